@@ -1,0 +1,24 @@
+# Warnings, and the flags that let loops vectorise. Never -ffast-math: NaN checks and compensated sums rely on IEEE rules.
+include(CheckCCompilerFlag)
+
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "Slurry needs GCC 12 or newer, or Clang")
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
+                    -ffp-contract=fast -fno-math-errno -fopenmp-simd)
+# Messages and paths are cut to their buffers on purpose.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
+
+if(SLURRY_ARCH)
+  add_compile_options(-march=${SLURRY_ARCH})
+endif()
+check_c_compiler_flag(-mprefer-vector-width=512 can_prefer_wide_vectors)
+if(can_prefer_wide_vectors)
+  add_compile_options(-mprefer-vector-width=512)
+endif()
+
+if(SLURRY_SANITIZE)
+  add_compile_options(-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,13 @@
+# Writes the cases in configs/ as a C table, for `slurry init`.
+function(slurry_embed_examples output)
+  file(GLOB cases CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
+  set(rows "")
+  foreach(case IN LISTS cases)
+    get_filename_component(name ${case} NAME_WLE)
+    file(READ ${case} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} @ONLY CONTENT "#include \"cli/examples.h\"\n\nconst Example EXAMPLES[] = {\n@rows@    {0},\n};\n")
+endfunction()

@@ -1,0 +1,149 @@
+#include "cli/arguments.h"
+
+#include "core/memory.h"
+#include "core/real.h"
+#include "core/text.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char USAGE[] =
+    "Usage:\n"
+    "  slurry run CASE [-o DIR] [--set KEY=VALUE]... [--overwrite] [-- PETSC_OPTIONS]\n"
+    "      Run a case: alone, under mpirun or under srun. DIR defaults to out/ and the case's name.\n"
+    "  slurry check CASE [--set KEY=VALUE]... [--ranks N]\n"
+    "      Validate a case, and print its sizes, step, solver, layout and memory per rank.\n"
+    "  slurry init [EXAMPLE]\n"
+    "      List the built-in examples, or write EXAMPLE.yaml here.\n"
+    "  slurry keys [SECTION] [--json-schema | --markdown]\n"
+    "      Print the case keys with their defaults, units and help.\n"
+    "  slurry --version\n"
+    "\n"
+    "--set takes a dotted key and a YAML value, as in --set 'domain.cells=[64,64]'; null removes the key.\n"
+    "Exit codes: 0 finished, 2 bad input, 3 numerical failure, 4 I/O failure or too little memory.\n";
+
+enum { MAX_RANKS = 1 << 24 };
+
+static const struct {
+    const char *name;
+    const char *flags; // the letters of FLAGS that it takes
+} COMMANDS[] = {
+    [COMMAND_HELP] = {"help", ""},     [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "osw"},
+    [COMMAND_CHECK] = {"check", "sr"}, [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
+};
+
+static const struct option FLAGS[] = {
+    {"output", required_argument, NULL, 'o'}, {"set", required_argument, NULL, 's'},
+    {"overwrite", no_argument, NULL, 'w'},    {"ranks", required_argument, NULL, 'r'},
+    {"json-schema", no_argument, NULL, 'j'},  {"markdown", no_argument, NULL, 'm'},
+    {"help", no_argument, NULL, 'h'},         {0},
+};
+
+slurry_status refuse(slurry_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return SLURRY_BAD_INPUT;
+}
+
+static slurry_status read_command(const char *word, Command *command, slurry_error *error) {
+    Spelling spelling = {.word = strcmp(word, "-h") == 0 ? "help" : word + strspn(word, "-")};
+    for (*command = 0; (int)*command < LENGTH(COMMANDS); ++*command) {
+        if (strcmp(COMMANDS[*command].name, spelling.word) == 0)
+            return SLURRY_OK;
+        spelling_consider(&spelling, COMMANDS[*command].name);
+    }
+    if (strstr(word, ".yaml"))
+        return refuse(error, "unknown command '%s'; did you mean `slurry run %s`?", word, word);
+    return spelling_is_close(&spelling)
+               ? refuse(error, "unknown command '%s'; did you mean '%s'?", word, spelling.nearest)
+               : refuse(error, "unknown command '%s'; see slurry --help", word);
+}
+
+static slurry_status refuse_flag(const Arguments *arguments, const char *word, slurry_error *error) {
+    const char *command = COMMANDS[arguments->command].name;
+    Spelling spelling = {.word = word + strspn(word, "-")};
+    for (const struct option *flag = FLAGS; flag->name; flag++)
+        if (strchr(COMMANDS[arguments->command].flags, flag->val))
+            spelling_consider(&spelling, flag->name);
+    return spelling_is_close(&spelling)
+               ? refuse(error, "%s has no option '%s'; did you mean --%s?", command, word, spelling.nearest)
+               : refuse(error, "%s has no option '%s'; see slurry --help", command, word);
+}
+
+static slurry_status read_flag(Arguments *arguments, int flag, const char *value, slurry_error *error) {
+    char *end;
+    switch (flag) {
+    case 'o':
+        arguments->output.folder = value;
+        break;
+    case 's':
+        arguments->overrides[arguments->source.override_count++] = value;
+        break;
+    case 'w':
+        arguments->output.overwrite = true;
+        break;
+    case 'r': {
+        const long ranks = strtol(value, &end, 10);
+        if (*end || ranks < 1 || ranks > MAX_RANKS)
+            return refuse(error, "--ranks takes a whole number from 1 to %d, not '%s'", MAX_RANKS, value);
+        arguments->ranks = (int)ranks;
+        break;
+    }
+    default:
+        arguments->keys_style = flag == 'j' ? SLURRY_KEYS_JSON_SCHEMA : SLURRY_KEYS_MARKDOWN;
+    }
+    return SLURRY_OK;
+}
+
+// argv[0] is the command. Stops after `--`.
+static slurry_status read_words(int argc, char **argv, Arguments *arguments, slurry_error *error) {
+    enum { OPERAND = 1 };
+    slurry_status status = SLURRY_OK;
+    for (int flag, at = 1; status == SLURRY_OK && (flag = getopt_long(argc, argv, "-:o:h", FLAGS, NULL)) != -1;
+         at = optind) {
+        if (flag == 'h') {
+            arguments->command = COMMAND_HELP;
+            optind = argc;
+        } else if (flag == OPERAND && arguments->operand) {
+            status = refuse(error, "unexpected argument '%s'; put quotes round a value with spaces", argv[at]);
+        } else if (flag == OPERAND) {
+            arguments->operand = argv[at];
+        } else if (flag == ':') {
+            status = refuse(error, "%s needs a value", argv[at]);
+        } else {
+            const bool is_taken = strchr(COMMANDS[arguments->command].flags, flag);
+            status = is_taken ? read_flag(arguments, flag, optarg, error) : refuse_flag(arguments, argv[at], error);
+        }
+    }
+    return status;
+}
+
+slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurry_error *error) {
+    *arguments = (Arguments){.overrides = ALLOCATE(const char *, argc),
+                             .output = {.command = (const char *const *)argv, .command_length = argc}};
+    if (argc < 2)
+        return refuse(error, "give a command.\n\n%s", USAGE);
+    if (read_command(argv[1], &arguments->command, error) != SLURRY_OK ||
+        read_words(argc - 1, argv + 1, arguments, error) != SLURRY_OK)
+        return SLURRY_BAD_INPUT;
+
+    slurry_case *source = &arguments->source;
+    source->path = arguments->operand;
+    source->overrides = arguments->overrides;
+    source->petsc_arguments = (const char *const *)argv + 1 + optind;
+    source->petsc_argument_count = argc - 1 - optind;
+    const bool takes_case = arguments->command == COMMAND_RUN || arguments->command == COMMAND_CHECK;
+    if (takes_case && !source->path)
+        return refuse(error, "%s needs a case file; `slurry init` lists examples", argv[1]);
+    if (!takes_case && source->petsc_argument_count)
+        return refuse(error, "%s takes no PETSc options", argv[1]);
+    return SLURRY_OK;
+}
+
+void arguments_destroy(Arguments *arguments) {
+    free(arguments->overrides);
+}

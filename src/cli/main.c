@@ -1,0 +1,66 @@
+#include "cli/arguments.h"
+#include "cli/examples.h"
+#include "cli/run.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static slurry_status finish(slurry_status status, bool speaks, const slurry_error *error) {
+    if (status != SLURRY_OK && speaks)
+        fprintf(stderr, "slurry: %s\n", error->message);
+    return status;
+}
+
+// With the wrong MPI plug-in, srun starts separate one-rank jobs that would all write the same files.
+static slurry_status check_launch(int size, slurry_error *error) {
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    if (size > 1 || !tasks || strtol(tasks, NULL, 10) <= 1 || getenv("OMPI_COMM_WORLD_SIZE"))
+        return SLURRY_OK;
+    return refuse(error, "srun started %s tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
+}
+
+// Bad arguments come here too, so that they are reported once however many ranks there are.
+static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
+    // A run without a launcher needs no Open MPI helper daemon, which takes longer to start than a small case to solve.
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    int rank, size;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (status == SLURRY_OK && arguments->command == COMMAND_CHECK)
+        status =
+            slurry_check(MPI_COMM_WORLD, &arguments->source, arguments->ranks ? arguments->ranks : size, stdout, error);
+    else if (status == SLURRY_OK && (status = check_launch(size, error)) == SLURRY_OK)
+        status = run_case(&arguments->source, &arguments->output, rank == 0, error);
+    finish(status, rank == 0, error);
+    MPI_Finalize();
+    return status;
+}
+
+static slurry_status without_mpi(const Arguments *arguments, slurry_error *error) {
+    const char *operand = arguments->operand;
+    if (arguments->command == COMMAND_KEYS)
+        return slurry_print_keys(operand ? operand : "", arguments->keys_style, stdout, error);
+    if (arguments->command == COMMAND_INIT && operand)
+        return examples_write(operand, stdout, error);
+    if (arguments->command == COMMAND_INIT)
+        examples_list(stdout);
+    else if (arguments->command == COMMAND_VERSION)
+        slurry_print_version(stdout);
+    else
+        fputs(USAGE, stdout);
+    return SLURRY_OK;
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); // a file-size limit then fails the write, as a full disk does
+    Arguments arguments;
+    slurry_error error;
+    slurry_status status = arguments_parse(argc, argv, &arguments, &error);
+    if (status != SLURRY_OK || arguments.command == COMMAND_RUN || arguments.command == COMMAND_CHECK)
+        status = with_mpi(&arguments, status, &error);
+    else
+        status = finish(without_mpi(&arguments, &error), true, &error);
+    arguments_destroy(&arguments);
+    return (int)status;
+}

@@ -1,0 +1,66 @@
+#include "cli/progress.h"
+
+#include "core/text.h"
+#include "core/timer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20 };
+
+static const double REDRAW_SECONDS = 0.1;
+// Lines in a log start this far apart and thin out, so that a run of days writes a few hundred.
+static const double FIRST_LINE_SECONDS = 5, LONGEST_SILENCE_SECONDS = 600;
+
+// Open MPI gives every rank a terminal of its own, whatever the launcher writes to; so there it is the launcher's that
+// counts.
+static bool is_terminal(FILE *stream) {
+    if (!isatty(fileno(stream)))
+        return false;
+    if (!getenv("OMPI_COMM_WORLD_SIZE"))
+        return true;
+    char target[16] = "";
+    const ssize_t length = readlink(text_format("/proc/%d/fd/1", (int)getppid()).text, target, sizeof target - 1);
+    return length > 0 && (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
+}
+
+ProgressDisplay progress_start(FILE *stream) {
+    const bool on_terminal = is_terminal(stream);
+    const double now = timer_now();
+    return (ProgressDisplay){stream, on_terminal, false, now, now + (on_terminal ? 0 : FIRST_LINE_SECONDS)};
+}
+
+static Text duration(double seconds) {
+    const long long whole = llround(fmin(seconds, 1e12));
+    return text_format("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+void progress_update(ProgressDisplay *display, slurry_progress progress) {
+    const double now = timer_now(), elapsed = now - display->started;
+    if (now < display->next_due && !progress.finished)
+        return;
+    const Text line = text_format("%3.0f%%  step %lld  t %.5g  dt %.3g  %s %s", floor(100 * progress.fraction),
+                                  (long long)progress.steps, progress.time, progress.dt,
+                                  duration(progress.finished ? elapsed : elapsed * (1 / progress.fraction - 1)).text,
+                                  progress.finished ? "in all" : "left");
+    if (display->on_terminal) {
+        char bar[BAR_WIDTH + 1] = "";
+        for (int i = 0; i < BAR_WIDTH; i++)
+            bar[i] = i + 1 <= BAR_WIDTH * progress.fraction ? '#' : '.';
+        fprintf(display->stream, "\r[%s] %.56s\033[K", bar, line.text);
+        display->next_due = now + REDRAW_SECONDS;
+    } else {
+        fprintf(display->stream, "%s\n", line.text);
+        display->next_due = now + fmin(fmax(FIRST_LINE_SECONDS, elapsed / 4), LONGEST_SILENCE_SECONDS);
+    }
+    display->shown = true;
+    fflush(display->stream);
+}
+
+void progress_end(const ProgressDisplay *display) {
+    if (display->on_terminal && display->shown)
+        fputc('\n', display->stream);
+    fflush(display->stream);
+}

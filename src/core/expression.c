@@ -1,0 +1,272 @@
+#include "core/expression.h"
+
+#include "core/memory.h"
+#include "core/real.h"
+#include "core/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <muParserDLL.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { VARIABLE_COUNT = 4, MAX_CONSTANT_DEPTH = 100 };
+
+static const char *const VARIABLE_NAMES[VARIABLE_COUNT] = {"x", "y", "z", "t"};
+static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+struct Expression {
+    muParserHandle_t parser; // NULL for a constant
+    double constant;
+    double variables[VARIABLE_COUNT];
+    unsigned uses;
+    const char *key;
+    Expression *next;
+};
+
+typedef struct {
+    const char *name, *text, *key;
+    const Expression *value;
+    bool resolving, used;
+} Constant;
+
+struct Scope {
+    Arena arena;
+    Constant *constants;
+    size_t count, capacity;
+    Expression *expressions;
+    int depth;
+};
+
+Scope *scope_create(void) {
+    Scope *scope = ALLOCATE(Scope, 1);
+    Error unused = {0};
+    scope_declare(scope, "pi", "3.14159265358979323846", "", &unused);
+    return scope;
+}
+
+void scope_destroy(Scope *scope) {
+    if (!scope)
+        return;
+    for (Expression *expression = scope->expressions; expression; expression = expression->next)
+        if (expression->parser)
+            mupRelease(expression->parser);
+    arena_free(&scope->arena);
+    free(scope->constants);
+    free(scope);
+}
+
+static Constant *find_constant(const Scope *scope, const char *name) {
+    for (size_t i = 0; i < scope->count; i++)
+        if (strcmp(scope->constants[i].name, name) == 0)
+            return &scope->constants[i];
+    return NULL;
+}
+
+static int find_variable(const char *name) {
+    for (int i = 0; i < VARIABLE_COUNT; i++)
+        if (strcmp(VARIABLE_NAMES[i], name) == 0)
+            return i;
+    return -1;
+}
+
+bool scope_declare(Scope *scope, const char *name, const char *text, const char *key, Error *error) {
+    if (!isalpha((unsigned char)name[0]) || name[strspn(name, NAME_CHARACTERS)] != '\0')
+        return error_at_key(error, key, "a constant's name starts with a letter, then has letters, digits and _");
+    if (find_variable(name) >= 0 || find_constant(scope, name))
+        return error_at_key(error, key, "'%s' already has a meaning in expressions; choose another name", name);
+    scope->constants = memory_reserve(scope->constants, &scope->capacity, scope->count + 1, sizeof(Constant));
+    scope->constants[scope->count++] = (Constant){.name = name, .text = text, .key = key};
+    return true;
+}
+
+static bool resolve(Scope *scope, Constant *constant, Error *error) {
+    if (constant->value)
+        return true;
+    if (constant->resolving)
+        return error_at_key(error, constant->key, "'%s' is defined in terms of itself", constant->name);
+    if (scope->depth == MAX_CONSTANT_DEPTH)
+        return error_at_key(error, constant->key, "constants nest more than %d deep", MAX_CONSTANT_DEPTH);
+    constant->resolving = true;
+    scope->depth++;
+    constant->value = expression_compile(scope, constant->text, 0, constant->key, error);
+    scope->depth--;
+    return constant->value != NULL;
+}
+
+bool scope_resolve(Scope *scope, Error *error) {
+    for (size_t i = 0; i < scope->count; i++)
+        if (!resolve(scope, &scope->constants[i], error))
+            return false;
+    return true;
+}
+
+bool scope_is_used(const Scope *scope, const char *name) {
+    const Constant *constant = find_constant(scope, name);
+    return constant && constant->used;
+}
+
+const char *scope_nearest(const Scope *scope, const char *name) {
+    Spelling spelling = {.word = name};
+    for (size_t i = 0; i < scope->count; i++)
+        if (strcmp(scope->constants[i].name, name) != 0)
+            spelling_consider(&spelling, scope->constants[i].name);
+    return spelling_is_close(&spelling) ? spelling.nearest : NULL;
+}
+
+static double modulo(double value, double period) {
+    return value - period * floor(value / period);
+}
+
+static muParserHandle_t create_parser(void) {
+    muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
+    mupDefineFun1(parser, "floor", floor, true);
+    mupDefineFun1(parser, "ceil", ceil, true);
+    mupDefineFun1(parser, "erf", erf, true);
+    mupDefineFun1(parser, "erfc", erfc, true);
+    mupDefineFun2(parser, "pow", pow, true);
+    mupDefineFun2(parser, "hypot", hypot, true);
+    mupDefineFun2(parser, "mod", modulo, true);
+    return parser;
+}
+
+// Gives the parser the meaning of one name.
+static bool bind_name(Scope *scope, Expression *expression, const char *name, unsigned allowed, Error *error) {
+    const int variable = find_variable(name);
+    if (variable >= 0 && !(allowed & 1U << variable))
+        return error_at_key(error, expression->key, "%s cannot be used here: %s", name,
+                            allowed & USES_X ? "the case is 2D" : "this value is fixed in space and time");
+    if (variable >= 0) {
+        expression->uses |= 1U << variable;
+        mupDefineVar(expression->parser, name, &expression->variables[variable]);
+        return true;
+    }
+    Constant *constant = find_constant(scope, name);
+    if (!constant) {
+        const char *nearest = scope_nearest(scope, name);
+        return nearest ? error_at_key(error, expression->key, "unknown name '%s'; did you mean '%s'?", name, nearest)
+                       : error_at_key(error, expression->key, "unknown name '%s'; define it under constants", name);
+    }
+    constant->used = true;
+    if (!resolve(scope, constant, error))
+        return false;
+    mupDefineConst(expression->parser, name, constant->value->constant);
+    return true;
+}
+
+// Binds every name that is not a function's.
+static bool bind_names(Scope *scope, Expression *expression, char *text, unsigned allowed, Error *error) {
+    while (*text) {
+        if (isdigit((unsigned char)*text)) {
+            (void)strtod(text, &text); // skips the e of an exponent
+        } else if (isalpha((unsigned char)*text) || *text == '_') {
+            char *end = text + strspn(text, NAME_CHARACTERS);
+            const char following = *end;
+            *end = '\0';
+            const bool bound = following == '(' || bind_name(scope, expression, text, allowed, error);
+            *end = following;
+            if (!bound)
+                return false;
+            text = end;
+        } else {
+            text++;
+        }
+    }
+    return true;
+}
+
+// muParser knows neither `**` nor a space between a function and its bracket.
+static void respell(const char *text, char *respelt) {
+    while (*text) {
+        const size_t blanks = strspn(text, " \t\r\n");
+        if (blanks) {
+            text += blanks;
+            if (*text && *text != '(')
+                *respelt++ = ' ';
+        } else if (strncmp(text, "**", 2) == 0) {
+            *respelt++ = '^';
+            text += 2;
+        } else {
+            *respelt++ = *text++;
+        }
+    }
+    *respelt = '\0';
+}
+
+// muParser would quietly assign to the variable.
+static bool has_assignment(const char *text) {
+    for (const char *sign = strchr(text, '='); sign; sign = strchr(sign + 1, '='))
+        if (sign[1] != '=' && (sign == text || !strchr("<>!=", sign[-1])))
+            return true;
+    return false;
+}
+
+static bool parse(Scope *scope, Expression *expression, const char *text, unsigned allowed, Error *error) {
+    const char *key = expression->key;
+    if (strlen(text) > EXPRESSION_MAX_LENGTH)
+        return error_at_key(error, key, "an expression has at most %d characters", EXPRESSION_MAX_LENGTH);
+    if (has_assignment(text))
+        return error_at_key(error, key, "'%s' has a single =; compare with ==", text);
+
+    char respelt[EXPRESSION_MAX_LENGTH + 1];
+    respell(text, respelt);
+    expression->parser = create_parser();
+    if (!bind_names(scope, expression, respelt, allowed, error))
+        return false;
+
+    // Syntax errors appear only at the first evaluation.
+    int result_count = 0;
+    mupSetExpr(expression->parser, respelt);
+    const double *results = mupEvalMulti(expression->parser, &result_count);
+    if (mupError(expression->parser))
+        return error_at_key(error, key, "cannot read '%s': %s", text, mupGetErrorMsg(expression->parser));
+    if (result_count != 1)
+        return error_at_key(error, key, "'%s' has a comma outside a function; write decimals with a point", text);
+    expression->constant = results[0];
+    return true;
+}
+
+Expression *expression_compile(Scope *scope, const char *text, unsigned allowed, const char *key, Error *error) {
+    Expression *expression = arena_allocate(&scope->arena, 1, sizeof(Expression));
+    expression->key = arena_copy_text(&scope->arena, key);
+    expression->next = scope->expressions;
+    scope->expressions = expression;
+
+    // Most values are plain numbers, which need no parser.
+    char *end;
+    expression->constant = strtod(text, &end);
+    const bool is_number = end > text && *end == '\0' && !isalpha((unsigned char)*text);
+    if (!is_number && !parse(scope, expression, text, allowed, error))
+        return NULL;
+    if (expression->uses)
+        return expression;
+
+    if (expression->parser)
+        mupRelease(expression->parser);
+    expression->parser = NULL;
+    if (!isfinite(expression->constant)) {
+        error_at_key(error, key, "'%s' is not finite", text);
+        return NULL;
+    }
+    return expression;
+}
+
+double expression_evaluate(Expression *expression, const double position[3], double time) {
+    if (!expression->parser)
+        return expression->constant;
+    memcpy(expression->variables, position, 3 * sizeof(double));
+    expression->variables[3] = time;
+    return mupEval(expression->parser);
+}
+
+unsigned expression_variables(const Expression *expression) {
+    return expression->uses;
+}
+
+bool expression_is_zero(const Expression *expression) {
+    return !expression->parser && expression->constant == 0;
+}
+
+const char *expression_key(const Expression *expression) {
+    return expression->key;
+}

@@ -1,0 +1,36 @@
+// Formulas in a case, evaluated by muParser and classed by the variables that they use.
+#pragma once
+
+#include "core/error.h"
+
+#include <stddef.h>
+
+// Bit `axis` is that axis's coordinate.
+typedef enum { USES_X = 1, USES_Y = 2, USES_Z = 4, USES_SPACE = 7, USES_TIME = 8, USES_ALL = 15 } Variables;
+
+enum { EXPRESSION_MAX_LENGTH = 4000 };
+
+typedef struct Expression Expression;
+
+// The named constants, and the owner of every expression compiled with them.
+typedef struct Scope Scope;
+
+Scope *scope_create(void);
+void scope_destroy(Scope *scope);
+
+// Constants may use each other in any order; each is worked out when first needed. `key` names it in errors.
+// The strings must outlive the scope.
+bool scope_declare(Scope *scope, const char *name, const char *text, const char *key, Error *error);
+// Works out every constant, so that a wrong one is reported even if nothing uses it.
+bool scope_resolve(Scope *scope, Error *error);
+bool scope_is_used(const Scope *scope, const char *name);
+// The declared constant, other than `name` itself, that is spelt most like it; NULL if there is none.
+const char *scope_nearest(const Scope *scope, const char *name);
+
+// Returns NULL if the text does not parse, uses a variable outside `allowed`, or is a constant that is not finite.
+Expression *expression_compile(Scope *scope, const char *text, unsigned allowed, const char *key, Error *error);
+
+double expression_evaluate(Expression *expression, const double position[3], double time);
+unsigned expression_variables(const Expression *expression);
+bool expression_is_zero(const Expression *expression);
+const char *expression_key(const Expression *expression);

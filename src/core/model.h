@@ -1,0 +1,32 @@
+// The one interface between the time loop and the physics.
+#pragma once
+
+#include "core/state.h"
+
+#include <stdint.h>
+
+// `end` is start + dt up to round-off. It is given so that one step ends at exactly the time at which the next starts.
+typedef struct {
+    double start, dt, end;
+} Step;
+
+// How long a run lasts and how its steps are chosen. Absent numbers are NaN, and absent `steps` is -1.
+typedef struct {
+    double end, dt, cfl, max_dt;
+    int64_t steps;
+} TimeSettings;
+
+// Every operation is collective and gives the same answer on every rank.
+typedef struct {
+    // The longest step from the current state that is stable and resolves what drives the model. May be infinite.
+    double (*stable_step)(void *model);
+    bool (*advance)(void *model, Step step, Error *error);
+    void (*destroy)(void *model);
+} ModelOperations;
+
+typedef struct {
+    const char *name; // its group in snapshots
+    const ModelOperations *operations;
+    void *self;
+    const State *state;
+} Model;

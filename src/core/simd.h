@@ -1,0 +1,109 @@
+// One register of reals, as wide as the target allows. Arithmetic uses the ordinary operators.
+#pragma once
+
+#include "core/real.h"
+
+#include <stdint.h>
+
+#if defined(__AVX512F__)
+#define SIMD_BYTES 64
+#elif defined(__AVX__)
+#define SIMD_BYTES 32
+#else
+#define SIMD_BYTES 16
+#endif
+#define LANES (SIMD_BYTES / REAL_BYTES)
+
+typedef real Wide __attribute__((vector_size(SIMD_BYTES)));
+typedef real WideUnaligned __attribute__((vector_size(SIMD_BYTES), aligned(REAL_BYTES)));
+typedef __typeof__((Wide){0} < (Wide){0}) WideMask;
+
+// EACH_PAIR(f) lists f(0), f(1), ... for every pair of lanes.
+#if LANES == 2
+#define EACH_PAIR(f) f(0)
+#elif LANES == 4
+#define EACH_PAIR(f) f(0), f(1)
+#elif LANES == 8
+#define EACH_PAIR(f) f(0), f(1), f(2), f(3)
+#else
+#define EACH_PAIR(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#endif
+#define PAIR_IN_ORDER(p) 2 * (p), 2 * (p) + 1
+#define PAIR_SWAPPED(p) 2 * (p) + 1, 2 * (p)
+#define PAIR_SIGNS(p) -1, 1
+#define PAIR_ZIP_LOW(p) (p), LANES + (p)
+#define PAIR_ZIP_HIGH(p) LANES / 2 + (p), LANES + LANES / 2 + (p)
+
+// `address` is a multiple of SIMD_BYTES.
+KERNEL Wide wide_load(const real *address) {
+    return *(const Wide *)address;
+}
+
+KERNEL Wide wide_load_unaligned(const real *address) {
+    return *(const WideUnaligned *)address;
+}
+
+KERNEL void wide_store(real *address, Wide value) {
+    *(Wide *)address = value;
+}
+
+// Selects the first `count` lanes.
+KERNEL WideMask wide_first(int64_t count) {
+    return (Wide){EACH_PAIR(PAIR_IN_ORDER)} < (real)count;
+}
+
+// Zeroes the lanes outside the mask, whatever they held.
+KERNEL Wide wide_keep(Wide value, WideMask mask) {
+    return (Wide)((WideMask)value & mask);
+}
+
+// A NaN in `b` is passed over.
+KERNEL Wide wide_max(Wide a, Wide b) {
+    const WideMask b_is_larger = b > a;
+    return (Wide)(((WideMask)b & b_is_larger) | ((WideMask)a & ~b_is_larger));
+}
+
+KERNEL Wide wide_abs(Wide value) {
+    return (Wide)((WideMask)value & ~(WideMask)(-(Wide){0}));
+}
+
+KERNEL double wide_sum(Wide value) {
+    double sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += value[lane];
+    return sum;
+}
+
+KERNEL double wide_largest(Wide value) {
+    double largest = value[0];
+    for (int lane = 1; lane < LANES; lane++)
+        largest = value[lane] > largest ? value[lane] : largest;
+    return largest;
+}
+
+// Reads each pair of lanes as a complex number and multiplies it by i.
+KERNEL Wide wide_times_i(Wide value) {
+    return __builtin_shufflevector(value, value, EACH_PAIR(PAIR_SWAPPED)) * (Wide){EACH_PAIR(PAIR_SIGNS)};
+}
+
+// Transposes a square of registers by log2(LANES) perfect shuffles.
+KERNEL void wide_transpose(Wide square[LANES]) {
+#pragma GCC unroll 4
+    for (int span = 1; span < LANES; span *= 2) {
+        Wide zipped[LANES];
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES / 2; i++) {
+            const Wide first = square[i], second = square[i + LANES / 2];
+            zipped[2 * i] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_LOW));
+            zipped[2 * i + 1] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_HIGH));
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < LANES; i++)
+            square[i] = zipped[i];
+    }
+}
+
+// The next whole number of registers.
+KERNEL int64_t wide_round_up(int64_t count) {
+    return (count + LANES - 1) / LANES * LANES;
+}

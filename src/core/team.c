@@ -1,0 +1,61 @@
+#include "core/team.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+Team team_create(MPI_Comm comm) {
+    Team team = {.timer = timer_start()};
+    MPI_Comm_dup(comm, &team.comm);
+    MPI_Comm_set_errhandler(team.comm, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(team.comm, &team.rank);
+    MPI_Comm_size(team.comm, &team.size);
+    return team;
+}
+
+void team_destroy(Team *team) {
+    MPI_Comm_free(&team->comm);
+}
+
+static void reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
+    const Phase outer = timer_enter(&team->timer, PHASE_COMMUNICATION);
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, team->comm);
+    timer_leave(&team->timer, outer);
+}
+
+void team_sum(Team *team, double *values, int count) {
+    reduce(team, values, count, MPI_DOUBLE, MPI_SUM);
+}
+
+void team_max(Team *team, double *values, int count) {
+    reduce(team, values, count, MPI_DOUBLE, MPI_MAX);
+}
+
+bool extreme_exceeds(double value, double best) {
+    return !isnan(best) && !(value <= best);
+}
+
+Extreme team_extreme(Team *team, Extreme candidate) {
+    struct {
+        double value;
+        int rank;
+    } best = {isnan(candidate.value) ? INFINITY : candidate.value, team->rank};
+    reduce(team, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC);
+    MPI_Bcast(&candidate, sizeof candidate, MPI_BYTE, best.rank, team->comm);
+    return candidate;
+}
+
+bool team_agree(Team *team, Error *error) {
+    int first_failed = error->status == STATUS_OK ? team->size : team->rank;
+    reduce(team, &first_failed, 1, MPI_INT, MPI_MIN);
+    if (first_failed == team->size)
+        return true;
+    MPI_Bcast(error, sizeof *error, MPI_BYTE, first_failed, team->comm);
+    return false;
+}
+
+int team_count(int64_t count) {
+    if (count > INT_MAX)
+        error_abort(EXIT_FAILURE, "a message of %lld items is past MPI's limit", (long long)count);
+    return (int)count;
+}

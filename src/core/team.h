@@ -1,0 +1,38 @@
+// The ranks that work on one simulation. Every function here is collective.
+#pragma once
+
+#include "core/error.h"
+#include "core/timer.h"
+
+#include <mpi.h>
+#include <stdint.h>
+
+typedef struct {
+    MPI_Comm comm; // a private duplicate
+    int rank, size;
+    Timer timer;
+} Team;
+
+Team team_create(MPI_Comm comm);
+void team_destroy(Team *team);
+
+// Reduce in place; every rank gets the result.
+void team_sum(Team *team, double *values, int count);
+void team_max(Team *team, double *values, int count);
+
+// A value and the cell that holds it.
+typedef struct {
+    double value;
+    int64_t cell[3];
+} Extreme;
+
+// The largest of the ranks' candidates. NaN counts as larger than any number.
+Extreme team_extreme(Team *team, Extreme candidate);
+// Whether `value` takes the place of `best` under that order.
+bool extreme_exceeds(double value, double best);
+
+// Gives every rank the failure of the lowest rank that has one. Returns true if none has.
+bool team_agree(Team *team, Error *error);
+
+// Narrows a count for MPI. Layouts are checked against this limit, so a failure here is a bug.
+int team_count(int64_t count);

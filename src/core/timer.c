@@ -1,0 +1,42 @@
+#include "core/timer.h"
+
+#include <time.h>
+
+const char *phase_name(Phase phase) {
+    static const char *const names[PHASE_COUNT] = {
+        [PHASE_SETUP] = "setup",
+        [PHASE_MOMENTUM] = "momentum",
+        [PHASE_PROJECTION] = "projection",
+        [PHASE_PRESSURE] = "pressure",
+        [PHASE_BOUNDARIES] = "boundaries",
+        [PHASE_MONITORS] = "monitors",
+        [PHASE_COMMUNICATION] = "communication",
+        [PHASE_OUTPUT] = "output",
+        [PHASE_OTHER] = "other",
+    };
+    return names[phase];
+}
+
+double timer_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+Timer timer_start(void) {
+    return (Timer){.current = PHASE_SETUP, .since = timer_now()};
+}
+
+Phase timer_enter(Timer *timer, Phase phase) {
+    const Phase outer = timer->current;
+    if (outer != PHASE_SETUP && outer != PHASE_OUTPUT)
+        timer_leave(timer, phase);
+    return outer;
+}
+
+void timer_leave(Timer *timer, Phase outer) {
+    const double now = timer_now();
+    timer->seconds[timer->current] += now - timer->since;
+    timer->since = now;
+    timer->current = outer;
+}

@@ -1,0 +1,34 @@
+// Wall time by phase. Phases nest, and each moment counts towards the innermost alone, so the phases add up.
+#pragma once
+
+typedef enum {
+    PHASE_SETUP,
+    PHASE_MOMENTUM,
+    PHASE_PROJECTION,
+    PHASE_PRESSURE,
+    PHASE_BOUNDARIES,
+    PHASE_MONITORS,
+    PHASE_COMMUNICATION,
+    PHASE_OUTPUT,
+    PHASE_OTHER,
+    PHASE_COUNT
+} Phase;
+
+typedef struct {
+    double seconds[PHASE_COUNT];
+    Phase current;
+    double since;
+} Timer;
+
+const char *phase_name(Phase phase);
+
+// Seconds on a monotonic clock.
+double timer_now(void);
+
+// Starts in PHASE_SETUP.
+Timer timer_start(void);
+
+// Returns the phase to go back to. Set-up and output keep the time of whatever they call, so that the other phases
+// describe the time steps alone.
+Phase timer_enter(Timer *timer, Phase phase);
+void timer_leave(Timer *timer, Phase outer);

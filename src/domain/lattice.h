@@ -1,0 +1,35 @@
+// The uniform grid of cells that fills the domain.
+#pragma once
+
+#include "core/text.h"
+#include "domain/box.h"
+
+// In 2D there is one cell along z, with zero origin and spacing.
+typedef struct {
+    int dim;
+    int64_t cells[3];
+    double origin[3], spacing[3];
+    bool periodic[3];
+} Lattice;
+
+// Where in a cell a value lives: on the low face along an axis (0, 1 or 2), or at the centre.
+enum { CELL_CENTRE = -1 };
+
+static inline Box lattice_box(const Lattice *lattice) {
+    return (Box){.high = {lattice->cells[0], lattice->cells[1], lattice->cells[2]}};
+}
+
+static inline double lattice_cell_count(const Lattice *lattice) {
+    return (double)lattice->cells[0] * (double)lattice->cells[1] * (double)lattice->cells[2];
+}
+
+// The distance of a value from its cell's low face along `axis`, in cells.
+static inline double lattice_stagger(int location, int axis) {
+    return location == axis ? 0 : 0.5;
+}
+
+// The coordinate of a value. An index past a periodic end wraps round, and one past a wall stops at the wall.
+double lattice_coordinate(const Lattice *lattice, int location, int axis, int64_t index);
+
+// "cell (3, 7) at (0.1, 0.2)"
+Text lattice_describe_cell(const Lattice *lattice, const int64_t cell[3]);

@@ -1,0 +1,62 @@
+#include "domain/layout.h"
+
+#include <math.h>
+#include <string.h>
+
+int layout_ranks(const Layout *layout) {
+    return (int)(layout->parts[0] * layout->parts[1] * layout->parts[2]);
+}
+
+Box layout_box(const Layout *layout, int rank) {
+    Box box;
+    int64_t rest = rank;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t parts = layout->parts[axis], part = rest % parts;
+        box.low[axis] = layout->lattice.cells[axis] * part / parts;
+        box.high[axis] = layout->lattice.cells[axis] * (part + 1) / parts;
+        rest /= parts;
+    }
+    return box;
+}
+
+Box layout_largest_box(const Layout *layout) {
+    // Cuts are rounded down, so the last part of each axis is rounded up.
+    return layout_box(layout, layout_ranks(layout) - 1);
+}
+
+bool layout_is_same(const Layout *a, const Layout *b) {
+    return memcmp(a->parts, b->parts, sizeof a->parts) == 0 &&
+           memcmp(a->lattice.cells, b->lattice.cells, sizeof a->lattice.cells) == 0;
+}
+
+// The slowest rank's work.
+static double price(const Layout *layout, const CutCost *cost) {
+    const Box box = layout_largest_box(layout);
+    double per_cell = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (layout->parts[axis] > layout->lattice.cells[axis])
+            return INFINITY;
+        const int entry = axis == layout->lattice.dim - 1 ? 2 : axis;
+        if (layout->parts[axis] > 1)
+            per_cell += cost->per_cell[entry] + cost->per_face[entry] / (double)box_extent(box, axis);
+    }
+    return per_cell * (double)box_volume(box);
+}
+
+bool layout_choose(const Lattice *lattice, int ranks, const CutCost *cost, Layout *layout) {
+    double cheapest = INFINITY;
+    for (int64_t along_x = 1; along_x <= ranks; along_x++) {
+        const int64_t rest = ranks % along_x == 0 ? ranks / along_x : 0;
+        for (int64_t along_y = 1; along_y <= rest; along_y++) {
+            if (rest % along_y != 0)
+                continue;
+            const Layout candidate = {*lattice, {along_x, along_y, rest / along_y}};
+            const double work = price(&candidate, cost);
+            if (work < cheapest) {
+                cheapest = work;
+                *layout = candidate;
+            }
+        }
+    }
+    return isfinite(cheapest);
+}

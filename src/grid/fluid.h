@@ -1,0 +1,40 @@
+// The Eulerian model: incompressible flow on a staggered grid.
+#pragma once
+
+#include "core/model.h"
+#include "scene/scene.h"
+#include "solvers/poisson/poisson.h"
+
+typedef struct {
+    double density, kinematic_viscosity;
+    int integrator;
+    Expression *velocity[3], *body_force[3];
+} FluidSettings;
+
+#define FLUID_NAME "fluid"
+
+extern const Option FLUID_OPTIONS[];
+
+// The fields that the model can show, in the order of its state; NULL past the last.
+const char *fluid_field_name(int index);
+
+// The parts of a case that the fluid reads. They must outlive it.
+typedef struct {
+    const FluidSettings *settings;
+    const Scene *scene;
+    const PoissonSettings *pressure;
+    const TimeSettings *time;
+} FluidCase;
+
+typedef struct {
+    PoissonPlan pressure; // the fluid takes its layout
+    const char *integrator;
+    double bytes;       // on the fullest rank
+    double stable_step; // at the start, estimated from a sample of the initial field
+} FluidPlan;
+
+// Local, and allocates nothing that grows with the grid.
+bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error);
+
+// Collective. Sets and projects the initial field. `note` receives anything that the user should know.
+bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error);

@@ -1,0 +1,139 @@
+#include "io/case/document.h"
+
+#include "core/text.h"
+
+#include <string.h>
+#include <yaml.h>
+
+Node *node_create(Arena *arena, NodeKind kind, const char *key, const char *text) {
+    Node *node = arena_allocate(arena, 1, sizeof(Node));
+    *node = (Node){.kind = kind, .key = key, .text = text};
+    return node;
+}
+
+void node_append(Node *parent, Node *child) {
+    *(parent->last ? &parent->last->next : &parent->first) = child;
+    parent->last = child;
+    parent->count++;
+}
+
+Node *node_find(const Node *map, const char *key) {
+    for (Node *child = map->first; child; child = child->next)
+        if (child->key && strcmp(child->key, key) == 0)
+            return child;
+    return NULL;
+}
+
+static void node_remove(Node *parent, const Node *removed) {
+    Node *child = parent->first;
+    parent->first = parent->last = NULL;
+    parent->count = 0;
+    for (Node *next; child; child = next) {
+        next = child->next;
+        child->next = NULL;
+        if (child != removed)
+            node_append(parent, child);
+    }
+}
+
+// Puts `value` under `key`, in the place of what was there.
+static Node *node_put(Node *map, const char *key, Node *value) {
+    Node *old = node_find(map, key);
+    value->key = key;
+    if (!old) {
+        node_append(map, value);
+        return value;
+    }
+    value->next = old->next;
+    *old = *value;
+    return old;
+}
+
+bool document_override(Arena *arena, Node *root, const char *assignment, Error *error) {
+    const char *source = arena_copy_text(arena, text_format("--set %.200s", assignment).text);
+    char *key = arena_copy_text(arena, assignment), *text = strchr(key, '=');
+    if (!text || text == key || text[1] == '\0')
+        return error_set(error, STATUS_INPUT, "%s: expected KEY=VALUE, as in --set time.end=10", source);
+    *text++ = '\0';
+    const bool removes = strcmp(text, "null") == 0;
+
+    Node *map = root;
+    for (char *dot; (dot = strchr(key, '.')); key = dot + 1) {
+        *dot = '\0';
+        Node *inner = node_find(map, key);
+        if (inner && inner->kind == NODE_LIST)
+            return error_set(error, STATUS_INPUT, "%s: %s is a list; set it whole, as in %s=[1,2]", source, key, key);
+        if (!inner || inner->kind == NODE_SCALAR) {
+            inner = node_put(map, key, node_create(arena, NODE_MAP, NULL, NULL));
+            inner->source = source;
+        }
+        map = inner;
+    }
+    if (removes && !node_find(map, key))
+        return error_set(error, STATUS_INPUT, "%s: the case has no such key to remove", source);
+    if (removes) {
+        node_remove(map, node_find(map, key));
+        return true;
+    }
+    Node *value = document_parse(arena, text, strlen(text), source, false, error);
+    return value && node_put(map, key, value);
+}
+
+// The deepest node on the way to a dotted key that the user wrote.
+static const Node *nearest_written(const Node *node, const char *key) {
+    for (const Node *child = node->first; child; child = child->next) {
+        const size_t length = child->key ? strlen(child->key) : 0;
+        if (!length || !child->source || strncmp(child->key, key, length) != 0)
+            continue;
+        if (key[length] == '\0')
+            return child;
+        if (key[length] == '.')
+            return nearest_written(child, key + length + 1);
+    }
+    return node;
+}
+
+void document_locate(const Node *root, Error *error) {
+    if (!error->key[0])
+        return;
+    const Node *node = nearest_written(root, error->key);
+    error_prefix(error, "%s%s: %s: ", node->source, node->line ? text_format(":%d", node->line).text : "", error->key);
+    error->key[0] = '\0';
+}
+
+static int collect(void *buffer, unsigned char *bytes, size_t length) {
+    buffer_print(buffer, "%.*s", (int)length, (const char *)bytes);
+    return 1;
+}
+
+static int add_scalar(yaml_document_t *document, const char *text) {
+    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1, YAML_ANY_SCALAR_STYLE);
+}
+
+static int add_node(yaml_document_t *document, const Node *node) {
+    if (node->kind == NODE_SCALAR)
+        return add_scalar(document, node->text);
+    const int id = node->kind == NODE_MAP ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE)
+                                          : yaml_document_add_sequence(document, NULL, YAML_FLOW_SEQUENCE_STYLE);
+    for (const Node *child = node->first; child; child = child->next) {
+        const int value = add_node(document, child);
+        if (node->kind == NODE_MAP)
+            yaml_document_append_mapping_pair(document, id, add_scalar(document, child->key), value);
+        else
+            yaml_document_append_sequence_item(document, id, value);
+    }
+    return id;
+}
+
+void document_emit(const Node *root, Buffer *buffer) {
+    yaml_document_t document;
+    yaml_emitter_t emitter;
+    if (!yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1) || !yaml_emitter_initialize(&emitter))
+        error_abort(STATUS_RESOURCE, "out of memory");
+    add_node(&document, root);
+    yaml_emitter_set_output(&emitter, collect, buffer);
+    yaml_emitter_set_width(&emitter, 120);
+    if (!yaml_emitter_dump(&emitter, &document))
+        error_abort(STATUS_RESOURCE, "cannot write the case: %s", emitter.problem);
+    yaml_emitter_delete(&emitter);
+}

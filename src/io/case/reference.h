@@ -1,0 +1,22 @@
+// Option tables put into words: for messages, for `slurry keys` and the reference page, and as an editor's schema.
+#pragma once
+
+#include "core/option.h"
+#include "core/text.h"
+
+#include <stdio.h>
+
+const Option *reference_find_option(const Option *table, const char *key);
+// The dotted key of the first option called `word` at any depth; empty if there is none.
+Text reference_find_key(const Option *table, const char *word);
+bool reference_is_per_axis(const Option *option);
+
+Text reference_range(Range range);            // "above 0 and at most 1"
+Text reference_choices(const Option *option); // "wall, slip, sticky"
+
+typedef enum { REFERENCE_TEXT, REFERENCE_MARKDOWN, REFERENCE_JSON_SCHEMA } ReferenceStyle;
+
+// Prints the keys under the dotted key `section`, or all of them if it is empty.
+bool reference_print(FILE *stream, const Option *table, const char *section, ReferenceStyle style, Error *error);
+
+void schema_print(FILE *stream, const Option *option);

@@ -1,0 +1,321 @@
+#include "io/case/settings.h"
+
+#include "io/case/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_NAME_LENGTH = 100 };
+
+static const double LARGEST_EXACT_INTEGER = 0x1p53;
+
+typedef struct {
+    Arena *arena;
+    Scope *scope;
+    const Option *root_table;
+    const Node *constants;
+    int dim;
+    Error *error;
+} Reader;
+
+// One value on its way from the tree to a struct member.
+typedef struct {
+    const Option *option;
+    Node *node;
+    const char *key; // dotted
+    void *member;
+} Value;
+
+static Text key_within(const char *section, const char *key) {
+    return text_format("%s%s%s", section, section[0] ? "." : "", key);
+}
+
+static bool is_empty(const Node *node) {
+    return node->kind == NODE_SCALAR && (!node->text[0] || !strcmp(node->text, "~") || !strcmp(node->text, "null"));
+}
+
+static bool refuse(Reader *reader, const Value *value, const char *expected) {
+    const Node *node = value->node;
+    const Text found = node->kind == NODE_MAP    ? text_format("a section of keys")
+                       : node->kind == NODE_LIST ? text_format("a list of %d", node->count)
+                       : is_empty(node)          ? text_format("nothing")
+                                                 : text_format("'%.100s'", node->text);
+    return error_at_key(reader->error, value->key, "expected %s, found %s", expected, found.text);
+}
+
+static Expression *read_expression(Reader *reader, const Value *value, unsigned allowed) {
+    if (value->node->kind == NODE_SCALAR && !is_empty(value->node))
+        return expression_compile(reader->scope, value->node->text, allowed, value->key, reader->error);
+    refuse(reader, value, "a number or an expression");
+    return NULL;
+}
+
+static bool in_range(Range range, double number) {
+    const bool above = range.low_kind == EXCLUSIVE ? number > range.low : !range.low_kind || number >= range.low;
+    const bool below = range.high_kind == EXCLUSIVE ? number < range.high : !range.high_kind || number <= range.high;
+    return above && below;
+}
+
+static bool read_number(Reader *reader, const Value *value) {
+    Expression *expression = read_expression(reader, value, 0);
+    if (!expression)
+        return false;
+    const double number = expression_evaluate(expression, (double[3]){0}, 0);
+    *(double *)value->member = number;
+    return in_range(value->option->range, number) || error_at_key(reader->error, value->key, "must be %s, but is %.15g",
+                                                                  reference_range(value->option->range).text, number);
+}
+
+static bool read_integer(Reader *reader, const Value *value) {
+    double number = 0;
+    if (!read_number(reader, &(Value){value->option, value->node, value->key, &number}))
+        return false;
+    // 0.3/0.1 is meant to be whole.
+    if (fabs(number - round(number)) > 1e-12 * fabs(number) || fabs(number) > LARGEST_EXACT_INTEGER)
+        return error_at_key(reader->error, value->key, "must be a whole number below 2^53, but is %.15g", number);
+    *(int64_t *)value->member = llround(number);
+    return true;
+}
+
+static bool read_formula(Reader *reader, const Value *value) {
+    Expression **expression = value->member;
+    *expression = read_expression(reader, value, reader->dim == 3 ? USES_ALL : USES_ALL & ~USES_Z);
+    return *expression != NULL;
+}
+
+static bool read_choice(Reader *reader, const Value *value) {
+    const Option *option = value->option;
+    const Text expected = text_format("one of %s", reference_choices(option).text);
+    if (value->node->kind != NODE_SCALAR || is_empty(value->node))
+        return refuse(reader, value, expected.text);
+    Spelling spelling = {.word = value->node->text};
+    for (int index = 0; option->choice(index); index++) {
+        if (strcmp(option->choice(index), spelling.word) == 0) {
+            *(int *)value->member = index;
+            return true;
+        }
+        spelling_consider(&spelling, option->choice(index));
+    }
+    const Text hint = spelling_is_close(&spelling) ? text_format("; did you mean '%s'?", spelling.nearest) : (Text){""};
+    return error_at_key(reader->error, value->key, "expected %s, found '%.100s'%s", expected.text, spelling.word,
+                        hint.text);
+}
+
+static bool read_choices(Reader *reader, const Value *value) {
+    if (value->node->kind != NODE_LIST)
+        return refuse(reader, value, text_format("a list from %s", reference_choices(value->option).text).text);
+    for (Node *item = value->node->first; item; item = item->next) {
+        int index = 0;
+        if (!read_choice(reader, &(Value){value->option, item, value->key, &index}))
+            return false;
+        *(unsigned *)value->member |= 1U << index;
+    }
+    return true;
+}
+
+typedef bool Read(Reader *reader, const Value *value);
+
+// Reads each entry of a list into consecutive members.
+static bool read_each(Reader *reader, const Value *value, Read *read, size_t member_size) {
+    Value entry = *value;
+    for (entry.node = value->node->first; entry.node; entry.node = entry.node->next) {
+        if (!read(reader, &entry))
+            return false;
+        entry.member = (char *)entry.member + member_size;
+    }
+    return true;
+}
+
+static bool read_per_axis(Reader *reader, const Value *value, Read *read, size_t member_size) {
+    if (value->node->kind != NODE_LIST || value->node->count != reader->dim)
+        return refuse(reader, value, text_format("a list of %d, one for each axis", reader->dim).text);
+    return read_each(reader, value, read, member_size);
+}
+
+static bool read_vector(Reader *reader, const Value *value) {
+    return read_per_axis(reader, value, read_number, sizeof(double));
+}
+
+static bool read_counts(Reader *reader, const Value *value) {
+    return read_per_axis(reader, value, read_integer, sizeof(int64_t));
+}
+
+static bool read_formulas(Reader *reader, const Value *value) {
+    return read_per_axis(reader, value, read_formula, sizeof(Expression *));
+}
+
+static bool read_size(Reader *reader, const Value *value) {
+    Size *size = value->member;
+    if (value->node->kind != NODE_LIST || value->node->count < 2 || value->node->count > 3)
+        return refuse(reader, value, "a list of 2 for a 2D case or of 3 for a 3D case");
+    reader->dim = size->dim = value->node->count;
+    return read_vector(reader, &(Value){value->option, value->node, value->key, size->length});
+}
+
+static bool read_points(Reader *reader, const Value *value) {
+    Points *points = value->member;
+    if (value->node->kind != NODE_LIST || value->node->count == 0 || value->node->first->kind != NODE_LIST)
+        return refuse(reader, value, reader->dim == 3 ? "points, as in [[0, 0, 0]]" : "points, as in [[0, 0]]");
+    points->count = value->node->count;
+    points->positions = arena_allocate(reader->arena, (size_t)points->count, sizeof(double[3]));
+    return read_each(reader, &(Value){value->option, value->node, value->key, points->positions}, read_vector,
+                     sizeof(double[3]));
+}
+
+// A heading with nothing under it is an empty section.
+static bool expect_map(Reader *reader, const Value *value) {
+    if (is_empty(value->node))
+        value->node->kind = NODE_MAP;
+    return value->node->kind == NODE_MAP ||
+           refuse(reader, value, value->option->may_be_none ? "a section of keys, or none" : "a section of keys");
+}
+
+static bool read_constants(Reader *reader, const Value *value) {
+    if (!expect_map(reader, value))
+        return false;
+    reader->constants = value->node;
+    for (Node *child = value->node->first; child; child = child->next) {
+        const char *key = arena_copy_text(reader->arena, key_within(value->key, child->key).text);
+        if (child->kind != NODE_SCALAR || is_empty(child))
+            return refuse(reader, &(Value){value->option, child, key, NULL}, "a number or an expression");
+        if (!scope_declare(reader->scope, child->key, child->text, key, reader->error))
+            return false;
+    }
+    return scope_resolve(reader->scope, reader->error);
+}
+
+static bool refuse_unknown_key(Reader *reader, const Option *table, const char *section, const char *word) {
+    const Text key = key_within(section, word);
+    Spelling spelling = {.word = word};
+    Text valid = {""};
+    for (const Option *option = table; option->key; option++) {
+        spelling_consider(&spelling, option->key);
+        text_append(&valid, "%s%s", option == table ? "" : ", ", option->key);
+    }
+    if (strchr(word, ':'))
+        return error_at_key(reader->error, key.text, "unknown key; YAML needs a space after a colon");
+    const Text elsewhere = reference_find_key(reader->root_table, word);
+    if (elsewhere.text[0] && spelling.distance > 0.25)
+        return error_at_key(reader->error, key.text, "unknown key here; did you mean '%s'?", elsewhere.text);
+    if (spelling_is_close(&spelling))
+        return error_at_key(reader->error, key.text, "unknown key; did you mean '%s'?", spelling.nearest);
+    return error_at_key(reader->error, key.text, "unknown key; the nearest is '%s', of %s", spelling.nearest,
+                        valid.text);
+}
+
+static bool has_only_known_keys(Reader *reader, const Value *section) {
+    for (const Node *child = section->node->first; child; child = child->next)
+        if (!reference_find_option(section->option->table, child->key))
+            return refuse_unknown_key(reader, section->option->table, section->key, child->key);
+    return true;
+}
+
+static Node *default_node(Reader *reader, const Option *option) {
+    if (option->type == OPTION_SECTION)
+        return node_create(reader->arena, NODE_MAP, option->key, NULL);
+    if (!option->fallback)
+        return NULL;
+    if (reference_is_per_axis(option)) {
+        Node *list = node_create(reader->arena, NODE_LIST, option->key, NULL);
+        for (int axis = 0; axis < reader->dim; axis++)
+            node_append(list, node_create(reader->arena, NODE_SCALAR, NULL, option->fallback));
+        return list;
+    }
+    Node *node = document_parse(reader->arena, option->fallback, strlen(option->fallback), NULL, false, reader->error);
+    node->key = option->key;
+    return node;
+}
+
+static void mark_absent(const Value *value) {
+    const OptionType type = value->option->type;
+    if (type == OPTION_NUMBER || type == OPTION_VECTOR)
+        *(double *)value->member = NAN;
+    if (type == OPTION_INTEGER || type == OPTION_COUNTS)
+        *(int64_t *)value->member = -1;
+}
+
+static bool read_value(Reader *reader, const Value *value);
+
+static bool read_option(Reader *reader, const Value *section, const Option *option) {
+    const Text key = key_within(section->key, option->key);
+    Value value = {option, node_find(section->node, option->key), key.text, (char *)section->member + option->offset};
+    const char *conflict = option->conflict ? option->conflict(section->member, option) : NULL;
+    if (conflict && value.node)
+        return error_at_key(reader->error, key.text, "%s", conflict);
+    if (!conflict && !value.node && option->required)
+        return error_at_key(reader->error, key.text, "this key is missing. %s", option->help);
+    if (!conflict && !value.node && (value.node = default_node(reader, option)))
+        node_append(section->node, value.node);
+    if (value.node)
+        return read_value(reader, &value);
+    mark_absent(&value);
+    return true;
+}
+
+static bool read_section(Reader *reader, const Value *value) {
+    if (value->option->may_be_none) {
+        const bool is_none = value->node->kind == NODE_SCALAR && strcmp(value->node->text, "none") == 0;
+        *(bool *)value->member = !is_none;
+        if (is_none)
+            return true;
+    }
+    if (!expect_map(reader, value) || !has_only_known_keys(reader, value))
+        return false;
+    for (const Option *option = value->option->table; option->key; option++)
+        if (!read_option(reader, value, option))
+            return false;
+    return true;
+}
+
+static bool is_name(const char *text) {
+    const size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    return length > 0 && length <= MAX_NAME_LENGTH && text[length] == '\0';
+}
+
+static bool read_named(Reader *reader, const Value *value) {
+    if (!expect_map(reader, value))
+        return false;
+    Named *named = value->member;
+    named->names = arena_allocate(reader->arena, (size_t)value->node->count, sizeof(char *));
+    named->items = arena_allocate(reader->arena, (size_t)value->node->count, value->option->item_size);
+    for (Node *child = value->node->first; child; child = child->next) {
+        const Text key = key_within(value->key, child->key);
+        if (!is_name(child->key))
+            return error_at_key(reader->error, key.text, "a name has up to %d letters, digits, _ and -",
+                                MAX_NAME_LENGTH);
+        void *item = (char *)named->items + (size_t)named->count * value->option->item_size;
+        named->names[named->count++] = child->key;
+        if (!read_section(reader, &(Value){value->option, child, key.text, item}))
+            return false;
+    }
+    return true;
+}
+
+static bool read_value(Reader *reader, const Value *value) {
+    static Read *const readers[] = {
+        [OPTION_NUMBER] = read_number,       [OPTION_INTEGER] = read_integer,   [OPTION_CHOICE] = read_choice,
+        [OPTION_CHOICES] = read_choices,     [OPTION_SIZE] = read_size,         [OPTION_VECTOR] = read_vector,
+        [OPTION_COUNTS] = read_counts,       [OPTION_FORMULAS] = read_formulas, [OPTION_POINTS] = read_points,
+        [OPTION_CONSTANTS] = read_constants, [OPTION_SECTION] = read_section,   [OPTION_NAMED] = read_named,
+    };
+    return readers[value->option->type](reader, value);
+}
+
+// A misspelt `--set constants.RE=400` would otherwise run the unchanged case.
+static bool overridden_constants_are_used(Reader *reader) {
+    for (const Node *node = reader->constants ? reader->constants->first : NULL; node; node = node->next) {
+        if (node->line || scope_is_used(reader->scope, node->key))
+            continue;
+        const char *nearest = scope_nearest(reader->scope, node->key);
+        return error_at_key(reader->error, key_within(reader->constants->key, node->key).text,
+                            "nothing in the case uses this constant%s",
+                            nearest ? text_format("; did you mean '%s'?", nearest).text : "");
+    }
+    return true;
+}
+
+bool settings_read(Node *root, const Option *table, void *settings, Arena *arena, Scope *scope, Error *error) {
+    Reader reader = {.arena = arena, .scope = scope, .root_table = table, .error = error};
+    const Option whole = {.type = OPTION_SECTION, .table = table};
+    return read_section(&reader, &(Value){&whole, root, "", settings}) && overridden_constants_are_used(&reader);
+}

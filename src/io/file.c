@@ -1,0 +1,138 @@
+#include "io/file.h"
+
+#include "core/memory.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Path path_format(const char *format, ...) {
+    Path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+Path path_partial(const char *path) {
+    return path_format("%s.partial", path);
+}
+
+bool file_error(Error *error, const char *action, const char *path) {
+    return error_set(error, STATUS_RESOURCE, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_same(const char *path, const char *other) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool file_make_folder(const char *path, Error *error) {
+    Path folder = path_format("%s/", path);
+    for (char *slash = strchr(folder.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(folder.text, 0777) != 0 && errno != EEXIST)
+            return file_error(error, "create the folder", folder.text);
+        *slash = '/';
+    }
+    return true;
+}
+
+char *file_read(const char *path, size_t limit, size_t *length, Error *error) {
+    FILE *file = fopen(path, "rb");
+    char *bytes = ALLOCATE(char, limit + 1);
+    *length = file ? fread(bytes, 1, limit + 1, file) : 0;
+    bool whole = true;
+    if (!file || ferror(file))
+        whole = error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
+    else if (*length > limit)
+        whole =
+            error_set(error, STATUS_INPUT, "%s is larger than the limit of %s", path, text_bytes((double)limit).text);
+    if (file)
+        fclose(file);
+    if (whole)
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+static bool write_at(int file, const char *bytes, size_t length, off_t offset) {
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = pwrite(file, bytes + done, length - done, offset + (off_t)done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+// Network file systems report a full disk only when the file is closed.
+static bool close_written(int file, bool written, const char *path, Error *error) {
+    if (!written)
+        file_error(error, "write", path);
+    if (file >= 0 && close(file) != 0)
+        return file_error(error, "write", path);
+    return written;
+}
+
+bool file_write(const char *path, const char *bytes, size_t length, Error *error) {
+    const Path partial = path_partial(path);
+    const int file = open(partial.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (close_written(file, file >= 0 && write_at(file, bytes, length, 0), path, error) &&
+        (rename(partial.text, path) == 0 || file_error(error, "write", path)))
+        return true;
+    unlink(partial.text);
+    return false;
+}
+
+bool file_reserve(const char *path, int64_t length, Error *error) {
+    const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file >= 0)
+        errno = posix_fallocate(file, 0, length);
+    return close_written(file, file >= 0 && errno == 0, path, error);
+}
+
+bool file_extend(const char *path, size_t replaced, const char *bytes, size_t length, Error *error) {
+    const int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file < 0)
+        return file_error(error, "write", path);
+    const off_t end = lseek(file, 0, SEEK_END);
+
+    // Blank lines claim the space before anything is overwritten.
+    const size_t claimed = replaced ? length - replaced : 0;
+    char *blanks = memset(ALLOCATE(char, claimed), '\n', claimed);
+    const bool written = write_at(file, blanks, claimed, end) && write_at(file, bytes, length, end - (off_t)replaced);
+    if (!written) {
+        file_error(error, "write", path);
+        if (ftruncate(file, end) != 0)
+            error_prefix(error, "%s may end in a broken line: ", path);
+    }
+    free(blanks);
+    return close_written(file, written, path, error);
+}
+
+void buffer_print(Buffer *buffer, const char *format, ...) {
+    for (size_t wanted = 1;;) {
+        buffer->bytes = memory_reserve(buffer->bytes, &buffer->capacity, buffer->length + wanted, 1);
+        const size_t room = buffer->capacity - buffer->length;
+        va_list arguments;
+        va_start(arguments, format);
+        wanted = (size_t)vsnprintf(buffer->bytes + buffer->length, room, format, arguments) + 1;
+        va_end(arguments);
+        if (wanted <= room) {
+            buffer->length += wanted - 1;
+            return;
+        }
+    }
+}

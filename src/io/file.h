@@ -1,0 +1,45 @@
+// Files that are complete or absent. Everything here is local to the calling rank.
+#pragma once
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+Path path_format(const char *format, ...) PRINTF_LIKE(1);
+// Where a file is written before it is renamed into place.
+Path path_partial(const char *path);
+
+// Records errno as "cannot <action> <path>: <reason>". Returns false.
+bool file_error(Error *error, const char *action, const char *path);
+
+bool file_exists(const char *path);
+bool file_is_same(const char *path, const char *other);
+// With its parents.
+bool file_make_folder(const char *path, Error *error);
+
+// Returns the contents, for the caller to free; NULL if the file cannot be read or has more than `limit` bytes.
+char *file_read(const char *path, size_t limit, size_t *length, Error *error);
+
+// Writes aside and renames.
+bool file_write(const char *path, const char *bytes, size_t length, Error *error);
+
+// Makes the file system set aside the first `length` bytes of a file, creating it if need be.
+bool file_reserve(const char *path, int64_t length, Error *error);
+
+// Replaces the last `replaced` bytes of a text file with more bytes than that. If the disk is full the file stays as
+// it was.
+bool file_extend(const char *path, size_t replaced, const char *bytes, size_t length, Error *error);
+
+// Text that grows as it is written. Starts zeroed; release `bytes` with free().
+typedef struct {
+    char *bytes;
+    size_t length, capacity;
+} Buffer;
+
+void buffer_print(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

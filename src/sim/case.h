@@ -1,0 +1,40 @@
+// A case file, read, checked and planned for a number of ranks.
+#pragma once
+
+#include "core/team.h"
+#include "grid/fluid.h"
+#include "io/case/document.h"
+#include "sim/output.h"
+#include "slurry.h"
+
+typedef struct {
+    Scene scene;
+    FluidSettings fluid;
+    PoissonSettings pressure;
+    TimeSettings time;
+    OutputSettings output;
+} Settings;
+
+extern const Option CASE_OPTIONS[];
+
+// Its settings point into it, so it must not be moved.
+typedef struct {
+    const char *path;
+    Arena arena;
+    Scope *scope;
+    Node *root; // with the defaults filled in
+    Settings settings;
+    FluidPlan fluid_plan;
+} Case;
+
+// Collective: rank 0 reads the file for all. Call case_destroy() whether or not it succeeds.
+bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error);
+void case_destroy(Case *loaded);
+
+FluidCase case_fluid(const Case *loaded);
+// With the fixed cost of the program and its libraries.
+double case_bytes_per_rank(const Case *loaded);
+// Collective. Refuses a case that does not fit the memory of the nodes that it is on.
+bool case_check_memory(const Case *loaded, Team *team, Error *error);
+
+void case_describe(const Case *loaded, FILE *stream);

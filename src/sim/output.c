@@ -1,0 +1,203 @@
+#include "sim/output.h"
+
+#include "core/memory.h"
+#include "grid/fluid.h"
+#include "io/output/snapshot.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FLOAT_PRECISION, DOUBLE_PRECISION };
+
+static const Schedule DEFAULT_HISTORY = {.every = NAN, .every_steps = 10};
+// Rows are held back no longer than this, so that a file can be followed while the run goes on.
+static const double FLUSH_SECONDS = 1;
+
+static const char *precision_name(int index) {
+    static const char *const names[] = {[FLOAT_PRECISION] = "single", [DOUBLE_PRECISION] = "double", NULL};
+    return names[index];
+}
+
+static const Option SNAPSHOT_OPTIONS[] = {
+    SCHEDULE_OPTIONS(offsetof(SnapshotSettings, schedule)),
+    {"fields", OPTION_CHOICES, offsetof(SnapshotSettings, fields), "[velocity, pressure]", .choice = fluid_field_name,
+     .help = "The fields to store."},
+    {"precision", OPTION_CHOICE, offsetof(SnapshotSettings, precision), "single", .choice = precision_name,
+     .help = "Of the stored fields. Coordinates are always double."},
+    {0},
+};
+
+static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettings, schedule)), {0}};
+
+const Option OUTPUT_OPTIONS[] = {
+    {"snapshots", OPTION_SECTION, offsetof(OutputSettings, snapshots), .may_be_none = true, .table = SNAPSHOT_OPTIONS,
+     .help = "Whole fields for ParaView. The first and last states are always written."},
+    {"history", OPTION_SECTION, offsetof(OutputSettings, history), .may_be_none = true, .table = HISTORY_OPTIONS,
+     .help = "The monitors in history.csv, every 10 steps unless it says otherwise."},
+    {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
+     .item_size = sizeof(ProbeSettings),
+     .help =
+         "Velocity and pressure in probes/NAME.csv. By default points go with the history, lines with the snapshots."},
+    {0},
+};
+
+static const ProbeSettings *probe_at(const OutputSettings *settings, int index) {
+    return (const ProbeSettings *)settings->probes.items + index;
+}
+
+bool output_validate(const OutputSettings *settings, const Domain *domain, Error *error) {
+    if (settings->snapshots.enabled && !settings->snapshots.fields)
+        return error_at_key(error, "output.snapshots.fields", "name at least one field, or say `snapshots: none`");
+    for (int i = 0; i < settings->probes.count; i++)
+        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], domain, error))
+            return false;
+    return true;
+}
+
+static Schedule history_schedule(const OutputSettings *settings) {
+    const HistorySettings *history = &settings->history;
+    return history->enabled && schedule_is_set(history->schedule) ? history->schedule : DEFAULT_HISTORY;
+}
+
+static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
+    if (schedule_is_set(probe->schedule))
+        return probe->schedule;
+    if (probe->points.count)
+        return history_schedule(settings);
+    return settings->snapshots.enabled ? settings->snapshots.schedule : (Schedule){NAN, -1};
+}
+
+enum { HISTORY_FILE, INDEX_FILE, FIRST_PROBE_FILE };
+
+bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name) {
+    if (index >= FIRST_PROBE_FILE + settings->probes.count)
+        return false;
+    *name = index == HISTORY_FILE ? path_format("history.csv")
+            : index == INDEX_FILE ? path_format("%s.xdmf", model_name)
+                                  : path_format("probes/%s.csv", settings->probes.names[index - FIRST_PROBE_FILE]);
+    return true;
+}
+
+static bool create_csv(const Output *output, int file, Csv *csv, const char *header, Error *error) {
+    Path name;
+    output_file_name(output->settings, output->model->name, file, &name);
+    return csv_create(csv, path_format("%s/%s", output->folder, name.text).text, header, error);
+}
+
+static bool create_files(Output *output, Error *error) {
+    const OutputSettings *settings = output->settings;
+    const State *state = output->model->state;
+    Text header = text_format("step,time,dt");
+    for (int i = 0; i < state->monitor_count; i++)
+        text_append(&header, ",%s", state->monitors[i].name);
+    if (settings->history.enabled && !create_csv(output, HISTORY_FILE, &output->history, header.text, error))
+        return false;
+    if (settings->probes.count && !file_make_folder(path_format("%s/probes", output->folder).text, error))
+        return false;
+    for (int i = 0; i < settings->probes.count; i++)
+        if (!create_csv(output, FIRST_PROBE_FILE + i, &output->probes[i], probe_header(output->model).text, error))
+            return false;
+    return true;
+}
+
+bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,
+                 Error *error) {
+    *output = (Output){settings,
+                       folder,
+                       team,
+                       model,
+                       .last_snapshot_step = -1,
+                       .last_history_step = -1,
+                       .probes = ALLOCATE(Csv, settings->probes.count)};
+    if (team->rank == 0)
+        create_files(output, error);
+    return team_agree(team, error);
+}
+
+void output_close(Output *output) {
+    csv_destroy(&output->history);
+    for (int i = 0; output->probes && i < output->settings->probes.count; i++)
+        csv_destroy(&output->probes[i]);
+    free(output->probes);
+}
+
+static void add_history_row(Output *output, const Clock *clock) {
+    const State *state = output->model->state;
+    double row[3 + MAX_MONITORS] = {(double)clock->steps, clock->last.end, clock->last.dt};
+    for (int i = 0; i < state->monitor_count; i++)
+        row[3 + i] = *state->monitors[i].value;
+    output->last_history_step = clock->steps;
+    if (output->team->rank == 0 && output->settings->history.enabled)
+        csv_add_row(&output->history, row, 3 + state->monitor_count);
+}
+
+// Local. Ranks other than the first hold no rows.
+static void flush_rows(Output *output, Error *error) {
+    csv_flush(&output->history, error);
+    for (int i = 0; i < output->settings->probes.count; i++)
+        csv_flush(&output->probes[i], error);
+    output->flushed_at = timer_now();
+}
+
+static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
+    const SnapshotSettings *settings = &output->settings->snapshots;
+    const State *state = output->model->state;
+    Snapshot snapshot = {.folder = output->folder,
+                         .number = output->snapshot_count,
+                         .step = clock->steps,
+                         .time = clock->last.end,
+                         .value_bytes = settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float),
+                         .model = output->model};
+    for (int i = 0; i < state->field_count; i++)
+        if (settings->enabled ? settings->fields & 1U << i : state->fields[i].flags & FIELD_PROBED)
+            snapshot.fields[snapshot.field_count++] = &state->fields[i];
+
+    if (output->team->rank == 0 && snapshot.number == 0)
+        file_make_folder(path_format("%s/snapshots", output->folder).text, error);
+    if (!snapshot_write(output->team, &snapshot, field_error, error))
+        return false;
+    output->snapshot_count++;
+    output->last_snapshot_step = clock->steps;
+    // ParaView aborts on an index that names a missing file, so the index comes second.
+    if (output->team->rank == 0)
+        xdmf_append(&snapshot, error);
+    return team_agree(output->team, error);
+}
+
+bool output_write_due(Output *output, const Clock *clock, Error *error) {
+    const OutputSettings *settings = output->settings;
+    const bool history_due = schedule_is_due(history_schedule(settings), clock);
+    const bool snapshot_due = settings->snapshots.enabled && schedule_is_due(settings->snapshots.schedule, clock);
+    bool any_due = history_due || snapshot_due;
+    if (history_due)
+        add_history_row(output, clock);
+    for (int i = 0; i < settings->probes.count; i++) {
+        const ProbeSettings *probe = probe_at(settings, i);
+        if (!schedule_is_due(probe_schedule(settings, probe), clock))
+            continue;
+        any_due = true;
+        if (!probe_sample(probe, output->model, output->team, clock->last.end, &output->probes[i], error))
+            return false;
+    }
+    if (!any_due)
+        return true;
+    if (snapshot_due || clock_is_finished(clock) || timer_now() - output->flushed_at > FLUSH_SECONDS)
+        flush_rows(output, error);
+    Error field_error = {0};
+    if (!team_agree(output->team, error) || (snapshot_due && !write_snapshot(output, clock, &field_error, error)))
+        return false;
+    *error = field_error;
+    return error->status == STATUS_OK;
+}
+
+void output_write_failure(Output *output, const Clock *clock, Error *failure) {
+    Error ignored = {0}, error = {0}; // the first failure is the one to report
+    if (output->last_history_step != clock->steps)
+        add_history_row(output, clock);
+    flush_rows(output, &ignored);
+    if (failure->status != STATUS_NUMERICAL)
+        return;
+    if (output->last_snapshot_step == clock->steps || write_snapshot(output, clock, &ignored, &error))
+        error_append(failure, ". The snapshot %s/%s shows it", output->folder,
+                     snapshot_name(&(Snapshot){.number = output->snapshot_count - 1}).text);
+}

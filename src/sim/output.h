@@ -1,0 +1,50 @@
+// What a run writes as it goes: snapshots, the history and probes, each on its own schedule.
+#pragma once
+
+#include "sim/probe.h"
+
+typedef struct {
+    bool enabled;
+    Schedule schedule;
+    unsigned fields;
+    int precision;
+} SnapshotSettings;
+
+typedef struct {
+    bool enabled;
+    Schedule schedule;
+} HistorySettings;
+
+typedef struct {
+    SnapshotSettings snapshots;
+    HistorySettings history;
+    Named probes;
+} OutputSettings;
+
+extern const Option OUTPUT_OPTIONS[];
+
+bool output_validate(const OutputSettings *settings, const Domain *domain, Error *error);
+
+typedef struct {
+    const OutputSettings *settings;
+    const char *folder;
+    Team *team;
+    const Model *model;
+    int64_t snapshot_count;
+    int64_t last_snapshot_step, last_history_step;
+    Csv history, *probes; // on rank 0
+    double flushed_at;    // wall time
+} Output;
+
+// Local. The files that the run will create, relative to its folder, apart from the numbered snapshots; false past the
+// last.
+bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name);
+
+// The rest are collective. The folder exists, and the arguments outlive the output.
+bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,
+                 Error *error);
+void output_close(Output *output);
+
+bool output_write_due(Output *output, const Clock *clock, Error *error);
+// Writes the state in which a run failed, whatever the schedules say, and tells the message where it is.
+void output_write_failure(Output *output, const Clock *clock, Error *failure);

@@ -1,0 +1,23 @@
+// A model's fields at fixed points, as rows of a CSV file.
+#pragma once
+
+#include "core/team.h"
+#include "io/output/csv.h"
+#include "scene/scene.h"
+#include "sim/clock.h"
+
+typedef struct {
+    Schedule schedule;
+    Points points;
+    double from[3], to[3];
+    int64_t count;
+} ProbeSettings;
+
+extern const Option PROBE_OPTIONS[];
+
+bool probe_validate(const ProbeSettings *settings, const char *name, const Domain *domain, Error *error);
+
+// "time,x,y,z," and then the model's probed fields.
+Text probe_header(const Model *model);
+// Collective. Adds a row for each point to rank 0's file.
+bool probe_sample(const ProbeSettings *settings, const Model *model, Team *team, double time, Csv *csv, Error *error);

@@ -1,0 +1,55 @@
+// Explicit Runge-Kutta schemes for du/dt = f(u, t), in register form. The integrator owns the coefficients and the
+// order of stages; a model owns the registers and the loops, so sharing costs no extra pass over memory.
+#pragma once
+
+#include "core/model.h"
+
+#include <stdint.h>
+
+// f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
+typedef enum { REGISTER_STATE, REGISTER_SUM, REGISTER_START, REGISTER_COUNT } Register;
+
+// target = source + weight * dt * f
+typedef struct {
+    Register target, source;
+    double weight;
+} Update;
+
+// One evaluation of f and what is done with it. The updates apply in order.
+typedef struct {
+    double reaches; // the fraction of the step at which the state stands afterwards
+    int update_count;
+    Update updates[REGISTER_COUNT];
+} Stage;
+
+typedef struct {
+    const char *name;
+    int order, register_count, stage_count;
+    Stage stages[4];
+    // Stable for eigenvalues of f with |Re| dt / real_limit + |Im| dt / imaginary_limit <= 1, apart from `growth`.
+    double real_limit, imaginary_limit;
+    // Below third order an undamped oscillation always grows, its square by growth * (frequency * dt)^(2 order) a step.
+    double growth;
+} Integrator;
+
+// NULL past the last one.
+const Integrator *integrator_at(int index);
+const char *integrator_name(int index);
+
+// Performs one stage. `span` runs from the start of the step to the time of the new state.
+typedef bool StageFunction(void *model, const Stage *stage, double dt, Step span, Error *error);
+
+bool integrator_advance(const Integrator *integrator, StageFunction *perform, void *model, Step step, Error *error);
+
+// Applies a stage's updates to `length` values, given f there. `registers` point at the first of them.
+KERNEL void stage_apply(const Stage *stage, double dt, real *const registers[REGISTER_COUNT], const real *rate,
+                        int64_t length) {
+    for (const Update *update = stage->updates; update < stage->updates + stage->update_count; update++) {
+        real *target = registers[update->target];
+        const real *source = registers[update->source];
+        const real factor = (real)(update->weight * dt);
+#pragma omp simd
+        for (int64_t i = 0; i < length; i++)
+            target[i] = source[i] + factor * rate[i];
+    }
+}

@@ -1,0 +1,41 @@
+// What a Poisson method provides. A new one is a file that defines a PoissonMethod, and a row in poisson.c.
+#pragma once
+
+#include "solvers/poisson/laplacian.h"
+
+// One round of an iterative method: solve A correction = residual approximately, starting from zero.
+typedef struct {
+    const double *residual;
+    double norm; // of the residual
+    double *correction;
+    double reduction; // by which the residual should fall
+    int64_t max_iterations;
+    int64_t iterations; // out
+    Text failure;       // out: why the method gave up, if it did
+} Round;
+
+typedef struct PoissonMethod PoissonMethod;
+struct PoissonMethod {
+    const char *name;
+    const void *variant; // for methods that share their functions
+    const CutCost *cut_cost;
+    int64_t max_iterations;
+    bool takes_petsc_options;
+
+    // Local. The memory that the fullest rank will need; fails if the method cannot take the problem.
+    bool (*plan)(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error);
+    // Collective, as are the others. On failure it returns NULL on every rank.
+    void *(*create)(const PoissonMethod *method, const Laplacian *matrix, const PoissonSettings *settings, Text *note,
+                    Error *error);
+    void (*destroy)(void *self);
+    // A method has one of these two.
+    void (*solve_exactly)(void *self, real *values);
+    void (*iterate)(void *self, Round *round);
+};
+
+// For methods that only exchange halos.
+extern const CutCost STENCIL_CUT_COST;
+
+extern const PoissonMethod POISSON_FFT;
+extern const PoissonMethod POISSON_SOR, POISSON_GAUSS_SEIDEL, POISSON_JACOBI;
+extern const PoissonMethod POISSON_PCG_IC, POISSON_PCG_JACOBI, POISSON_CG, POISSON_CHOLESKY, POISSON_LU, POISSON_PETSC;

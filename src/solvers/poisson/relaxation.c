@@ -1,0 +1,177 @@
+// The classical baselines:  x += factor (b - A x) / diagonal,  on all cells at once (Jacobi) or on the red and then the
+// black cells of a chequerboard (Gauss-Seidel, SOR). Colours follow the lattice, so sweeps do not depend on the layout.
+#include "solvers/poisson/method.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Restarting a stationary method loses nothing, and keeps the goal of each round well above round-off.
+static const double DEEPEST_REDUCTION = 1e-6;
+// Undamped, Jacobi never shrinks the chequerboard mode of a singular problem.
+static const double SINGULAR_JACOBI_DAMPING = 0.95;
+
+typedef struct {
+    const Laplacian *matrix;
+    bool red_black;
+    double factor;
+    double *scratch;
+    double *row_residual;
+    double *alternating; // 1, 0, 1, 0, ...
+    double *seam[3];     // see add_seams()
+} Relaxation;
+
+// Young's optimum 2 / (1 + sqrt(1 - rho^2)), where 1 - rho is the lowest mode's eigenvalue over the mean diagonal.
+static double optimal_factor(const Laplacian *matrix) {
+    const Lattice *lattice = &matrix->block->layout.lattice;
+    double lowest = matrix->singular ? INFINITY : 0, diagonal = 0;
+    for (int axis = 0; axis < lattice->dim; axis++) {
+        const double cells = (double)lattice->cells[axis], coupling = matrix->coupling[axis];
+        const PoissonBoundary *ends = matrix->problem.boundaries[axis];
+        const int anchors =
+            lattice->periodic[axis] ? 0 : (ends[0] == POISSON_DIRICHLET) + (ends[1] == POISSON_DIRICHLET);
+        const double half_waves = !matrix->singular ? anchors / 2.0 : lattice->periodic[axis] ? 2 : 1;
+        const double eigenvalue = 2 * coupling * (1 - cos(M_PI * half_waves / cells));
+        if (!matrix->singular)
+            lowest += eigenvalue;
+        else if (cells > 1)
+            lowest = fmin(lowest, eigenvalue);
+        diagonal += coupling * (lattice->periodic[axis] ? 2 : 2 + (2 * anchors - 2) / cells);
+    }
+    const double rho = fmax(1 - lowest / diagonal, 0);
+    return 2 / (1 + sqrt(1 - rho * rho));
+}
+
+// Where an odd periodic axis wraps round, two cells of one colour are neighbours and relax at once. Adding half their
+// coupling to the divisor keeps the sweep convergent for every factor below 2.
+static void add_seams(Relaxation *relaxation) {
+    const Block *block = relaxation->matrix->block;
+    const Lattice *lattice = &block->layout.lattice;
+    for (int axis = 0; axis < 3; axis++) {
+        double *seam = relaxation->seam[axis] = ALLOCATE(double, block->size[axis]);
+        if (!lattice->periodic[axis] || lattice->cells[axis] % 2 == 0)
+            continue;
+        const double extra = relaxation->factor * relaxation->matrix->coupling[axis] / 2;
+        seam[0] += block->box.low[axis] == 0 ? extra : 0;
+        seam[block->size[axis] - 1] += block->box.high[axis] == lattice->cells[axis] ? extra : 0;
+    }
+}
+
+static bool plan(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error) {
+    (void)method, (void)error;
+    *bytes = block_largest_bytes(layout, 1, sizeof(double));
+    return true;
+}
+
+static void *create(const PoissonMethod *method, const Laplacian *matrix, const PoissonSettings *settings, Text *note,
+                    Error *error) {
+    (void)error;
+    const Block *block = matrix->block;
+    Relaxation *relaxation = ALLOCATE(Relaxation, 1);
+    *relaxation = (Relaxation){.matrix = matrix,
+                               .red_black = method != &POISSON_JACOBI,
+                               .factor = method == &POISSON_JACOBI && matrix->singular ? SINGULAR_JACOBI_DAMPING : 1,
+                               .scratch = block_allocate(block, sizeof(double)),
+                               .row_residual = ALLOCATE(double, block->size[0]),
+                               .alternating = ALLOCATE(double, block->size[0] + 1)};
+    if (method == &POISSON_SOR) {
+        relaxation->factor = isnan(settings->omega) ? optimal_factor(matrix) : settings->omega;
+        *note = text_format("sor relaxes with omega = %.4f", relaxation->factor);
+    }
+    for (int64_t i = 0; i <= block->size[0]; i += 2)
+        relaxation->alternating[i] = 1;
+    add_seams(relaxation);
+    return relaxation;
+}
+
+static void destroy(void *self) {
+    Relaxation *relaxation = self;
+    block_free(relaxation->matrix->block, relaxation->scratch, sizeof(double));
+    for (int axis = 0; axis < 3; axis++)
+        free(relaxation->seam[axis]);
+    free(relaxation->row_residual);
+    free(relaxation->alternating);
+    free(relaxation);
+}
+
+KERNEL void jacobi_pass(const Relaxation *relaxation, const double *b, const double *x, double *next, int dim) {
+    const Laplacian *matrix = relaxation->matrix;
+    const double factor = relaxation->factor;
+    for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
+        const RowStencil stencil = laplacian_row(matrix, &row);
+        const ptrdiff_t at = row.index;
+#pragma omp simd
+        for (int64_t i = 0; i < row.length; i++)
+            next[at + i] = x[at + i] + factor * (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) /
+                                           stencil_diagonal(&stencil, i);
+    }
+}
+
+// Works out whole rows and keeps every other value, which is faster in vector registers than a stride of two.
+KERNEL void colour_pass(const Relaxation *relaxation, const double *b, double *x, int colour, int dim) {
+    const Block *block = relaxation->matrix->block;
+    const double factor = relaxation->factor, *seam = relaxation->seam[0];
+    double *step = relaxation->row_residual;
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+        const RowStencil stencil = laplacian_row(relaxation->matrix, &row);
+        const double *chosen = relaxation->alternating + ((row.cell[0] + row.cell[1] + row.cell[2] + colour) & 1);
+        const double seam_rest =
+            relaxation->seam[1][row.cell[1] - block->box.low[1]] + relaxation->seam[2][row.cell[2] - block->box.low[2]];
+        const ptrdiff_t at = row.index;
+#pragma omp simd
+        for (int64_t i = 0; i < row.length; i++)
+            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) /
+                      (stencil_diagonal(&stencil, i) + seam[i] + seam_rest);
+#pragma omp simd
+        for (int64_t i = 0; i < row.length; i++)
+            x[at + i] += factor * chosen[i] * step[i];
+    }
+}
+
+// Sweeps x. Jacobi's result lands in `spare`, so the two then change places.
+KERNEL void sweep(const Relaxation *relaxation, const double *b, double **x, double **spare, int dim) {
+    for (int colour = 0; colour < 2 && relaxation->red_black; colour++) {
+        exchange_fill(relaxation->matrix->halo, *x, sizeof(double));
+        colour_pass(relaxation, b, *x, colour, dim);
+    }
+    if (relaxation->red_black)
+        return;
+    double *previous = *x;
+    exchange_fill(relaxation->matrix->halo, previous, sizeof(double));
+    jacobi_pass(relaxation, b, previous, *spare, dim);
+    *x = *spare;
+    *spare = previous;
+}
+
+static void iterate(void *self, Round *round) {
+    const Relaxation *relaxation = self;
+    const Block *block = relaxation->matrix->block;
+    const double goal = round->norm * fmax(round->reduction, DEEPEST_REDUCTION);
+    double *x = round->correction, *spare = relaxation->scratch;
+    block_clear(block, x, sizeof(double));
+
+    // A residual costs a sweep and a reduction, so they thin out; the count overshoots by 2% at most.
+    for (double norm = INFINITY; norm > goal && round->iterations < round->max_iterations;) {
+        const int64_t next_check = round->iterations + 1 + round->iterations / 50;
+        for (; round->iterations < next_check && round->iterations < round->max_iterations; round->iterations++) {
+            if (block->dim == 3)
+                sweep(relaxation, round->residual, &x, &spare, 3);
+            else
+                sweep(relaxation, round->residual, &x, &spare, 2);
+        }
+        norm = laplacian_residual(relaxation->matrix, round->residual, x, spare).norm;
+    }
+    if (x != round->correction)
+        block_copy(block, x, round->correction, sizeof(double));
+}
+
+#define RELAXATION(method_name)                                                                                        \
+    {                                                                                                                  \
+        .name = (method_name), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 10000000, .plan = plan,                \
+        .create = create, .destroy = destroy, .iterate = iterate                                                       \
+    }
+
+const PoissonMethod POISSON_SOR = RELAXATION("sor");
+const PoissonMethod POISSON_GAUSS_SEIDEL = RELAXATION("gauss_seidel");
+const PoissonMethod POISSON_JACOBI = RELAXATION("jacobi");
