@@ -35,6 +35,17 @@ KERNEL Wide rate_of(const Coefficients *c, const real *const at[3], int dim, int
     return rate;
 }
 
+// Asks for what the next rows will first touch, so that memory works while the arithmetic runs. There are too many
+// streams for the hardware to follow.
+KERNEL void prefetch(const Flow *flow, const Coefficients *c, ptrdiff_t index, int dim) {
+    const ptrdiff_t soon = index + 2 * c->stride[1], layer = c->stride[dim - 1];
+#pragma GCC unroll 3
+    for (int axis = 0; axis < dim; axis++) {
+        __builtin_prefetch(flow->velocity[axis] + soon + layer, 0, 2);
+        __builtin_prefetch(flow->registers[REGISTER_SUM][axis] + soon - layer, 0, 2);
+    }
+}
+
 // A row's rates take up `dim` whole rows of the ring.
 KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row, real *restrict rates, int dim) {
     const int64_t length = row->length, pitch = wide_round_up(length);
@@ -42,6 +53,7 @@ KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row
     const real *w = dim == 3 ? flow->velocity[2] + row->index : v;
     for (int64_t i = 0; i < length; i += LANES) {
         Wide rate[3];
+        prefetch(flow, c, row->index + i, dim);
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
             rate[axis] = rate_of(c, (const real *[3]){u + i, v + i, w + i}, dim, axis);
