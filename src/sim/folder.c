@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,10 +77,9 @@ bool folder_check(const char *folder, const json_t *files, const char *case_path
     return error->status == STATUS_OK;
 }
 
-// A report may have been edited, so only names of the kinds that a run writes are believed.
+// A report may have been edited, so of the files that it lists only indexes and probes are believed.
 static bool could_be_output(const char *name) {
-    const char *base = strncmp(name, "probes/", 7) == 0 ? name + 7 : name;
-    return !strchr(base, '/') && base[0] && base[0] != '.';
+    return fnmatch("*.xdmf", name, FNM_PATHNAME) == 0 || fnmatch("probes/*.csv", name, FNM_PATHNAME) == 0;
 }
 
 bool folder_prepare(const char *folder, const json_t *files, const char *case_path, Error *error) {
@@ -90,7 +90,7 @@ bool folder_prepare(const char *folder, const json_t *files, const char *case_pa
     const json_t *earlier = json_object_get(report, "files");
     for (size_t i = 0; i < json_array_size(earlier); i++) {
         const char *name = json_string_value(json_array_get(earlier, i));
-        if (name && could_be_output(name) && strcmp(name, "case.yaml") != 0)
+        if (name && could_be_output(name))
             json_array_append_new(all, json_string(name));
     }
     for (size_t i = 0; i < json_array_size(all); i++) {
