@@ -92,7 +92,7 @@ KERNEL void wide_transpose(Wide square[LANES]) {
     for (int span = 1; span < LANES; span *= 2) {
         Wide zipped[LANES];
 #pragma GCC unroll 8
-        for (int i = 0; i < LANES / 2; i++) {
+        for (int64_t i = 0; i < LANES / 2; i++) {
             const Wide first = square[i], second = square[i + LANES / 2];
             zipped[2 * i] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_LOW));
             zipped[2 * i + 1] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_HIGH));

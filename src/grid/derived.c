@@ -50,12 +50,11 @@ typedef struct {
 } Gradient;
 
 static Gradient gradient_of(const Flow *flow) {
-    Gradient gradient = {0};
-    for (int axis = 0; axis < flow->block.dim; axis++) {
-        gradient.velocity[axis] = flow->velocity[axis];
-        gradient.stride[axis] = flow->block.stride[axis];
-        gradient.inverse_spacing[axis] = (real)(1 / flow->block.layout.lattice.spacing[axis]);
-    }
+    const Block *block = &flow->block;
+    Gradient gradient = {{flow->velocity[0], flow->velocity[1], flow->velocity[2]},
+                         {1, block->stride[1], block->stride[2]}};
+    for (int axis = 0; axis < block->dim; axis++)
+        gradient.inverse_spacing[axis] = (real)(1 / block->layout.lattice.spacing[axis]);
     return gradient;
 }
 

@@ -63,19 +63,18 @@ static void write_coordinates(Writer *writer, int axis) {
 
 // Interleaves the components at the cell centres. A value that is already there is averaged with itself.
 KERNEL void convert_piece(const Block *block, const Field *field, Box piece, void *values, int components, int bytes) {
+    real *zeros = ALLOCATE(real, block->size[0]);
     int64_t done = 0;
     for (Row row = row_first(block, piece); row.valid; row_next(&row)) {
         const real *low[3], *high[3];
-        bool present[3];
         for (int c = 0; c < components; c++) {
-            present[c] = field->arrays[c] != NULL;
-            low[c] = field->arrays[present[c] ? c : field->arrays[0] ? 0 : 2] + row.index;
-            high[c] = low[c] + (present[c] && field->flags & FIELD_STAGGERED ? block->stride[c] : 0);
+            low[c] = field->arrays[c] ? field->arrays[c] + row.index : zeros;
+            high[c] = field->arrays[c] && field->flags & FIELD_STAGGERED ? low[c] + block->stride[c] : low[c];
         }
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++)
             for (int c = 0; c < components; c++) {
-                const real centred = (low[c][i] + high[c][i]) / 2, value = present[c] ? centred : 0;
+                const real value = (low[c][i] + high[c][i]) / 2;
                 if (bytes == sizeof(float))
                     ((float *)values)[(done + i) * components + c] = (float)value;
                 else
@@ -83,6 +82,7 @@ KERNEL void convert_piece(const Block *block, const Field *field, Box piece, voi
             }
         done += row.length;
     }
+    free(zeros);
 }
 
 static void convert(const Writer *writer, const Field *field, Box piece, void *values) {
@@ -131,7 +131,7 @@ static void write_field(Writer *writer, const Field *field) {
     // Every rank makes as many calls as the one with the largest box.
     const Box largest = layout_largest_box(&block->layout);
     const int slowest = block->dim - 1;
-    const int64_t layer_cells = box_volume(largest) / box_extent(largest, slowest);
+    const int64_t layer_cells = box_volume(box_layer(largest, slowest, 0));
     const int64_t layers = 1 + PIECE_CELLS / layer_cells;
     const int64_t piece_cells = layers < box_extent(largest, slowest) ? layers * layer_cells : box_volume(largest);
     void *values = memory_allocate((size_t)(piece_cells * field->components), (size_t)writer->snapshot->value_bytes);

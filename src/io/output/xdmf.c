@@ -20,7 +20,7 @@ static void print_geometry(Buffer *xml, const Snapshot *snapshot, const Lattice 
     buffer_print(xml, "        <Topology TopologyType=\"3DRectMesh\" Dimensions=\"%lld %lld %lld\"/>\n", points[2],
                  points[1], points[0]);
     buffer_print(xml, "        <Geometry GeometryType=\"VXVYVZ\">\n");
-    for (int axis = 0; axis < lattice->dim; axis++)
+    for (int axis = 0; axis < (lattice->dim == 3 ? 3 : 2); axis++)
         print_data_item(xml, snapshot, (char[]){"xyz"[axis], '\0'}, text_format("%lld", points[axis]).text, 8);
     if (lattice->dim == 2)
         buffer_print(xml, "          <DataItem Dimensions=\"1\" NumberType=\"Float\" Precision=\"8\" Format=\"XML\">"

@@ -65,7 +65,7 @@ static Tridiagonal *create_tridiagonal(const Fft *fft, const Laplacian *matrix) 
     for (int64_t mode = 0; mode < problem.modes; mode++) {
         const int64_t index[2] = {mode % block->stride[1], mode / block->stride[1]};
         eigenvalues[mode] = index[0] < block->size[0] ? 0 : INFINITY;
-        for (int axis = 0; axis < block->dim - 1; axis++)
+        for (int axis = 0; axis < (block->dim == 3 ? 2 : 1); axis++)
             eigenvalues[mode] +=
                 line_transform_eigenvalue(fft->pencils[axis].transform, block->box.low[axis] + index[axis]);
     }
