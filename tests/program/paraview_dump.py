@@ -1,0 +1,36 @@
+"""Run by pvpython as `paraview_dump.py INDEX JSON`: writes down what each of ParaView's XDMF readers sees."""
+
+import json
+import sys
+
+from paraview import servermanager, simple
+
+
+def describe(reader, time):
+    reader.UpdatePipeline(time)
+    grid = servermanager.Fetch(reader)
+    while grid.IsA("vtkMultiBlockDataSet"):
+        grid = grid.GetBlock(0)
+    cells, data = range(grid.GetNumberOfCells()), grid.GetCellData()
+    arrays = [data.GetArray(index) for index in range(data.GetNumberOfArrays())]
+    return {
+        "time": time,
+        "bounds": [grid.GetCell(cell).GetBounds() for cell in cells],
+        "fields": {array.GetName(): [array.GetTuple(cell) for cell in cells] for array in arrays},
+    }
+
+
+def main(index, destination):
+    readers = {"XDMFReader": "FileNames", "Xdmf3ReaderS": "FileName", "Xdmf3ReaderT": "FileName"}
+    seen = {}
+    for name, parameter in readers.items():
+        if hasattr(simple, name):
+            reader = getattr(simple, name)(**{parameter: [index]})
+            reader.UpdatePipelineInformation()
+            seen[name] = [describe(reader, time) for time in reader.TimestepValues]
+    with open(destination, "w") as file:
+        json.dump(seen, file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

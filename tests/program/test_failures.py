@@ -1,0 +1,112 @@
+"""A run that cannot go on says why and where, and leaves what it has in a readable state."""
+
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from cases import box, lopsided
+from harness import NUMERICAL_FAILURE, RESOURCE_FAILURE, Results, execute, indexed_snapshots
+
+on_one_and_two_ranks = pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.quick)])
+
+
+def fail(slurry, case, *settings, ranks):
+    """Returns the run and the position that its one message names."""
+    run = slurry.run(case, *settings, ranks=ranks, status=NUMERICAL_FAILURE)
+    (step,) = re.findall(r"step (\d+), t = ", run.stderr)
+    (place,) = re.findall(r"cell \([^)]*\) at \(([^)]*)\)", run.stderr)
+    assert run.report["status"] == "failed"
+    assert run.last.step == indexed_snapshots(run.folder)[-1].step == run.history["step"][-1] == int(step)
+    assert max(run.folder.glob("snapshots/*.h5")).name in run.stderr
+    return run, [float(coordinate) for coordinate in place.split(",")]
+
+
+@on_one_and_two_ranks
+@pytest.mark.parametrize("solver", ["pcg_ic", "sor", "jacobi"])
+def test_solve_that_does_not_converge_names_the_place(slurry, solver, ranks):
+    force = ["t > 0.012 ? exp(-((x - 0.3)^2 + (y - 1.6)^2)/0.003) : 0", 0]
+    case = box([1, 2], [23, 41], viscosity=0.01, time={"steps": 9, "dt": 0.005}, body_force=force)
+    run, place = fail(slurry, case, f"pressure={{solver: {solver}, max_iterations: 2}}", ranks=ranks)
+    assert f"{solver} did not converge" in run.stderr
+    assert run.last.step == 3
+    assert place == pytest.approx([0.3, 1.6], abs=0.3)
+
+
+@on_one_and_two_ranks
+@pytest.mark.parametrize("solver", ["fft", "pcg_ic"])
+def test_flow_that_blows_up_names_the_quantity(slurry, solver, ranks):
+    settings = ["time={dt: 0.5, steps: 1000}", f"pressure.solver={solver}", "output.snapshots=none"]
+    run, _ = fail(slurry, lopsided(), *settings, ranks=ranks)
+    assert "fluid.velocity" in run.stderr
+    assert not np.abs(run.last["velocity"]).max() < 100
+
+
+@on_one_and_two_ranks
+def test_force_that_turns_non_finite_names_the_place(slurry, ranks):
+    force = ["x > 0.7 && y > 1.6 ? sqrt(0.012 - t) : 0", 0]
+    case = box([1, 2], [10, 20], viscosity=0.01, time={"steps": 9, "dt": 0.005}, body_force=force)
+    run, (x, y) = fail(slurry, case, ranks=ranks)
+    assert "not finite" in run.stderr
+    assert run.last.step == 3
+    assert x > 0.6 and y > 1.5
+
+
+@on_one_and_two_ranks
+def test_case_too_large_for_the_memory_is_refused(slurry, ranks):
+    message = slurry.refuse(lopsided((20000, 20000, 20000)), status=RESOURCE_FAILURE, ranks=ranks)
+    assert message.count("too little memory: the case needs") == 1
+
+
+def test_case_too_large_for_the_address_space_is_refused_before_it_allocates(slurry):
+    limit = ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh"]
+    message = slurry.refuse(lopsided((400, 400, 400)), status=RESOURCE_FAILURE, wrapper=limit)
+    assert "too little memory: the case needs" in message
+
+
+@pytest.mark.quick
+def test_folder_that_cannot_be_made_is_an_io_failure(slurry):
+    message = slurry.refuse(lopsided(), output="input.yaml/results", status=RESOURCE_FAILURE, ranks=2)
+    assert message.count("input.yaml") == 1
+
+
+@pytest.fixture
+def small_disk(slurry):
+    """A wrapper that runs a command with 1 MB of private disk at disk/, and then copies that to kept/."""
+    (slurry.folder / "disk").mkdir()
+    unshare = ["unshare", "-m"] if os.geteuid() == 0 else ["unshare", "-rm"]
+    script = 'mount -t tmpfs -o size=1m tmpfs disk || exit; "$@"; status=$?; cp -r disk/. kept; exit $status'
+    wrapper = [*unshare, "sh", "-c", script, "sh"]
+    if not shutil.which("unshare") or execute([*wrapper, "true"], slurry.folder).returncode != 0:
+        pytest.skip("mounting a private tmpfs is not permitted here")
+    return wrapper
+
+
+def fill_disk(slurry, small_disk, *settings, ranks):
+    options = {"output": "disk", "wrapper": small_disk, "ranks": ranks, "status": RESOURCE_FAILURE}
+    run = slurry.run(lopsided(steps=1000), *settings, **options)
+    assert run.stderr.count("No space left") == 1
+    return Results(slurry.folder / "kept")
+
+
+@on_one_and_two_ranks
+def test_full_disk_leaves_the_earlier_snapshots_readable(slurry, small_disk, ranks):
+    kept = fill_disk(slurry, small_disk, "output.snapshots.every_steps=1", ranks=ranks)
+    indexed = indexed_snapshots(kept.folder)
+    assert len(indexed) > 10
+    assert [snapshot.step for snapshot in indexed] == list(range(len(indexed)))
+    assert len(kept.snapshots) - len(indexed) in (0, 1)  # the disk may fill between a snapshot and its index entry
+    whole = slurry.run(lopsided(steps=indexed[-1].step), ranks=ranks)
+    assert np.array_equal(indexed[-1]["velocity"], whole.last["velocity"])
+    assert kept.report["status"] == "failed"
+
+
+@on_one_and_two_ranks
+def test_full_disk_leaves_whole_rows_in_a_probe(slurry, small_disk, ranks):
+    probe = "output.probes={line: {from: [0, 0, 0], to: [1, 0.5, 1], count: 2000}}"
+    kept = fill_disk(slurry, small_disk, probe, "output.snapshots.every_steps=1", ranks=ranks)
+    assert len(kept.probe("line")["time"]) >= 2000
+    assert (kept.folder / "probes/line.csv").read_text().endswith("\n")
+    assert kept.report["status"] == "failed"
