@@ -3,12 +3,13 @@
 import json
 import sys
 
-from paraview import servermanager, simple
+from paraview import simple
 
 
 def describe(reader, time):
     reader.UpdatePipeline(time)
-    grid = servermanager.Fetch(reader)
+    # Not servermanager.Fetch: in ParaView 5.11 its copy of a rectilinear grid has the x coordinates on every axis.
+    grid = reader.GetClientSideObject().GetOutputDataObject(0)
     while grid.IsA("vtkMultiBlockDataSet"):
         grid = grid.GetBlock(0)
     cells, data = range(grid.GetNumberOfCells()), grid.GetCellData()

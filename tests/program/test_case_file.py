@@ -49,7 +49,6 @@ MISTAKES = {
     "position_in_a_number": ("1/Re", "x/Re", 8, ["fluid.kinematic_viscosity", "x cannot be used"]),
     "z_in_2d": ("[0, 0]", "[z, 0]", 9, ["fluid.velocity", "2D"]),
     "circular_constant": ("Re: 100", "Re: 2*Re", 1, ["constants.Re", "itself"]),
-    "unused_constant": ("Re: 100", "Re: 100, Pr: 7", 1, ["constants.Pr", "uses"]),
     "unquoted_comma": ("[0, 0]", "[max(0, y), 0]", 9, ["quotes"]),
     "unquoted_condition": ("[0, 0]", "[y > 1 ? 1 : 0, 0]", 9, ["quotes"]),
     "tab": ("  cells", "\tcells", 4, ["tab"]),

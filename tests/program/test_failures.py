@@ -17,7 +17,7 @@ def fail(slurry, case, *settings, ranks):
     """Returns the run and the position that its one message names."""
     run = slurry.run(case, *settings, ranks=ranks, status=NUMERICAL_FAILURE)
     (step,) = re.findall(r"step (\d+), t = ", run.stderr)
-    (place,) = re.findall(r"cell \([^)]*\) at \(([^)]*)\)", run.stderr)
+    (place,) = re.findall(r" at \(([^)]*)\)", run.stderr)
     assert run.report["status"] == "failed"
     assert run.last.step == indexed_snapshots(run.folder)[-1].step == run.history["step"][-1] == int(step)
     assert max(run.folder.glob("snapshots/*.h5")).name in run.stderr
@@ -39,9 +39,11 @@ def test_solve_that_does_not_converge_names_the_place(slurry, solver, ranks):
 @pytest.mark.parametrize("solver", ["fft", "pcg_ic"])
 def test_flow_that_blows_up_names_the_quantity(slurry, solver, ranks):
     settings = ["time={dt: 0.5, steps: 1000}", f"pressure.solver={solver}", "output.snapshots=none"]
-    run, _ = fail(slurry, lopsided(), *settings, ranks=ranks)
+    run, place = fail(slurry, lopsided(), *settings, ranks=ranks)
     assert "fluid.velocity" in run.stderr
-    assert not np.abs(run.last["velocity"]).max() < 100
+    speed = np.abs(run.last["velocity"]).max(axis=-1)
+    assert speed.max() > 10  # the flow starts at about 1
+    assert place == pytest.approx([centres.flat[speed.argmax()] for centres in run.last.centres], abs=0.2)
 
 
 @on_one_and_two_ranks

@@ -12,6 +12,7 @@ from cases import box
 from harness import execute, largest
 
 SIZE, CELLS, ORIGIN = [2, 3, 5], [7, 5, 3], [-1, 10, 100]
+FIELDS = ["velocity", "pressure", "vorticity", "q_criterion"]
 
 
 def sheared_case(dim):
@@ -31,7 +32,7 @@ def viewed(request, module_slurry):
     if not pvpython:
         pytest.skip("ParaView's pvpython is not installed; PVPYTHON may name it")
     dim, precision = request.param
-    snapshots = f"{{every_steps: 2, precision: {precision}, fields: [velocity, pressure, vorticity, q_criterion]}}"
+    snapshots = f"{{every_steps: 2, precision: {precision}, fields: {FIELDS}}}"
     run = module_slurry.run(sheared_case(dim), f"output.snapshots={snapshots}", ranks=2)
     run.folder = run.folder.rename(run.folder.with_name(f"moved {dim}d"))  # results must survive being copied home
     dump = module_slurry.folder / f"seen{dim}.json"
@@ -54,8 +55,9 @@ def test_reader_returns_an_asymmetric_field_at_the_right_coordinates_and_times(v
     assert len(bounds) == np.prod(CELLS[:dim])
     assert bounds.min(axis=(0, 2)) == pytest.approx([*ORIGIN[:dim], 0][:3])
     assert bounds.max(axis=(0, 2)) == pytest.approx([*np.add(ORIGIN, SIZE)[:dim], 0][:3])
+    assert set(frames[0]["fields"]) == set(FIELDS)
     assert largest(frames[0]["fields"]["velocity"] - sheared_velocity(*bounds.mean(axis=2).T)) < 1e-5
 
     for frame, snapshot in zip(frames, run.snapshots, strict=True):
-        for name in ("velocity", "pressure", "vorticity", "q_criterion"):
+        for name in FIELDS:
             assert np.array_equal(np.ravel(frame["fields"][name]), snapshot[name].ravel()), name
