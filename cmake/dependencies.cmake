@@ -10,13 +10,27 @@ endif()
 
 find_package(MPI 3 REQUIRED COMPONENTS C)
 
+find_package(PkgConfig REQUIRED)
+
 set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)
-  message(FATAL_ERROR "Slurry needs an HDF5 built with MPI, but found a serial one in ${HDF5_INCLUDE_DIRS}")
+find_package(HDF5 1.10 QUIET COMPONENTS C)
+if(HDF5_FOUND AND (HDF5_IS_PARALLEL OR HDF5_PROVIDES_PARALLEL))
+  set(hdf5 HDF5::HDF5)
+else()
+  # That search runs h5pcc, which fails in a folder with a space in its path.
+  pkg_search_module(PARALLEL_HDF5 IMPORTED_TARGET hdf5-mpi>=1.10 hdf5-openmpi>=1.10 hdf5-mpich>=1.10 hdf5>=1.10)
+  if(PARALLEL_HDF5_FOUND)
+    include(CheckSymbolExists)
+    set(hdf5 PkgConfig::PARALLEL_HDF5)
+    set(CMAKE_REQUIRED_LIBRARIES ${hdf5})
+    check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h hdf5_is_parallel)
+    unset(CMAKE_REQUIRED_LIBRARIES)
+  endif()
+  if(NOT hdf5_is_parallel)
+    message(FATAL_ERROR "Slurry needs HDF5 1.10 or newer, built with MPI. Set HDF5_ROOT to where it is installed.")
+  endif()
 endif()
 
-find_package(PkgConfig REQUIRED)
 if(SLURRY_SINGLE)
   pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 else()
@@ -28,4 +42,4 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser>=2.3)
 
 set(slurry_dependencies
-  PkgConfig::PETSC HDF5::HDF5 PkgConfig::FFTW PkgConfig::YAML PkgConfig::JANSSON PkgConfig::MUPARSER MPI::MPI_C m)
+  PkgConfig::PETSC ${hdf5} PkgConfig::FFTW PkgConfig::YAML PkgConfig::JANSSON PkgConfig::MUPARSER MPI::MPI_C m)
