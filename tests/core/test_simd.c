@@ -1,0 +1,59 @@
+#include "core/simd.h"
+#include "support/support.h"
+
+#include <math.h>
+
+// first, first + 1, ...
+static Wide counting_from(int first) {
+    Wide value = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = (real)(first + lane);
+    return value;
+}
+
+TEST(a_transpose_swaps_rows_and_lanes) {
+    Wide square[LANES];
+    for (int row = 0; row < LANES; row++)
+        square[row] = counting_from(100 * row);
+    wide_transpose(square);
+    for (int row = 0; row < LANES; row++)
+        for (int lane = 0; lane < LANES; lane++)
+            CHECK_NEAR(square[row][lane], 100 * lane + row, 0);
+}
+
+TEST(a_mask_removes_the_tail_even_if_it_is_nan) {
+    for (int count = 0; count <= LANES; count++) {
+        Wide value = counting_from(1);
+        for (int lane = count; lane < LANES; lane++)
+            value[lane] = NAN;
+        CHECK_NEAR(wide_sum(wide_keep(value, wide_first(count))), count * (count + 1) / 2.0, 0);
+    }
+}
+
+TEST(the_largest_magnitude_is_found_in_any_lane) {
+    for (int lane = 0; lane < LANES; lane++) {
+        Wide value = counting_from(-1);
+        value[lane] = -99;
+        value[(lane + 1) % LANES] = NAN;
+        CHECK_NEAR(wide_largest(wide_max((Wide){0}, wide_abs(value))), 99, 0);
+    }
+}
+
+TEST(times_i_turns_each_pair_a_quarter) {
+    const Wide value = counting_from(1), turned = wide_times_i(value);
+    for (int lane = 0; lane < LANES; lane += 2) {
+        CHECK_NEAR(turned[lane], -value[lane + 1], 0);
+        CHECK_NEAR(turned[lane + 1], value[lane], 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_transpose_swaps_rows_and_lanes),
+        cmocka_unit_test(a_mask_removes_the_tail_even_if_it_is_nan),
+        cmocka_unit_test(the_largest_magnitude_is_found_in_any_lane),
+        cmocka_unit_test(times_i_turns_each_pair_a_quarter),
+    };
+    support_start();
+    return support_finish(cmocka_run_group_tests(tests, NULL, NULL));
+}
