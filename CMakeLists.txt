@@ -28,6 +28,10 @@ target_compile_definitions(slurry
   PUBLIC _GNU_SOURCE $<$<BOOL:${SLURRY_SINGLE}>:SLURRY_SINGLE>
   PRIVATE SLURRY_VERSION="${PROJECT_VERSION}" SLURRY_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 target_link_libraries(slurry PUBLIC ${slurry_dependencies})
+if(SLURRY_SANITIZE)
+  target_sources(slurry INTERFACE ${PROJECT_SOURCE_DIR}/tests/support/keep_plugins.c)
+  target_link_options(slurry INTERFACE -rdynamic)
+endif()
 
 slurry_embed_examples(${PROJECT_BINARY_DIR}/example_texts.c)
 add_executable(slurry_program ${program_sources} ${PROJECT_BINARY_DIR}/example_texts.c)

@@ -291,11 +291,16 @@ TEST(sor_picks_a_factor_near_the_best) {
         for (int kind = 0; kind < KIND_COUNT; kind++) {
             Case c = planned_case(method_named("sor"), SIZES[size], kind);
             const int64_t own = check_solves(c);
+            int64_t fewest = INT64_MAX;
+            double best = NAN;
             for (int hundredths = 130; hundredths <= 196; hundredths += 2) {
                 c.settings.omega = hundredths / 100.0;
-                const int64_t scanned = check_solves(c);
-                CHECK((double)own <= 1.25 * (double)scanned, "%d sweeps, but %d with its own", (int)scanned, (int)own);
+                const int64_t sweeps = check_solves(c);
+                best = sweeps < fewest ? c.settings.omega : best;
+                fewest = sweeps < fewest ? sweeps : fewest;
             }
+            CHECK((double)own <= 1.25 * (double)fewest, "%d sweeps, but only %d with omega %g", (int)own, (int)fewest,
+                  best);
         }
 }
 
