@@ -67,19 +67,28 @@ KERNEL void set_layer(const Block *block, Box layer, ptrdiff_t inwards, GhostRul
     }
 }
 
-// `depth` layers inwards from the ghost cells.
-KERNEL void set_ghosts(const Block *block, int face, int depth, GhostRule rule, real *values) {
-    const Box layer = box_shifted(ghost_layer(block, face), face / 2, face % 2 ? -depth : depth);
+KERNEL void set_values(const Block *block, int face, Box layer, GhostRule rule, real *values) {
     if (face / 2 == 0)
         set_layer(block, layer, step_inwards(block, face), rule, values, 1);
     else
         set_layer(block, layer, step_inwards(block, face), rule, values, box_extent(layer, 0));
 }
 
+KERNEL void set_ghosts(const Block *block, int face, GhostRule rule, real *values) {
+    set_values(block, face, ghost_layer(block, face), rule, values);
+}
+
+// Next to a rank that is one cell thick, the low wall's faces lie in the halo of a rank that does not touch it.
 void walls_seal(const Walls *walls, real *const field[3]) {
-    for (int face = 0; face < FACE_COUNT; face++)
-        if (walls->touches[face])
-            set_ghosts(walls->block, face, face % 2 ? 0 : 1, (GhostRule){0}, field[face / 2]);
+    const Block *block = walls->block;
+    const Lattice *lattice = &block->layout.lattice;
+    const Box stored = box_grown(block->box, block->dim, 1);
+    for (int face = 0; face < 2 * block->dim; face++) {
+        const int axis = face / 2;
+        const Box wall = box_layer(stored, axis, face % 2 ? lattice->cells[axis] : 0);
+        if (!lattice->periodic[axis])
+            set_values(block, face, box_intersection(wall, stored), (GhostRule){0}, field[axis]);
+    }
 }
 
 void walls_apply(const Walls *walls, real *const velocity[3]) {
@@ -87,9 +96,9 @@ void walls_apply(const Walls *walls, real *const velocity[3]) {
         for (int component = 0; component < walls->block->dim && walls->touches[face]; component++) {
             const Samples *sliding = &walls->sliding[face][component];
             if (sliding->values) // the mean of the ghost and its neighbour is the wall's velocity
-                set_ghosts(walls->block, face, 0, (GhostRule){sliding, 2, {-1}}, velocity[component]);
+                set_ghosts(walls->block, face, (GhostRule){sliding, 2, {-1}}, velocity[component]);
             else if (component != face / 2) // no shear
-                set_ghosts(walls->block, face, 0, (GhostRule){.weights = {1}}, velocity[component]);
+                set_ghosts(walls->block, face, (GhostRule){.weights = {1}}, velocity[component]);
         }
     walls_seal(walls, velocity);
 }
@@ -97,8 +106,8 @@ void walls_apply(const Walls *walls, real *const velocity[3]) {
 void walls_extrapolate(const Walls *walls, real *values) {
     for (int face = 0; face < FACE_COUNT; face++) {
         if (walls->touches[face] && walls->block->layout.lattice.cells[face / 2] > 1)
-            set_ghosts(walls->block, face, 0, (GhostRule){.weights = {2, -1}}, values);
+            set_ghosts(walls->block, face, (GhostRule){.weights = {2, -1}}, values);
         else if (walls->touches[face])
-            set_ghosts(walls->block, face, 0, (GhostRule){.weights = {1}}, values);
+            set_ghosts(walls->block, face, (GhostRule){.weights = {1}}, values);
     }
 }
