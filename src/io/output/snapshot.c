@@ -132,7 +132,7 @@ static void write_field(Writer *writer, const Field *field) {
     const Box largest = layout_largest_box(&block->layout);
     const int slowest = block->dim - 1;
     const int64_t layer_cells = box_volume(box_layer(largest, slowest, 0));
-    const int64_t layers = 1 + PIECE_CELLS / layer_cells;
+    const int64_t layers = 1 + PIECE_CELLS / (layer_cells + 1);
     const int64_t piece_cells = layers < box_extent(largest, slowest) ? layers * layer_cells : box_volume(largest);
     void *values = memory_allocate((size_t)(piece_cells * field->components), (size_t)writer->snapshot->value_bytes);
     for (int64_t first = 0; first < box_extent(largest, slowest); first += layers) {

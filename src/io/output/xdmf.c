@@ -13,25 +13,28 @@ static void print_data_item(Buffer *xml, const Snapshot *snapshot, const char *n
                  shape, bytes, snapshot_name(snapshot).text, snapshot->model->name, name);
 }
 
+// The counts of cells plus `extra`, slowest axis first.
+static Text shape_of(const Lattice *lattice, int extra) {
+    Text shape = {""};
+    for (int axis = lattice->dim - 1; axis >= 0; axis--)
+        text_append(&shape, "%lld%s", (long long)lattice->cells[axis] + extra, axis ? " " : "");
+    return shape;
+}
+
+// A 2D run is a surface, on which streamlines and contours work.
 static void print_geometry(Buffer *xml, const Snapshot *snapshot, const Lattice *lattice) {
-    // A single plane of points makes ParaView treat a 2D run as a surface, on which streamlines and contours work.
-    const long long points[3] = {lattice->cells[0] + 1, lattice->cells[1] + 1,
-                                 lattice->dim == 3 ? lattice->cells[2] + 1 : 1};
-    buffer_print(xml, "        <Topology TopologyType=\"3DRectMesh\" Dimensions=\"%lld %lld %lld\"/>\n", points[2],
-                 points[1], points[0]);
-    buffer_print(xml, "        <Geometry GeometryType=\"VXVYVZ\">\n");
-    for (int axis = 0; axis < (lattice->dim == 3 ? 3 : 2); axis++)
-        print_data_item(xml, snapshot, (char[]){"xyz"[axis], '\0'}, text_format("%lld", points[axis]).text, 8);
-    if (lattice->dim == 2)
-        buffer_print(xml, "          <DataItem Dimensions=\"1\" NumberType=\"Float\" Precision=\"8\" Format=\"XML\">"
-                          "0</DataItem>\n");
+    buffer_print(xml, "        <Topology TopologyType=\"%dDRectMesh\" Dimensions=\"%s\"/>\n", lattice->dim,
+                 shape_of(lattice, 1).text);
+    buffer_print(xml, "        <Geometry GeometryType=\"%s\">\n", lattice->dim == 3 ? "VXVYVZ" : "VXVY");
+    for (int axis = 0; axis < lattice->dim; axis++)
+        print_data_item(xml, snapshot, text_format("%c", 'x' + axis).text,
+                        text_format("%lld", (long long)lattice->cells[axis] + 1).text, sizeof(double));
     buffer_print(xml, "        </Geometry>\n");
 }
 
 static void print_field(Buffer *xml, const Snapshot *snapshot, const Lattice *lattice, const Field *field) {
     const bool is_vector = field->components == 3;
-    const Text shape = text_format("%lld %lld %lld%s", (long long)lattice->cells[2], (long long)lattice->cells[1],
-                                   (long long)lattice->cells[0], is_vector ? " 3" : "");
+    const Text shape = text_format("%s%s", shape_of(lattice, 0).text, is_vector ? " 3" : "");
     buffer_print(xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Cell\">\n", field->name,
                  is_vector ? "Vector" : "Scalar");
     print_data_item(xml, snapshot, field->name, shape.text, snapshot->value_bytes);
