@@ -130,7 +130,6 @@ static PetscErrorCode solve(void *self) {
     PetscCall(KSPSetTolerances(krylov->ksp, fmin(round->reduction, krylov->user_reduction), 0, 1e10, limit));
     PetscCall(assembly_fill_vector(block, round->residual, krylov->residual));
     PetscCall(KSPSolve(krylov->ksp, krylov->residual, krylov->correction));
-    PetscCall(assembly_read_vector(block, krylov->correction, round->correction));
 
     PetscInt iterations;
     KSPConvergedReason reason;
@@ -139,7 +138,9 @@ static PetscErrorCode solve(void *self) {
     round->iterations = iterations;
     if (reason < 0)
         round->failure = text_format("stopped with PETSc's reason %s", KSPConvergedReasons[reason]);
-    return PETSC_SUCCESS;
+    if (reason < 0 && reason != KSP_DIVERGED_ITS)
+        PetscCall(VecZeroEntries(krylov->correction)); // a breakdown leaves nothing of use
+    return assembly_read_vector(block, krylov->correction, round->correction);
 }
 
 static void iterate(void *self, Round *round) {
@@ -152,7 +153,9 @@ static void iterate(void *self, Round *round) {
 
 #define CG "-ksp_type cg -ksp_norm_type unpreconditioned "
 #ifdef PETSC_HAVE_MUMPS
-#define FACTOR_IN_PARALLEL(type) "-ksp_type preonly -pc_type " type " -pc_factor_mat_solver_type mumps"
+// MUMPS's default margin of workspace (icntl_14) is too small for some splits of a small grid.
+#define FACTOR_IN_PARALLEL(type)                                                                                       \
+    "-ksp_type preonly -pc_type " type " -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200"
 #else
 #define FACTOR_IN_PARALLEL(type) "-ksp_type preonly -pc_type redundant -redundant_pc_type " type
 #endif
