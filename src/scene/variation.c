@@ -5,6 +5,8 @@
 
 // A twentieth of the range per step gives a sine wave at least 60 steps per period.
 static const double SHARE_OF_RANGE = 0.05;
+// That wave also just meets this bound on bending, which stops a long step from running into the foot of a pulse.
+static const double SHARE_OF_BEND = 0.0125;
 // A jump never fits the allowance; it is crossed with a step this much shorter than the stable one.
 static const double SHORTEST_SHARE = 1e-6;
 
@@ -18,26 +20,33 @@ static double scatter(int index, int dimension) {
 
 typedef struct {
     double range, peak;
+    double bend; // the furthest that the value strays from the line between its ends
 } Spread;
 
 // Over `count` times that include both ends of the interval. Values that are not finite are reported elsewhere.
 static Spread spread_at(Expression *expression, const double point[3], double start, double length, int count) {
-    double lowest = INFINITY, highest = -INFINITY;
+    const double first = expression_evaluate(expression, point, start);
+    const double last = expression_evaluate(expression, point, start + length);
+    double lowest = INFINITY, highest = -INFINITY, bend = 0;
     for (int i = 0; i < count; i++) {
-        const double value = expression_evaluate(expression, point, start + length * (i == 1 ? 1 : scatter(i, 3)));
+        const double fraction = i < 2 ? i : scatter(i, 3);
+        const double value = i == 0   ? first
+                             : i == 1 ? last
+                                      : expression_evaluate(expression, point, start + length * fraction);
         if (isfinite(value)) {
             lowest = fmin(lowest, value);
             highest = fmax(highest, value);
+            bend = fmax(bend, fabs(value - first - fraction * (last - first)));
         }
     }
-    return lowest <= highest ? (Spread){highest - lowest, fmax(highest, -lowest)} : (Spread){0};
+    return lowest <= highest ? (Spread){highest - lowest, fmax(highest, -lowest), bend} : (Spread){0};
 }
 
 static Spread spread(const Variation *variation, double start, double length, int count) {
     Spread widest = {0};
     for (int point = 0; point < variation->point_count; point++) {
         const Spread here = spread_at(variation->expression, variation->points[point], start, length, count);
-        widest = (Spread){fmax(widest.range, here.range), fmax(widest.peak, here.peak)};
+        widest = (Spread){fmax(widest.range, here.range), fmax(widest.peak, here.peak), fmax(widest.bend, here.bend)};
     }
     return widest;
 }
@@ -76,7 +85,7 @@ double variation_limit(const Variation *variation, double time, double dt) {
     const double shortest = SHORTEST_SHARE * dt;
     Spread ahead = spread(variation, time, dt, TIMES_PER_STEP);
     const double allowed = fmax(variation->allowance, allowance(ahead)); // the survey may have missed a brief pulse
-    while (ahead.range > allowed && dt > shortest) {
+    while ((ahead.range > allowed || ahead.bend > SHARE_OF_BEND * allowed) && dt > shortest) {
         dt *= 0.75;
         ahead = spread(variation, time, dt, TIMES_PER_STEP);
     }
