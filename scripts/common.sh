@@ -2,7 +2,7 @@
 # Sourced by the other scripts: installs what is missing, and builds. Leaves the shell at the top of the checkout.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-deps=$PWD/.deps
+deps=$(realpath -m .deps)
 
 # Open MPI refuses to start as root, the usual user in a container, without these.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -46,6 +46,9 @@ install_wanted() {
         "${apt[@]}" update
         "${apt[@]}" install --no-install-recommends "${wanted_debian[@]}"
     elif conda=$(type -P micromamba || type -P mamba || type -P conda); then
+        [[ $deps != *' '* ]] || die "Packages from conda-forge do not work in a path with a space, such as $deps." \
+            "Move the checkout, or make .deps a symbolic link to a folder without one."
+        mapfile -t wanted_conda < <(printf '%s\n' "${wanted_conda[@]}" | sort -u)
         echo "Installing from conda-forge into $deps/$1: ${wanted_conda[*]}"
         [[ ! -d $deps/$1/conda-meta ]] || action=install
         "$conda" "$action" --yes --quiet --prefix "$deps/$1" --override-channels -c conda-forge "${wanted_conda[@]}"
@@ -81,7 +84,7 @@ install_libraries() {
     want libhdf5-openmpi-dev '' has h5pcc
     # Those four must agree with each other, so conda-forge supplies all or none. Its compiler does not see the system's
     # libraries, so the small ones come along.
-    ((${#wanted_debian[@]} == 0)) || wanted_conda=(c-compiler make pkg-config openmpi 'petsc=*=real*'
+    ((${#wanted_debian[@]} == 0)) || wanted_conda=(c-compiler binutils make pkg-config openmpi 'petsc=*=real*'
         'hdf5=*=mpi_openmpi*' fftw yaml jansson muparser cmocka)
 
     want cmake cmake has cmake
