@@ -25,7 +25,7 @@ typedef struct {
 // Young's optimum 2 / (1 + sqrt(1 - rho^2)), where 1 - rho is the lowest mode's eigenvalue over the mean diagonal.
 static double optimal_factor(const Laplacian *matrix) {
     const Lattice *lattice = &matrix->block->layout.lattice;
-    double lowest = matrix->singular ? INFINITY : 0, diagonal = 0;
+    double lowest = matrix->singular ? INFINITY : 0, diagonal = 0, seams = 0;
     for (int axis = 0; axis < lattice->dim; axis++) {
         const double cells = (double)lattice->cells[axis], coupling = matrix->coupling[axis];
         const PoissonBoundary *ends = matrix->problem.boundaries[axis];
@@ -37,10 +37,13 @@ static double optimal_factor(const Laplacian *matrix) {
             lowest += eigenvalue;
         else if (cells > 1)
             lowest = fmin(lowest, eigenvalue);
+        seams += lattice->periodic[axis] && lattice->cells[axis] % 2 ? 4 * coupling / cells : 0;
         diagonal += coupling * (lattice->periodic[axis] ? 2 : 2 + (2 * anchors - 2) / cells);
     }
     const double rho = fmax(1 - lowest / diagonal, 0);
-    return 2 / (1 + sqrt(1 - rho * rho));
+    // 2 / factor - 1 damps the smooth modes, and the seams below already do some of that.
+    const double damping = sqrt(1 - rho * rho);
+    return 2 / (1 + fmax(damping - seams / diagonal, damping / 4));
 }
 
 // Where an odd periodic axis wraps round, two cells of one colour are neighbours and relax at once. Adding half their
