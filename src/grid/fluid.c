@@ -19,9 +19,9 @@ const Option FLUID_OPTIONS[] = {
     {"integrator", OPTION_CHOICE, offsetof(FluidSettings, integrator), "rk3", .choice = integrator_name,
      .help = "The scheme in time."},
     {"velocity", OPTION_FORMULAS, offsetof(FluidSettings, velocity), "0", .unit = "length/time",
-     .help = "The initial velocity. It is projected, so it need not be free of divergence."},
+     .help = "The initial velocity, in x, y and z. It is projected, so it need not be free of divergence."},
     {"body_force", OPTION_FORMULAS, offsetof(FluidSettings, body_force), "0", .unit = "length/time^2",
-     .help = "A force per unit mass."},
+     .help = "A force per unit mass, in x, y, z and t."},
     {0},
 };
 

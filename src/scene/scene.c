@@ -34,7 +34,7 @@ static const Option BOUNDARY_OPTIONS[] = {
     {"type", OPTION_CHOICE, offsetof(Boundary, type), "wall", .choice = boundary_type_name,
      .help = "The fluid sticks to a wall or sticky face, and slides along a slip face."},
     {"velocity", OPTION_FORMULAS, offsetof(Boundary, velocity), "0", .unit = "length/time", .conflict = unless_slip,
-     .help = "How the wall slides in its own plane; the entry across it must be 0."},
+     .help = "How the wall slides in its own plane, in x, y, z and t; the entry across it must be 0."},
     {0},
 };
 

@@ -14,7 +14,8 @@ const Option CASE_OPTIONS[] = {
     {"domain", OPTION_SECTION, offsetof(Settings, scene.domain), .required = true, .table = DOMAIN_OPTIONS,
      .help = "The box, its cells and its boundaries."},
     {"gravity", OPTION_FORMULAS, offsetof(Settings, scene.gravity), .unit = "length/time^2",
-     .help = "May use t. Hydrostatic pressure balances it, so it does not move a fluid of one density."},
+     .help = "The same everywhere, so it may use only t. Hydrostatic pressure balances it, so it does not move a fluid "
+             "of one density."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .required = true, .table = FLUID_OPTIONS,
      .help = "The incompressible fluid that fills the box."},
     {"pressure", OPTION_SECTION, offsetof(Settings, pressure), .table = POISSON_OPTIONS,
@@ -108,7 +109,8 @@ static Text describe_step(const Case *loaded) {
     Text text =
         isnan(time->dt) ? text_format("follows the flow, about %.3g at first", dt) : text_format("%g, fixed", dt);
     const double steps = fmin(ceil(time->end / dt - 1e-6), time->steps < 0 ? INFINITY : (double)time->steps);
-    text_append(&text, "; %s%.0f steps", isnan(time->dt) && !isnan(time->end) ? "at that length " : "", fabs(steps));
+    text_append(&text, "; %s%.0f step%s", isnan(time->dt) && !isnan(time->end) ? "at that length " : "", fabs(steps),
+                steps == 1 ? "" : "s");
     return text;
 }
 

@@ -33,11 +33,11 @@ bool schedule_is_set(Schedule schedule);
 bool schedule_is_due(Schedule schedule, const Clock *clock);
 
 // The two rows of an option table whose struct has a Schedule at `offset`.
-#define SCHEDULE_OPTIONS(offset)                                                                                       \
+#define SCHEDULE_OPTIONS(offset, default_steps)                                                                        \
     {"every",           OPTION_NUMBER,  (offset) + offsetof(Schedule, every),                                          \
      .range = ABOVE(0), .unit = "time", .help = "Write at the first step at or after each multiple of this time."},    \
     {                                                                                                                  \
-        "every_steps", OPTION_INTEGER, (offset) + offsetof(Schedule, every_steps),                                     \
+        "every_steps", OPTION_INTEGER, (offset) + offsetof(Schedule, every_steps), default_steps,                      \
             .range = AT_LEAST(1), .conflict = schedule_conflict, .help = "Write after every so many steps."            \
     }
 

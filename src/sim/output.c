@@ -9,7 +9,6 @@
 
 enum { FLOAT_PRECISION, DOUBLE_PRECISION };
 
-static const Schedule DEFAULT_HISTORY = {.every = NAN, .every_steps = 10};
 // Rows are held back no longer than this, so that a file can be followed while the run goes on.
 static const double FLUSH_SECONDS = 1;
 
@@ -19,7 +18,7 @@ static const char *precision_name(int index) {
 }
 
 static const Option SNAPSHOT_OPTIONS[] = {
-    SCHEDULE_OPTIONS(offsetof(SnapshotSettings, schedule)),
+    SCHEDULE_OPTIONS(offsetof(SnapshotSettings, schedule), NULL),
     {"fields", OPTION_CHOICES, offsetof(SnapshotSettings, fields), "[velocity, pressure]", .choice = fluid_field_name,
      .help = "The fields to store."},
     {"precision", OPTION_CHOICE, offsetof(SnapshotSettings, precision), "single", .choice = precision_name,
@@ -27,13 +26,13 @@ static const Option SNAPSHOT_OPTIONS[] = {
     {0},
 };
 
-static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettings, schedule)), {0}};
+static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettings, schedule), "10"), {0}};
 
 const Option OUTPUT_OPTIONS[] = {
     {"snapshots", OPTION_SECTION, offsetof(OutputSettings, snapshots), .may_be_none = true, .table = SNAPSHOT_OPTIONS,
      .help = "Whole fields for ParaView. The first and last states are always written."},
     {"history", OPTION_SECTION, offsetof(OutputSettings, history), .may_be_none = true, .table = HISTORY_OPTIONS,
-     .help = "The monitors in history.csv, every 10 steps unless it says otherwise."},
+     .help = "The monitors in history.csv."},
     {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
      .item_size = sizeof(ProbeSettings),
      .help =
@@ -54,9 +53,10 @@ bool output_validate(const OutputSettings *settings, const Domain *domain, Error
     return true;
 }
 
+static const Schedule FIRST_AND_LAST = {NAN, -1};
+
 static Schedule history_schedule(const OutputSettings *settings) {
-    const HistorySettings *history = &settings->history;
-    return history->enabled && schedule_is_set(history->schedule) ? history->schedule : DEFAULT_HISTORY;
+    return settings->history.enabled ? settings->history.schedule : FIRST_AND_LAST;
 }
 
 static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
@@ -64,7 +64,7 @@ static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettin
         return probe->schedule;
     if (probe->points.count)
         return history_schedule(settings);
-    return settings->snapshots.enabled ? settings->snapshots.schedule : (Schedule){NAN, -1};
+    return settings->snapshots.enabled ? settings->snapshots.schedule : FIRST_AND_LAST;
 }
 
 enum { HISTORY_FILE, INDEX_FILE, FIRST_PROBE_FILE };

@@ -21,7 +21,7 @@ const Option PROBE_OPTIONS[] = {
      .help = "Where the line ends."},
     {"count", OPTION_INTEGER, offsetof(ProbeSettings, count), "101", .range = FROM_TO(2, 1e6), .conflict = unless_line,
      .help = "The number of evenly spaced points on the line, with both ends."},
-    SCHEDULE_OPTIONS(offsetof(ProbeSettings, schedule)),
+    SCHEDULE_OPTIONS(offsetof(ProbeSettings, schedule), NULL),
     {0},
 };
 

@@ -55,7 +55,7 @@ static Text describe_value(const Option *option) {
         [OPTION_SIZE] = "2 or 3 numbers",
         [OPTION_VECTOR] = "number per axis",
         [OPTION_COUNTS] = "whole number per axis",
-        [OPTION_FORMULAS] = "expression in x, y, z, t per axis",
+        [OPTION_FORMULAS] = "expression per axis",
         [OPTION_POINTS] = "list of points",
         [OPTION_CONSTANTS] = "named numbers",
         [OPTION_SECTION] = "section",
@@ -68,7 +68,8 @@ static Text describe_value(const Option *option) {
 
 static void print_option(FILE *stream, const char *key, const Option *option, const char *help, ReferenceStyle style) {
     const Text value = describe_value(option);
-    const char *fallback = option->required ? "required" : option->fallback;
+    const char *fallback =
+        option->required ? (option->conflict ? "required where it applies" : "required") : option->fallback;
     if (style == REFERENCE_MARKDOWN) {
         fprintf(stream, "| `%s` | %s | %s | %s | %s |\n", key, value.text, fallback ? fallback : "",
                 option->unit ? option->unit : "", help);
