@@ -52,6 +52,8 @@ MISTAKES = {
     "unquoted_comma": ("[0, 0]", "[max(0, y), 0]", 9, ["quotes"]),
     "unquoted_condition": ("[0, 0]", "[y > 1 ? 1 : 0, 0]", 9, ["quotes"]),
     "tab": ("  cells", "\tcells", 4, ["tab"]),
+    "no_break_space": ("cells: [", "cells:\u00a0[", 4, ["no-break space"]),
+    "markdown_fence": ("constants", "```yaml\nconstants", 1, ["Markdown fence"]),
     "leaking_wall": ("[1, 0]", "[1, 1]", 6, ["domain.boundaries.y_max.velocity", "must be 0"]),
     "moving_slip_wall": ("type: wall", "type: slip", 6, ["domain.boundaries.y_max.velocity"]),
     "wall_on_a_periodic_axis": ("[4, 6]", "[4, 6]\n  periodic: [y]", 7, ["domain.boundaries.y_max", "periodic"]),

@@ -8,6 +8,10 @@
 
 #define QUOTE_HINT "inside brackets, put quotes round an expression with a comma, ? or :, as in [\"max(0, y)\", 0]"
 
+// Text pasted from a web page brings these, and YAML does not take them for spaces.
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NO_BREAK_HINT "replace the no-break space (U+00A0) with a plain one"
+
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
@@ -41,6 +45,10 @@ static void refuse_syntax(Reader *reader) {
         text_append(&message, "; save the file as UTF-8 text");
     } else if (parser->buffer.pointer && *parser->buffer.pointer == '\t') {
         message = text_format("YAML does not allow a tab here; indent with spaces");
+    } else if (parser->buffer.pointer && *parser->buffer.pointer == '`') {
+        message = text_format("YAML does not allow a ` here; remove any Markdown fence");
+    } else if (memmem(reader->bytes, reader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+        text_append(&message, "; " NO_BREAK_HINT);
     } else if (parser->context) {
         text_append(&message, " %s", parser->context);
         if (reader->numbered && parser->context_mark.line != line_index)
@@ -121,6 +129,8 @@ static Node *read_scalar(Reader *reader, int depth) {
     const char *text = keep(reader, reader->event.data.scalar.value);
     if (strlen(text) != reader->event.data.scalar.length)
         return refuse_event(reader, "a value holds a zero byte");
+    if (strstr(text, NO_BREAK_SPACE))
+        return refuse_event(reader, NO_BREAK_HINT);
     if (is_cut_short(reader, text))
         return refuse_event(reader, text_format("'%.100s' is not a whole expression; " QUOTE_HINT, text).text);
     return remember(reader, keep(reader, reader->event.data.scalar.anchor), create(reader, NODE_SCALAR, text, depth));
