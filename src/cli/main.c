@@ -21,8 +21,8 @@ static slurry_status check_launch(int size, slurry_error *error) {
 
 // Bad arguments come here too, so that they are reported once however many ranks there are.
 static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
-    // A run without a launcher needs no Open MPI helper daemon, which takes longer to start than a small case to solve.
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    // Snapshots use no shared file pointer, and Open MPI's two usual ways to keep one crash on a long path.
+    setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", false);
     int rank, size;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -201,12 +201,35 @@ static bool has_assignment(const char *text) {
     return false;
 }
 
+// muParser would read a < x < b as (a < x) < b. Reads to the end of the bracket that `*text` is in.
+static bool has_chained_comparison(const char **text) {
+    for (bool compared = false; **text && **text != ')'; ++*text) {
+        if (**text == '(') {
+            ++*text;
+            if (has_chained_comparison(text))
+                return true;
+            *text -= **text == '\0';
+        } else if (strchr("<>=!", **text)) {
+            if (compared)
+                return true;
+            compared = true;
+            *text += (*text)[1] == '=';
+        } else if (strchr("&|?:,", **text)) {
+            compared = false;
+        }
+    }
+    return false;
+}
+
 static bool parse(Scope *scope, Expression *expression, const char *text, unsigned allowed, Error *error) {
     const char *key = expression->key;
     if (strlen(text) > EXPRESSION_MAX_LENGTH)
         return error_at_key(error, key, "an expression has at most %d characters", EXPRESSION_MAX_LENGTH);
     if (has_assignment(text))
         return error_at_key(error, key, "'%s' has a single =; compare with ==", text);
+
+    if (has_chained_comparison(&(const char *){text}))
+        return error_at_key(error, key, "'%s' chains comparisons; write a < x && x < b", text);
 
     char respelt[EXPRESSION_MAX_LENGTH + 1];
     respell(text, respelt);

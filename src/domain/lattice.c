@@ -7,7 +7,7 @@ double lattice_coordinate(const Lattice *lattice, int location, int axis, int64_
     if (lattice->periodic[axis] && (index < 0 || index >= cells))
         index = (index % cells + cells) % cells;
     const double offset = fmin(fmax((double)index + lattice_stagger(location, axis), 0), (double)cells);
-    return lattice->origin[axis] + offset * lattice->spacing[axis];
+    return lattice->origin[axis] + (offset == (double)cells ? lattice->length[axis] : offset * lattice->spacing[axis]);
 }
 
 Text lattice_describe_cell(const Lattice *lattice, const int64_t cell[3]) {

@@ -10,6 +10,7 @@ typedef struct {
     int64_t cells[3];
     double origin[3], spacing[3];
     bool periodic[3];
+    double length[3]; // exactly as given, which cells * spacing is not
 } Lattice;
 
 // Where in a cell a value lives: on the low face along an axis (0, 1 or 2), or at the centre.

@@ -19,7 +19,7 @@ double samples_bytes(const Expression *expression, Box box) {
 }
 
 Samples samples_create(Expression *expression, const Lattice *lattice, int location, Box box) {
-    Samples samples = {expression, *lattice, location, used_part(expression, box), .time = NAN};
+    Samples samples = {expression, *lattice, location, box, used_part(expression, box), .time = NAN};
     ptrdiff_t stride = 1;
     for (int axis = 0; axis < 3; axis++) {
         samples.stride[axis] = expression_variables(expression) & 1U << axis ? stride : 0;
@@ -66,9 +66,15 @@ bool samples_update(Samples *samples, double time, Error *error) {
     return evaluate(samples, 1, error);
 }
 
-void samples_add_to_row(const Samples *samples, const Row *row, real *restrict values) {
-    const real *restrict source = samples_row(samples, row->cell);
-    const int64_t length = row->length;
+void samples_add_to_row(const Samples *samples, const Row *row, real *row_values) {
+    const int64_t *cell = row->cell;
+    const Box part = box_intersection(
+        samples->covered, (Box){{cell[0], cell[1], cell[2]}, {cell[0] + row->length, cell[1] + 1, cell[2] + 1}});
+    const int64_t length = box_volume(part);
+    if (length == 0)
+        return;
+    const real *restrict source = samples_row(samples, part.low);
+    real *restrict values = row_values + (part.low[0] - cell[0]);
     if (samples->stride[0])
         for (int64_t i = 0; i < length; i++)
             values[i] += source[i];
@@ -85,7 +91,7 @@ static int64_t selected_count(Box box, int64_t skip) {
 }
 
 bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, double *peak, Error *error) {
-    Samples samples = {expression, *lattice, location, used_part(expression, box), .time = 0};
+    Samples samples = {expression, *lattice, location, box, used_part(expression, box), .time = 0};
     int64_t skip = 1;
     while (selected_count(samples.box, skip) > SURVEY_POINTS)
         skip *= 2;

@@ -10,6 +10,7 @@ typedef struct {
     Expression *expression;
     Lattice lattice;
     int location;
+    Box covered;
     Box box;             // one cell thick along the axes that the expression does not use
     ptrdiff_t stride[3]; // zero along those axes
     real *values;
@@ -32,6 +33,7 @@ static inline const real *samples_row(const Samples *samples, const int64_t cell
     return samples->values + index;
 }
 
+// Leaves alone the part of the row that the samples do not cover.
 void samples_add_to_row(const Samples *samples, const Row *row, real *values);
 
 // The largest magnitude at time zero on an even selection of the box's cells, without storing anything.

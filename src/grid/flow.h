@@ -12,6 +12,7 @@
 typedef struct {
     double kinetic_energy, max_divergence, pressure_iterations;
     Motion motion;
+    double plausible_speed; // the most that the initial field, the walls and the forces have supplied
 } Measures;
 
 typedef struct {
@@ -55,7 +56,7 @@ void projection_correct(Flow *flow, double dt);
 // measures.c. Collective.
 void measures_update(Flow *flow);
 // Fails, naming the place, if the step of `dt` that led to the measures has blown up.
-bool measures_check(const Flow *flow, double dt, Error *error);
+bool measures_check(Flow *flow, double dt, Error *error);
 
 // derived.c. Each is a Field's refresh; they use the sum register, which is free between steps.
 bool flow_derive_pressure(void *self, Error *error);

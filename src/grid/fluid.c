@@ -41,7 +41,7 @@ static int register_count(const Integrator *integrator) {
     return integrator->register_count > REGISTER_SUM ? integrator->register_count : REGISTER_SUM + 1;
 }
 
-// The faces across `axis` that are not walls. The initial velocity is evaluated only there.
+// The faces across `axis` that are not walls. Fields are evaluated only there, and may be singular on a wall.
 static Box inner_faces(const Lattice *lattice, int axis) {
     Box faces = lattice_box(lattice);
     faces.low[axis] = !lattice->periodic[axis];
@@ -55,7 +55,7 @@ static bool survey_motion(FluidCase source, const Lattice *lattice, Motion *moti
     for (int axis = 0; axis < lattice->dim; axis++) {
         const Box faces = inner_faces(lattice, axis);
         if (!samples_survey(source.settings->velocity[axis], lattice, axis, faces, &speed[axis], error) ||
-            !samples_survey(source.settings->body_force[axis], lattice, axis, whole, &motion->force[axis], error))
+            !samples_survey(source.settings->body_force[axis], lattice, axis, faces, &motion->force[axis], error))
             return false;
         motion->speed_squared += speed[axis] * speed[axis];
         for (int face = 0; face < FACE_COUNT; face++) {
@@ -172,13 +172,15 @@ static void destroy(void *self) {
 
 static void allocate(Flow *flow, const FluidPlan *plan) {
     const Block *block = &flow->block;
+    const Lattice *lattice = &block->layout.lattice;
     Reach below = {0};
     for (int axis = 0; axis < block->dim; axis++) {
         for (int r = 0; r < register_count(flow->integrator); r++)
             flow->registers[r][axis] = block_allocate(block, sizeof(real));
         Expression *force = flow->source.settings->body_force[axis];
         if (!expression_is_zero(force))
-            flow->force[axis] = samples_create(force, &block->layout.lattice, axis, block->box);
+            flow->force[axis] =
+                samples_create(force, lattice, axis, box_intersection(block->box, inner_faces(lattice, axis)));
         Reach above = {0};
         above.high[axis] = below.low[axis] = 1;
         flow->high_faces[axis] = exchange_create(flow->team, block, block, above);

@@ -9,6 +9,9 @@
 // where it began.
 static const double BLOWN_UP_COURANT_NUMBER = 50;
 
+// A step past the stability limit may do no harm for a while. It has once the flow is this much faster than its causes.
+static const double IMPLAUSIBLE_SPEED_RATIO = 3;
+
 enum { DIVERGENCE, CROSSING_RATE, SPEED_SQUARED, WALL_SPEED, FORCE = WALL_SPEED + 3, PEAK_COUNT = FORCE + 3 };
 
 // Returns the sum of the squared face velocities.
@@ -78,9 +81,19 @@ static Extreme fastest_face(const Flow *flow) {
     return team_extreme(flow->team, fastest);
 }
 
-bool measures_check(const Flow *flow, double dt, Error *error) {
-    const double courant_number = flow->measures.motion.crossing_rate * dt;
-    if (isfinite(flow->measures.kinetic_energy) && courant_number < BLOWN_UP_COURANT_NUMBER)
+static double magnitude(const double vector[3]) {
+    return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
+}
+
+bool measures_check(Flow *flow, double dt, Error *error) {
+    Measures *measures = &flow->measures;
+    const Motion *motion = &measures->motion;
+    const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
+    measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
+    const bool is_running_away = !isnan(flow->source.time->dt) &&
+                                 speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
+                                 dt > step_limit(&flow->step_limit, *motion, flow->time);
+    if (isfinite(measures->kinetic_energy) && motion->crossing_rate * dt < BLOWN_UP_COURANT_NUMBER && !is_running_away)
         return true;
     const Extreme fastest = fastest_face(flow);
     return error_set(error, STATUS_NUMERICAL, "the flow blew up: fluid.velocity is %s in %s%s",

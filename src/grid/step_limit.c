@@ -44,14 +44,25 @@ static double stable_step(const StepLimit *limit, Motion motion) {
     return fmin(2 / (linear + sqrt(linear * linear + 4 * quadratic)), step_without_growth(limit, rate, speed_squared));
 }
 
+// With the walls and forces as strong as they may become within a step of `dt`.
+static double stable_step_ahead(const StepLimit *limit, Motion motion, double time, double dt) {
+    for (const Drive *drive = limit->drives; drive < limit->drives + limit->drive_count; drive++)
+        (drive->is_force ? motion.force : motion.wall_speed)[drive->component] +=
+            variation_change(&drive->variation, time, dt);
+    return stable_step(limit, motion);
+}
+
 double step_limit(const StepLimit *limit, Motion motion, double time) {
-    const Drive *end = limit->drives + limit->drive_count;
-    for (const Drive *drive = limit->drives; drive < end; drive++)
-        (drive->is_force ? motion.force : motion.wall_speed)[drive->component] += drive->variation.allowance;
     double dt = stable_step(limit, motion);
-    for (const Drive *drive = limit->drives; drive < end; drive++)
+    for (const Drive *drive = limit->drives; drive < limit->drives + limit->drive_count; drive++)
         dt = variation_limit(&drive->variation, time, dt);
-    return dt;
+    // A shorter step sees less change, so the limit that a long one finds may be far too cautious.
+    double stable = stable_step_ahead(limit, motion, time, dt);
+    while (stable < dt / 2) {
+        dt /= 2;
+        stable = stable_step_ahead(limit, motion, time, dt);
+    }
+    return fmin(dt, stable);
 }
 
 // A face past the last is the whole domain, where the forces act.

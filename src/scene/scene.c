@@ -87,6 +87,7 @@ Lattice domain_lattice(const Domain *domain) {
         lattice.cells[axis] = domain->cells[axis];
         lattice.origin[axis] = domain->origin[axis];
         lattice.spacing[axis] = domain->size.length[axis] / (double)domain->cells[axis];
+        lattice.length[axis] = domain->size.length[axis];
         lattice.periodic[axis] = domain->periodic & 1U << axis;
     }
     return lattice;

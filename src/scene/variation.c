@@ -10,7 +10,7 @@ static const double SHARE_OF_BEND = 0.0125;
 // A jump never fits the allowance; it is crossed with a step this much shorter than the stable one.
 static const double SHORTEST_SHARE = 1e-6;
 
-enum { SURVEY_POINTS = 4096, TIMES_PER_POINT = 12, SURVEY_TIMES = 1024, TIMES_PER_STEP = 6, STEPS_PER_HORIZON = 100 };
+enum { SURVEY_POINTS = 4096, TIMES_PER_POINT = 12, TIMES_PER_STEP = 6, STEPS_PER_HORIZON = 100 };
 
 // Fractions that fill [0, 1) evenly but never repeat, so that no period can hide between them.
 static double scatter(int index, int dimension) {
@@ -23,30 +23,54 @@ typedef struct {
     double bend; // the furthest that the value strays from the line between its ends
 } Spread;
 
-// Over `count` times that include both ends of the interval. Values that are not finite are reported elsewhere.
-static Spread spread_at(Expression *expression, const double point[3], double start, double length, int count) {
-    const double first = expression_evaluate(expression, point, start);
-    const double last = expression_evaluate(expression, point, start + length);
-    double lowest = INFINITY, highest = -INFINITY, bend = 0;
-    for (int i = 0; i < count; i++) {
-        const double fraction = i < 2 ? i : scatter(i, 3);
-        const double value = i == 0   ? first
-                             : i == 1 ? last
-                                      : expression_evaluate(expression, point, start + length * fraction);
-        if (isfinite(value)) {
-            lowest = fmin(lowest, value);
-            highest = fmax(highest, value);
-            bend = fmax(bend, fabs(value - first - fraction * (last - first)));
-        }
-    }
-    return lowest <= highest ? (Spread){highest - lowest, fmax(highest, -lowest), bend} : (Spread){0};
+// Fixed times at which every step looks as well, so that a pulse is not seen by one step and missed by the next. They
+// are a 2000th of the horizon apart and, near the start, 2% of the time so far.
+static const double MARK_SPACING = 1.0 / 2000, MARK_GROWTH = 1.02, FIRST_MARK = 1e-9;
+
+static double next_mark(double time, double horizon) {
+    const double share = time / horizon * (1 + 1e-12);
+    if (share < FIRST_MARK)
+        return FIRST_MARK * horizon;
+    return horizon * fmin((floor(share / MARK_SPACING) + 1) * MARK_SPACING,
+                          pow(MARK_GROWTH, floor(log(share) / log(MARK_GROWTH)) + 1));
 }
 
-static Spread spread(const Variation *variation, double start, double length, int count) {
+// One point's values over an interval.
+typedef struct {
+    Expression *expression;
+    const double *point;
+    double start, length, first, last, lowest, highest, bend;
+} Trace;
+
+// Values that are not finite are reported elsewhere.
+static double look(Trace *trace, double fraction) {
+    const double value = expression_evaluate(trace->expression, trace->point, trace->start + trace->length * fraction);
+    if (isfinite(value)) {
+        trace->lowest = fmin(trace->lowest, value);
+        trace->highest = fmax(trace->highest, value);
+        trace->bend = fmax(trace->bend, fabs(value - trace->first - fraction * (trace->last - trace->first)));
+    }
+    return value;
+}
+
+// Looks at `count` times that include both ends of the interval.
+static Trace trace_at(Expression *expression, const double point[3], double start, double length, int count) {
+    Trace trace = {expression, point, start, length, NAN, NAN, INFINITY, -INFINITY};
+    trace.first = look(&trace, 0);
+    trace.last = look(&trace, 1);
+    for (int i = 2; i < count; i++)
+        look(&trace, scatter(i, 3));
+    return trace;
+}
+
+static Spread spread(const Variation *variation, double start, double length) {
     Spread widest = {0};
     for (int point = 0; point < variation->point_count; point++) {
-        const Spread here = spread_at(variation->expression, variation->points[point], start, length, count);
-        widest = (Spread){fmax(widest.range, here.range), fmax(widest.peak, here.peak), fmax(widest.bend, here.bend)};
+        Trace trace = trace_at(variation->expression, variation->points[point], start, length, TIMES_PER_STEP);
+        for (double mark = start; (mark = next_mark(mark, variation->horizon)) < start + length;)
+            look(&trace, (mark - start) / length);
+        widest = (Spread){fmax(widest.range, trace.highest - trace.lowest),
+                          fmax(widest.peak, fmax(trace.highest, -trace.lowest)), fmax(widest.bend, trace.bend)};
     }
     return widest;
 }
@@ -59,7 +83,8 @@ static void choose_points(Variation *variation, const double low[3], const doubl
         double point[3];
         for (int axis = 0; axis < 3; axis++)
             point[axis] = low[axis] + (high[axis] - low[axis]) * scatter(i + 1, axis);
-        const double range = spread_at(variation->expression, point, 0, variation->horizon, TIMES_PER_POINT).range;
+        const Trace trace = trace_at(variation->expression, point, 0, variation->horizon, TIMES_PER_POINT);
+        const double range = fmax(trace.highest - trace.lowest, 0);
         if (range >= liveliest[i % WATCHED_POINTS]) {
             liveliest[i % WATCHED_POINTS] = range;
             memcpy(variation->points[i % WATCHED_POINTS], point, sizeof point);
@@ -76,18 +101,22 @@ Variation variation_create(Expression *expression, const double low[3], const do
     Variation variation = {.expression = expression, .point_count = 1, .horizon = horizon};
     if (expression_variables(expression) & USES_SPACE)
         choose_points(&variation, low, high);
-    variation.allowance = allowance(spread(&variation, 0, horizon, SURVEY_TIMES));
+    variation.allowance = allowance(spread(&variation, 0, horizon));
     return variation;
 }
 
 double variation_limit(const Variation *variation, double time, double dt) {
     dt = fmin(dt, variation->horizon / STEPS_PER_HORIZON);
     const double shortest = SHORTEST_SHARE * dt;
-    Spread ahead = spread(variation, time, dt, TIMES_PER_STEP);
+    Spread ahead = spread(variation, time, dt);
     const double allowed = fmax(variation->allowance, allowance(ahead)); // the survey may have missed a brief pulse
     while ((ahead.range > allowed || ahead.bend > SHARE_OF_BEND * allowed) && dt > shortest) {
         dt *= 0.75;
-        ahead = spread(variation, time, dt, TIMES_PER_STEP);
+        ahead = spread(variation, time, dt);
     }
     return dt;
+}
+
+double variation_change(const Variation *variation, double time, double dt) {
+    return spread(variation, time, dt).range;
 }

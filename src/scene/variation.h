@@ -20,3 +20,5 @@ Variation variation_create(Expression *expression, const double low[3], const do
 
 // The longest step from `time`, up to `dt`, over which the value stays within its allowance.
 double variation_limit(const Variation *variation, double time, double dt);
+// How much the value changes over a step.
+double variation_change(const Variation *variation, double time, double dt);

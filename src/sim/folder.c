@@ -11,6 +11,8 @@
 // Leaves room for the names inside.
 enum { MAX_FOLDER_LENGTH = PATH_MAX - 256 };
 
+static const char SECOND_CASE_NAME[] = "case.filled.yaml";
+
 const char FILLED_CASE_HEADER[] = "# Written by Slurry: the case as it ran, with the defaults filled in.\n";
 
 Path folder_default(const char *case_path) {
@@ -30,7 +32,7 @@ static bool is_filled_case(const char *path) {
 const char *folder_case_name(const char *folder, const char *case_path) {
     const Path usual = path_format("%s/case.yaml", folder);
     const bool taken = file_is_same(usual.text, case_path) || (file_exists(usual.text) && !is_filled_case(usual.text));
-    return taken ? "case.filled.yaml" : "case.yaml";
+    return taken ? SECOND_CASE_NAME : "case.yaml";
 }
 
 static int is_snapshot(const struct dirent *entry) {
@@ -41,7 +43,7 @@ static int is_snapshot(const struct dirent *entry) {
 
 // A list of files with the folder's numbered snapshots added, for the caller to release.
 static json_t *with_snapshots(const char *folder, const json_t *files) {
-    json_t *all = json_deep_copy(files);
+    json_t *all = files ? json_deep_copy(files) : json_array();
     DIR *snapshots = opendir(path_format("%s/snapshots", folder).text);
     if (!snapshots)
         return all;
@@ -77,15 +79,16 @@ bool folder_check(const char *folder, const json_t *files, const char *case_path
     return error->status == STATUS_OK;
 }
 
-// A report may have been edited, so of the files that it lists only indexes and probes are believed.
+// A report may have been edited, so of the files that it lists only those with a run's kinds of name are believed.
 static bool could_be_output(const char *name) {
-    return fnmatch("*.xdmf", name, FNM_PATHNAME) == 0 || fnmatch("probes/*.csv", name, FNM_PATHNAME) == 0;
+    return fnmatch("*.xdmf", name, FNM_PATHNAME) == 0 || fnmatch("probes/*.csv", name, FNM_PATHNAME) == 0 ||
+           strcmp(name, "history.csv") == 0 || strcmp(name, SECOND_CASE_NAME) == 0;
 }
 
-bool folder_prepare(const char *folder, const json_t *files, const char *case_path, Error *error) {
+bool folder_prepare(const char *folder, const char *case_path, Error *error) {
     if (!file_make_folder(folder, error))
         return false;
-    json_t *all = with_snapshots(folder, files);
+    json_t *all = with_snapshots(folder, NULL);
     json_t *report = json_load_file(path_format("%s/" REPORT_FILE, folder).text, 0, NULL);
     const json_t *earlier = json_object_get(report, "files");
     for (size_t i = 0; i < json_array_size(earlier); i++) {

@@ -16,8 +16,8 @@ const char *folder_case_name(const char *folder, const char *case_path);
 // `files` lists what the run will write, relative to the folder. Changes nothing.
 bool folder_check(const char *folder, const json_t *files, const char *case_path, bool overwrite, Error *error);
 
-// Creates the folder, and removes `files`, the numbered snapshots and what an earlier run's report lists as its own.
-bool folder_prepare(const char *folder, const json_t *files, const char *case_path, Error *error);
+// Creates the folder, and removes the numbered snapshots and what an earlier run's report lists as its own.
+bool folder_prepare(const char *folder, const char *case_path, Error *error);
 
 // The first line of a filled-in case.
 extern const char FILLED_CASE_HEADER[];

@@ -72,7 +72,7 @@ enum { HISTORY_FILE, INDEX_FILE, FIRST_PROBE_FILE };
 bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name) {
     if (index >= FIRST_PROBE_FILE + settings->probes.count)
         return false;
-    *name = index == HISTORY_FILE ? path_format("history.csv")
+    *name = index == HISTORY_FILE ? path_format("%s", settings->history.enabled ? "history.csv" : "")
             : index == INDEX_FILE ? path_format("%s.xdmf", model_name)
                                   : path_format("probes/%s.csv", settings->probes.names[index - FIRST_PROBE_FILE]);
     return true;

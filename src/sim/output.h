@@ -37,7 +37,7 @@ typedef struct {
 } Output;
 
 // Local. The files that the run will create, relative to its folder, apart from the numbered snapshots; false past the
-// last.
+// last. One that is turned off has an empty name.
 bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name);
 
 // The rest are collective. The folder exists, and the arguments outlive the output.

@@ -45,7 +45,7 @@ static bool is_inside(const double point[3], const char *name, const char *key, 
     bool inside = true;
     for (int axis = 0; axis < dim; axis++) {
         far_corner[axis] = domain->origin[axis] + domain->size.length[axis];
-        const double slack = 1e-12 * fmax(fabs(domain->origin[axis]), fabs(far_corner[axis]));
+        const double slack = 4 * DBL_EPSILON * fmax(fabs(domain->origin[axis]), fabs(far_corner[axis]));
         inside &= point[axis] >= domain->origin[axis] - slack && point[axis] <= far_corner[axis] + slack;
     }
     return inside || error_at_key(error, text_format("output.probes.%s.%s", name, key).text,

@@ -66,7 +66,8 @@ static json_t *list_files(const slurry_simulation *simulation) {
     json_t *files = json_pack("[ss]", case_name, REPORT_FILE);
     Path name;
     for (int i = 0; output_file_name(&simulation->source.settings.output, FLUID_NAME, i, &name); i++)
-        json_array_append_new(files, json_string(name.text));
+        if (name.text[0])
+            json_array_append_new(files, json_string(name.text));
     return files;
 }
 
@@ -91,7 +92,7 @@ static bool build(slurry_simulation *simulation, const json_t *files, bool overw
         !fluid_create(case_fluid(source), &source->fluid_plan, team, &simulation->model, &simulation->note, error))
         return false;
 
-    if (team->rank == 0 && folder_prepare(folder, files, source->path, error))
+    if (team->rank == 0 && folder_prepare(folder, source->path, error))
         write_filled_case(simulation, json_string_value(json_array_get(files, 0)), error);
     return team_agree(team, error) && report_write(&simulation->report, &simulation->clock, NULL, error) &&
            output_open(&simulation->output, &source->settings.output, folder, team, &simulation->model, error);

@@ -53,6 +53,7 @@ MISTAKES = {
     "unquoted_condition": ("[0, 0]", "[y > 1 ? 1 : 0, 0]", 9, ["quotes"]),
     "tab": ("  cells", "\tcells", 4, ["tab"]),
     "no_break_space": ("cells: [", "cells:\u00a0[", 4, ["no-break space"]),
+    "chained_comparison": ("[0, 0]", "[0.25 < y < 0.75, 0]", 9, ["fluid.velocity", "&&"]),
     "markdown_fence": ("constants", "```yaml\nconstants", 1, ["Markdown fence"]),
     "leaking_wall": ("[1, 0]", "[1, 1]", 6, ["domain.boundaries.y_max.velocity", "must be 0"]),
     "moving_slip_wall": ("type: wall", "type: slip", 6, ["domain.boundaries.y_max.velocity"]),

@@ -112,3 +112,14 @@ def test_full_disk_leaves_whole_rows_in_a_probe(slurry, small_disk, ranks):
     assert len(kept.probe("line")["time"]) >= 2000
     assert (kept.folder / "probes/line.csv").read_text().endswith("\n")
     assert kept.report["status"] == "failed"
+
+
+def test_unstable_run_that_ends_before_it_overflows_still_fails(slurry):
+    case = box([1, 1], [64, 64], "", {"y_max": {"velocity": [1, 0]}}, viscosity=0.01, time={"dt": 0.01, "end": 0.1})
+    assert "blew up" in fail(slurry, case, ranks=1)[0].stderr
+
+
+def test_expressions_need_be_finite_only_where_they_act(slurry):
+    lid = {"y_max": {"velocity": ["sqrt(x*(0.9 - x))", 0]}}
+    run = slurry.run(box([0.9, 0.9], [100, 4], "", lid, viscosity=0.01, time={"steps": 2}, body_force=["1/x", 0]))
+    assert run.history["fluid.kinetic_energy"][-1] > 0

@@ -63,3 +63,19 @@ def test_input_named_like_a_result_is_refused(slurry):
 def test_check_writes_nothing(slurry):
     slurry.check(lopsided())
     assert [path.relative_to(slurry.folder) for path in contents(slurry.folder)] == [Path("input.yaml")]
+
+
+def test_overwrite_keeps_a_history_that_no_run_wrote(slurry):
+    (slurry.folder / "out").mkdir()
+    (slurry.folder / "out/history.csv").write_text("mine")
+    slurry.run(lopsided(), "output.history=none", output="out", extra=["--overwrite"])
+    assert (slurry.folder / "out/history.csv").read_text() == "mine"
+
+
+def test_long_folder_name_works(slurry):
+    assert slurry.run(lopsided(), output="long" * 60).report["status"] == "finished"
+
+
+def test_default_in_a_filled_case_gives_way_to_an_override(slurry):
+    filled = slurry.run(lopsided(), "time={steps: 2}", "output={}").folder / "case.yaml"
+    assert list(slurry.run(filled, "time.dt=0.001", "output.history.every=0.001").history["dt"][1:]) == [0.001, 0.001]

@@ -19,8 +19,9 @@ pytestmark = pytest.mark.quick
         ("sin(20*t)", (1 - cos(200)) / 20),
         ("0.001*sin(2*pi*t)^2", 0.005),
         ("exp(-((t - 3)/0.02)^2)", 0.02 * sqrt(pi)),
+        ("t > 0.062 && t < 0.069 ? 1 : 0", 0.007),
     ],
-    ids=["ramp", "late_ramp", "oscillation", "weak_oscillation", "brief_pulse"],
+    ids=["ramp", "late_ramp", "oscillation", "weak_oscillation", "brief_pulse", "square_pulse"],
 )
 def test_force_from_rest_is_resolved(slurry, force, impulse):
     """Without viscosity or motion, only the force itself can limit the step."""
@@ -35,6 +36,18 @@ def test_lid_from_rest_is_resolved(slurry, lid):
     automatic, fine = slurry.run(case).last, slurry.run(case, "time.dt=0.002").last
     assert automatic.step < fine.step
     assert largest(automatic["velocity"] - fine["velocity"]) < 2e-3 * largest(fine["velocity"])
+
+
+@pytest.mark.parametrize(
+    "force, impulse",
+    [("t*exp(-t)", lambda t: 1 - (1 + t) * np.exp(-t)), ("exp(t/10) - 1", lambda t: 10 * np.expm1(t / 10) - t)],
+    ids=["fading", "growing"],
+)
+def test_run_of_so_many_steps_follows_its_force(slurry, force, impulse):
+    """With no end time, only the force gives a scale."""
+    last = slurry.run(box([1, 1], [8, 8], "xy", viscosity=1e-6, time={"steps": 100}, body_force=[force, 0])).last
+    assert last.time > 1
+    assert last["velocity"][..., 0] == pytest.approx(impulse(last.time), rel=2e-3)
 
 
 @pytest.mark.parametrize("integrator", ["explicit_euler", "midpoint", "heun", "rk3", "rk4"])

@@ -57,6 +57,7 @@ Lattice sample_lattice(const int64_t cells[3], int periodic) {
         lattice.cells[axis] = cells[axis];
         lattice.origin[axis] = ORIGIN[axis];
         lattice.spacing[axis] = SPACING[axis];
+        lattice.length[axis] = SPACING[axis] * (double)cells[axis];
         lattice.periodic[axis] = periodic >> axis & 1;
     }
     return lattice;

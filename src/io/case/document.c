@@ -24,7 +24,7 @@ Node *node_find(const Node *map, const char *key) {
     return NULL;
 }
 
-static void node_remove(Node *parent, const Node *removed) {
+void node_remove(Node *parent, const Node *removed) {
     Node *child = parent->first;
     parent->first = parent->last = NULL;
     parent->count = 0;

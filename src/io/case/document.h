@@ -38,4 +38,5 @@ void document_locate(const Node *root, Error *error);
 
 Node *node_create(Arena *arena, NodeKind kind, const char *key, const char *text);
 void node_append(Node *parent, Node *child);
+void node_remove(Node *parent, const Node *removed);
 Node *node_find(const Node *map, const char *key);

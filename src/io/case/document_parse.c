@@ -35,20 +35,28 @@ static Node *refuse_event(Reader *reader, const char *message) {
     return refuse(reader, reader->event.start_mark.line, message);
 }
 
+static size_t lines_before(const Reader *reader, size_t offset) {
+    size_t lines = 0;
+    for (size_t i = 0; i < offset && i < reader->length; i++)
+        lines += reader->bytes[i] == '\n';
+    return lines;
+}
+
 static void refuse_syntax(Reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     Text message = text_format("%s", parser->problem ? parser->problem : "cannot read this");
     size_t line_index = parser->problem_mark.line;
+    const char *no_break = memmem(reader->bytes, reader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
     if (parser->error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < parser->problem_offset && i < reader->length; i++)
-            line_index += reader->bytes[i] == '\n';
+        line_index = lines_before(reader, parser->problem_offset);
         text_append(&message, "; save the file as UTF-8 text");
     } else if (parser->buffer.pointer && *parser->buffer.pointer == '\t') {
         message = text_format("YAML does not allow a tab here; indent with spaces");
     } else if (parser->buffer.pointer && *parser->buffer.pointer == '`') {
         message = text_format("YAML does not allow a ` here; remove any Markdown fence");
-    } else if (memmem(reader->bytes, reader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
-        text_append(&message, "; " NO_BREAK_HINT);
+    } else if (no_break) {
+        line_index = lines_before(reader, (size_t)(no_break - reader->bytes));
+        message = text_format(NO_BREAK_HINT);
     } else if (parser->context) {
         text_append(&message, " %s", parser->context);
         if (reader->numbered && parser->context_mark.line != line_index)

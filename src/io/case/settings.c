@@ -236,10 +236,24 @@ static void mark_absent(const Value *value) {
 
 static bool read_value(Reader *reader, const Value *value);
 
+// A default that a filled-in case spells out gives way to a --set in its section.
+static bool gives_way(const Node *section, const Value *value) {
+    const Node *node = value->node;
+    bool is_overridden = false;
+    for (const Node *sibling = section->first; sibling; sibling = sibling->next)
+        is_overridden |= sibling->source && !sibling->line;
+    return is_overridden && node->line && node->kind == NODE_SCALAR && value->option->fallback &&
+           strcmp(node->text, value->option->fallback) == 0;
+}
+
 static bool read_option(Reader *reader, const Value *section, const Option *option) {
     const Text key = key_within(section->key, option->key);
     Value value = {option, node_find(section->node, option->key), key.text, (char *)section->member + option->offset};
     const char *conflict = option->conflict ? option->conflict(section->member, option) : NULL;
+    if (conflict && value.node && gives_way(section->node, &value)) {
+        node_remove(section->node, value.node);
+        value.node = NULL;
+    }
     if (conflict && value.node)
         return error_at_key(reader->error, key.text, "%s", conflict);
     if (!conflict && !value.node && option->required)
