@@ -19,6 +19,11 @@ const char USAGE[] =
     "      List the built-in examples, or write EXAMPLE.yaml here.\n"
     "  slurry keys [SECTION] [--json-schema | --markdown]\n"
     "      Print the case keys with their defaults, units and help.\n"
+    "  slurry bench poisson [--cells NX,NY[,NZ]] [--problem box|obstacles|surface] [--solvers A,B] [--tolerance T]\n"
+    "                       [--time-limit SECONDS] [--repeats N] [--json] [-- PETSC_OPTIONS]\n"
+    "      Time the pressure solvers on one problem.\n"
+    "  slurry bench machine [--json]\n"
+    "      Measure memory bandwidth, message latency and bandwidth, and the time of a reduction.\n"
     "  slurry --version\n"
     "\n"
     "--set takes a dotted key and a YAML value, as in --set 'domain.cells=[64,64]'; null removes the key.\n"
@@ -30,15 +35,27 @@ static const struct {
     const char *name;
     const char *flags; // the letters of FLAGS that it takes
 } COMMANDS[] = {
-    [COMMAND_HELP] = {"help", ""},     [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "osw"},
-    [COMMAND_CHECK] = {"check", "sr"}, [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
+    [COMMAND_HELP] = {"help", ""},          [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "osw"},
+    [COMMAND_CHECK] = {"check", "sr"},      [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
+    [COMMAND_BENCH] = {"bench", "cpStlRJ"},
 };
 
 static const struct option FLAGS[] = {
-    {"output", required_argument, NULL, 'o'}, {"set", required_argument, NULL, 's'},
-    {"overwrite", no_argument, NULL, 'w'},    {"ranks", required_argument, NULL, 'r'},
-    {"json-schema", no_argument, NULL, 'j'},  {"markdown", no_argument, NULL, 'm'},
-    {"help", no_argument, NULL, 'h'},         {0},
+    {"output", required_argument, NULL, 'o'},
+    {"set", required_argument, NULL, 's'},
+    {"overwrite", no_argument, NULL, 'w'},
+    {"ranks", required_argument, NULL, 'r'},
+    {"json-schema", no_argument, NULL, 'j'},
+    {"markdown", no_argument, NULL, 'm'},
+    {"cells", required_argument, NULL, 'c'},
+    {"problem", required_argument, NULL, 'p'},
+    {"solvers", required_argument, NULL, 'S'},
+    {"tolerance", required_argument, NULL, 't'},
+    {"time-limit", required_argument, NULL, 'l'},
+    {"repeats", required_argument, NULL, 'R'},
+    {"json", no_argument, NULL, 'J'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
 };
 
 slurry_status refuse(slurry_error *error, const char *format, ...) {
@@ -75,6 +92,7 @@ static slurry_status refuse_flag(const Arguments *arguments, const char *word, s
 }
 
 static slurry_status read_flag(Arguments *arguments, int flag, const char *value, slurry_error *error) {
+    BenchOptions *bench = &arguments->bench;
     char *end;
     switch (flag) {
     case 'o':
@@ -93,8 +111,19 @@ static slurry_status read_flag(Arguments *arguments, int flag, const char *value
         arguments->ranks = (int)ranks;
         break;
     }
-    default:
+    case 'j':
+    case 'm':
         arguments->keys_style = flag == 'j' ? SLURRY_KEYS_JSON_SCHEMA : SLURRY_KEYS_MARKDOWN;
+        break;
+    case 'J':
+        bench->json = true;
+        break;
+    default: {
+        static const char letters[] = "cpStlR";
+        const char **texts[] = {&bench->cells,     &bench->problem,    &bench->solvers,
+                                &bench->tolerance, &bench->time_limit, &bench->repeats};
+        *texts[strchr(letters, flag) - letters] = value;
+    }
     }
     return SLURRY_OK;
 }
@@ -122,6 +151,19 @@ static slurry_status read_words(int argc, char **argv, Arguments *arguments, slu
     return status;
 }
 
+static slurry_status finish_bench(Arguments *arguments, slurry_error *error) {
+    BenchOptions *bench = &arguments->bench;
+    bench->petsc_arguments = arguments->source.petsc_arguments;
+    bench->petsc_argument_count = arguments->source.petsc_argument_count;
+    if (arguments->operand && strcmp(arguments->operand, "poisson") == 0)
+        return SLURRY_OK;
+    if (!arguments->operand || strcmp(arguments->operand, "machine") != 0)
+        return refuse(error, "bench takes poisson or machine");
+    const bool has_more = bench->cells || bench->problem || bench->solvers || bench->tolerance || bench->time_limit ||
+                          bench->repeats || bench->petsc_argument_count;
+    return has_more ? refuse(error, "bench machine takes only --json") : SLURRY_OK;
+}
+
 slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurry_error *error) {
     *arguments = (Arguments){.overrides = ALLOCATE(const char *, argc),
                              .output = {.command = (const char *const *)argv, .command_length = argc}};
@@ -136,6 +178,8 @@ slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurr
     source->overrides = arguments->overrides;
     source->petsc_arguments = (const char *const *)argv + 1 + optind;
     source->petsc_argument_count = argc - 1 - optind;
+    if (arguments->command == COMMAND_BENCH)
+        return finish_bench(arguments, error);
     const bool takes_case = arguments->command == COMMAND_RUN || arguments->command == COMMAND_CHECK;
     if (takes_case && !source->path)
         return refuse(error, "%s needs a case file; `slurry init` lists examples", argv[1]);

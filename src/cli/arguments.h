@@ -1,17 +1,27 @@
 // The command line.
 #pragma once
 
+#include "cli/bench.h"
 #include "slurry.h"
 
-typedef enum { COMMAND_HELP, COMMAND_VERSION, COMMAND_RUN, COMMAND_CHECK, COMMAND_INIT, COMMAND_KEYS } Command;
+typedef enum {
+    COMMAND_HELP,
+    COMMAND_VERSION,
+    COMMAND_RUN,
+    COMMAND_CHECK,
+    COMMAND_INIT,
+    COMMAND_KEYS,
+    COMMAND_BENCH
+} Command;
 
 typedef struct {
     Command command;
-    const char *operand; // the case, example or section
+    const char *operand; // the case, example, section or benchmark
     slurry_case source;
     slurry_output output;
     int ranks; // 0 if not given
     slurry_keys_style keys_style;
+    BenchOptions bench;
     const char **overrides;
 } Arguments;
 

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 static slurry_status finish(slurry_status status, bool speaks, const slurry_error *error) {
     if (status != SLURRY_OK && speaks)
@@ -19,6 +20,14 @@ static slurry_status check_launch(int size, slurry_error *error) {
     return refuse(error, "srun started %s tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
 }
 
+static slurry_status bench(const Arguments *arguments, slurry_error *error) {
+    Error failure = {0};
+    if ((strcmp(arguments->operand, "poisson") == 0 ? bench_poisson : bench_machine)(&arguments->bench, &failure))
+        return SLURRY_OK;
+    refuse(error, "%s", failure.message);
+    return (slurry_status)failure.status;
+}
+
 // Bad arguments come here too, so that they are reported once however many ranks there are.
 static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
     // Snapshots use no shared file pointer, and Open MPI's two usual ways to keep one crash on a long path.
@@ -31,7 +40,9 @@ static slurry_status with_mpi(const Arguments *arguments, slurry_status status, 
         status =
             slurry_check(MPI_COMM_WORLD, &arguments->source, arguments->ranks ? arguments->ranks : size, stdout, error);
     else if (status == SLURRY_OK && (status = check_launch(size, error)) == SLURRY_OK)
-        status = run_case(&arguments->source, &arguments->output, rank == 0, error);
+        status = arguments->command == COMMAND_BENCH
+                     ? bench(arguments, error)
+                     : run_case(&arguments->source, &arguments->output, rank == 0, error);
     finish(status, rank == 0, error);
     MPI_Finalize();
     return status;
@@ -57,7 +68,8 @@ int main(int argc, char **argv) {
     Arguments arguments;
     slurry_error error;
     slurry_status status = arguments_parse(argc, argv, &arguments, &error);
-    if (status != SLURRY_OK || arguments.command == COMMAND_RUN || arguments.command == COMMAND_CHECK)
+    if (status != SLURRY_OK || arguments.command == COMMAND_RUN || arguments.command == COMMAND_CHECK ||
+        arguments.command == COMMAND_BENCH)
         status = with_mpi(&arguments, status, &error);
     else
         status = finish(without_mpi(&arguments, &error), true, &error);

@@ -18,7 +18,7 @@ static void *checked(void *pointer, size_t count, size_t size) {
     return pointer;
 }
 
-void *memory_allocate(size_t count, size_t size) {
+void *memory_set_aside(size_t count, size_t size) {
     size_t bytes;
     void *pointer = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) &&
@@ -27,7 +27,11 @@ void *memory_allocate(size_t count, size_t size) {
     checked(pointer, count, size);
     if (bytes >= HUGE_PAGE)
         madvise(pointer, bytes, MADV_HUGEPAGE);
-    return memset(pointer, 0, bytes);
+    return pointer;
+}
+
+void *memory_allocate(size_t count, size_t size) {
+    return memset(memory_set_aside(count, size), 0, count * size);
 }
 
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size) {

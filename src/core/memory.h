@@ -10,6 +10,9 @@ enum { CACHE_LINE = 64 };
 void *memory_allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 #define ALLOCATE(type, count) ((type *)memory_allocate((size_t)(count), sizeof(type)))
 
+// The same but not zeroed, so pages that are never written cost nothing.
+void *memory_set_aside(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+
 // Makes room for `needed` elements, keeping the contents. `capacity` grows geometrically.
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
 

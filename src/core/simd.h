@@ -18,6 +18,11 @@ typedef real Wide __attribute__((vector_size(SIMD_BYTES)));
 typedef real WideUnaligned __attribute__((vector_size(SIMD_BYTES), aligned(REAL_BYTES)));
 typedef __typeof__((Wide){0} < (Wide){0}) WideMask;
 
+// A register of floats in either build, for work that needs no more. It may be loaded from any address.
+enum { FLOAT_LANES = SIMD_BYTES / sizeof(float) };
+typedef float Floats __attribute__((vector_size(SIMD_BYTES), aligned(sizeof(float))));
+typedef int32_t FloatsMask __attribute__((vector_size(SIMD_BYTES)));
+
 // EACH_PAIR(f) lists f(0), f(1), ... for every pair of lanes.
 #if LANES == 2
 #define EACH_PAIR(f) f(0)
@@ -106,4 +111,20 @@ KERNEL void wide_transpose(Wide square[LANES]) {
 // The next whole number of registers.
 KERNEL int64_t wide_round_up(int64_t count) {
     return (count + LANES - 1) / LANES * LANES;
+}
+
+KERNEL int64_t floats_round_up(int64_t count) {
+    return (count + FLOAT_LANES - 1) / FLOAT_LANES * FLOAT_LANES;
+}
+
+KERNEL Floats floats_load(const float *address) {
+    return *(const Floats *)address;
+}
+
+KERNEL void floats_store(float *address, Floats value) {
+    *(Floats *)address = value;
+}
+
+KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
+    return (Floats)(((FloatsMask)chosen & mask) | ((FloatsMask)otherwise & ~mask));
 }

@@ -13,13 +13,14 @@ Block block_create(const Layout *layout, int rank, int halo) {
 
     // A row's low halo lies at the end of the padding of the row before. Rows are kept off multiples of four registers,
     // which would crowd a column into a few cache sets.
-    const int64_t registers = wide_round_up(block.size[0] + 2 * (int64_t)halo) / LANES;
+    const int64_t lanes = layout->float_rows ? FLOAT_LANES : LANES;
+    const int64_t registers = (block.size[0] + 2 * (int64_t)halo + lanes - 1) / lanes;
     const int64_t halo_z = block.dim == 3 ? halo : 0;
     block.stride[0] = 1;
-    block.stride[1] = (registers % 4 == 0 ? registers + 1 : registers) * LANES;
+    block.stride[1] = (registers % 4 == 0 ? registers + 1 : registers) * lanes;
     block.stride[2] = block.stride[1] * (block.size[1] + 2 * (int64_t)halo);
-    block.lead = wide_round_up(halo) + halo * block.stride[1] + halo_z * block.stride[2];
-    block.length = wide_round_up(halo) + block.stride[2] * (block.size[2] + 2 * halo_z) + LANES;
+    block.lead = floats_round_up(halo) + halo * block.stride[1] + halo_z * block.stride[2];
+    block.length = floats_round_up(halo) + block.stride[2] * (block.size[2] + 2 * halo_z) + 2 * (int64_t)FLOAT_LANES;
     return block;
 }
 

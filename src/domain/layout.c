@@ -1,19 +1,22 @@
 #include "domain/layout.h"
 
 #include <math.h>
-#include <string.h>
 
 int layout_ranks(const Layout *layout) {
     return (int)(layout->parts[0] * layout->parts[1] * layout->parts[2]);
 }
 
+int64_t layout_cut(const Layout *layout, int axis, int64_t part) {
+    return layout->cuts[axis] ? layout->cuts[axis][part] : layout->lattice.cells[axis] * part / layout->parts[axis];
+}
+
 Box layout_box(const Layout *layout, int rank) {
-    Box box;
+    Box box = {0};
     int64_t rest = rank;
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3 && rank < layout_ranks(layout); axis++) {
         const int64_t parts = layout->parts[axis], part = rest % parts;
-        box.low[axis] = layout->lattice.cells[axis] * part / parts;
-        box.high[axis] = layout->lattice.cells[axis] * (part + 1) / parts;
+        box.low[axis] = layout_cut(layout, axis, part);
+        box.high[axis] = layout_cut(layout, axis, part + 1);
         rest /= parts;
     }
     return box;
@@ -22,11 +25,6 @@ Box layout_box(const Layout *layout, int rank) {
 Box layout_largest_box(const Layout *layout) {
     // Cuts are rounded down, so the last part of each axis is rounded up.
     return layout_box(layout, layout_ranks(layout) - 1);
-}
-
-bool layout_is_same(const Layout *a, const Layout *b) {
-    return memcmp(a->parts, b->parts, sizeof a->parts) == 0 &&
-           memcmp(a->lattice.cells, b->lattice.cells, sizeof a->lattice.cells) == 0;
 }
 
 // The slowest rank's work.

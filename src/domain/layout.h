@@ -4,18 +4,21 @@
 
 #include "domain/lattice.h"
 
-// The lattice cut evenly into parts[0] x parts[1] x parts[2] boxes, with ranks running fastest along x.
-// An axis with more parts than cells leaves some boxes empty.
+// The lattice cut into parts[0] x parts[1] x parts[2] boxes, with ranks running fastest along x. An axis with more
+// parts than cells leaves some boxes empty, and so are those of any further ranks.
 typedef struct {
     Lattice lattice;
     int64_t parts[3];
+    const int64_t *cuts[3]; // where each part starts and the last one ends, owned elsewhere; NULL to cut evenly
+    bool float_rows;        // rows are whole registers of floats, not just of reals
 } Layout;
 
 int layout_ranks(const Layout *layout);
+// The first cell of a part along an axis; one past the last part gives the end.
+int64_t layout_cut(const Layout *layout, int axis, int64_t part);
 Box layout_box(const Layout *layout, int rank);
-// A box with the largest extent of any rank's along each axis.
+// For even cuts: a box with the largest extent of any rank's along each axis.
 Box layout_largest_box(const Layout *layout);
-bool layout_is_same(const Layout *a, const Layout *b);
 
 // The price of cutting an axis, in units of the work on one cell. The last entries are for the slowest axis, which in
 // 2D is y.

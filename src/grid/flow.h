@@ -5,6 +5,7 @@
 #pragma once
 
 #include "domain/exchange.h"
+#include "grid/guess.h"
 #include "grid/step_limit.h"
 #include "grid/walls.h"
 #include "solvers/integrator.h"
@@ -31,9 +32,9 @@ typedef struct {
     real **velocity;      // the state register; between stages its halo and wall values are valid
     real *pressure;       // over density, from the last projection; after flow_derive_pressure(), that at `time`
     bool pressure_is_now; // the latter
-    real *guess;          // the last stage's pressure, kept for an iterative solver; otherwise NULL
-    real *pending_rates;  // see momentum.c
-    Samples force[3];     // with no values where the force is zero
+    Guess guess;
+    real *pending_rates; // see momentum.c
+    Samples force[3];    // with no values where the force is zero
     Walls walls;
     Error local_error; // a failure on this rank, which waits for the end of the step to be agreed
     Measures measures;

@@ -75,7 +75,8 @@ static double memory_needed(FluidCase source, const PoissonPlan *pressure) {
     const Layout *layout = &pressure->layout;
     const int dim = layout->lattice.dim;
     const Block block = block_create(layout, layout_ranks(layout) - 1, 1);
-    const int arrays = dim * register_count(integrator_at(source.settings->integrator)) + 1 + pressure->iterative;
+    const Integrator *integrator = integrator_at(source.settings->integrator);
+    const int arrays = dim * register_count(integrator) + 1 + (pressure->iterative ? integrator->stage_count + 1 : 0);
     const double halo_cells = (double)(box_volume(box_grown(block.box, dim, 1)) - box_volume(block.box));
     double bytes =
         (arrays * (double)block.length + (double)momentum_pending_count(&block) + 2 * dim * halo_cells) * sizeof(real);
@@ -87,7 +88,7 @@ static double memory_needed(FluidCase source, const PoissonPlan *pressure) {
 bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error) {
     const Lattice lattice = domain_lattice(&source.scene->domain);
     Motion motion;
-    if (!poisson_plan(source.pressure, &lattice, ranks, &plan->pressure, error) ||
+    if (!poisson_plan(source.pressure, &lattice, true, ranks, &plan->pressure, error) ||
         !survey_motion(source, &lattice, &motion, error))
         return false;
     StepLimit limit;
@@ -121,8 +122,9 @@ static bool perform_stage(void *self, const Stage *stage, double dt, Step span, 
     const bool solved = projection_solve(flow, flow->velocity, span.dt, rate_scale, &result, error);
     projection_correct(flow, span.dt);
 
-    if (flow->guess)
-        block_copy(&flow->block, flow->pressure, flow->guess, sizeof(real));
+    const Phase outer = timer_enter(&flow->team->timer, PHASE_PRESSURE);
+    guess_learn(&flow->guess, flow->pressure);
+    timer_leave(&flow->team->timer, outer);
     flow->measures.pressure_iterations = fmax(flow->measures.pressure_iterations, (double)result.iterations);
     return solved;
 }
@@ -162,7 +164,7 @@ static void destroy(void *self) {
         exchange_destroy(flow->high_faces[axis]);
     }
     block_free(block, flow->pressure, sizeof(real));
-    block_free(block, flow->guess, sizeof(real));
+    guess_destroy(&flow->guess);
     free(flow->pending_rates);
     walls_destroy(&flow->walls);
     exchange_destroy(flow->halo);
@@ -189,7 +191,7 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     flow->halo = exchange_create(flow->team, block, block, reach_all_round(block->dim, 1, true));
     flow->velocity = flow->registers[REGISTER_STATE];
     flow->pressure = block_allocate(block, sizeof(real));
-    flow->guess = plan->pressure.iterative ? block_allocate(block, sizeof(real)) : NULL;
+    flow->guess = guess_create(block, plan->pressure.iterative ? flow->integrator->stage_count : 0);
     flow->pending_rates = ALLOCATE(real, momentum_pending_count(block));
     flow->walls = walls_create(block, &flow->source.scene->domain);
 }

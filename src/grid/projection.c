@@ -36,7 +36,8 @@ bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_s
     timer_leave(timer, outer);
 
     // A typical rounding error is about a tenth of the largest.
-    const PoissonSystem system = {flow->pressure, flow->guess, .noise = 0.1 * REAL_EPSILON * rate_scale / dt};
+    const PoissonSystem system = {flow->pressure, flow->guess.values, .noise = 0.1 * REAL_EPSILON * rate_scale / dt,
+                                  .is_divergence = true};
     flow->pressure_is_now = false;
     return poisson_solve(flow->poisson, system, result, error);
 }

@@ -87,22 +87,6 @@ double case_bytes_per_rank(const Case *loaded) {
     return loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK;
 }
 
-bool case_check_memory(const Case *loaded, Team *team, Error *error) {
-    MPI_Comm node;
-    int ranks_on_node;
-    MPI_Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &ranks_on_node);
-    MPI_Comm_free(&node);
-    const double needed = case_bytes_per_rank(loaded);
-    const double available = fmin(memory_available_on_node() / ranks_on_node, memory_available_to_process());
-    if (needed > available)
-        error_set(error, STATUS_RESOURCE,
-                  "too little memory: the case needs about %s on each of %d rank%s, but each can have only %s. "
-                  "Use fewer domain.cells or more nodes",
-                  text_bytes(needed).text, team->size, team->size > 1 ? "s" : "", text_bytes(fmax(available, 0)).text);
-    return team_agree(team, error);
-}
-
 static Text describe_step(const Case *loaded) {
     const TimeSettings *time = &loaded->settings.time;
     const double stable = loaded->fluid_plan.stable_step, dt = clock_step_length(time, stable);

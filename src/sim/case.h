@@ -34,7 +34,5 @@ void case_destroy(Case *loaded);
 FluidCase case_fluid(const Case *loaded);
 // With the fixed cost of the program and its libraries.
 double case_bytes_per_rank(const Case *loaded);
-// Collective. Refuses a case that does not fit the memory of the nodes that it is on.
-bool case_check_memory(const Case *loaded, Team *team, Error *error);
 
 void case_describe(const Case *loaded, FILE *stream);

@@ -9,6 +9,8 @@
 // f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
 typedef enum { REGISTER_STATE, REGISTER_SUM, REGISTER_START, REGISTER_COUNT } Register;
 
+enum { MAX_STAGES = 4 };
+
 // target = source + weight * dt * f
 typedef struct {
     Register target, source;
@@ -25,7 +27,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int order, register_count, stage_count;
-    Stage stages[4];
+    Stage stages[MAX_STAGES];
     // Stable for eigenvalues of f with |Re| dt / real_limit + |Im| dt / imaginary_limit <= 1, apart from `growth`.
     double real_limit, imaginary_limit;
     // Below third order an undamped oscillation always grows, its square by growth * (frequency * dt)^(2 order) a step.

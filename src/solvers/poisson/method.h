@@ -1,7 +1,7 @@
 // What a Poisson method provides. A new one is a file that defines a PoissonMethod, and a row in poisson.c.
 #pragma once
 
-#include "solvers/poisson/laplacian.h"
+#include "solvers/poisson/matrix/laplacian.h"
 
 // One round of an iterative method: solve A correction = residual approximately, starting from zero.
 typedef struct {
@@ -12,18 +12,24 @@ typedef struct {
     int64_t max_iterations;
     int64_t iterations; // out
     Text failure;       // out: why the method gave up, if it did
+    PoissonObserver observer;
+    int64_t earlier_iterations;
+    double b_norm;
 } Round;
 
-typedef struct PoissonMethod PoissonMethod;
+// Methods call this whenever they know their residual. If it returns false they must stop.
+bool round_report(Round *round, int64_t iterations, double norm);
+
 struct PoissonMethod {
     const char *name;
     const void *variant; // for methods that share their functions
     const CutCost *cut_cost;
     int64_t max_iterations;
     bool takes_petsc_options;
+    bool float_rows; // see Layout
 
-    // Local. The memory that the fullest rank will need; fails if the method cannot take the problem.
-    bool (*plan)(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error);
+    // Local. Adds what the method needs to a plan that has its layout; fails if the method cannot take the problem.
+    bool (*plan)(const PoissonMethod *method, PoissonPlan *needs, Error *error);
     // Collective, as are the others. On failure it returns NULL on every rank.
     void *(*create)(const PoissonMethod *method, const Laplacian *matrix, const PoissonSettings *settings, Text *note,
                     Error *error);
@@ -31,11 +37,16 @@ struct PoissonMethod {
     // A method has one of these two.
     void (*solve_exactly)(void *self, real *values);
     void (*iterate)(void *self, Round *round);
+    // Follows a change of the matrix's coefficients; NULL to be created anew instead.
+    void (*renew)(void *self);
 };
 
 // For methods that only exchange halos.
 extern const CutCost STENCIL_CUT_COST;
 
-extern const PoissonMethod POISSON_FFT;
+// Other libraries' multigrid methods, as far as this PETSc has them; NULL past the end.
+const PoissonMethod *poisson_peer(int index);
+
+extern const PoissonMethod POISSON_FFT, POISSON_PCG_MULTIGRID;
 extern const PoissonMethod POISSON_SOR, POISSON_GAUSS_SEIDEL, POISSON_JACOBI;
 extern const PoissonMethod POISSON_PCG_IC, POISSON_PCG_JACOBI, POISSON_CG, POISSON_CHOLESKY, POISSON_LU, POISSON_PETSC;

@@ -23,17 +23,18 @@ typedef struct {
 } Relaxation;
 
 // Young's optimum 2 / (1 + sqrt(1 - rho^2)), where 1 - rho is the lowest mode's eigenvalue over the mean diagonal.
+// Obstacles and fixed cells are left out of account.
 static double optimal_factor(const Laplacian *matrix) {
     const Lattice *lattice = &matrix->block->layout.lattice;
-    double lowest = matrix->singular ? INFINITY : 0, diagonal = 0, seams = 0;
+    double lowest = matrix->has_dirichlet_face ? 0 : INFINITY, diagonal = 0, seams = 0;
     for (int axis = 0; axis < lattice->dim; axis++) {
         const double cells = (double)lattice->cells[axis], coupling = matrix->coupling[axis];
         const PoissonBoundary *ends = matrix->problem.boundaries[axis];
         const int anchors =
             lattice->periodic[axis] ? 0 : (ends[0] == POISSON_DIRICHLET) + (ends[1] == POISSON_DIRICHLET);
-        const double half_waves = !matrix->singular ? anchors / 2.0 : lattice->periodic[axis] ? 2 : 1;
+        const double half_waves = matrix->has_dirichlet_face ? anchors / 2.0 : lattice->periodic[axis] ? 2 : 1;
         const double eigenvalue = 2 * coupling * (1 - cos(M_PI * half_waves / cells));
-        if (!matrix->singular)
+        if (matrix->has_dirichlet_face)
             lowest += eigenvalue;
         else if (cells > 1)
             lowest = fmin(lowest, eigenvalue);
@@ -55,15 +56,17 @@ static void add_seams(Relaxation *relaxation) {
         double *seam = relaxation->seam[axis] = ALLOCATE(double, block->size[axis]);
         if (!lattice->periodic[axis] || lattice->cells[axis] % 2 == 0)
             continue;
-        const double extra = relaxation->factor * relaxation->matrix->coupling[axis] / 2;
+        const double extra =
+            relaxation->factor * relaxation->matrix->coupling[axis] / relaxation->matrix->stencil.unit / 2;
         seam[0] += block->box.low[axis] == 0 ? extra : 0;
         seam[block->size[axis] - 1] += block->box.high[axis] == lattice->cells[axis] ? extra : 0;
     }
 }
 
-static bool plan(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error) {
+static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) {
+    const Layout *layout = &needs->layout;
     (void)method, (void)error;
-    *bytes = block_largest_bytes(layout, 1, sizeof(double));
+    needs->bytes = block_largest_bytes(layout, 1, sizeof(double));
     return true;
 }
 
@@ -72,12 +75,13 @@ static void *create(const PoissonMethod *method, const Laplacian *matrix, const 
     (void)error;
     const Block *block = matrix->block;
     Relaxation *relaxation = ALLOCATE(Relaxation, 1);
-    *relaxation = (Relaxation){.matrix = matrix,
-                               .red_black = method != &POISSON_JACOBI,
-                               .factor = method == &POISSON_JACOBI && matrix->singular ? SINGULAR_JACOBI_DAMPING : 1,
-                               .scratch = block_allocate(block, sizeof(double)),
-                               .row_residual = ALLOCATE(double, block->size[0]),
-                               .alternating = ALLOCATE(double, block->size[0] + 1)};
+    *relaxation =
+        (Relaxation){.matrix = matrix,
+                     .red_black = method != &POISSON_JACOBI,
+                     .factor = method == &POISSON_JACOBI && matrix->sealed.count ? SINGULAR_JACOBI_DAMPING : 1,
+                     .scratch = block_allocate(block, sizeof(double)),
+                     .row_residual = ALLOCATE(double, block->size[0]),
+                     .alternating = ALLOCATE(double, block->size[0] + 1)};
     if (method == &POISSON_SOR) {
         relaxation->factor = isnan(settings->omega) ? optimal_factor(matrix) : settings->omega;
         *note = text_format("sor relaxes with omega = %.4f", relaxation->factor);
@@ -100,32 +104,32 @@ static void destroy(void *self) {
 
 KERNEL void jacobi_pass(const Relaxation *relaxation, const double *b, const double *x, double *next, int dim) {
     const Laplacian *matrix = relaxation->matrix;
-    const double factor = relaxation->factor;
+    const double factor = relaxation->factor / matrix->stencil.unit;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
-        const RowStencil stencil = laplacian_row(matrix, &row);
+        const RowStencil stencil = stencil_along(&matrix->stencil, &row);
         const ptrdiff_t at = row.index;
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++)
-            next[at + i] = x[at + i] + factor * (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) /
-                                           stencil_diagonal(&stencil, i);
+            next[at + i] = x[at + i] +
+                           factor * (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * stencil.inverse_diagonal[i];
     }
 }
 
 // Works out whole rows and keeps every other value, which is faster in vector registers than a stride of two.
 KERNEL void colour_pass(const Relaxation *relaxation, const double *b, double *x, int colour, int dim) {
     const Block *block = relaxation->matrix->block;
-    const double factor = relaxation->factor, *seam = relaxation->seam[0];
+    const double factor = relaxation->factor / relaxation->matrix->stencil.unit, *seam = relaxation->seam[0];
     double *step = relaxation->row_residual;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
-        const RowStencil stencil = laplacian_row(relaxation->matrix, &row);
+        const RowStencil stencil = stencil_along(&relaxation->matrix->stencil, &row);
         const double *chosen = relaxation->alternating + ((row.cell[0] + row.cell[1] + row.cell[2] + colour) & 1);
         const double seam_rest =
             relaxation->seam[1][row.cell[1] - block->box.low[1]] + relaxation->seam[2][row.cell[2] - block->box.low[2]];
         const ptrdiff_t at = row.index;
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++)
-            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) /
-                      (stencil_diagonal(&stencil, i) + seam[i] + seam_rest);
+            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * stencil.inverse_diagonal[i] /
+                      (1 + stencil.inverse_diagonal[i] * (seam[i] + seam_rest));
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++)
             x[at + i] += factor * chosen[i] * step[i];
@@ -164,6 +168,8 @@ static void iterate(void *self, Round *round) {
                 sweep(relaxation, round->residual, &x, &spare, 2);
         }
         norm = laplacian_residual(relaxation->matrix, round->residual, x, spare).norm;
+        if (!round_report(round, round->iterations, norm))
+            break;
     }
     if (x != round->correction)
         block_copy(block, x, round->correction, sizeof(double));

@@ -34,19 +34,21 @@ static Layout pencil_layout(Layout layout, int axis) {
     return layout;
 }
 
-static bool plan(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error) {
+static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) {
+    const Layout *layout = &needs->layout;
     (void)method, (void)error;
     const int dim = layout->lattice.dim;
     Layout pencils = *layout;
-    *bytes = 0;
+    needs->bytes = 0;
     for (int axis = 0; axis < dim - 1; axis++) {
         const bool moves = pencils.parts[axis] > 1;
         pencils = pencil_layout(pencils, axis);
-        *bytes += moves ? 3 * block_largest_bytes(&pencils, 0, sizeof(real)) : 0; // the values and two message buffers
-        *bytes += (double)layout->lattice.cells[axis] * (3 * SIMD_BYTES + 64);
+        needs->bytes +=
+            moves ? 3 * block_largest_bytes(&pencils, 0, sizeof(real)) : 0; // the values and two message buffers
+        needs->bytes += (double)layout->lattice.cells[axis] * (3 * SIMD_BYTES + 64);
     }
     const double layers = (double)box_extent(layout_largest_box(&pencils), dim - 1);
-    *bytes += block_largest_bytes(&pencils, 0, sizeof(real)) * (2 + 16 / layers);
+    needs->bytes += block_largest_bytes(&pencils, 0, sizeof(real)) * (2 + 16 / layers);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // The transform that diagonalises the second difference along one axis, for any pair of boundary conditions.
 #pragma once
 
-#include "solvers/poisson/laplacian.h"
+#include "solvers/poisson/matrix/laplacian.h"
 
 typedef struct LineTransform LineTransform;
 

@@ -171,7 +171,7 @@ Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
         ends[mode].pivot = INFINITY;
     factor_own(tridiagonal, problem, ends);
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ends, team_count(3 * share), MPI_DOUBLE, problem->column);
-    const bool has_null_space = problem->matrix->singular && problem->eigenvalues[0] == 0 && rank == 0;
+    const bool has_null_space = !problem->matrix->has_dirichlet_face && problem->eigenvalues[0] == 0 && rank == 0;
     factor_ring(tridiagonal, ends, has_null_space ? 0 : -1);
     free(ends);
     return tridiagonal;

@@ -2,7 +2,7 @@
 // the modes side by side in memory. The axis may be periodic and cut among ranks; nothing is transposed.
 #pragma once
 
-#include "solvers/poisson/laplacian.h"
+#include "solvers/poisson/matrix/laplacian.h"
 
 typedef struct Tridiagonal Tridiagonal;
 

@@ -1,11 +1,11 @@
-#include "solvers/poisson/petsc/assembly.h"
+#include "solvers/poisson/petsc/krylov.h"
 
 #include <string.h>
 
-// Each cell's row number plus one, so that the zeros beyond a wall mean no cell.
+// Each cell's row number, in the halo too.
 static double *number_cells(const Laplacian *laplacian, PetscInt first) {
     const Block *block = laplacian->block;
-    double *numbers = block_allocate(block, sizeof(double)), next = (double)first + 1;
+    double *numbers = block_allocate(block, sizeof(double)), next = (double)first;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i++)
             numbers[row.index + i] = next++;
@@ -13,20 +13,29 @@ static double *number_cells(const Laplacian *laplacian, PetscInt first) {
     return numbers;
 }
 
+void assembly_entries(const Laplacian *laplacian, const RowStencil *row, int64_t i, PetscScalar entries[7]) {
+    entries[0] = row->inverse_diagonal[i] > 0 ? 0 : laplacian->stencil.unit;
+    for (int axis = 0; axis < 3; axis++) {
+        entries[1 + 2 * axis] = -row->coupling[axis] * row->low[axis][i];
+        entries[2 + 2 * axis] = -row->coupling[axis] * row->high[axis][i];
+        entries[0] += row->coupling[axis] * row->anchor[axis][i] - entries[1 + 2 * axis] - entries[2 + 2 * axis];
+    }
+}
+
 static PetscErrorCode add_rows(const Laplacian *laplacian, const double *numbers, Mat matrix) {
     const Block *block = laplacian->block;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
-        const RowStencil stencil = laplacian_row(laplacian, &row);
+        const RowStencil stencil = stencil_along(&laplacian->stencil, &row);
         for (int64_t i = 0; i < row.length; i++) {
             const double *number = numbers + row.index + i;
-            PetscInt columns[7] = {(PetscInt)*number - 1}, count = 1;
-            PetscScalar entries[7] = {stencil_diagonal(&stencil, i)};
-            for (int axis = 0; axis < block->dim; axis++)
-                for (int side = -1; side <= 1; side += 2) {
-                    columns[count] = (PetscInt)number[side * block->stride[axis]] - 1; // PETSc skips a negative one
-                    entries[count++] = -stencil.coupling[axis];
-                }
-            PetscCall(MatSetValues(matrix, 1, columns, count, columns, entries, ADD_VALUES));
+            PetscInt columns[7] = {(PetscInt)*number};
+            PetscScalar entries[7];
+            assembly_entries(laplacian, &stencil, i, entries);
+            for (int face = 0; face < 6; face++) { // PETSc skips a negative column
+                const ptrdiff_t beyond = (face % 2 ? 1 : -1) * block->stride[face / 2];
+                columns[1 + face] = entries[1 + face] != 0 ? (PetscInt)number[beyond] : -1;
+            }
+            PetscCall(MatSetValues(matrix, 1, columns, 7, columns, entries, ADD_VALUES));
         }
     }
     return PETSC_SUCCESS;
@@ -38,39 +47,54 @@ static PetscErrorCode finish(Mat matrix) {
     return MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE);
 }
 
-PetscErrorCode assembly_create_matrix(const Laplacian *laplacian, Mat *matrix) {
+// One cell of each sealed region gets a larger diagonal, so that the copy can be factored. For a right-hand side that
+// the singular matrix can match, the copy's solution is one of the original's.
+static PetscErrorCode create_anchored(Krylov *krylov, const double *numbers) {
+    const Laplacian *laplacian = krylov->laplacian;
+    PetscCall(MatDuplicate(krylov->matrix, MAT_COPY_VALUES, &krylov->preconditioner_matrix));
+    for (int64_t region = 0; region < laplacian->sealed.count; region++) {
+        const ptrdiff_t seed = laplacian->sealed.seed[region];
+        const PetscInt row = seed < 0 ? -1 : (PetscInt)numbers[seed];
+        PetscCall(MatSetValue(krylov->preconditioner_matrix, row, row, laplacian->stencil.unit, ADD_VALUES));
+    }
+    return finish(krylov->preconditioner_matrix);
+}
+
+static PetscErrorCode fill_matrices(Krylov *krylov, const double *numbers) {
+    PetscCall(add_rows(krylov->laplacian, numbers, krylov->matrix));
+    PetscCall(finish(krylov->matrix));
+    return krylov->recipe->anchored && krylov->laplacian->sealed.count ? create_anchored(krylov, numbers)
+                                                                       : PETSC_SUCCESS;
+}
+
+// Other null spaces need no declaring, since every right-hand side has been made to fit.
+static PetscErrorCode declare_constant_null_space(Krylov *krylov) {
+    MatNullSpace constants;
+    PetscCall(MatNullSpaceCreate(krylov->laplacian->team->comm, PETSC_TRUE, 0, NULL, &constants));
+    PetscCall(MatSetNullSpace(krylov->matrix, constants));
+    PetscCall(MatSetTransposeNullSpace(krylov->matrix, constants));
+    return MatNullSpaceDestroy(&constants);
+}
+
+PetscErrorCode assembly_build(Krylov *krylov) {
+    const Laplacian *laplacian = krylov->laplacian;
     const Block *block = laplacian->block;
     const PetscInt rows = (PetscInt)box_volume(block->box), neighbours = 2 * block->dim;
     PetscInt first, remote = 0;
     for (int axis = 0; axis < block->dim; axis++)
         remote += block->layout.parts[axis] == 1 ? 0 : block->size[axis] == 1 ? 2 : 1;
     PetscCall(MatCreateAIJ(laplacian->team->comm, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, 1 + neighbours, NULL,
-                           remote, NULL, matrix));
-    PetscCall(MatGetOwnershipRange(*matrix, &first, NULL));
+                           remote, NULL, &krylov->matrix));
+    PetscCall(MatGetOwnershipRange(krylov->matrix, &first, NULL));
 
     double *numbers = number_cells(laplacian, first);
-    const PetscErrorCode added = add_rows(laplacian, numbers, *matrix);
+    const PetscErrorCode filled = fill_matrices(krylov, numbers);
     block_free(block, numbers, sizeof(double));
-    PetscCall(added);
-    PetscCall(finish(*matrix));
-    if (!laplacian->singular)
-        return PETSC_SUCCESS;
-
-    MatNullSpace constants;
-    PetscCall(MatNullSpaceCreate(laplacian->team->comm, PETSC_TRUE, 0, NULL, &constants));
-    PetscCall(MatSetNullSpace(*matrix, constants));
-    PetscCall(MatSetTransposeNullSpace(*matrix, constants));
-    return MatNullSpaceDestroy(&constants);
-}
-
-PetscErrorCode assembly_create_anchored(const Laplacian *laplacian, Mat matrix, Mat *anchored) {
-    PetscCall(MatDuplicate(matrix, MAT_COPY_VALUES, anchored));
-    PetscCall(MatSetNullSpace(*anchored, NULL));
-    PetscCall(MatSetTransposeNullSpace(*anchored, NULL));
-    const double typical = laplacian_typical_diagonal(laplacian);
-    if (laplacian->team->rank == 0)
-        PetscCall(MatSetValue(*anchored, 0, 0, typical > 0 ? typical : 1, ADD_VALUES));
-    return finish(*anchored);
+    PetscCall(filled);
+    const Regions *sealed = &laplacian->sealed;
+    if (sealed->count == 1 && sealed->cells[0] == lattice_cell_count(&block->layout.lattice))
+        PetscCall(declare_constant_null_space(krylov));
+    return MatCreateVecs(krylov->matrix, &krylov->correction, &krylov->residual);
 }
 
 PetscErrorCode assembly_fill_vector(const Block *block, const double *array, Vec vector) {

@@ -1,34 +1,15 @@
-// The methods that run through PETSc's KSP. Each is a set of PETSc options, which the user's own override.
-#include "solvers/poisson/method.h"
-#include "solvers/poisson/petsc/assembly.h"
+// The methods that run through PETSc's KSP.
+#include "solvers/poisson/petsc/krylov.h"
 
 #include "core/memory.h"
 
 #include <math.h>
+#include <petsc/private/kspimpl.h>
 #include <stdlib.h>
 
 _Static_assert(sizeof(PetscScalar) == sizeof(double), "Slurry needs PETSc's real, double-precision build");
 
-typedef struct {
-    const char *serial, *parallel; // PETSc options; `parallel` is NULL if they are the same
-    double bytes_per_cell;         // beyond the matrix
-    bool anchored;                 // the preconditioner may need a matrix that is not singular
-    bool factors;                  // completely
-} Recipe;
-
-typedef struct {
-    const Recipe *recipe;
-    const Laplacian *laplacian;
-    Session session;
-    KSP ksp;
-    Mat matrix, anchored;
-    Vec residual, correction;
-    PetscReal user_reduction; // -ksp_rtol and -ksp_max_it, which can only tighten the shared rule
-    PetscInt user_iterations;
-    Round *round;
-} Krylov;
-
-enum { MATRIX_BYTES_PER_CELL = 130, ENTRIES_PER_ROW = 7 };
+enum { ENTRIES_PER_ROW = 7 };
 
 static const PetscInt LARGEST_INDEX = (PetscInt)(~(uint64_t)0 >> (65 - 8 * sizeof(PetscInt)));
 
@@ -40,15 +21,18 @@ static double factor_entries(const Lattice *lattice) {
     return cells * (3 * log2(cells / longest + 1) + 7 * thinnest);
 }
 
-static bool plan(const PoissonMethod *method, const Layout *layout, double *bytes, Error *error) {
+static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) {
+    const Layout *layout = &needs->layout;
     const Recipe *recipe = method->variant;
     const double cells = (double)box_volume(layout_largest_box(layout));
     if (fmax(lattice_cell_count(&layout->lattice), ENTRIES_PER_ROW * cells) > (double)LARGEST_INDEX)
         return error_at_key(error, "pressure.solver", "this grid is too large for the %d-bit indices of this PETSc",
                             8 * (int)sizeof(PetscInt));
-    *bytes = cells * (MATRIX_BYTES_PER_CELL * (1 + recipe->anchored) + recipe->bytes_per_cell);
-    if (recipe->factors)
-        *bytes += (method == &POISSON_LU ? 24 : 14) * factor_entries(&layout->lattice) / layout_ranks(layout);
+    needs->bytes = cells * recipe->bytes_per_cell +
+                   recipe->bytes_per_factor_entry * factor_entries(&layout->lattice) / layout_ranks(layout);
+    // Most of the work is in dense blocks, whose columns are far longer than the mean.
+    const double entries = recipe->bytes_per_factor_entry > 0 ? factor_entries(&layout->lattice) : 0;
+    needs->setup_flops = 4 * entries * entries / lattice_cell_count(&layout->lattice);
     return true;
 }
 
@@ -67,18 +51,26 @@ static PetscErrorCode add_defaults(const char *defaults) {
     return PETSC_SUCCESS;
 }
 
+static PetscErrorCode report(KSP ksp, PetscInt iteration, PetscReal norm, void *self) {
+    Krylov *krylov = self;
+    // With no iterations left, the method stops at its next test.
+    if (iteration > 0 && !round_report(krylov->round, iteration, norm))
+        ksp->max_it = iteration;
+    return PETSC_SUCCESS;
+}
+
 static PetscErrorCode set_up(void *self) {
     Krylov *krylov = self;
     const Recipe *recipe = krylov->recipe;
     const Team *team = krylov->laplacian->team;
+    if (recipe->options_2d && krylov->laplacian->block->dim == 2)
+        PetscCall(add_defaults(recipe->options_2d));
     PetscCall(add_defaults(team->size > 1 && recipe->parallel ? recipe->parallel : recipe->serial));
-    PetscCall(assembly_create_matrix(krylov->laplacian, &krylov->matrix));
-    if (recipe->anchored && krylov->laplacian->singular)
-        PetscCall(assembly_create_anchored(krylov->laplacian, krylov->matrix, &krylov->anchored));
-    PetscCall(MatCreateVecs(krylov->matrix, &krylov->correction, &krylov->residual));
-
     PetscCall(KSPCreate(team->comm, &krylov->ksp));
-    PetscCall(KSPSetOperators(krylov->ksp, krylov->matrix, krylov->anchored ? krylov->anchored : krylov->matrix));
+    PetscCall(recipe->build ? recipe->build(krylov) : assembly_build(krylov));
+    PetscCall(KSPSetOperators(krylov->ksp, krylov->matrix,
+                              krylov->preconditioner_matrix ? krylov->preconditioner_matrix : krylov->matrix));
+    PetscCall(KSPMonitorSet(krylov->ksp, report, krylov, NULL));
     PetscCall(KSPSetTolerances(krylov->ksp, 0.5, 0, 1e10, LARGEST_INDEX));
     PetscCall(KSPSetFromOptions(krylov->ksp));
     PetscCall(KSPGetTolerances(krylov->ksp, &krylov->user_reduction, NULL, NULL, &krylov->user_iterations));
@@ -91,7 +83,7 @@ static PetscErrorCode take_down(void *self) {
     PetscCall(KSPDestroy(&krylov->ksp));
     PetscCall(VecDestroy(&krylov->residual));
     PetscCall(VecDestroy(&krylov->correction));
-    PetscCall(MatDestroy(&krylov->anchored));
+    PetscCall(MatDestroy(&krylov->preconditioner_matrix));
     return MatDestroy(&krylov->matrix);
 }
 
@@ -100,6 +92,7 @@ static void destroy(void *self) {
     if (krylov->session.options)
         session_call(&krylov->session, take_down, krylov);
     session_close(&krylov->session);
+    fused_cg_destroy(&krylov->fused);
     free(krylov);
 }
 
@@ -122,33 +115,48 @@ static void *create(const PoissonMethod *method, const Laplacian *matrix, const 
     return krylov;
 }
 
-static PetscErrorCode solve(void *self) {
-    Krylov *krylov = self;
+static PetscErrorCode solve(Krylov *krylov) {
     Round *round = krylov->round;
-    const Block *block = krylov->laplacian->block;
     const PetscInt limit = (PetscInt)PetscMin(round->max_iterations, (int64_t)krylov->user_iterations);
-    PetscCall(KSPSetTolerances(krylov->ksp, fmin(round->reduction, krylov->user_reduction), 0, 1e10, limit));
-    PetscCall(assembly_fill_vector(block, round->residual, krylov->residual));
-    PetscCall(KSPSolve(krylov->ksp, krylov->residual, krylov->correction));
-
     PetscInt iterations;
     KSPConvergedReason reason;
+    PetscCall(KSPSetTolerances(krylov->ksp, fmin(round->reduction, krylov->user_reduction), 0, 1e10, limit));
+    PetscCall(KSPSolve(krylov->ksp, krylov->residual, krylov->correction));
     PetscCall(KSPGetIterationNumber(krylov->ksp, &iterations));
     PetscCall(KSPGetConvergedReason(krylov->ksp, &reason));
     round->iterations = iterations;
-    if (reason < 0)
+    if (reason < 0 && !round->failure.text[0])
         round->failure = text_format("stopped with PETSc's reason %s", KSPConvergedReasons[reason]);
-    if (reason < 0 && reason != KSP_DIVERGED_ITS)
-        PetscCall(VecZeroEntries(krylov->correction)); // a breakdown leaves nothing of use
-    return assembly_read_vector(block, krylov->correction, round->correction);
+    // A breakdown leaves nothing of use.
+    return reason < 0 && reason != KSP_DIVERGED_ITS ? VecZeroEntries(krylov->correction) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve_on_copies(void *self) {
+    Krylov *krylov = self;
+    PetscCall(assembly_fill_vector(krylov->laplacian->block, krylov->round->residual, krylov->residual));
+    PetscCall(solve(krylov));
+    return assembly_read_vector(krylov->laplacian->block, krylov->correction, krylov->round->correction);
+}
+
+static PetscErrorCode solve_in_place(void *self) {
+    Krylov *krylov = self;
+    PetscCall(VecPlaceArray(krylov->residual, krylov->round->residual - krylov->laplacian->block->lead));
+    PetscCall(VecPlaceArray(krylov->correction, krylov->round->correction - krylov->laplacian->block->lead));
+    PetscCall(solve(krylov));
+    PetscCall(VecResetArray(krylov->residual));
+    return VecResetArray(krylov->correction);
 }
 
 static void iterate(void *self, Round *round) {
     Krylov *krylov = self;
     krylov->round = round;
     // The other ranks may be waiting inside PETSc, where they cannot be told.
-    if (!session_call(&krylov->session, solve, krylov))
+    if (!session_call(&krylov->session, krylov->fused.matrix ? solve_in_place : solve_on_copies, krylov))
         error_abort(STATUS_NUMERICAL, "PETSc failed during a pressure solve: %s", krylov->session.failure.text);
+}
+
+static void renew_multigrid(void *self) {
+    multigrid_renew(((Krylov *)self)->fused.multigrid);
 }
 
 #define CG "-ksp_type cg -ksp_norm_type unpreconditioned "
@@ -160,25 +168,47 @@ static void iterate(void *self, Round *round) {
 #define FACTOR_IN_PARALLEL(type) "-ksp_type preonly -pc_type redundant -redundant_pc_type " type
 #endif
 
-static const Recipe PLAIN = {CG "-pc_type none", .bytes_per_cell = 40};
-static const Recipe JACOBI = {CG "-pc_type jacobi", .bytes_per_cell = 48};
+static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 36,
+                                 .build = matrix_free_build};
+static const Recipe PLAIN = {CG "-pc_type none", .bytes_per_cell = 170};
+static const Recipe JACOBI = {CG "-pc_type jacobi", .bytes_per_cell = 180};
 // PETSc's incomplete Cholesky is serial, so each rank factors its own block.
-static const Recipe INCOMPLETE = {CG "-pc_type icc", CG "-pc_type bjacobi -sub_pc_type icc", 130, .anchored = true};
+static const Recipe INCOMPLETE = {CG "-pc_type icc", CG "-pc_type bjacobi -sub_pc_type icc", 390, .anchored = true};
 static const Recipe CHOLESKY = {"-ksp_type preonly -pc_type cholesky -pc_factor_mat_ordering_type nd",
-                                FACTOR_IN_PARALLEL("cholesky"), 100, .anchored = true, .factors = true};
-static const Recipe LU = {"-ksp_type preonly -pc_type lu", FACTOR_IN_PARALLEL("lu"), 100, .anchored = true,
-                          .factors = true};
-static const Recipe UNCHANGED = {"", .bytes_per_cell = 400, .anchored = true};
+                                FACTOR_IN_PARALLEL("cholesky"), 360, .anchored = true, .bytes_per_factor_entry = 14};
+static const Recipe LU = {"-ksp_type preonly -pc_type lu", FACTOR_IN_PARALLEL("lu"), 360, .anchored = true,
+                          .bytes_per_factor_entry = 24};
+static const Recipe UNCHANGED = {"", .bytes_per_cell = 660, .anchored = true};
 
 #define KRYLOV(method_name, recipe)                                                                                    \
-    {                                                                                                                  \
-        .name = (method_name), .variant = &(recipe), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 100000,          \
-        .takes_petsc_options = true, .plan = plan, .create = create, .destroy = destroy, .iterate = iterate            \
-    }
+    .name = (method_name), .variant = &(recipe), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 100000,              \
+    .takes_petsc_options = true, .plan = plan, .create = create, .destroy = destroy, .iterate = iterate
 
-const PoissonMethod POISSON_CG = KRYLOV("cg", PLAIN);
-const PoissonMethod POISSON_PCG_JACOBI = KRYLOV("pcg_jacobi", JACOBI);
-const PoissonMethod POISSON_PCG_IC = KRYLOV("pcg_ic", INCOMPLETE);
-const PoissonMethod POISSON_CHOLESKY = KRYLOV("cholesky", CHOLESKY);
-const PoissonMethod POISSON_LU = KRYLOV("lu", LU);
-const PoissonMethod POISSON_PETSC = KRYLOV("petsc", UNCHANGED);
+const PoissonMethod POISSON_PCG_MULTIGRID = {KRYLOV("pcg_multigrid", MULTIGRID), .float_rows = true,
+                                             .renew = renew_multigrid};
+const PoissonMethod POISSON_CG = {KRYLOV("cg", PLAIN)};
+const PoissonMethod POISSON_PCG_JACOBI = {KRYLOV("pcg_jacobi", JACOBI)};
+const PoissonMethod POISSON_PCG_IC = {KRYLOV("pcg_ic", INCOMPLETE)};
+const PoissonMethod POISSON_CHOLESKY = {KRYLOV("cholesky", CHOLESKY)};
+const PoissonMethod POISSON_LU = {KRYLOV("lu", LU)};
+const PoissonMethod POISSON_PETSC = {KRYLOV("petsc", UNCHANGED)};
+
+// The peers' settings are the fastest that a search found on the benchmark's problems, set-up included.
+static const Recipe GAMG = {CG "-pc_type gamg", .bytes_per_cell = 900, .anchored = true};
+#ifdef PETSC_HAVE_HYPRE
+static const Recipe PFMG = {CG "-pc_type pfmg -pc_pfmg_rap_type non-Galerkin -pc_pfmg_relax_type "
+                               "symmetric-Red/Black-Gauss-Seidel -pc_pfmg_skip_relax 1",
+                            .bytes_per_cell = 500, .build = structured_build};
+static const Recipe BOOMERAMG = {CG "-pc_type hypre -pc_hypre_type boomeramg", .bytes_per_cell = 900, .anchored = true};
+#endif
+
+const PoissonMethod *poisson_peer(int index) {
+    static const PoissonMethod peers[] = {
+#ifdef PETSC_HAVE_HYPRE
+        {KRYLOV("pfmg", PFMG)},
+        {KRYLOV("boomeramg", BOOMERAMG)},
+#endif
+        {KRYLOV("gamg", GAMG)},
+    };
+    return index < LENGTH(peers) ? &peers[index] : NULL;
+}

@@ -53,6 +53,20 @@ void session_close(Session *session) {
     petsc.started_here = false;
 }
 
+PetscLease *poisson_keep_petsc(Team *team, const PoissonSettings *settings, Error *error) {
+    Session *session = ALLOCATE(Session, 1);
+    if (session_open(session, team, settings->petsc_argument_count, settings->petsc_arguments, error))
+        return session;
+    poisson_release_petsc(session);
+    return NULL;
+}
+
+void poisson_release_petsc(PetscLease *lease) {
+    if (lease)
+        session_close(lease);
+    free(lease);
+}
+
 static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
                                    PetscErrorType type, const char *message, void *session) {
     (void)comm, (void)line, (void)file;

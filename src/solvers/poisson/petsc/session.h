@@ -10,7 +10,7 @@
 #define PETSC_SUCCESS 0
 #endif
 
-typedef struct {
+typedef struct Session {
     PetscOptions options;
     Text failure;
 } Session;

@@ -1,9 +1,6 @@
-#include "solvers/poisson/laplacian.h"
-
-#include "core/memory.h"
+#include "solvers/poisson/matrix/laplacian.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 double laplacian_diagonal(const Laplacian *matrix, int axis, int64_t index) {
     const Lattice *lattice = &matrix->block->layout.lattice;
@@ -15,42 +12,43 @@ double laplacian_diagonal(const Laplacian *matrix, int axis, int64_t index) {
     return neighbours * matrix->coupling[axis];
 }
 
-double laplacian_typical_diagonal(const Laplacian *matrix) {
-    return 2 * (matrix->coupling[0] + matrix->coupling[1] + matrix->coupling[2]);
-}
-
 Laplacian laplacian_create(Team *team, const PoissonProblem *problem) {
     const Block *block = problem->block;
     const Lattice *lattice = &block->layout.lattice;
-    Laplacian matrix = {.team = team, .problem = *problem, .block = block, .singular = true};
+    Laplacian matrix = {.team = team, .problem = *problem, .block = block};
     for (int axis = 0; axis < block->dim; axis++) {
         const bool anchored = !lattice->periodic[axis] && (problem->boundaries[axis][0] == POISSON_DIRICHLET ||
                                                            problem->boundaries[axis][1] == POISSON_DIRICHLET);
-        matrix.singular &= !anchored;
+        matrix.has_dirichlet_face |= anchored;
         // A lone cell's neighbours are its own images, and cancel.
         if (anchored || lattice->cells[axis] > 1)
             matrix.coupling[axis] = 1 / (lattice->spacing[axis] * lattice->spacing[axis]);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        matrix.diagonal[axis] = ALLOCATE(double, block->size[axis]);
-        for (int64_t i = 0; i < block->size[axis]; i++)
-            matrix.diagonal[axis][i] = laplacian_diagonal(&matrix, axis, block->box.low[axis] + i);
-    }
     matrix.halo = exchange_create(team, block, block, reach_all_round(block->dim, 1, false));
+    if (laplacian_is_plain_box(&matrix) && !matrix.has_dirichlet_face)
+        regions_set_whole(&matrix.sealed, team, block);
     return matrix;
 }
 
 void laplacian_destroy(Laplacian *matrix) {
-    for (int axis = 0; axis < 3; axis++)
-        free(matrix->diagonal[axis]);
     exchange_destroy(matrix->halo);
+    stencil_destroy(&matrix->stencil);
+    regions_destroy(&matrix->sealed);
+}
+
+void laplacian_set_coefficients(Laplacian *matrix, double *scratch) {
+    if (!matrix->stencil.rows)
+        matrix->stencil = stencil_create(matrix->block, matrix->coupling, laplacian_typical_diagonal(matrix));
+    stencil_set_problem(&matrix->stencil, &matrix->problem);
+    if (!laplacian_is_plain_box(matrix))
+        regions_find(&matrix->sealed, matrix->team, &matrix->stencil, matrix->halo, scratch);
 }
 
 KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double *x, double *r, double squares[2],
                           int dim) {
     double r_squared = 0, x_squared = 0;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
-        const RowStencil stencil = laplacian_row(matrix, &row);
+        const RowStencil stencil = stencil_along(&matrix->stencil, &row);
         const ptrdiff_t at = row.index;
 #pragma omp simd reduction(+ : r_squared, x_squared)
         for (int64_t i = 0; i < row.length; i++) {
