@@ -116,12 +116,27 @@ static double surface_weight(const Shapes *shapes, const double from[3], const d
     return (a < 0) == (b < 0) ? 1 : 1 / fmax(fmin(a, b) / -fabs(a - b), SMALLEST_SHARE);
 }
 
+// Without the balls that are too far from a row to matter to it.
+static Shapes shapes_near(const Shapes *shapes, const Row *row) {
+    const double *spacing = shapes->lattice->spacing;
+    Shapes near = *shapes;
+    near.ball_count = 0;
+    for (const Ball *ball = shapes->balls; ball < shapes->balls + shapes->ball_count; ball++) {
+        const double closest[3] = {ball->centre[0], (double)row->cell[1] * spacing[1],
+                                   (double)row->cell[2] * spacing[2]};
+        if (distance_to(ball, closest) < 3 * spacing[0])
+            near.balls[near.ball_count++] = *ball;
+    }
+    return near;
+}
+
 // Sets the fixed cells and the weights of the low faces, in the halo too.
 static void set_geometry(BenchmarkProblem *benchmark, ProblemKind kind) {
     const Block *block = benchmark->problem.block;
     const Lattice *lattice = &block->layout.lattice;
-    const Shapes shapes = shapes_create(kind, lattice);
-    for (Row row = row_first(block, box_grown(block->box, block->dim, 1)); row.valid; row_next(&row))
+    const Shapes all = shapes_create(kind, lattice);
+    for (Row row = row_first(block, box_grown(block->box, block->dim, 1)); row.valid; row_next(&row)) {
+        const Shapes shapes = shapes_near(&all, &row);
         for (int64_t i = 0; i < row.length; i++) {
             double centre[3];
             for (int axis = 0; axis < 3; axis++)
@@ -136,6 +151,7 @@ static void set_geometry(BenchmarkProblem *benchmark, ProblemKind kind) {
                                              : open_share(&shapes, below, centre, lattice->spacing[axis]));
             }
         }
+    }
 }
 
 // Noise, less its mean in each sealed region.

@@ -11,8 +11,9 @@ static const PoissonMethod *const METHODS[] = {
     &POISSON_GAUSS_SEIDEL, &POISSON_JACOBI,        &POISSON_CHOLESKY, &POISSON_LU,         &POISSON_PETSC,
 };
 
-// A cut across x shortens the vector loops and makes its halo a column, a cache line for each value.
-const CutCost STENCIL_CUT_COST = {.per_face = {16, 4, 3.9}};
+// A cut across x shortens the vector loops and makes its halo a column, a cache line for each value. Of the
+// others y is preferred, since a free surface leaves the top of z idle.
+const CutCost STENCIL_CUT_COST = {.per_face = {16, 3.9, 4}};
 
 static const char *solver_name(int index) {
     return index == 0 ? "auto" : index <= LENGTH(METHODS) ? METHODS[index - 1]->name : NULL;

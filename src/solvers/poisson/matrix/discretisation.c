@@ -6,6 +6,7 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const PoissonProblem *problem;
@@ -95,27 +96,57 @@ static void set_anchors(const Source *source, int axis, const int64_t cell[3], f
     add_anchors(source, 0, 1, 1, index, end - 1, length, anchors);
 }
 
+// Whether the problem is the same along a row, its ends included, as along the row before.
+static bool repeats(const PoissonProblem *problem, int64_t j, int64_t k) {
+    const Block *block = problem->block;
+    const ptrdiff_t index = j * block->stride[1] + k * block->stride[2], before = index - block->stride[1];
+    const size_t length = (size_t)block->size[0];
+    for (int axis = 0; axis < block->dim && problem->weights[axis]; axis++)
+        if (memcmp(problem->weights[axis] + index, problem->weights[axis] + before,
+                   (length + (axis == 0)) * sizeof(float)) != 0)
+            return false;
+    return !problem->fixed || memcmp(problem->fixed + index - 1, problem->fixed + before - 1, length + 2) == 0;
+}
+
+static void set_row(Stencil *stencil, const Source *source, int64_t j, int64_t k) {
+    const Box box = stencil->block->box;
+    const int64_t cell[3] = {box.low[0], box.low[1] + j, box.low[2] + k};
+    for (int axis = 0; axis < 3; axis++) {
+        if (stencil_has(stencil, LINK + axis, j, k)) {
+            set_links(source, axis, cell, stencil->draft);
+            stencil_keep(stencil, LINK + axis, j, k);
+        }
+        if (stencil_has(stencil, ANCHOR + axis, j, k)) {
+            set_anchors(source, axis, cell, stencil->draft);
+            stencil_keep(stencil, ANCHOR + axis, j, k);
+        }
+    }
+}
+
+// Most rows lie in open water or in the air. Where the problem repeats all round a row, so do the coefficients.
 void stencil_set_problem(Stencil *stencil, const PoissonProblem *problem) {
     const Block *block = stencil->block;
+    const int64_t rows = block->size[1], planes = block->size[2], beyond = block->dim == 3;
     const Source source = {problem, ALLOCATE(float, stencil->pitch), ALLOCATE(bool, stencil->pitch)};
     for (int64_t i = 0; i < stencil->pitch; i++)
         source.ones[i] = 1;
+    bool *marks = ALLOCATE(bool, rows *(planes + 2)); // by row, with a plane beyond each end
 
     stencil_restart(stencil);
-    for (int64_t k = 0; k <= block->size[2]; k++)
-        for (int64_t j = 0; j <= block->size[1]; j++)
-            for (int axis = 0; axis < 3; axis++) {
-                const int64_t cell[3] = {block->box.low[0], block->box.low[1] + j, block->box.low[2] + k};
-                if (stencil_has(stencil, LINK + axis, j, k)) {
-                    set_links(&source, axis, cell, stencil->draft);
-                    stencil_keep(stencil, LINK + axis, j, k);
-                }
-                if (stencil_has(stencil, ANCHOR + axis, j, k)) {
-                    set_anchors(&source, axis, cell, stencil->draft);
-                    stencil_keep(stencil, ANCHOR + axis, j, k);
-                }
-            }
+    for (int64_t k = -beyond - 1; k <= planes; k++) {
+        for (int64_t j = 1; j < rows && k + 1 < planes + beyond; j++)
+            marks[j + (k + 2) * rows] = repeats(problem, j, k + 1);
+        for (int64_t j = 0; j <= rows && k >= 0; j++) {
+            const bool *same = marks + j + (k + 1) * rows;
+            if (k < planes && j > 0 && j + 1 < rows && same[-1] && same[0] && same[1] &&
+                (!beyond || (same[-rows] && same[rows])))
+                *stencil_row(stencil, j, k) = *stencil_row(stencil, j - 1, k);
+            else
+                set_row(stencil, &source, j, k);
+        }
+    }
     stencil_derive_diagonal(stencil);
+    free(marks);
     free(source.ones);
     free(source.none_fixed);
 }

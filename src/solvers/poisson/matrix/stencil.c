@@ -60,6 +60,13 @@ void stencil_keep(Stencil *stencil, Coefficient coefficient, int64_t j, int64_t 
     start_draft(stencil, stencil->draft + stencil->pitch);
 }
 
+bool stencil_rows_alike(const Stencil *stencil, int64_t j, int64_t other_j, int64_t k) {
+    return memcmp(stencil_row(stencil, j, k), stencil_row(stencil, other_j, k), INVERSE_DIAGONAL * sizeof(float *)) ==
+               0 &&
+           stencil_row(stencil, j + 1, k)->of[LINK + 1] == stencil_row(stencil, other_j + 1, k)->of[LINK + 1] &&
+           stencil_row(stencil, j, k + 1)->of[LINK + 2] == stencil_row(stencil, other_j, k + 1)->of[LINK + 2];
+}
+
 void stencil_derive_diagonal(Stencil *stencil) {
     const Block *block = stencil->block;
     float coupling[3];
@@ -67,6 +74,10 @@ void stencil_derive_diagonal(Stencil *stencil) {
         coupling[axis] = (float)(stencil->coupling[axis] / stencil->unit);
     for (int64_t k = 0; k < block->size[2]; k++)
         for (int64_t j = 0; j < block->size[1]; j++) {
+            if (j > 0 && stencil_rows_alike(stencil, j, j - 1, k)) {
+                stencil_row(stencil, j, k)->of[INVERSE_DIAGONAL] = stencil_row(stencil, j - 1, k)->of[INVERSE_DIAGONAL];
+                continue;
+            }
             const RowStencil row = stencil_at(stencil, j, k);
             float *inverse = stencil->draft;
             for (int64_t i = 0; i < block->size[0]; i += FLOAT_LANES) {

@@ -55,6 +55,9 @@ static inline bool stencil_has(const Stencil *stencil, Coefficient coefficient, 
            k < block->size[2] + (coefficient == LINK + 2);
 }
 
+// Whether two rows of a plane have all their coefficients in common, their high faces' too.
+bool stencil_rows_alike(const Stencil *stencil, int64_t j, int64_t other_j, int64_t k);
+
 // Does all that for a problem.
 void stencil_set_problem(Stencil *stencil, const PoissonProblem *problem);
 

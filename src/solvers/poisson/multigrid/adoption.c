@@ -10,6 +10,7 @@
 #include "solvers/poisson/multigrid/level.h"
 
 #include "core/memory.h"
+#include "core/simd.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,37 +48,66 @@ static Child child_at(const Level *level, int64_t i, int64_t j, int64_t k, const
     return child;
 }
 
-static void join_pieces(Family *family, int a, int b) {
-    const int kept = a < b ? a : b, absorbed = a < b ? b : a;
-    for (Child *child = family->children; child < family->children + family->count; child++)
-        child->piece = child->piece == absorbed ? kept : child->piece;
+// The fine rows of one row of blocks. Bit c of a set of cells is the corner x + 2 y + 4 z of a block.
+typedef struct {
+    int64_t j, k;
+    RowStencil rows[4];
+    unsigned present; // which of those there are
+} Strip;
+
+static Strip strip_at(const Level *level, int64_t block_j, int64_t block_k) {
+    const int64_t *y = level->merging[1].first_child + block_j, *z = level->merging[2].first_child + block_k;
+    Strip strip = {y[0], z[0]};
+    for (int r = 0; r < 4; r++)
+        if (y[0] + r % 2 < y[1] && z[0] + r / 2 < z[1]) {
+            strip.rows[r] = stencil_at(&level->grid.stencil, y[0] + r % 2, z[0] + r / 2);
+            strip.present |= 1U << r;
+        }
+    return strip;
 }
 
-// Returns whether the block is in several pieces.
-static bool find_pieces(const Level *level, const int64_t block[3], Family *family) {
-    const int64_t *x = level->merging[0].first_child + block[0], *y = level->merging[1].first_child + block[1],
-                  *z = level->merging[2].first_child + block[2];
-    int number[MAX_CHILDREN] = {0}; // in the family, by corner of the block
-    family->count = 0;
-    for (int64_t k = z[0]; k < z[1]; k++)
-        for (int64_t j = y[0]; j < y[1]; j++) {
-            const RowStencil row = stencil_at(&level->grid.stencil, j, k);
-            for (int64_t i = x[0]; i < x[1]; i++) {
-                if (row.inverse_diagonal[i] == 0)
-                    continue;
-                const int corner = (int)(i - x[0] + 2 * (j - y[0]) + 4 * (k - z[0]));
-                Child *child = &family->children[family->count];
-                *child = child_at(level, i, j, k, &row);
-                child->piece = number[corner] = family->count++;
-                for (int axis = 0; axis < 3; axis++)
-                    if (corner >> axis & 1 && row.low[axis][i] > 0)
-                        join_pieces(family, child->piece, family->children[number[corner ^ 1 << axis]].piece);
-            }
-        }
-    for (int c = 0; c < family->count; c++)
-        if (family->children[c].piece != 0)
-            return true;
-    return false;
+typedef struct {
+    unsigned members;  // the cells that take part
+    unsigned joins[3]; // the cells with a link to the sibling above them along each axis
+} Wiring;
+
+static Wiring wiring_of(const Level *level, const Strip *strip, int64_t block_i) {
+    const int64_t *x = level->merging[0].first_child + block_i;
+    Wiring wiring = {0};
+    for (int corner = 0; corner < MAX_CHILDREN; corner++) {
+        const int64_t i = x[0] + corner % 2;
+        if (i == x[1] || !(strip->present >> corner / 2 & 1))
+            continue;
+        const RowStencil *row = &strip->rows[corner / 2];
+        wiring.members |= (unsigned)(row->inverse_diagonal[i] > 0) << corner;
+        for (int axis = 0; axis < 3; axis++)
+            if (corner >> axis & 1)
+                wiring.joins[axis] |= (unsigned)(row->low[axis][i] > 0) << (corner ^ 1 << axis);
+    }
+    return wiring;
+}
+
+static unsigned connected_to(const Wiring *wiring, unsigned cells) {
+    for (unsigned before = 0; cells != before;) {
+        before = cells;
+        for (int axis = 0; axis < 3; axis++)
+            cells |= (cells & wiring->joins[axis]) << (1 << axis) | (cells >> (1 << axis) & wiring->joins[axis]);
+    }
+    return cells;
+}
+
+static Family family_of(const Level *level, const Strip *strip, int64_t block_i, const Wiring *wiring) {
+    Family family = {0};
+    for (int corner = 0; corner < MAX_CHILDREN; corner++) {
+        if (!(wiring->members >> corner & 1))
+            continue;
+        Child *child = &family.children[family.count++];
+        *child = child_at(level, level->merging[0].first_child[block_i] + corner % 2, strip->j + corner / 2 % 2,
+                          strip->k + corner / 4, &strip->rows[corner / 2]);
+        const unsigned piece = connected_to(wiring, 1U << corner);
+        child->piece = __builtin_popcount(wiring->members & ((piece & -piece) - 1));
+    }
+    return family;
 }
 
 static void set_fate(const Level *level, const Child *child, int fate) {
@@ -91,49 +121,52 @@ static void set_fate(const Level *level, const Child *child, int fate) {
 }
 
 // Flags, in the scratch row, the cells of one fine row that take part and have no link to a sibling.
-static void flag_closed_siblings(const Level *level, int64_t j, int64_t k) {
-    const RowStencil row = stencil_at(&level->grid.stencil, j, k);
-    const float *along_x = level->merging[0].sibling_share;
+static void flag_closed_siblings(const Level *level, const RowStencil *row, int64_t j, int64_t k) {
+    const float *along_x = level->merging[0].sibling_share, *takes_part = row->inverse_diagonal;
     const float share_y = level->merging[1].sibling_share[j], share_z = level->merging[2].sibling_share[k];
-    const float *to_y = share_y == 0 ? row.inverse_diagonal : share_y < 0 ? row.low[1] : row.high[1];
-    const float *to_z = share_z == 0 ? row.inverse_diagonal : share_z < 0 ? row.low[2] : row.high[2];
-    const int64_t length = row.inverse_diagonal == level->grid.stencil.zeros ? 0 : level->grid.block.size[0];
-    float *flags = level->row;
-#pragma omp simd
-    for (int64_t i = 0; i < length; i++) {
-        const bool closed = ((along_x[i] < 0) & (row.low[0][i] == 0)) | ((along_x[i] > 0) & (row.high[0][i] == 0)) |
-                            (to_y[i] == 0) | (to_z[i] == 0);
-        flags[i] += (float)(closed & (row.inverse_diagonal[i] > 0));
+    const float *to_y = share_y == 0 ? takes_part : share_y < 0 ? row->low[1] : row->high[1];
+    const float *to_z = share_z == 0 ? takes_part : share_z < 0 ? row->low[2] : row->high[2];
+    for (int64_t i = 0; i < level->grid.block.size[0] && takes_part != level->grid.stencil.zeros; i += FLOAT_LANES) {
+        const Floats share_x = floats_load(along_x + i);
+        const Floats to_x = floats_select(share_x < 0, floats_load(row->low[0] + i), floats_load(row->high[0] + i));
+        const FloatsMask closed =
+            ((share_x != 0) & (to_x == 0)) | (floats_load(to_y + i) == 0) | (floats_load(to_z + i) == 0);
+        floats_store(level->row + i,
+                     floats_select(closed, floats_load(takes_part + i), (Floats){0}) + floats_load(level->row + i));
     }
 }
 
 typedef struct {
-    int64_t (*blocks)[3];
+    Family *families;
     size_t count, capacity;
 } SplitBlocks;
 
-static void find_split_blocks_in_row(const Level *level, int64_t block_j, int64_t block_k, SplitBlocks *split) {
+// Returns whether it found any.
+static bool find_split_blocks_in_row(const Level *level, int64_t block_j, int64_t block_k, SplitBlocks *split) {
     const int64_t length = level->grid.block.size[0];
-    const int64_t *y = level->merging[1].first_child + block_j, *z = level->merging[2].first_child + block_k;
-    memset(level->row, 0, (size_t)length * sizeof(float));
-    for (int64_t k = z[0]; k < z[1]; k++)
-        for (int64_t j = y[0]; j < y[1]; j++)
-            flag_closed_siblings(level, j, k);
+    const size_t known = split->count;
+    const Strip strip = strip_at(level, block_j, block_k);
+    memset(level->row, 0, (size_t)level->grid.stencil.pitch * sizeof(float));
+    for (int r = 0; r < 4; r++)
+        if (strip.present >> r & 1)
+            flag_closed_siblings(level, &strip.rows[r], strip.j + r % 2, strip.k + r / 2);
     if (memcmp(level->row, level->grid.stencil.zeros, (size_t)length * sizeof(float)) == 0)
-        return;
+        return false;
     for (int64_t i = 0; i < length; i++) {
         if (level->row[i] == 0)
             continue;
-        const int64_t block[3] = {level->merging[0].parent[i], block_j, block_k};
-        Family family;
-        i = level->merging[0].first_child[block[0] + 1] - 1;
-        if (!find_pieces(level, block, &family))
+        const int64_t block_i = level->merging[0].parent[i];
+        const Wiring wiring = wiring_of(level, &strip, block_i);
+        i = level->merging[0].first_child[block_i + 1] - 1;
+        if (connected_to(&wiring, wiring.members & -wiring.members) == wiring.members)
             continue;
-        split->blocks = memory_reserve(split->blocks, &split->capacity, split->count + 1, sizeof *split->blocks);
-        memcpy(split->blocks[split->count++], block, sizeof block);
-        for (int c = 0; c < family.count; c++)
-            set_fate(level, &family.children[c], IN_SPLIT_BLOCK);
+        split->families = memory_reserve(split->families, &split->capacity, split->count + 1, sizeof(Family));
+        Family *family = &split->families[split->count++];
+        *family = family_of(level, &strip, block_i, &wiring);
+        for (int c = 0; c < family->count; c++)
+            set_fate(level, &family->children[c], IN_SPLIT_BLOCK);
     }
+    return split->count > known;
 }
 
 // The face towards the whole block on this rank to which a piece is most strongly linked. A piece that runs straight
@@ -281,20 +314,23 @@ void level_adopt_orphans(Level *level) {
     block_clear(&grid->block, grid->x, sizeof(float));
 
     SplitBlocks split = {0};
-    Family family;
-    for (int64_t k = 0; k < blocks[2]; k++)
+    for (int64_t k = 0; k < blocks[2]; k++) {
+        bool found = false;
         for (int64_t j = 0; j < blocks[1]; j++)
-            find_split_blocks_in_row(level, j, k, &split);
-    for (size_t n = 0; n < split.count && find_pieces(level, split.blocks[n], &family); n++)
-        decide_fates(level, &family);
+            if (found || !level->repeats[j + k * blocks[1]])
+                found = find_split_blocks_in_row(level, j, k, &split);
+    }
+    for (size_t n = 0; n < split.count; n++)
+        decide_fates(level, &split.families[n]);
     exchange_fill(level->halo, grid->x, sizeof(float));
 
-    for (size_t n = 0; n < split.count && find_pieces(level, split.blocks[n], &family); n++)
-        for (const Child *child = family.children; child < family.children + family.count; child++)
+    for (size_t n = 0; n < split.count; n++)
+        for (const Child *child = split.families[n].children;
+             child < split.families[n].children + split.families[n].count; child++)
             if (grid->x[child->index] > IN_WHOLE_BLOCK)
                 move_orphan(level, child);
     for (int face = 0; face < 2 * grid->block.dim; face++)
         if (level->has_halo[face / 2][face % 2] || (face < 2 && level->wraps_x))
             follow_halo(level, face);
-    free(split.blocks);
+    free(split.families);
 }

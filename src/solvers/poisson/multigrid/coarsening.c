@@ -100,20 +100,43 @@ static void draft_row(const Level *level, const Stencil *coarse, Coefficient coe
     apply_patches(&level->patches, level_patch_list(level, coefficient, row), coarse->draft);
 }
 
-typedef void Draft(const Level *level, const Stencil *stencil, Coefficient coefficient, const int64_t row[3]);
-
-static void draft_all(const Level *level, Stencil *stencil, Coefficient coefficient, Draft *draft) {
-    for (int64_t k = 0; stencil_has(stencil, coefficient, 0, k); k++)
-        for (int64_t j = 0; stencil_has(stencil, coefficient, j, k); j++) {
-            draft(level, stencil, coefficient, (int64_t[3]){0, j, k});
-            stencil_keep(stencil, coefficient, j, k);
+static void find_repeats(const Level *level) {
+    const int64_t *size = level_entrance(level->coarser)->block.size;
+    const Merging *y = &level->merging[1], *z = &level->merging[2];
+    for (int64_t k = 0; k < size[2]; k++)
+        for (int64_t j = 1; j < size[1]; j++) {
+            const int64_t *first = y->first_child + j, count = first[1] - first[0];
+            bool same = count == first[0] - first[-1] && y->link_share[j] == y->link_share[j - 1] &&
+                        y->sibling_share[first[0]] == y->sibling_share[first[-1]];
+            for (int64_t fine_k = z->first_child[k]; fine_k < z->first_child[k + 1]; fine_k++)
+                for (int64_t fine_j = first[0]; fine_j < first[1]; fine_j++)
+                    same = same && stencil_rows_alike(&level->grid.stencil, fine_j, fine_j - count, fine_k);
+            level->repeats[j + k * size[1]] = same;
         }
 }
 
-static void draft_gathered(const Level *level, const Stencil *stencil, Coefficient coefficient, const int64_t row[3]) {
-    const Block *block = stencil->block;
-    memcpy(stencil->draft, level->grid.x + row[1] * block->stride[1] + row[2] * block->stride[2],
-           (size_t)(block->size[0] + (coefficient == LINK)) * sizeof(float));
+static void coarsen_row(const Level *level, Stencil *coarse, int64_t j, int64_t k) {
+    const int64_t *size = coarse->block->size, row[3] = {0, j, k};
+    const bool repeats = j < size[1] && k < size[2] && level->repeats[j + k * size[1]];
+    for (Coefficient coefficient = 0; coefficient < INVERSE_DIAGONAL; coefficient++) {
+        const int64_t *patches = level->patches.heads + level_patch_list(level, coefficient, row);
+        if (repeats && !patches[0] && !patches[-1]) {
+            stencil_row(coarse, j, k)->of[coefficient] = stencil_row(coarse, j - 1, k)->of[coefficient];
+        } else if (stencil_has(coarse, coefficient, j, k)) {
+            draft_row(level, coarse, coefficient, row);
+            stencil_keep(coarse, coefficient, j, k);
+        }
+    }
+}
+
+static void keep_gathered(Grid *grid, Coefficient coefficient) {
+    const Block *block = &grid->block;
+    for (int64_t k = 0; stencil_has(&grid->stencil, coefficient, 0, k); k++)
+        for (int64_t j = 0; stencil_has(&grid->stencil, coefficient, j, k); j++) {
+            memcpy(grid->stencil.draft, grid->x + j * block->stride[1] + k * block->stride[2],
+                   (size_t)(block->size[0] + (coefficient == LINK)) * sizeof(float));
+            stencil_keep(&grid->stencil, coefficient, j, k);
+        }
 }
 
 // Each coefficient crosses in the level's x arrays. Those hold zeros beyond the walls, which are the links there.
@@ -129,18 +152,19 @@ static void gather_coefficients(Level *level) {
         }
         exchange_run(level->gather_coefficients, EXCHANGE_COPY, &(Cargo){1, sizeof(float), {from->x}, {to->x}});
         if (box_volume(to->block.box) > 0)
-            draft_all(level, &to->stencil, coefficient, draft_gathered);
+            keep_gathered(to, coefficient);
     }
 }
 
 void level_coarsen(Level *level) {
+    find_repeats(level);
     level_adopt_orphans(level);
     Level *next = level->coarser;
     Stencil *coarse = &level_entrance(next)->stencil;
     stencil_restart(coarse);
-    for (Coefficient coefficient = 0; coefficient < INVERSE_DIAGONAL && box_volume(coarse->block->box) > 0;
-         coefficient++)
-        draft_all(level, coarse, coefficient, draft_row);
+    for (int64_t k = 0; k <= coarse->block->size[2] && box_volume(coarse->block->box) > 0; k++)
+        for (int64_t j = 0; j <= coarse->block->size[1]; j++)
+            coarsen_row(level, coarse, j, k);
     if (next->gather)
         gather_coefficients(next);
     stencil_derive_diagonal(&next->grid.stencil);

@@ -63,6 +63,7 @@ struct Level {
     float *factors[2][2]; // see smoother_create()
     float *row;           // scratch
     Merging merging[3];
+    bool *repeats;             // by coarse row: it merges the same coefficients in the same way as the row before
     RowNotes orphans, patches; // by fine row, and by level_patch_list(); see adoption.c
     Level *coarser;            // NULL for the single cell at the bottom
 };

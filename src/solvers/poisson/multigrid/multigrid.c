@@ -55,6 +55,7 @@ static Level *create_coarser(Level *level, const Laplacian *matrix, double *targ
         next->gather = exchange_create(matrix->team, from, to, (Reach){0});
         next->gather_coefficients = exchange_create(matrix->team, from, to, (Reach){.high = {1, 1, to->dim == 3}});
     }
+    level->repeats = ALLOCATE(bool, level_entrance(next)->block.size[1] * level_entrance(next)->block.size[2]);
     return next;
 }
 
@@ -89,6 +90,7 @@ void multigrid_destroy(Multigrid *multigrid) {
         smoother_destroy(level);
         for (int axis = 0; axis < 3; axis++)
             merging_destroy(&level->merging[axis]);
+        free(level->repeats);
         free_notes(&level->orphans);
         free_notes(&level->patches);
         exchange_destroy(level->gather);

@@ -6,6 +6,7 @@
 #include "solvers/poisson/multigrid/level.h"
 
 #include "core/memory.h"
+#include "core/simd.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -136,7 +137,7 @@ static void list_spans(Merging *merging, int64_t coarse_count) {
 Merging merging_create(const Partition *fine, const Partition *coarse, int64_t first, int64_t end, bool periodic) {
     const int64_t length = end - first;
     Merging merging = {ALLOCATE(int64_t, length), ALLOCATE(int64_t, length + 1), ALLOCATE(float, length + 1),
-                       ALLOCATE(float, length)};
+                       ALLOCATE(float, floats_round_up(length))};
     int64_t part = 0, count = 0;
     while (fine->cuts[part] < first)
         part++;

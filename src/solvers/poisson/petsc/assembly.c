@@ -1,16 +1,20 @@
 #include "solvers/poisson/petsc/krylov.h"
 
-#include <string.h>
+// Whether a cell has a row. The very first always has, so that the matrix is never empty.
+static bool has_row(const Krylov *krylov, const Row *row, const RowStencil *stencil, int64_t i) {
+    return stencil->inverse_diagonal[i] > 0 || krylov->has_every_cell ||
+           (row->index + i == 0 && krylov->laplacian->team->rank == 0);
+}
 
-// Each cell's row number, in the halo too.
-static double *number_cells(const Laplacian *laplacian, PetscInt first) {
-    const Block *block = laplacian->block;
-    double *numbers = block_allocate(block, sizeof(double)), next = (double)first;
-    for (Row row = row_first(block, block->box); row.valid; row_next(&row))
+// Writes each cell's row number, or -1. Returns one past the last.
+static PetscInt number_cells(const Krylov *krylov, PetscInt next, double *numbers) {
+    const Block *block = krylov->laplacian->block;
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+        const RowStencil stencil = stencil_along(&krylov->laplacian->stencil, &row);
         for (int64_t i = 0; i < row.length; i++)
-            numbers[row.index + i] = next++;
-    exchange_fill(laplacian->halo, numbers, sizeof(double));
-    return numbers;
+            numbers[row.index + i] = has_row(krylov, &row, &stencil, i) ? next++ : -1;
+    }
+    return next;
 }
 
 void assembly_entries(const Laplacian *laplacian, const RowStencil *row, int64_t i, PetscScalar entries[7]) {
@@ -31,7 +35,7 @@ static PetscErrorCode add_rows(const Laplacian *laplacian, const double *numbers
             PetscInt columns[7] = {(PetscInt)*number};
             PetscScalar entries[7];
             assembly_entries(laplacian, &stencil, i, entries);
-            for (int face = 0; face < 6; face++) { // PETSc skips a negative column
+            for (int face = 0; face < 6; face++) { // PETSc skips a negative row or column
                 const ptrdiff_t beyond = (face % 2 ? 1 : -1) * block->stride[face / 2];
                 columns[1 + face] = entries[1 + face] != 0 ? (PetscInt)number[beyond] : -1;
             }
@@ -60,11 +64,21 @@ static PetscErrorCode create_anchored(Krylov *krylov, const double *numbers) {
     return finish(krylov->preconditioner_matrix);
 }
 
-static PetscErrorCode fill_matrices(Krylov *krylov, const double *numbers) {
-    PetscCall(add_rows(krylov->laplacian, numbers, krylov->matrix));
+static PetscErrorCode create_matrices(Krylov *krylov, double *numbers) {
+    const Laplacian *laplacian = krylov->laplacian;
+    const Block *block = laplacian->block;
+    const PetscInt rows = number_cells(krylov, 0, numbers);
+    PetscInt first, remote = 0;
+    for (int axis = 0; axis < block->dim; axis++)
+        remote += block->layout.parts[axis] == 1 ? 0 : block->size[axis] == 1 ? 2 : 1;
+    PetscCall(MatCreateAIJ(laplacian->team->comm, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, 1 + 2 * block->dim,
+                           NULL, remote, NULL, &krylov->matrix));
+    PetscCall(MatGetOwnershipRange(krylov->matrix, &first, NULL));
+    number_cells(krylov, first, numbers);
+    exchange_fill(laplacian->halo, numbers, sizeof(double));
+    PetscCall(add_rows(laplacian, numbers, krylov->matrix));
     PetscCall(finish(krylov->matrix));
-    return krylov->recipe->anchored && krylov->laplacian->sealed.count ? create_anchored(krylov, numbers)
-                                                                       : PETSC_SUCCESS;
+    return krylov->recipe->anchored && laplacian->sealed.count ? create_anchored(krylov, numbers) : PETSC_SUCCESS;
 }
 
 // Other null spaces need no declaring, since every right-hand side has been made to fit.
@@ -77,40 +91,42 @@ static PetscErrorCode declare_constant_null_space(Krylov *krylov) {
 }
 
 PetscErrorCode assembly_build(Krylov *krylov) {
-    const Laplacian *laplacian = krylov->laplacian;
-    const Block *block = laplacian->block;
-    const PetscInt rows = (PetscInt)box_volume(block->box), neighbours = 2 * block->dim;
-    PetscInt first, remote = 0;
-    for (int axis = 0; axis < block->dim; axis++)
-        remote += block->layout.parts[axis] == 1 ? 0 : block->size[axis] == 1 ? 2 : 1;
-    PetscCall(MatCreateAIJ(laplacian->team->comm, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, 1 + neighbours, NULL,
-                           remote, NULL, &krylov->matrix));
-    PetscCall(MatGetOwnershipRange(krylov->matrix, &first, NULL));
-
-    double *numbers = number_cells(laplacian, first);
-    const PetscErrorCode filled = fill_matrices(krylov, numbers);
+    const Block *block = krylov->laplacian->block;
+    double *numbers = block_allocate(block, sizeof(double));
+    const PetscErrorCode created = create_matrices(krylov, numbers);
     block_free(block, numbers, sizeof(double));
-    PetscCall(filled);
-    const Regions *sealed = &laplacian->sealed;
-    if (sealed->count == 1 && sealed->cells[0] == lattice_cell_count(&block->layout.lattice))
+    PetscCall(created);
+    PetscInt rows;
+    PetscCall(MatGetSize(krylov->matrix, &rows, NULL));
+    const Regions *sealed = &krylov->laplacian->sealed;
+    if (sealed->count == 1 && sealed->cells[0] == (double)rows)
         PetscCall(declare_constant_null_space(krylov));
     return MatCreateVecs(krylov->matrix, &krylov->correction, &krylov->residual);
 }
 
-PetscErrorCode assembly_fill_vector(const Block *block, const double *array, Vec vector) {
+PetscErrorCode assembly_copy_residual(const Krylov *krylov) {
+    const Block *block = krylov->laplacian->block;
     PetscScalar *values;
-    PetscCall(VecGetArrayWrite(vector, &values));
+    PetscCall(VecGetArrayWrite(krylov->residual, &values));
     PetscScalar *next = values;
-    for (Row row = row_first(block, block->box); row.valid; next += row.length, row_next(&row))
-        memcpy(next, array + row.index, (size_t)row.length * sizeof(double));
-    return VecRestoreArrayWrite(vector, &values);
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+        const RowStencil stencil = stencil_along(&krylov->laplacian->stencil, &row);
+        for (int64_t i = 0; i < row.length; i++)
+            if (has_row(krylov, &row, &stencil, i))
+                *next++ = krylov->round->residual[row.index + i];
+    }
+    return VecRestoreArrayWrite(krylov->residual, &values);
 }
 
-PetscErrorCode assembly_read_vector(const Block *block, Vec vector, double *array) {
+PetscErrorCode assembly_copy_correction(const Krylov *krylov) {
+    const Block *block = krylov->laplacian->block;
     const PetscScalar *values;
-    PetscCall(VecGetArrayRead(vector, &values));
+    PetscCall(VecGetArrayRead(krylov->correction, &values));
     const PetscScalar *next = values;
-    for (Row row = row_first(block, block->box); row.valid; next += row.length, row_next(&row))
-        memcpy(array + row.index, next, (size_t)row.length * sizeof(double));
-    return VecRestoreArrayRead(vector, &values);
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+        const RowStencil stencil = stencil_along(&krylov->laplacian->stencil, &row);
+        for (int64_t i = 0; i < row.length; i++)
+            krylov->round->correction[row.index + i] = has_row(krylov, &row, &stencil, i) ? *next++ : 0;
+    }
+    return VecRestoreArrayRead(krylov->correction, &values);
 }

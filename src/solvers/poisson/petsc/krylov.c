@@ -133,9 +133,9 @@ static PetscErrorCode solve(Krylov *krylov) {
 
 static PetscErrorCode solve_on_copies(void *self) {
     Krylov *krylov = self;
-    PetscCall(assembly_fill_vector(krylov->laplacian->block, krylov->round->residual, krylov->residual));
+    PetscCall(assembly_copy_residual(krylov));
     PetscCall(solve(krylov));
-    return assembly_read_vector(krylov->laplacian->block, krylov->correction, krylov->round->correction);
+    return assembly_copy_correction(krylov);
 }
 
 static PetscErrorCode solve_in_place(void *self) {

@@ -25,6 +25,7 @@ struct Krylov {
     KSP ksp;
     Mat matrix, preconditioner_matrix; // the second is NULL if it is the first
     Vec residual, correction;
+    bool has_every_cell;      // the structured form gives a cell that takes no part a row on the diagonal
     FusedCg fused;            // for the matrix-free form, whose vectors wrap arrays of the block
     PetscReal user_reduction; // -ksp_rtol and -ksp_max_it, which can only tighten the shared rule
     PetscInt user_iterations;
@@ -38,11 +39,11 @@ PetscErrorCode matrix_free_build(Krylov *krylov);
 // structured.c: the matrix in the form that hypre's PFMG needs.
 PetscErrorCode structured_build(Krylov *krylov);
 
-// assembly.c. The sparse form numbers cells rank by rank, and within a rank in storage order. A cell that takes no part
-// has a row of its own on the diagonal.
+// assembly.c. The sparse form numbers the cells that take part rank by rank, and within a rank in storage order.
 PetscErrorCode assembly_build(Krylov *krylov);
-PetscErrorCode assembly_fill_vector(const Block *block, const double *array, Vec vector);
-PetscErrorCode assembly_read_vector(const Block *block, Vec vector, double *array);
+// Between the round's arrays and the vectors of the sparse or the structured form.
+PetscErrorCode assembly_copy_residual(const Krylov *krylov);
+PetscErrorCode assembly_copy_correction(const Krylov *krylov);
 
 // One cell's entries: the diagonal, then the low and high neighbour along each axis.
 void assembly_entries(const Laplacian *laplacian, const RowStencil *row, int64_t i, PetscScalar entries[7]);

@@ -30,6 +30,10 @@ static PetscErrorCode add_cell(const Laplacian *laplacian, const Row *row, int64
     const RowStencil stencil = stencil_along(&laplacian->stencil, row);
     PetscScalar all[7];
     assembly_entries(laplacian, &stencil, i, all);
+    // One raised diagonal in each sealed region makes the matrix regular, and leaves the solution one of the
+    // original's.
+    for (int64_t region = 0; region < laplacian->sealed.count; region++)
+        all[0] += laplacian->sealed.seed[region] == row->index + i ? laplacian->stencil.unit : 0;
     MatStencil columns[7] = {
         {.i = (PetscInt)(row->cell[0] + i), .j = (PetscInt)row->cell[1], .k = (PetscInt)row->cell[2]}};
     PetscScalar entries[7] = {all[0]};
@@ -51,6 +55,7 @@ PetscErrorCode structured_build(Krylov *krylov) {
     PetscCheck(!periodic[0] && !periodic[1] && !periodic[2], laplacian->team->comm, PETSC_ERR_SUP,
                "PETSc's interface to PFMG has no periodic axes");
     DM grid;
+    krylov->has_every_cell = true;
     PetscCall(create_grid(laplacian, &grid));
     PetscCall(DMCreateMatrix(grid, &krylov->matrix));
     PetscCall(DMCreateGlobalVector(grid, &krylov->residual));
