@@ -63,8 +63,9 @@ static PetscErrorCode set_up(void *self) {
     Krylov *krylov = self;
     const Recipe *recipe = krylov->recipe;
     const Team *team = krylov->laplacian->team;
-    if (recipe->options_2d && krylov->laplacian->block->dim == 2)
-        PetscCall(add_defaults(recipe->options_2d));
+    const PoissonProblem *problem = &krylov->laplacian->problem;
+    if (recipe->for_obstacles && problem->weights[0] && !problem->fixed)
+        PetscCall(add_defaults(recipe->for_obstacles));
     PetscCall(add_defaults(team->size > 1 && recipe->parallel ? recipe->parallel : recipe->serial));
     PetscCall(KSPCreate(team->comm, &krylov->ksp));
     PetscCall(recipe->build ? recipe->build(krylov) : assembly_build(krylov));
@@ -194,12 +195,23 @@ const PoissonMethod POISSON_LU = {KRYLOV("lu", LU)};
 const PoissonMethod POISSON_PETSC = {KRYLOV("petsc", UNCHANGED)};
 
 // The peers' settings are the fastest that a search found on the benchmark's problems, set-up included.
-static const Recipe GAMG = {CG "-pc_type gamg", .bytes_per_cell = 900, .anchored = true};
+static const Recipe GAMG = {
+    CG "-pc_type gamg -mg_levels_ksp_type richardson -mg_levels_pc_type sor -mg_levels_ksp_max_it 1",
+    .bytes_per_cell = 900, .anchored = true};
 #ifdef PETSC_HAVE_HYPRE
-static const Recipe PFMG = {CG "-pc_type pfmg -pc_pfmg_rap_type non-Galerkin -pc_pfmg_relax_type "
-                               "symmetric-Red/Black-Gauss-Seidel -pc_pfmg_skip_relax 1",
-                            .bytes_per_cell = 500, .build = structured_build};
-static const Recipe BOOMERAMG = {CG "-pc_type hypre -pc_hypre_type boomeramg", .bytes_per_cell = 900, .anchored = true};
+// PFMG's cheaper coarse operators break down on closed faces.
+static const Recipe PFMG = {CG "-pc_type pfmg -pc_pfmg_rap_type non-Galerkin -pc_pfmg_skip_relax 1 "
+                               "-pc_pfmg_relax_type symmetric-Red/Black-Gauss-Seidel",
+                            .bytes_per_cell = 500,
+                            .for_obstacles =
+                                "-pc_pfmg_rap_type Galerkin -pc_pfmg_relax_type Weighted-Jacobi -pc_pfmg_skip_relax 0",
+                            .build = structured_build};
+static const Recipe BOOMERAMG = {
+    CG "-pc_type hypre -pc_hypre_type boomeramg -pc_hypre_boomeramg_coarsen_type HMIS "
+       "-pc_hypre_boomeramg_interp_type ext+i -pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_agg_nl 1 "
+       "-pc_hypre_boomeramg_no_CF true -pc_hypre_boomeramg_relax_type_down SOR/Jacobi "
+       "-pc_hypre_boomeramg_relax_type_up backward-SOR/Jacobi",
+    .bytes_per_cell = 900, .anchored = true};
 #endif
 
 const PoissonMethod *poisson_peer(int index) {

@@ -11,7 +11,7 @@ typedef struct Krylov Krylov;
 typedef struct {
     const char *serial, *parallel; // the options; `parallel` is NULL if they are the same
     double bytes_per_cell;
-    const char *options_2d;        // take precedence in 2D
+    const char *for_obstacles;     // take precedence where there are weights but no fixed cells
     bool anchored;                 // the preconditioner may need a matrix that is not singular
     double bytes_per_factor_entry; // for a complete factorisation
     // Creates the matrices and vectors. NULL for a sparse matrix.
