@@ -123,7 +123,12 @@ static json_t *measure(Trial *trial, const Layout *layout, Error *error) {
 }
 
 // Beside the solver there are b, x, three weights, and the vectors with which the true residual is found.
-static bool can_run(Trial *trial, const PoissonPlan *plan, Error *error) {
+static bool plan_solver(Trial *trial, int solver, PoissonPlan *plan, Error *error) {
+    const BenchRequest *request = trial->request;
+    poisson_use_method(&trial->settings, solver);
+    if (!poisson_plan(&trial->settings, &request->lattice, request->problem == PROBLEM_BOX, trial->team->size, plan,
+                      error))
+        return false;
     const double seconds = plan->setup_flops / FACTORISATION_FLOPS;
     if (!trial->request->solvers_were_named && seconds > trial->request->time_limit)
         return error_set(error, STATUS_INPUT, "its factorisation would take about %.0f s and cannot be interrupted",
@@ -133,7 +138,7 @@ static bool can_run(Trial *trial, const PoissonPlan *plan, Error *error) {
         error);
 }
 
-// Returns the solver's entry in the results, or NULL if it was asked for by name and cannot run.
+// Returns the solver's entry in the results, or NULL if it cannot run.
 static json_t *run_solver(Trial *trial, int solver, Error *error) {
     const BenchRequest *request = trial->request;
     const Lattice *lattice = &request->lattice;
@@ -144,17 +149,12 @@ static json_t *run_solver(Trial *trial, int solver, Error *error) {
                               benchmark_problem_name(request->problem), "cells", cells, "ranks", trial->team->size,
                               "tolerance", request->tolerance);
     PoissonPlan plan;
-    Error refusal = {0};
-    poisson_use_method(&trial->settings, solver);
-    const bool planned =
-        poisson_plan(&trial->settings, lattice, request->problem == PROBLEM_BOX, trial->team->size, &plan, &refusal);
-    json_t *outcome = planned && can_run(trial, &plan, &refusal) ? measure(trial, &plan.layout, &refusal) : NULL;
+    json_t *outcome = plan_solver(trial, solver, &plan, error) ? measure(trial, &plan.layout, error) : NULL;
     if (outcome) {
         json_object_update_new(entry, outcome);
         return entry;
     }
     json_decref(entry);
-    *error = refusal;
     return NULL;
 }
 
@@ -182,6 +182,9 @@ static void print_row(const json_t *entry, const Lattice *lattice) {
 static bool run_solvers(Trial *trial, bool json, json_t *results, Error *error) {
     const BenchRequest *request = trial->request;
     const bool speaks = trial->team->rank == 0;
+    for (int i = 0; i < request->solver_count && request->solvers_were_named; i++)
+        if (!plan_solver(trial, request->solvers[i], &(PoissonPlan){0}, error))
+            return false;
     for (int i = 0; i < request->solver_count; i++) {
         const char *name = poisson_method_name(request->solvers[i]);
         *error = (Error){0};

@@ -31,7 +31,12 @@ const char *benchmark_problem_name(int kind) {
 
 Lattice benchmark_lattice(int dim, const int64_t cells[3]) {
     const double spacing = 1 / fmax(fmax((double)cells[0], (double)cells[1]), (double)cells[2]);
-    return (Lattice){dim, {cells[0], cells[1], cells[2]}, .spacing = {spacing, spacing, dim == 3 ? spacing : 0}};
+    Lattice lattice = {dim, {cells[0], cells[1], cells[2]}};
+    for (int axis = 0; axis < dim; axis++) {
+        lattice.spacing[axis] = spacing;
+        lattice.length[axis] = spacing * (double)cells[axis];
+    }
+    return lattice;
 }
 
 static double distance_to(const Ball *ball, const double point[3]) {

@@ -17,8 +17,8 @@ typedef enum { POISSON_NEUMANN, POISSON_DIRICHLET } PoissonBoundary;
 typedef struct {
     const Block *block; // with a halo
     PoissonBoundary boundaries[3][2];
-    // On each cell's low face, and valid on the high faces of the box: a factor on the coupling 1 / spacing^2, such as
-    // the open share of a cut face. All or none of the axes have them.
+    // On each cell's low face, and valid on the high faces of the box: a finite factor, not negative, on the coupling 1
+    // / spacing^2, such as the open share of a cut face. All or none of the axes have them.
     const float *weights[3];
     const bool *fixed; // cells where x = 0, as above a free surface; with a valid halo
     // Each cell's width along a stretched axis, over the whole lattice. The weights carry the stretching itself; these

@@ -19,7 +19,7 @@ typedef struct {
     double *scratch;
     double *row_residual;
     double *alternating; // 1, 0, 1, 0, ...
-    double *seam[3];     // see add_seams()
+    double *seam[3][2];  // see add_seams()
 } Relaxation;
 
 // Young's optimum 2 / (1 + sqrt(1 - rho^2)), where 1 - rho is the lowest mode's eigenvalue over the mean diagonal.
@@ -53,13 +53,13 @@ static void add_seams(Relaxation *relaxation) {
     const Block *block = relaxation->matrix->block;
     const Lattice *lattice = &block->layout.lattice;
     for (int axis = 0; axis < 3; axis++) {
-        double *seam = relaxation->seam[axis] = ALLOCATE(double, block->size[axis]);
-        if (!lattice->periodic[axis] || lattice->cells[axis] % 2 == 0)
-            continue;
+        const bool has_seam = lattice->periodic[axis] && lattice->cells[axis] % 2;
         const double extra =
-            relaxation->factor * relaxation->matrix->coupling[axis] / relaxation->matrix->stencil.unit / 2;
-        seam[0] += block->box.low[axis] == 0 ? extra : 0;
-        seam[block->size[axis] - 1] += block->box.high[axis] == lattice->cells[axis] ? extra : 0;
+            has_seam * relaxation->factor * relaxation->matrix->coupling[axis] / relaxation->matrix->stencil.unit / 2;
+        for (int side = 0; side < 2; side++)
+            relaxation->seam[axis][side] = ALLOCATE(double, block->size[axis]);
+        relaxation->seam[axis][0][0] = block->box.low[axis] == 0 ? extra : 0;
+        relaxation->seam[axis][1][block->size[axis] - 1] = block->box.high[axis] == lattice->cells[axis] ? extra : 0;
     }
 }
 
@@ -95,8 +95,8 @@ static void *create(const PoissonMethod *method, const Laplacian *matrix, const 
 static void destroy(void *self) {
     Relaxation *relaxation = self;
     block_free(relaxation->matrix->block, relaxation->scratch, sizeof(double));
-    for (int axis = 0; axis < 3; axis++)
-        free(relaxation->seam[axis]);
+    for (int face = 0; face < 6; face++)
+        free(relaxation->seam[face / 2][face % 2]);
     free(relaxation->row_residual);
     free(relaxation->alternating);
     free(relaxation);
@@ -118,18 +118,26 @@ KERNEL void jacobi_pass(const Relaxation *relaxation, const double *b, const dou
 // Works out whole rows and keeps every other value, which is faster in vector registers than a stride of two.
 KERNEL void colour_pass(const Relaxation *relaxation, const double *b, double *x, int colour, int dim) {
     const Block *block = relaxation->matrix->block;
-    const double factor = relaxation->factor / relaxation->matrix->stencil.unit, *seam = relaxation->seam[0];
+    const double factor = relaxation->factor / relaxation->matrix->stencil.unit;
     double *step = relaxation->row_residual;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&relaxation->matrix->stencil, &row);
         const double *chosen = relaxation->alternating + ((row.cell[0] + row.cell[1] + row.cell[2] + colour) & 1);
-        const double seam_rest =
-            relaxation->seam[1][row.cell[1] - block->box.low[1]] + relaxation->seam[2][row.cell[2] - block->box.low[2]];
+        const double *seam[3][2];
+        for (int face = 0; face < 2 * dim; face++)
+            seam[face / 2][face % 2] =
+                relaxation->seam[face / 2][face % 2] + row.cell[face / 2] - block->box.low[face / 2];
         const ptrdiff_t at = row.index;
 #pragma omp simd
-        for (int64_t i = 0; i < row.length; i++)
-            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * stencil.inverse_diagonal[i] /
-                      (1 + stencil.inverse_diagonal[i] * (seam[i] + seam_rest));
+        for (int64_t i = 0; i < row.length; i++) {
+            double extra = 0;
+#pragma GCC unroll 3
+            for (int axis = 0; axis < dim; axis++)
+                extra += seam[axis][0][axis ? 0 : i] * stencil.low[axis][i] +
+                         seam[axis][1][axis ? 0 : i] * stencil.high[axis][i];
+            const double inverse = stencil.inverse_diagonal[i];
+            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * inverse / (1 + inverse * extra);
+        }
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++)
             x[at + i] += factor * chosen[i] * step[i];

@@ -31,7 +31,7 @@ static Text region_cell(const Poisson *poisson, int64_t region) {
                                                 block->box.low[2] + seed / block->stride[2]}});
 }
 
-// The norm of b over the cells that take part. If `copy` is given, b goes there, with zero in the other cells.
+// The norm over the cells that take part. If `copy` is given, the values go there, with zero in the other cells.
 static double measure(const Poisson *poisson, const real *b, double *copy) {
     const Laplacian *matrix = &poisson->matrix;
     double square = 0;
@@ -105,15 +105,16 @@ static bool admit(const Poisson *poisson, const PoissonSystem *system, double *c
         matrix->sealed.cells[excess.worst_region], region_cell(poisson, excess.worst_region).text, excess.worst_mean);
 }
 
-// Sets x, or zero if there is none, and the residual that goes with it.
+// Sets x, or zero if there is none, and the residual that goes with it. The parts of x that A cannot see are left out:
+// they would grow from guess to guess, and drown the rest in round-off.
 static Residual start_from(Poisson *poisson, const real *x) {
-    const Block *block = poisson->matrix.block;
     double *const *vectors = poisson->vectors;
-    if (!x)
-        block_clear(block, vectors[SOLUTION], sizeof(double));
-    for (Row row = row_first(block, block->box); row.valid && x; row_next(&row))
-        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            vectors[SOLUTION][i] = x[i];
+    if (x) {
+        measure(poisson, x, vectors[SOLUTION]);
+        find_excess(poisson, x, vectors[SOLUTION]);
+    } else {
+        block_clear(poisson->matrix.block, vectors[SOLUTION], sizeof(double));
+    }
     return laplacian_residual(&poisson->matrix, vectors[RIGHT_HAND_SIDE], vectors[SOLUTION], vectors[RESIDUAL]);
 }
 
@@ -128,6 +129,8 @@ static Residual correct(Poisson *poisson) {
 
 bool round_report(Round *round, int64_t iterations, double norm) {
     const PoissonObserver *observer = &round->observer;
+    if (round->failure.text[0])
+        return false;
     if (!observer->observe ||
         observer->observe(observer->context, round->earlier_iterations + iterations, norm / round->b_norm))
         return true;

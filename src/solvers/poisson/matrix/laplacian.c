@@ -55,7 +55,9 @@ KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double
             const double residual = b[at + i] - stencil_apply(&stencil, x + at, i, dim);
             r[at + i] = residual;
             r_squared += residual * residual;
-            x_squared += x[at + i] * x[at + i];
+            const double inverse = stencil.inverse_diagonal[i],
+                         scaled = x[at + i] * (inverse > 0) / (inverse + FLT_MIN);
+            x_squared += scaled * scaled;
         }
     }
     squares[0] = r_squared;

@@ -18,11 +18,12 @@ static PetscInt number_cells(const Krylov *krylov, PetscInt next, double *number
 }
 
 void assembly_entries(const Laplacian *laplacian, const RowStencil *row, int64_t i, PetscScalar entries[7]) {
-    entries[0] = row->inverse_diagonal[i] > 0 ? 0 : laplacian->stencil.unit;
+    entries[0] = row->inverse_diagonal[i] > 0 ? 0 : 1;
     for (int axis = 0; axis < 3; axis++) {
-        entries[1 + 2 * axis] = -row->coupling[axis] * row->low[axis][i];
-        entries[2 + 2 * axis] = -row->coupling[axis] * row->high[axis][i];
-        entries[0] += row->coupling[axis] * row->anchor[axis][i] - entries[1 + 2 * axis] - entries[2 + 2 * axis];
+        const double coupling = row->coupling[axis] / laplacian->stencil.unit;
+        entries[1 + 2 * axis] = -coupling * row->low[axis][i];
+        entries[2 + 2 * axis] = -coupling * row->high[axis][i];
+        entries[0] += coupling * row->anchor[axis][i] - entries[1 + 2 * axis] - entries[2 + 2 * axis];
     }
 }
 
@@ -59,7 +60,7 @@ static PetscErrorCode create_anchored(Krylov *krylov, const double *numbers) {
     for (int64_t region = 0; region < laplacian->sealed.count; region++) {
         const ptrdiff_t seed = laplacian->sealed.seed[region];
         const PetscInt row = seed < 0 ? -1 : (PetscInt)numbers[seed];
-        PetscCall(MatSetValue(krylov->preconditioner_matrix, row, row, laplacian->stencil.unit, ADD_VALUES));
+        PetscCall(MatSetValue(krylov->preconditioner_matrix, row, row, 1, ADD_VALUES));
     }
     return finish(krylov->preconditioner_matrix);
 }
@@ -126,7 +127,8 @@ PetscErrorCode assembly_copy_correction(const Krylov *krylov) {
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&krylov->laplacian->stencil, &row);
         for (int64_t i = 0; i < row.length; i++)
-            krylov->round->correction[row.index + i] = has_row(krylov, &row, &stencil, i) ? *next++ : 0;
+            krylov->round->correction[row.index + i] =
+                has_row(krylov, &row, &stencil, i) ? *next++ / krylov->laplacian->stencil.unit : 0;
     }
     return VecRestoreArrayRead(krylov->correction, &values);
 }

@@ -45,5 +45,6 @@ PetscErrorCode assembly_build(Krylov *krylov);
 PetscErrorCode assembly_copy_residual(const Krylov *krylov);
 PetscErrorCode assembly_copy_correction(const Krylov *krylov);
 
-// One cell's entries: the diagonal, then the low and high neighbour along each axis.
+// One cell's entries: the diagonal, then the low and high neighbour along each axis. They are those of A / unit,
+// because PETSc's thresholds for pivots are absolute.
 void assembly_entries(const Laplacian *laplacian, const RowStencil *row, int64_t i, PetscScalar entries[7]);

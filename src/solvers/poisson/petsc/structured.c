@@ -33,7 +33,7 @@ static PetscErrorCode add_cell(const Laplacian *laplacian, const Row *row, int64
     // One raised diagonal in each sealed region makes the matrix regular, and leaves the solution one of the
     // original's.
     for (int64_t region = 0; region < laplacian->sealed.count; region++)
-        all[0] += laplacian->sealed.seed[region] == row->index + i ? laplacian->stencil.unit : 0;
+        all[0] += laplacian->sealed.seed[region] == row->index + i;
     MatStencil columns[7] = {
         {.i = (PetscInt)(row->cell[0] + i), .j = (PetscInt)row->cell[1], .k = (PetscInt)row->cell[2]}};
     PetscScalar entries[7] = {all[0]};
