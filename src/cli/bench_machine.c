@@ -8,9 +8,8 @@
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { ROUNDS = 7, SHORT_CALLS = 500, LONG_CALLS = 10, LONG_MESSAGE_BYTES = 4 << 20, SMALLEST_ARRAY_BYTES = 32 << 20 };
+enum { ROUNDS = 7, SHORT_CALLS = 500, LONG_CALLS = 10, LONG_MESSAGE_BYTES = 4 << 20, ARRAY_BYTES = 128 << 20 };
 
 typedef struct {
     Team *team;
@@ -88,9 +87,7 @@ static void print_figures(const Figure *figures, int count, int ranks, bool as_j
 
 bool bench_machine(const BenchOptions *options, Error *error) {
     Team team = team_create(MPI_COMM_WORLD);
-    // Even one rank's arrays must be far larger than the cache.
-    double bytes = fmax(4 * (double)sysconf(_SC_LEVEL3_CACHE_SIZE), SMALLEST_ARRAY_BYTES);
-    team_max(&team, &bytes, 1);
+    const double bytes = ARRAY_BYTES; // three of these on each rank are far more than a core's share of any cache
     const bool fits = team_check_memory(&team, 3 * bytes, error);
     if (fits) {
         Probe probe = {&team, .length = (int64_t)(bytes / sizeof(double))};

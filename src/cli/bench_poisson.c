@@ -18,7 +18,7 @@ typedef struct {
     double deadline;
     bool timed_out;
     json_t *iterations, *residuals;
-    int64_t next_recorded;
+    int64_t last_recorded;
 } Trial;
 
 // The slowest rank's time since `start`.
@@ -33,14 +33,18 @@ static double start_together(Team *team) {
     return timer_now();
 }
 
+static void record(Trial *trial, int64_t iteration, double residual) {
+    trial->last_recorded = iteration;
+    json_array_append_new(trial->iterations, json_integer(iteration));
+    json_array_append_new(trial->residuals, json_real(residual));
+}
+
 // Keeps every one of the first 100 iterations, and then one for each further 1%.
 static bool observe(void *context, int64_t iteration, double residual) {
     Trial *trial = context;
-    if (iteration < trial->next_recorded || !isfinite(residual))
+    if (iteration <= trial->last_recorded + trial->last_recorded / 100 || !isfinite(residual))
         return true;
-    trial->next_recorded = iteration + 1 + iteration / 100;
-    json_array_append_new(trial->iterations, json_integer(iteration));
-    json_array_append_new(trial->residuals, json_real(residual));
+    record(trial, iteration, residual);
     trial->timed_out = seconds_since(trial->team, trial->deadline) > 0;
     return !trial->timed_out;
 }
@@ -59,9 +63,9 @@ static json_t *attempt(Trial *trial, const BenchmarkProblem *benchmark, real *x,
     seconds->setup = seconds_since(team, start);
 
     block_copy(benchmark->problem.block, benchmark->b, x, sizeof(real));
-    trial->iterations = json_pack("[i]", 0);
-    trial->residuals = json_pack("[f]", 1.0);
-    trial->next_recorded = 1;
+    trial->iterations = json_array();
+    trial->residuals = json_array();
+    record(trial, 0, 1);
     trial->timed_out = false;
     start = start_together(team);
     trial->deadline = start + trial->request->time_limit;
@@ -71,8 +75,8 @@ static json_t *attempt(Trial *trial, const BenchmarkProblem *benchmark, real *x,
     seconds->solve = seconds_since(team, start);
 
     const double residual = poisson_true_residual(poisson, benchmark->b, x);
-    if (json_array_size(trial->iterations) == 1 && result.iterations > 0 && isfinite(residual))
-        observe(trial, result.iterations, residual); // a direct method reports nothing on the way
+    if (trial->last_recorded < result.iterations && isfinite(residual))
+        record(trial, result.iterations, residual); // thinned out, or from a direct method
     const Text note = converged          ? text_format("%s", poisson_note(poisson))
                       : trial->timed_out ? text_format("stopped at the time limit of %g s", trial->request->time_limit)
                                          : text_format("%s", failure.message);
