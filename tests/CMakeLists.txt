@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/support.c)
+add_library(test_support STATIC support/support.c solvers/poisson_case.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC slurry PkgConfig::CMOCKA)
 
@@ -34,4 +34,6 @@ slurry_test(domain layout 1)
 slurry_test(io file 1)
 slurry_test(sim clock 1)
 slurry_test(solvers integrator 1)
+slurry_test(solvers multigrid ${rank_counts})
 slurry_test(solvers poisson ${rank_counts})
+slurry_test(solvers weighted ${rank_counts})

@@ -25,7 +25,7 @@ def fail(slurry, case, *settings, ranks):
 
 
 @on_one_and_two_ranks
-@pytest.mark.parametrize("solver", ["pcg_ic", "sor", "jacobi"])
+@pytest.mark.parametrize("solver", ["pcg_multigrid", "pcg_ic", "sor", "jacobi"])
 def test_solve_that_does_not_converge_names_the_place(slurry, solver, ranks):
     force = ["t > 0.012 ? exp(-((x - 0.3)^2 + (y - 1.6)^2)/0.003) : 0", 0]
     case = box([1, 2], [23, 41], viscosity=0.01, time={"steps": 9, "dt": 0.005}, body_force=force)
@@ -36,7 +36,7 @@ def test_solve_that_does_not_converge_names_the_place(slurry, solver, ranks):
 
 
 @on_one_and_two_ranks
-@pytest.mark.parametrize("solver", ["fft", "pcg_ic"])
+@pytest.mark.parametrize("solver", ["fft", "pcg_multigrid", "pcg_ic"])
 def test_flow_that_blows_up_names_the_quantity(slurry, solver, ranks):
     settings = ["time={dt: 0.5, steps: 1000}", f"pressure.solver={solver}", "output.snapshots=none"]
     run, place = fail(slurry, lopsided(), *settings, ranks=ranks)

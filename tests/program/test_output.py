@@ -16,7 +16,7 @@ EVERYTHING = """output={
     probes: {spot: {points: [[0.3, 0.4, 0.5]], every_steps: 1}, line: {from: [0, 0, 0], to: [1.3, 0.9, 1.1]}}}"""
 
 
-@pytest.mark.parametrize("solver", ["fft", "pcg_ic", "sor"])
+@pytest.mark.parametrize("solver", ["fft", "pcg_multigrid", "pcg_ic", "sor"])
 def test_output_settings_never_change_the_trajectory(slurry, solver):
     def run(*settings):
         return slurry.run(lopsided(), f"pressure.solver={solver}", "time={end: 0.1}", *settings, ranks=2)

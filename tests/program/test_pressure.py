@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cases import AXES, lopsided
+from cases import AXES, box, lopsided
 from harness import assert_same_bits, assert_same_flow
 
-ITERATIVE = ["pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"]
+ITERATIVE = ["pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"]
 SOLVERS = ["fft", "cholesky", "lu", "petsc", *ITERATIVE]
 TIGHT = "pressure.tolerance=1e-11"
 
@@ -103,7 +103,7 @@ def test_one_periodic_layer_of_cells_is_the_2d_flow(slurry):
     assert_same_flow(slurry.run(layer).last, slurry.run(flat).last, 1e-11)
 
 
-@pytest.mark.parametrize("solver", ["fft", "pcg_ic", "sor"])
+@pytest.mark.parametrize("solver", ["fft", "pcg_multigrid", "pcg_ic", "sor"])
 def test_rerun_gives_the_same_bits(slurry, solver):
     settings = [f"pressure.solver={solver}", "time={steps: 10}"]
     first, second = (slurry.run(lopsided((24, 15, 10), "x"), *settings, ranks=3) for _ in range(2))
@@ -117,12 +117,12 @@ def iterations(slurry, *settings, **options):
 
 def test_better_methods_need_fewer_iterations(slurry):
     count = {solver: iterations(slurry, f"pressure.solver={solver}") for solver in ITERATIVE}
-    assert count["pcg_ic"] < count["cg"] < count["gauss_seidel"] < count["jacobi"]
+    assert count["pcg_multigrid"] < count["pcg_ic"] < count["cg"] < count["gauss_seidel"] < count["jacobi"]
     assert 3 * count["sor"] < count["gauss_seidel"]
     assert count["sor"] < iterations(slurry, "pressure={solver: sor, omega: 1.3}") < count["gauss_seidel"]
 
 
-@pytest.mark.parametrize("solver", ["pcg_ic", "sor"])
+@pytest.mark.parametrize("solver", ["pcg_multigrid", "pcg_ic", "sor"])
 def test_stopping_rule_does_not_depend_on_units(slurry, solver):
     def solve(scale):
         velocity = f"fluid.velocity=[{scale}*sin(3*x + y), {scale}*x*y]"
@@ -130,6 +130,28 @@ def test_stopping_rule_does_not_depend_on_units(slurry, solver):
         return run.last["velocity"] / scale
 
     assert np.allclose(solve(2.0**-40), solve(1), rtol=0, atol=1e-12)
+
+
+@pytest.mark.quick
+def test_earlier_pressures_save_multigrid_iterations(slurry):
+    run = slurry.run(lopsided((48, 40), steps=30), "pressure.solver=pcg_multigrid", "time.dt=0.001")
+    first, *later = run.history["pressure.iterations"][1:]
+    assert 0 < max(later[-10:]) < first
+
+
+@pytest.mark.parametrize("length, speed", [(1, 1), (1e-6, 1e-9), (1e-6, 1e3), (1e7, 1e-3), (1e7, 1e9)])
+def test_multigrid_at_its_default_tolerance_gives_the_flow_of_fft_in_any_units(slurry, length, speed):
+    case = box(
+        [1.3 * length, 0.9 * length],
+        [37, 24],
+        boundaries={"y_max": {"velocity": [speed, 0]}},
+        viscosity=0.02 * length * speed,
+        time={"steps": 20, "dt": 0.005 * length / speed},
+        velocity=[f"{speed}*sin((3*x + y)/{length})", f"{speed}*x*y/{length}^2"],
+    )
+    exact, iterated = (slurry.run(case, f"pressure.solver={solver}") for solver in ("fft", "pcg_multigrid"))
+    assert_same_flow(iterated.last, exact.last, 1e-7)
+    assert iterated.history["pressure.iterations"].max() <= 10
 
 
 @pytest.mark.quick

@@ -6,7 +6,7 @@ from cases import lopsided
 from harness import CONFIGS, assert_same_flow
 
 
-@pytest.mark.parametrize("solver", ["fft", "pcg_ic", "cholesky", "sor", "jacobi"])
+@pytest.mark.parametrize("solver", ["fft", "pcg_multigrid", "pcg_ic", "cholesky", "sor", "jacobi"])
 @pytest.mark.parametrize("cells, periodic, ranks", [((37, 19), "", 1), ((19, 11, 7), "xz", 3)], ids=["2d", "3d"])
 def test_single_precision_gives_the_flow_of_double(slurry, slurry_single, solver, cells, periodic, ranks):
     case = lopsided(cells, periodic, steps=10)

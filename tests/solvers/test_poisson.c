@@ -1,204 +1,12 @@
-// Every rank holds the whole of b and x, and judges a solution by a stencil that shares no code with the solvers.
+// Every method on plain boxes.
 #include "core/memory.h"
-#include "solvers/poisson/poisson.h"
-#include "support/support.h"
+#include "solvers/poisson_case.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static const double TOLERANCE = 1e-8;
-
-// The ends of an axis, low then high. The first three are the same at both.
-static const char *const KINDS[] = {"PP", "NN", "DD", "ND", "DN"};
-enum { PERIODIC, NEUMANN, DIRICHLET, SYMMETRIC_KIND_COUNT, KIND_COUNT = LENGTH(KINDS) };
-
-// Extents of 1 and 2, odd and prime ones, one layer per rank, and fewer rows than ranks, which leaves pencils empty.
-static const int64_t SMALL_SIZES[][3] = {{1, 1},    {2, 2},    {1, 8},    {8, 1},    {3, 4},    {7, 5},   {1, 1, 1},
-                                         {2, 2, 2}, {1, 1, 8}, {8, 1, 2}, {2, 8, 1}, {4, 3, 2}, {3, 5, 4}};
 // Rows that span several registers, with and without a tail.
 static const int64_t LARGE_SIZES[][3] = {{32, 16}, {37, 19}, {16, 18, 8}, {19, 17, 9}};
-
-typedef struct {
-    Layout layout;
-    int kinds[3];
-    PoissonSettings settings;
-} Case;
-
-typedef struct {
-    bool solved;
-    PoissonResult result;
-    Error error;
-} Outcome;
-
-// The names in a case's pressure.solver; the first is auto.
-static const char *method_name(int method) {
-    return POISSON_OPTIONS[0].choice(method);
-}
-
-static int method_named(const char *name) {
-    for (int method = 0; method_name(method); method++)
-        if (strcmp(method_name(method), name) == 0)
-            return method;
-    fail_at(__FILE__, __LINE__, "there is no method %s", name);
-}
-
-// The digits of `mix` in base `kind_count` are the axes' kinds.
-static Case case_create(int method, Layout layout, int mix, int kind_count) {
-    Case c = {.layout = layout,
-              .settings = {.solver = method, .tolerance = TOLERANCE, .max_iterations = -1, .omega = NAN}};
-    for (int axis = 0; axis < layout.lattice.dim; axis++, mix /= kind_count) {
-        c.kinds[axis] = mix % kind_count;
-        c.layout.lattice.periodic[axis] = c.kinds[axis] == PERIODIC;
-    }
-    return c;
-}
-
-// On the layout that the method itself asks for, with one kind on every axis.
-static Case planned_case(int method, const int64_t cells[3], int kind) {
-    Case c = case_create(method, (Layout){sample_lattice(cells, 0)}, kind * (1 + 5 + 25), KIND_COUNT);
-    PoissonPlan plan;
-    Error error = {0};
-    CHECK(poisson_plan(&c.settings, &c.layout.lattice, world.size, &plan, &error), "%s", error.message);
-    c.layout = plan.layout;
-    return c;
-}
-
-static int64_t cell_count(const Case *c) {
-    return box_volume(lattice_box(&c->layout.lattice));
-}
-
-static bool is_singular(const Case *c) {
-    return c->kinds[0] <= NEUMANN && c->kinds[1] <= NEUMANN && c->kinds[2] <= NEUMANN;
-}
-
-// The constant that a singular problem cannot see.
-static double free_constant(const Case *c, const double *values) {
-    double sum = 0;
-    for (int64_t n = 0; n < cell_count(c) && is_singular(c); n++)
-        sum += values[n];
-    return sum / (double)cell_count(c);
-}
-
-// Noise, which excites every mode. For the caller to free.
-static double *right_hand_side(const Case *c, int64_t series) {
-    double *b = ALLOCATE(double, cell_count(c));
-    for (int64_t n = 0; n < cell_count(c); n++)
-        b[n] = scramble(2 * n + series);
-    const double mean = free_constant(c, b);
-    for (int64_t n = 0; n < cell_count(c); n++)
-        b[n] = (real)(b[n] - mean);
-    return b;
-}
-
-static double neighbour(const Case *c, const double *x, const int64_t cell[3], int axis, int side) {
-    const Box whole = lattice_box(&c->layout.lattice);
-    const char end = KINDS[c->kinds[axis]][side];
-    int64_t next[3] = {cell[0], cell[1], cell[2]};
-    next[axis] += side ? 1 : -1;
-    if (end == 'P')
-        next[axis] = (next[axis] + whole.high[axis]) % whole.high[axis];
-    if (box_contains(whole, next))
-        return x[cell_number(whole, next)];
-    return (end == 'D' ? -1 : 1) * x[cell_number(whole, cell)];
-}
-
-// |b - A x| is within the tolerance of |b|, or a few roundings of |A| |x|. A large constant in x earns no allowance.
-static void check_residual(const Case *c, const double *b, const double *x, double tolerance) {
-    const Lattice *lattice = &c->layout.lattice;
-    const double constant = free_constant(c, x);
-    double r_squared = 0, b_squared = 0, x_squared = 0, matrix_norm = 0;
-    for (int64_t n = 0, cell[3]; n < cell_count(c); n++) {
-        numbered_cell(lattice_box(lattice), n, cell);
-        double r = b[n];
-        for (int axis = 0; axis < lattice->dim; axis++)
-            for (int side = 0; side < 2; side++)
-                r += (neighbour(c, x, cell, axis, side) - x[n]) / (lattice->spacing[axis] * lattice->spacing[axis]);
-        r_squared += r * r;
-        b_squared += b[n] * b[n];
-        x_squared += (x[n] - constant) * (x[n] - constant);
-    }
-    for (int axis = 0; axis < lattice->dim; axis++)
-        matrix_norm += 4 / (lattice->spacing[axis] * lattice->spacing[axis]);
-    const double allowed = tolerance * sqrt(b_squared) + 8 * REAL_EPSILON * matrix_norm * sqrt(x_squared);
-    CHECK(isfinite(allowed) && sqrt(r_squared) <= allowed, "the residual is %g, above %g, for a right-hand side of %g",
-          sqrt(r_squared), allowed, sqrt(b_squared));
-}
-
-// The block must outlive the solver.
-static Poisson *create_solver(const Case *c, Block *block) {
-    describe_case("%s on %s, ends %s %s %s, omega %g", method_name(c->settings.solver), layout_text(&c->layout).text,
-                  KINDS[c->kinds[0]], KINDS[c->kinds[1]], c->layout.lattice.dim == 3 ? KINDS[c->kinds[2]] : "",
-                  c->settings.omega);
-    *block = block_create(&c->layout, world.rank, 1);
-    PoissonProblem problem = {.block = block};
-    for (int axis = 0; axis < 3; axis++)
-        for (int side = 0; side < 2; side++)
-            problem.boundaries[axis][side] = KINDS[c->kinds[axis]][side] == 'D' ? POISSON_DIRICHLET : POISSON_NEUMANN;
-    Error error = {0};
-    Poisson *poisson = poisson_create(&world, &problem, &c->settings, &error);
-    CHECK(poisson, "%s", error.message);
-    return poisson;
-}
-
-// This rank's part of a whole field. The halo and the padding hold rubbish, which no solver may take in.
-static real *scatter(const Block *block, const double *whole) {
-    real *array = block_allocate(block, sizeof(real));
-    for (ptrdiff_t i = 0; i < block->length; i++)
-        array[i - block->lead] = 1000;
-    for (int64_t n = 0, cell[3]; n < box_volume(block->box); n++) {
-        numbered_cell(block->box, n, cell);
-        array[block_index(block, cell)] = (real)whole[cell_number(lattice_box(&block->layout.lattice), cell)];
-    }
-    return array;
-}
-
-// Leaves the whole solution in x, which may also be the guess. If the solver reports success, that is checked.
-static Outcome solve(const Case *c, Poisson *poisson, const Block *block, const double *b, const double *guess,
-                     double *x) {
-    real *values = scatter(block, b), *start = guess ? scatter(block, guess) : NULL;
-    Outcome outcome = {0};
-    outcome.solved = poisson_solve(poisson, (PoissonSystem){values, start}, &outcome.result, &outcome.error);
-    memset(x, 0, (size_t)cell_count(c) * sizeof(double));
-    for (int64_t n = 0, cell[3]; n < box_volume(block->box); n++) {
-        numbered_cell(block->box, n, cell);
-        x[cell_number(lattice_box(&c->layout.lattice), cell)] = values[block_index(block, cell)];
-    }
-    team_sum(&world, x, (int)cell_count(c));
-    if (outcome.solved)
-        check_residual(c, b, x, c->settings.solver <= method_named("fft") ? 0 : c->settings.tolerance);
-    block_free(block, values, sizeof(real));
-    block_free(block, start, sizeof(real));
-    return outcome;
-}
-
-// One solve from zero by a new solver. Frees b.
-static Outcome attempt(const Case *c, double *b) {
-    Block block;
-    Poisson *poisson = create_solver(c, &block);
-    double *x = ALLOCATE(double, cell_count(c));
-    const Outcome outcome = solve(c, poisson, &block, b, NULL, x);
-    poisson_destroy(poisson);
-    free(x);
-    free(b);
-    return outcome;
-}
-
-// Returns the number of iterations.
-static int64_t check_solves(Case c) {
-    const Outcome outcome = attempt(&c, right_hand_side(&c, 0));
-    CHECK(outcome.solved, "%s", outcome.error.message);
-    return outcome.result.iterations;
-}
-
-static Layouts layouts_of(const int64_t cells[3]) {
-    const Lattice lattice = sample_lattice(cells, 0);
-    return all_layouts(&lattice, world.size, false);
-}
-
-static int mix_count(const int64_t cells[3], int kind_count) {
-    return kind_count * kind_count * (cells[2] ? kind_count : 1);
-}
 
 TEST(fft_solves_every_mix_of_ends_on_every_layout) {
     for (int size = 0; size < LENGTH(SMALL_SIZES); size++) {
@@ -222,11 +30,6 @@ TEST(fft_solves_every_mix_of_ends_with_long_rows) {
         check_every_mix(method_named("fft"), LARGE_SIZES[size], KIND_COUNT);
 }
 
-// The methods after fft.
-static int first_iterative(void) {
-    return method_named("fft") + 1;
-}
-
 TEST(iterative_methods_solve_every_mix_of_ends) {
     for (int method = first_iterative(); method_name(method); method++) {
         check_every_mix(method, (int64_t[3]){5, 4}, KIND_COUNT);
@@ -247,15 +50,17 @@ TEST(iterative_methods_solve_on_every_layout) {
 TEST(every_method_solves_again_from_any_guess) {
     for (int method = 0; method_name(method); method++) {
         const Case c = planned_case(method, (int64_t[3]){19, 4, 3}, NEUMANN);
-        Block block;
-        Poisson *poisson = create_solver(&c, &block);
+        Piece *piece = piece_create(&c);
+        const Block *block = &piece->block;
+        Poisson *poisson = create_solver(&c, piece);
         double *b = right_hand_side(&c, 0), *other = right_hand_side(&c, 1), *x = ALLOCATE(double, cell_count(&c));
-        const Outcome cold = solve(&c, poisson, &block, b, NULL, x), warm = solve(&c, poisson, &block, b, x, x);
-        const Outcome misled = solve(&c, poisson, &block, other, x, x);
+        const Outcome cold = solve(&c, poisson, block, b, NULL, x), warm = solve(&c, poisson, block, b, x, x);
+        const Outcome misled = solve(&c, poisson, block, other, x, x);
         CHECK(cold.solved && warm.solved && misled.solved, "%s%s%s", cold.error.message, warm.error.message,
               misled.error.message);
         CHECK(warm.result.iterations < cold.result.iterations || cold.result.iterations == 1, "the guess was no help");
         poisson_destroy(poisson);
+        piece_destroy(piece);
         free(b);
         free(other);
         free(x);
@@ -305,7 +110,7 @@ TEST(sor_picks_a_factor_near_the_best) {
 }
 
 TEST(a_right_hand_side_that_is_not_finite_is_an_error_that_names_the_cell) {
-    for (int method = first_iterative(); method_name(method); method++)
+    for (int method = 0; method_name(method); method++)
         for (int kind = NEUMANN; kind <= DIRICHLET; kind++) {
             const Case c = planned_case(method, (int64_t[3]){6, 8}, kind);
             double *b = right_hand_side(&c, 0);
@@ -317,7 +122,7 @@ TEST(a_right_hand_side_that_is_not_finite_is_an_error_that_names_the_cell) {
 }
 
 TEST(a_net_source_in_a_sealed_box_is_an_error) {
-    for (int method = first_iterative(); method_name(method); method++)
+    for (int method = 0; method_name(method); method++)
         for (int kind = PERIODIC; kind <= NEUMANN; kind++) {
             const Case c = planned_case(method, (int64_t[3]){6, 8}, kind);
             double *b = right_hand_side(&c, 0);
@@ -329,7 +134,7 @@ TEST(a_net_source_in_a_sealed_box_is_an_error) {
 }
 
 TEST(running_out_of_iterations_is_an_error) {
-    static const char *const NAMES[] = {"pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"};
+    static const char *const NAMES[] = {"pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"};
     for (int i = 0; i < LENGTH(NAMES); i++) {
         Case c = planned_case(method_named(NAMES[i]), (int64_t[3]){12, 8}, NEUMANN);
         c.settings.max_iterations = 3;
@@ -338,6 +143,35 @@ TEST(running_out_of_iterations_is_an_error) {
         assert_int_equal(outcome.result.iterations, 3);
         CHECK_ERROR(&outcome.error, STATUS_NUMERICAL, "did not converge");
         CHECK_ERROR(&outcome.error, STATUS_NUMERICAL, "largest in cell");
+    }
+}
+
+typedef struct {
+    int64_t stop_at, last;
+    double residual;
+} Listener;
+
+static bool listen_until(void *context, int64_t iteration, double residual) {
+    Listener *listener = context;
+    CHECK(iteration > listener->last && listener->last < listener->stop_at, "heard iteration %d after %d",
+          (int)iteration, (int)listener->last);
+    listener->last = iteration;
+    listener->residual = residual;
+    return iteration < listener->stop_at;
+}
+
+TEST(an_observer_hears_the_residual_and_can_stop_a_solve) {
+    for (int method = first_iterative(); method_name(method); method++) {
+        if (method == method_named("cholesky") || method == method_named("lu"))
+            continue; // they are done in one step
+        Listener listener = {.stop_at = 2};
+        Case c = planned_case(method, (int64_t[3]){24, 16}, DIRICHLET);
+        c.observer = (PoissonObserver){listen_until, &listener};
+        const Outcome outcome = attempt(&c, right_hand_side(&c, 0));
+        CHECK(!outcome.solved && outcome.result.iterations == 2, "%d iterations", (int)outcome.result.iterations);
+        CHECK_ERROR(&outcome.error, STATUS_NUMERICAL, "was stopped");
+        if (method != method_named("petsc")) // whose default is the norm after preconditioning
+            CHECK_NEAR(listener.residual / outcome.result.residual, 1, 1e-6);
     }
 }
 
@@ -354,6 +188,7 @@ int main(void) {
         cmocka_unit_test(a_right_hand_side_that_is_not_finite_is_an_error_that_names_the_cell),
         cmocka_unit_test(a_net_source_in_a_sealed_box_is_an_error),
         cmocka_unit_test(running_out_of_iterations_is_an_error),
+        cmocka_unit_test(an_observer_hears_the_residual_and_can_stop_a_solve),
     };
     support_start();
     return support_finish(cmocka_run_group_tests(tests, NULL, NULL));

@@ -11,6 +11,7 @@ static Text current_case;
 void support_start(void) {
     // Going on to the next test would leave the other ranks waiting in a collective call.
     setenv("CMOCKA_TEST_ABORT", "1", 1);
+    cmocka_set_test_filter(getenv("SLURRY_TEST_FILTER"));
     MPI_Init(NULL, NULL);
     world = team_create(MPI_COMM_WORLD);
     if (world.rank > 0)

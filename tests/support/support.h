@@ -18,6 +18,7 @@
 // All the ranks, between support_start() and support_finish().
 extern Team world;
 
+// If SLURRY_TEST_FILTER is set, only the tests whose names match it run; it may hold * and ?.
 void support_start(void);
 // Returns the program's exit code.
 int support_finish(int failures);
