@@ -14,6 +14,10 @@ static const float RUBBISH = 1000;
 const int64_t SMALL_SIZES[13][3] = {{1, 1},    {2, 2},    {1, 8},    {8, 1},    {3, 4},    {7, 5},   {1, 1, 1},
                                     {2, 2, 2}, {1, 1, 8}, {8, 1, 2}, {2, 8, 1}, {4, 3, 2}, {3, 5, 4}};
 
+double coarse_weight(double weight) {
+    return round(256 * weight) / 256;
+}
+
 static double draw(const Case *c, const int64_t cell[3], int series) {
     return scramble(8 * (cell_number(lattice_box(&c->layout.lattice), cell) + 1000003 * c->seed) + series);
 }
@@ -21,7 +25,7 @@ static double draw(const Case *c, const int64_t cell[3], int series) {
 // Near the share of closed faces at which the open ones no longer join up, so that there are many regions.
 static double rough_weight(const Case *c, const int64_t cell[3], int axis) {
     const double closed_share = c->layout.lattice.dim == 3 ? 0.55 : 0.35;
-    return draw(c, cell, axis) < 2 * closed_share - 1 ? 0 : pow(3, draw(c, cell, 3 + axis));
+    return draw(c, cell, axis) < 2 * closed_share - 1 ? 0 : coarse_weight(pow(3, draw(c, cell, 3 + axis)));
 }
 
 static bool is_random_tenth(const Case *c, const int64_t cell[3]) {
@@ -308,8 +312,9 @@ Outcome solve(const Case *c, Poisson *poisson, const Block *block, const double 
         x[cell_number(lattice_box(&c->layout.lattice), cell)] = values[block_index(block, cell)];
     }
     team_sum(&world, x, (int)cell_count(c));
+    const bool is_transform = c->settings.solver < first_iterative() && !c->shape.name;
     if (outcome.solved)
-        check_residual(c, b, x, c->settings.solver <= method_named("fft") ? 0 : c->settings.tolerance);
+        check_residual(c, b, x, is_transform ? 0 : c->settings.tolerance);
     block_free(block, values, sizeof(real));
     block_free(block, start, sizeof(real));
     return outcome;

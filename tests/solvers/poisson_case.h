@@ -28,6 +28,9 @@ struct Case {
     PoissonObserver observer;
 };
 
+// The solvers add a cell's weights towards fixed values in float. Rounding to a few bits makes those sums exact.
+double coarse_weight(double weight);
+
 // Random weights, with a share of the faces closed. ROUGH_POOL has random fixed cells too, and DROPLETS only those.
 extern const Shape ROUGH, ROUGH_POOL, DROPLETS;
 

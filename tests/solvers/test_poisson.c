@@ -168,9 +168,12 @@ TEST(an_observer_hears_the_residual_and_can_stop_a_solve) {
         Case c = planned_case(method, (int64_t[3]){24, 16}, DIRICHLET);
         c.observer = (PoissonObserver){listen_until, &listener};
         const Outcome outcome = attempt(&c, right_hand_side(&c, 0));
-        CHECK(!outcome.solved && outcome.result.iterations == 2, "%d iterations", (int)outcome.result.iterations);
+        // PETSc's default, GMRES, reports once it is committed to the next step, and by the preconditioned norm.
+        const bool is_gmres = method == method_named("petsc");
+        CHECK(!outcome.solved && listener.last == 2 && outcome.result.iterations <= 2 + is_gmres, "%d iterations",
+              (int)outcome.result.iterations);
         CHECK_ERROR(&outcome.error, STATUS_NUMERICAL, "was stopped");
-        if (method != method_named("petsc")) // whose default is the norm after preconditioning
+        if (!is_gmres)
             CHECK_NEAR(listener.residual / outcome.result.residual, 1, 1e-6);
     }
 }

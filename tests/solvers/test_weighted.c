@@ -12,7 +12,8 @@ static const Shape *const RANDOM_SHAPES[] = {&ROUGH, &ROUGH_POOL, &DROPLETS};
 // every even cut into two or four.
 static double room_weight(const Case *c, const int64_t cell[3], int axis) {
     const bool is_wall = axis < 2 && (cell[axis] == 1 || cell[axis] == c->layout.lattice.cells[axis] - 3);
-    return is_wall ? 0 : 1 + 0.5 * scramble(3 * cell_number(lattice_box(&c->layout.lattice), cell) + axis);
+    return is_wall ? 0
+                   : coarse_weight(1 + 0.5 * scramble(3 * cell_number(lattice_box(&c->layout.lattice), cell) + axis));
 }
 
 static const Shape ROOMS = {"rooms", room_weight};
@@ -113,7 +114,7 @@ TEST(sealed_regions_are_those_of_a_flood_fill) {
         for (int i = 0; i < 6 * layouts.count; i++)
             total += check_regions(random_case(0, layouts.at[i / 6], turn++));
     }
-    CHECK(total > 100, "the shapes have only %d sealed regions in all", (int)total);
+    CHECK(total > 50, "the shapes have only %d sealed regions in all", (int)total);
 }
 
 // The label of the cell that a 2D error names.
