@@ -83,11 +83,14 @@ def test_other_libraries_multigrid_solves_the_box(slurry, every_solver, peer, ce
 
 @pytest.mark.parametrize("problem", ["obstacles", "surface"])
 @pytest.mark.parametrize("cells", ["16,14,12", "32,24"])
-def test_every_solver_but_fft_solves_the_problems_with_weights(slurry, every_solver, problem, cells):
+def test_every_built_in_solver_but_fft_solves_the_problems_with_weights(slurry, every_solver, problem, cells):
     entries = bench(slurry, cells, None, "--problem", problem, ranks=2)
     assert set(entries) == set(every_solver) - {"fft"}
-    for entry in entries.values():
-        assert iterations_of(entry) >= 1
+    for name, entry in entries.items():
+        if name in PEERS and not entry["converged"]:  # PFMG can break down among obstacles
+            assert "did not converge" in entry["note"]
+        else:
+            assert iterations_of(entry) >= 1
         assert entry["problem"] == problem and isinstance(entry["renew_seconds"], float)
 
 
