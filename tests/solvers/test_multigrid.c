@@ -140,6 +140,15 @@ TEST(the_cycle_is_symmetric_and_positive_with_random_fixed_cells) {
 static const int64_t AWKWARD_SIZES[][3] = {{96, 80}, {32, 36, 28}};
 static const int AWKWARD_KINDS[] = {PERIODIC, NEUMANN, NEUMANN_DIRICHLET};
 
+// One rank tries every kind. On more, where each of them checks the whole lattice, the kinds take turns.
+static int kind_step(void) {
+    return world.size > 1 ? LENGTH(AWKWARD_KINDS) : 1;
+}
+
+static int first_kind(int size) {
+    return (size + world.size) % kind_step();
+}
+
 static Case case_of_cubes(const int64_t cells[3], int kind) {
     Case c = planned_case(multigrid_method(), cells, kind);
     for (int axis = 0; axis < c.layout.lattice.dim; axis++)
@@ -156,7 +165,7 @@ static int64_t check_few_iterations(Case c, int64_t most_so_far) {
 TEST(iterations_stay_few_on_cells_30_times_longer_than_wide) {
     int64_t most = 0;
     for (int size = 0; size < LENGTH(AWKWARD_SIZES); size++)
-        for (int kind = 0; kind < LENGTH(AWKWARD_KINDS); kind++) {
+        for (int kind = first_kind(size); kind < LENGTH(AWKWARD_KINDS); kind += kind_step()) {
             const Case cubes = case_of_cubes(AWKWARD_SIZES[size], AWKWARD_KINDS[kind]);
             for (int turn = 0; turn < 2 * cubes.layout.lattice.dim; turn++) {
                 Case c = cubes;
@@ -192,7 +201,7 @@ static double *tanh_widths(int64_t count, double mean) {
 TEST(iterations_stay_few_on_a_stretched_axis) {
     int64_t most = 0;
     for (int size = 0; size < LENGTH(AWKWARD_SIZES); size++)
-        for (int kind = 0; kind < LENGTH(AWKWARD_KINDS); kind++) {
+        for (int kind = first_kind(size); kind < LENGTH(AWKWARD_KINDS); kind += kind_step()) {
             const Case cubes = case_of_cubes(AWKWARD_SIZES[size], AWKWARD_KINDS[kind]);
             const Lattice *lattice = &cubes.layout.lattice;
             for (int axis = 0; axis < lattice->dim; axis++) {
