@@ -88,7 +88,7 @@ static void print_figures(const Figure *figures, int count, int ranks, bool as_j
 bool bench_machine(const BenchOptions *options, Error *error) {
     Team team = team_create(MPI_COMM_WORLD);
     const double bytes = ARRAY_BYTES; // three of these on each rank are far more than a core's share of any cache
-    const bool fits = team_check_memory(&team, 3 * bytes, error);
+    const bool fits = team_check_memory(&team, "the benchmark", 3 * bytes, error);
     if (fits) {
         Probe probe = {&team, .length = (int64_t)(bytes / sizeof(double))};
         for (int i = 0; i < 3; i++)

@@ -138,8 +138,8 @@ static bool plan_solver(Trial *trial, int solver, PoissonPlan *plan, Error *erro
         return error_set(error, STATUS_INPUT, "its factorisation would take about %.0f s and cannot be interrupted",
                          seconds);
     return team_check_memory(
-        trial->team, plan->bytes + (plan->iterative ? 4 : 7) * block_largest_bytes(&plan->layout, 1, sizeof(double)),
-        error);
+        trial->team, "the solver",
+        plan->bytes + (plan->iterative ? 4 : 7) * block_largest_bytes(&plan->layout, 1, sizeof(double)), error);
 }
 
 // Returns the solver's entry in the results, or NULL if it cannot run.

@@ -57,7 +57,7 @@ bool team_agree(Team *team, Error *error) {
     return false;
 }
 
-bool team_check_memory(Team *team, double bytes, Error *error) {
+bool team_check_memory(Team *team, const char *work, double bytes, Error *error) {
     MPI_Comm node;
     int ranks_on_node;
     MPI_Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, MPI_INFO_NULL, &node);
@@ -66,9 +66,10 @@ bool team_check_memory(Team *team, double bytes, Error *error) {
     const double available = fmin(memory_available_on_node() / ranks_on_node, memory_available_to_process());
     if (bytes > available)
         error_set(error, STATUS_RESOURCE,
-                  "too little memory: this needs about %s on each of %d rank%s, but each can have only %s. "
+                  "too little memory: %s needs about %s on each of %d rank%s, but each can have only %s. "
                   "Use fewer cells or more nodes",
-                  text_bytes(bytes).text, team->size, team->size > 1 ? "s" : "", text_bytes(fmax(available, 0)).text);
+                  work, text_bytes(bytes).text, team->size, team->size > 1 ? "s" : "",
+                  text_bytes(fmax(available, 0)).text);
     return team_agree(team, error);
 }
 

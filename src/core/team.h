@@ -35,7 +35,7 @@ bool extreme_exceeds(double value, double best);
 bool team_agree(Team *team, Error *error);
 
 // Refuses work that needs more memory on each rank than its node, job or limits allow.
-bool team_check_memory(Team *team, double bytes, Error *error);
+bool team_check_memory(Team *team, const char *work, double bytes, Error *error);
 
 // Narrows a count for MPI. Layouts are checked against this limit, so a failure here is a bug.
 int team_count(int64_t count);

@@ -88,7 +88,7 @@ static bool build(slurry_simulation *simulation, const json_t *files, bool overw
     const char *folder = simulation->folder.text;
     if (team->rank == 0)
         folder_check(folder, files, source->path, overwrite, error);
-    if (!team_agree(team, error) || !team_check_memory(team, case_bytes_per_rank(source), error) ||
+    if (!team_agree(team, error) || !team_check_memory(team, "the case", case_bytes_per_rank(source), error) ||
         !fluid_create(case_fluid(source), &source->fluid_plan, team, &simulation->model, &simulation->note, error))
         return false;
 
