@@ -1,0 +1,89 @@
+"""Finds the `slurry` program and starts it, or a peer, under MPI. Nothing passes through a shell."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from slurry_lab.errors import BAD_INPUT, IO_FAILURE, NUMERICAL_FAILURE, LabError
+
+Word = str | int | float | Path
+
+
+def find_program() -> Path:
+    """SLURRY_PROGRAM, else the `slurry` beside this command, else the one on the path."""
+    beside = Path(sys.argv[0]).absolute().with_name("slurry")
+    name = os.environ.get("SLURRY_PROGRAM") or (str(beside) if beside.is_file() else "slurry")
+    found = shutil.which(name)
+    if not found:
+        raise LabError(f"cannot find the program {name}; build it with scripts/build, or set SLURRY_PROGRAM")
+    return Path(found).absolute()
+
+
+def core_count() -> int:
+    """The physical cores that this process may use."""
+    cores = set()
+    for cpu in os.sched_getaffinity(0):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        cores.add(siblings.read_text() if siblings.exists() else str(cpu))
+    return len(cores)
+
+
+def mpi_command(words: Sequence[Word], ranks: int) -> list[str]:
+    """MPIEXEC names another launcher than mpiexec."""
+    launcher = [*shlex.split(os.environ.get("MPIEXEC") or "mpiexec"), "-n", str(ranks)] if ranks > 1 else []
+    return [*launcher, *map(str, words)]
+
+
+def mpi_environment(ranks: int) -> dict[str, str]:
+    defaults = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    if ranks > core_count():
+        defaults |= {
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+            "OMPI_MCA_mpi_yield_when_idle": "1",
+        }
+    return defaults | dict(os.environ)
+
+
+def execute(words: Sequence[Word], ranks: int = 1, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs to the end and captures the output, whatever the status."""
+    return subprocess.run(
+        mpi_command(words, ranks),
+        cwd=folder,
+        env=mpi_environment(ranks),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+
+
+def failure_message(output: str) -> str:
+    """The program's own line out of all that it and the launcher printed."""
+    own = [line.removeprefix("slurry: ") for line in output.splitlines() if line.startswith("slurry: ")]
+    return own[0] if own else output.strip()[-500:]
+
+
+def call_slurry(*words: Word, ranks: int = 1) -> str:
+    """Returns what the program printed, or raises its failure."""
+    done = execute([find_program(), *words], ranks)
+    if done.returncode:
+        status = done.returncode if done.returncode in (BAD_INPUT, NUMERICAL_FAILURE) else IO_FAILURE
+        raise LabError(failure_message(done.stderr), status)
+    return done.stdout
+
+
+def call_slurry_json(*words: Word, ranks: int = 1) -> Any:
+    return json.loads(call_slurry(*words, "--json", ranks=ranks))
+
+
+def set_flags(settings: Mapping[str, object]) -> Iterable[str]:
+    """JSON is YAML, so any value survives as it is. None removes the key."""
+    for key, value in settings.items():
+        yield from ("--set", f"{key}={json.dumps(value, ensure_ascii=False)}")

@@ -1,0 +1,93 @@
+"""A run's output as arrays."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from slurry_lab.errors import LabError
+
+Array = NDArray[np.floating[Any]]
+Table = dict[str, Array]
+
+FORMAT_VERSION = 1
+
+
+def read_table(path: Path) -> Table:
+    """The columns of one of Slurry's CSV files, by name."""
+    if not path.is_file():
+        raise LabError(f"there is no {path}")
+    header, *rows = path.read_text().splitlines()
+    names = header.split(",")
+    values = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.empty((0, len(names)))
+    return dict(zip(names, values.T, strict=True))
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Fields are read when asked for, as in `snapshot["velocity"]`, and are indexed [z, y, x]."""
+
+    path: Path
+    time: float
+    step: int
+
+    @classmethod
+    def open(cls, path: Path) -> "Snapshot":
+        with h5py.File(path) as file:
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise LabError(f"{path} comes from a newer Slurry; update slurry-lab")
+            return cls(path, float(file.attrs["time"]), int(file.attrs["step"]))
+
+    def fields(self, group: str = "fluid") -> list[str]:
+        with h5py.File(self.path) as file:
+            return [name for name in file[group] if name not in ("x", "y", "z")]
+
+    def __getitem__(self, name: str) -> Array:
+        """A name without a group, such as "pressure", is the fluid's."""
+        with h5py.File(self.path) as file:
+            return np.asarray(file[name if "/" in name else f"fluid/{name}"])
+
+    @property
+    def centres(self) -> list[Array]:
+        """The cell centres along x, y and z."""
+        return [(faces[1:] + faces[:-1]) / 2 for faces in (self["x"], self["y"], self["z"])]
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    report: dict[str, Any]  # run.json
+
+    @cached_property
+    def history(self) -> Table:
+        return read_table(self.folder / "history.csv")
+
+    @cached_property
+    def probes(self) -> dict[str, Table]:
+        """Each column is indexed [time, point]."""
+        tables = {Path(name).stem: read_table(self.folder / name) for name in self.report["files"] if "/" in name}
+        return {name: by_time_and_point(table) for name, table in tables.items()}
+
+    @cached_property
+    def snapshots(self) -> list[Snapshot]:
+        paths = [path for path in self.folder.glob("snapshots/*.h5") if path.stem.isdigit()]
+        return [Snapshot.open(path) for path in sorted(paths, key=lambda path: int(path.stem))]
+
+
+def by_time_and_point(table: Table) -> Table:
+    times = table["time"]
+    points = int(np.count_nonzero(times == times[0])) if len(times) else 1
+    return {name: column.reshape(-1, points) for name, column in table.items()}
+
+
+def open_run(folder: str | Path) -> Run:
+    """Opens the folder that `slurry run` wrote, also while the run goes on."""
+    path = Path(folder) / "run.json"
+    if not path.is_file():
+        raise LabError(f"{folder} is not a run's folder: it has no run.json")
+    return Run(Path(folder), json.loads(path.read_text()))
