@@ -1,0 +1,1 @@
+"""Runs published benchmarks and judges the results."""

@@ -1,0 +1,1 @@
+"""One module per benchmark, named after it, that defines `BENCHMARK`."""

@@ -1,0 +1,31 @@
+"""A benchmark's outcome as a table and as a picture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from slurry_lab.style import use_style
+from slurry_lab.validate.benchmark import Check, Curve
+
+
+def format_checks(checks: Sequence[Check]) -> str:
+    rows = [("quantity", "measured", "reference", "error", "bound", "verdict")]
+    for check in checks:
+        style = ".2%" if check.relative_to else ".2g"
+        numbers = f"{check.measured:.5g}", f"{check.reference:.5g}", f"{check.error:{style}}", f"{check.bound:{style}}"
+        rows.append((check.quantity, *numbers, "pass" if check.passed else "MISS"))
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(f"  {first:{width}}" + "".join(f"{cell:>11}" for cell in rest) for first, *rest in rows)
+
+
+def draw_curves(curves: Sequence[Curve], title: str, source: str, path: Path) -> None:
+    use_style()
+    figure = Figure(figsize=(1.4 + 5 * len(curves), 4.4), layout="constrained")
+    figure.suptitle(title)
+    for index, curve in enumerate(curves, 1):
+        axes = figure.add_subplot(1, len(curves), index, xlabel=curve.x_label, ylabel=curve.y_label)
+        axes.plot(*curve.computed, label="Slurry")
+        axes.plot(*curve.published, "o", markerfacecolor="none", markersize=5, label=source)
+        axes.legend()
+    figure.savefig(path, dpi=150)
