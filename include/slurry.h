@@ -44,8 +44,10 @@ typedef struct {
 
 typedef struct slurry_simulation slurry_simulation;
 
-// Collective. Validates a case and, on rank 0, prints its sizes, step, solver, layout and memory for `ranks` ranks.
-slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, FILE *stream, slurry_error *error);
+// Collective. Validates a case and, on rank 0, prints its sizes, step, solver, layout, memory and messages for `ranks`
+// ranks.
+slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, bool as_json, FILE *stream,
+                           slurry_error *error);
 
 // Collective. Builds the initial state and writes the first output. The arguments need not outlive the call.
 // `*simulation` is NULL after a failure.

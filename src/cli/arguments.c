@@ -13,8 +13,8 @@ const char USAGE[] =
     "Usage:\n"
     "  slurry run CASE [-o DIR] [--set KEY=VALUE]... [--overwrite] [-- PETSC_OPTIONS]\n"
     "      Run a case: alone, under mpirun or under srun. DIR defaults to out/ and the case's name.\n"
-    "  slurry check CASE [--set KEY=VALUE]... [--ranks N]\n"
-    "      Validate a case, and print its sizes, step, solver, layout and memory per rank.\n"
+    "  slurry check CASE [--set KEY=VALUE]... [--ranks N] [--json]\n"
+    "      Validate a case, and print its sizes, step, solver, layout, and memory and messages per rank.\n"
     "  slurry init [EXAMPLE]\n"
     "      List the built-in examples, or write EXAMPLE.yaml here.\n"
     "  slurry keys [SECTION] [--json-schema | --markdown]\n"
@@ -36,7 +36,7 @@ static const struct {
     const char *flags; // the letters of FLAGS that it takes
 } COMMANDS[] = {
     [COMMAND_HELP] = {"help", ""},          [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "osw"},
-    [COMMAND_CHECK] = {"check", "sr"},      [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
+    [COMMAND_CHECK] = {"check", "srJ"},     [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
     [COMMAND_BENCH] = {"bench", "cpStlRJ"},
 };
 
@@ -116,7 +116,7 @@ static slurry_status read_flag(Arguments *arguments, int flag, const char *value
         arguments->keys_style = flag == 'j' ? SLURRY_KEYS_JSON_SCHEMA : SLURRY_KEYS_MARKDOWN;
         break;
     case 'J':
-        bench->json = true;
+        arguments->json = bench->json = true;
         break;
     default: {
         static const char letters[] = "cpStlR";

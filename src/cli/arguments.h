@@ -20,6 +20,7 @@ typedef struct {
     slurry_case source;
     slurry_output output;
     int ranks; // 0 if not given
+    bool json;
     slurry_keys_style keys_style;
     BenchOptions bench;
     const char **overrides;

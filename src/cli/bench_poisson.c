@@ -155,6 +155,9 @@ static json_t *run_solver(Trial *trial, int solver, Error *error) {
     PoissonPlan plan;
     json_t *outcome = plan_solver(trial, solver, &plan, error) ? measure(trial, &plan.layout, error) : NULL;
     if (outcome) {
+        const double bytes =
+            poisson_memory_traffic(&plan, 1, (double)json_integer_value(json_object_get(outcome, "iterations")));
+        json_object_set_new(outcome, "memory_traffic_bytes", isnan(bytes) ? json_null() : json_real(bytes));
         json_object_update_new(entry, outcome);
         return entry;
     }

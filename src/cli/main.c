@@ -37,8 +37,8 @@ static slurry_status with_mpi(const Arguments *arguments, slurry_status status, 
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (status == SLURRY_OK && arguments->command == COMMAND_CHECK)
-        status =
-            slurry_check(MPI_COMM_WORLD, &arguments->source, arguments->ranks ? arguments->ranks : size, stdout, error);
+        status = slurry_check(MPI_COMM_WORLD, &arguments->source, arguments->ranks ? arguments->ranks : size,
+                              arguments->json, stdout, error);
     else if (status == SLURRY_OK && (status = check_launch(size, error)) == SLURRY_OK)
         status = arguments->command == COMMAND_BENCH
                      ? bench(arguments, error)

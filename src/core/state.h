@@ -33,4 +33,5 @@ typedef struct {
     int field_count, monitor_count;
     Field fields[MAX_FIELDS];
     Monitor monitors[MAX_MONITORS];
+    double pressure_solves, pressure_iterations; // in the timed steps so far
 } State;

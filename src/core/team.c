@@ -20,8 +20,13 @@ void team_destroy(Team *team) {
     MPI_Comm_free(&team->comm);
 }
 
+void team_count_traffic(Team *team, Traffic traffic) {
+    traffic_add(&team->traffic, traffic, timer_is_stepping(&team->timer));
+}
+
 static void reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     const Phase outer = timer_enter(&team->timer, PHASE_COMMUNICATION);
+    team_count_traffic(team, (Traffic){.reductions = 1});
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, team->comm);
     timer_leave(&team->timer, outer);
 }

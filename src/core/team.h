@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/timer.h"
+#include "core/traffic.h"
 
 #include <mpi.h>
 #include <stdint.h>
@@ -11,10 +12,14 @@ typedef struct {
     MPI_Comm comm; // a private duplicate
     int rank, size;
     Timer timer;
+    Traffic traffic; // of the timed steps
 } Team;
 
 Team team_create(MPI_Comm comm);
 void team_destroy(Team *team);
+
+// Local. Adds to the traffic, unless it belongs to set-up or output.
+void team_count_traffic(Team *team, Traffic traffic);
 
 // Reduce in place; every rank gets the result.
 void team_sum(Team *team, double *values, int count);

@@ -27,9 +27,13 @@ Timer timer_start(void) {
     return (Timer){.current = PHASE_SETUP, .since = timer_now()};
 }
 
+bool timer_is_stepping(const Timer *timer) {
+    return timer->current != PHASE_SETUP && timer->current != PHASE_OUTPUT;
+}
+
 Phase timer_enter(Timer *timer, Phase phase) {
     const Phase outer = timer->current;
-    if (outer != PHASE_SETUP && outer != PHASE_OUTPUT)
+    if (timer_is_stepping(timer))
         timer_leave(timer, phase);
     return outer;
 }

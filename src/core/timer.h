@@ -1,6 +1,8 @@
 // Wall time by phase. Phases nest, and each moment counts towards the innermost alone, so the phases add up.
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
     PHASE_SETUP,
     PHASE_MOMENTUM,
@@ -27,6 +29,9 @@ double timer_now(void);
 
 // Starts in PHASE_SETUP.
 Timer timer_start(void);
+
+// Whether the present work belongs to a timed step.
+bool timer_is_stepping(const Timer *timer);
 
 // Returns the phase to go back to. Set-up and output keep the time of whatever they call, so that the other phases
 // describe the time steps alone.

@@ -87,13 +87,13 @@ static void add_overlaps(Route *route, const Lattice *lattice, Piece piece, int 
     }
 }
 
-static Route plan_route(const Block *from, int sender, const Block *to, int receiver, Reach reach) {
+static Route plan_route(const Layout *from, int sender, const Layout *to, int receiver, Reach reach) {
     Route route = {0};
     Box regions[MAX_REGIONS];
-    const int count = wanted_regions(layout_box(&to->layout, receiver), reach, regions);
-    const Box owned = layout_box(&from->layout, sender);
+    const int count = wanted_regions(layout_box(to, receiver), reach, regions);
+    const Box owned = layout_box(from, sender);
     for (int region = from == to ? 1 : 0; region < count; region++)
-        add_overlaps(&route, &from->layout.lattice, (Piece){{owned, regions[region]}}, 0);
+        add_overlaps(&route, &from->lattice, (Piece){{owned, regions[region]}}, 0);
     return route;
 }
 
@@ -109,15 +109,26 @@ static void add_route(Side *side, int rank, Route route) {
 Exchange *exchange_create(Team *team, const Block *from, const Block *to, Reach reach) {
     Exchange *exchange = ALLOCATE(Exchange, 1);
     *exchange = (Exchange){.team = team, .sides = {{.block = from}, {.block = to}}};
-    exchange->local = plan_route(from, team->rank, to, team->rank, reach);
+    exchange->local = plan_route(&from->layout, team->rank, &to->layout, team->rank, reach);
     for (int rank = 0; rank < team->size; rank++) {
         if (rank == team->rank)
             continue;
-        add_route(&exchange->sides[FROM], rank, plan_route(from, team->rank, to, rank, reach));
-        add_route(&exchange->sides[TO], rank, plan_route(from, rank, to, team->rank, reach));
+        add_route(&exchange->sides[FROM], rank, plan_route(&from->layout, team->rank, &to->layout, rank, reach));
+        add_route(&exchange->sides[TO], rank, plan_route(&from->layout, rank, &to->layout, team->rank, reach));
     }
     exchange->requests = ALLOCATE(MPI_Request, exchange->sides[FROM].count + exchange->sides[TO].count);
     return exchange;
+}
+
+Traffic exchange_traffic(const Layout *from, const Layout *to, Reach reach, int rank, size_t bytes_per_cell) {
+    Traffic traffic = {0};
+    for (int receiver = 0; receiver < layout_ranks(to); receiver++) {
+        const Route route = plan_route(from, rank, to, receiver, reach);
+        traffic_add(&traffic, (Traffic){1, (double)route.cells * (double)bytes_per_cell},
+                    receiver != rank && route.count > 0);
+        free(route.pieces);
+    }
+    return traffic;
 }
 
 void exchange_destroy(Exchange *exchange) {
@@ -242,6 +253,7 @@ void exchange_run(Exchange *exchange, ExchangeMode mode, const Cargo *cargo) {
         char *end = handle(exchange, cargo, route, source, message, PACK);
         MPI_Isend(message, team_count(route->cells * cargo->count), type, route->rank, 0, team->comm,
                   &exchange->requests[pending++]);
+        team_count_traffic(team, (Traffic){1, (double)(end - message)});
         message = end;
     }
     move_locally(exchange, cargo, source, target, add);

@@ -33,6 +33,9 @@ typedef enum {
     EXCHANGE_ADD_BACK,  // from += to: the transpose of the copy, which returns what was deposited in halos
 } ExchangeMode;
 
+// Local. What one rank of any number would send in a copy with such a plan. The same pointer twice means a halo.
+Traffic exchange_traffic(const Layout *from, const Layout *to, Reach reach, int rank, size_t bytes_per_cell);
+
 // Collective.
 void exchange_run(Exchange *exchange, ExchangeMode mode, const Cargo *cargo);
 // Collective. Fills the halo of one array.

@@ -41,6 +41,16 @@ typedef struct {
     State state;
 } Flow;
 
+static inline Reach reach_of_divergence(int component) {
+    Reach reach = {0};
+    reach.high[component] = 1;
+    return reach;
+}
+
+static inline Reach reach_of_gradient(int dim) {
+    return (Reach){.low = {1, 1, dim == 3}};
+}
+
 // momentum.c
 int64_t momentum_pending_count(const Block *block);
 // Evaluates advection, diffusion and forces at the velocity, and applies the stage's updates.

@@ -126,6 +126,10 @@ static bool perform_stage(void *self, const Stage *stage, double dt, Step span, 
     guess_learn(&flow->guess, flow->pressure);
     timer_leave(&flow->team->timer, outer);
     flow->measures.pressure_iterations = fmax(flow->measures.pressure_iterations, (double)result.iterations);
+    if (timer_is_stepping(&flow->team->timer)) {
+        flow->state.pressure_solves++;
+        flow->state.pressure_iterations += (double)result.iterations;
+    }
     return solved;
 }
 
@@ -175,7 +179,6 @@ static void destroy(void *self) {
 static void allocate(Flow *flow, const FluidPlan *plan) {
     const Block *block = &flow->block;
     const Lattice *lattice = &block->layout.lattice;
-    Reach below = {0};
     for (int axis = 0; axis < block->dim; axis++) {
         for (int r = 0; r < register_count(flow->integrator); r++)
             flow->registers[r][axis] = block_allocate(block, sizeof(real));
@@ -183,11 +186,9 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
         if (!expression_is_zero(force))
             flow->force[axis] =
                 samples_create(force, lattice, axis, box_intersection(block->box, inner_faces(lattice, axis)));
-        Reach above = {0};
-        above.high[axis] = below.low[axis] = 1;
-        flow->high_faces[axis] = exchange_create(flow->team, block, block, above);
+        flow->high_faces[axis] = exchange_create(flow->team, block, block, reach_of_divergence(axis));
     }
-    flow->low_neighbours = exchange_create(flow->team, block, block, below);
+    flow->low_neighbours = exchange_create(flow->team, block, block, reach_of_gradient(block->dim));
     flow->halo = exchange_create(flow->team, block, block, reach_all_round(block->dim, 1, true));
     flow->velocity = flow->registers[REGISTER_STATE];
     flow->pressure = block_allocate(block, sizeof(real));

@@ -36,5 +36,10 @@ typedef struct {
 // Local, and allocates nothing that grows with the grid.
 bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error);
 
+// Local. What one rank sends in a step. Returns false if the pressure solver's share is not known, and so left out.
+bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPlan *traffic);
+// The bytes that a step moves to and from memory on all ranks, if no array stays in cache; NaN where that is not known.
+double fluid_memory_traffic(FluidCase source, const FluidPlan *plan, double pressure_iterations);
+
 // Collective. Sets and projects the initial field. `note` receives anything that the user should know.
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error);

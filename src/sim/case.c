@@ -3,7 +3,6 @@
 #include "io/case/settings.h"
 #include "sim/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static const double FIXED_BYTES_PER_RANK = 50e6;
@@ -85,39 +84,4 @@ FluidCase case_fluid(const Case *loaded) {
 
 double case_bytes_per_rank(const Case *loaded) {
     return loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK;
-}
-
-static Text describe_step(const Case *loaded) {
-    const TimeSettings *time = &loaded->settings.time;
-    const double stable = loaded->fluid_plan.stable_step, dt = clock_step_length(time, stable);
-    Text text =
-        isnan(time->dt) ? text_format("follows the flow, about %.3g at first", dt) : text_format("%g, fixed", dt);
-    const double steps = fmin(ceil(time->end / dt - 1e-6), time->steps < 0 ? INFINITY : (double)time->steps);
-    text_append(&text, "; %s%.0f step%s", isnan(time->dt) && !isnan(time->end) ? "at that length " : "", fabs(steps),
-                steps == 1 ? "" : "s");
-    return text;
-}
-
-void case_describe(const Case *loaded, FILE *stream) {
-    const Settings *settings = &loaded->settings;
-    const FluidPlan *plan = &loaded->fluid_plan;
-    const Layout *layout = &plan->pressure.layout;
-    const Lattice *lattice = &layout->lattice;
-    const Box largest = layout_largest_box(layout);
-    const int64_t extent[3] = {box_extent(largest, 0), box_extent(largest, 1), box_extent(largest, 2)};
-    const int dim = lattice->dim, ranks = layout_ranks(layout);
-
-    fprintf(stream, "case      %s\n", loaded->path);
-    fprintf(stream, "grid      %s = %.0f cells, each %s\n", text_extent(lattice->cells, dim).text,
-            lattice_cell_count(lattice), text_point(lattice->spacing, dim).text);
-    fprintf(stream, "solver    %s in %s precision; pressure by %s\n", plan->integrator, REAL_NAME,
-            plan->pressure.method);
-    fprintf(stream, "step      %s\n", describe_step(loaded).text);
-    fprintf(stream, "layout    %d rank%s as %s, with up to %s cells each\n", ranks, ranks > 1 ? "s" : "",
-            text_extent(layout->parts, dim).text, text_extent(extent, dim).text);
-    fprintf(stream, "memory    about %s per rank\n", text_bytes(case_bytes_per_rank(loaded)).text);
-    if (settings->time.dt > plan->stable_step)
-        fprintf(stream, "warning   time.dt is above the stable step of about %.3g\n", plan->stable_step);
-    if (settings->scene.gravity[0])
-        fprintf(stream, "note      gravity does not move a fluid of one density; fluid.body_force drives one\n");
 }

@@ -34,5 +34,3 @@ void case_destroy(Case *loaded);
 FluidCase case_fluid(const Case *loaded);
 // With the fixed cost of the program and its libraries.
 double case_bytes_per_rank(const Case *loaded);
-
-void case_describe(const Case *loaded, FILE *stream);

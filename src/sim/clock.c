@@ -22,6 +22,8 @@ const Option TIME_OPTIONS[] = {
      .conflict = unless_dt_is_chosen, .help = "The fraction of the stable step to take."},
     {"max_dt", OPTION_NUMBER, offsetof(TimeSettings, max_dt), .range = ABOVE(0), .unit = "time",
      .conflict = unless_dt_is_chosen, .help = "The longest step to take."},
+    {"warm_up", OPTION_INTEGER, offsetof(TimeSettings, warm_up), "0", .range = AT_LEAST(0),
+     .help = "The first steps to leave out of the timings; they count as set-up."},
     {0},
 };
 

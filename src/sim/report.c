@@ -3,6 +3,7 @@
 #include "core/simd.h"
 #include "io/output/snapshot.h"
 #include "sim/folder.h"
+#include "sim/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,17 +43,7 @@ static json_t *describe_machine(void) {
                      processor_name().text, "cores", (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-static json_t *per_axis(const int64_t values[3], int dim) {
-    json_t *list = json_array();
-    for (int axis = 0; axis < dim; axis++)
-        json_array_append_new(list, json_integer(values[axis]));
-    return list;
-}
-
 Report report_create(const Case *source, const slurry_output *output, json_t *files, const char *folder, Team *team) {
-    const FluidPlan *plan = &source->fluid_plan;
-    const Layout *layout = &plan->pressure.layout;
-    const Lattice *lattice = &layout->lattice;
     json_t *command = json_array();
     for (int i = 0; i < output->command_length; i++) {
         json_t *word = json_string(output->command[i]); // JSON holds only UTF-8
@@ -61,39 +52,62 @@ Report report_create(const Case *source, const slurry_output *output, json_t *fi
     char started[32];
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
 
-    json_t *json =
-        json_pack("{si ss sI si sf so so ss ss ss so so so sO}", "ranks", team->size, "precision", REAL_NAME, "cells",
-                  (json_int_t)box_volume(lattice_box(lattice)), "particles", 0, "imbalance", 1.0, "grid",
-                  per_axis(lattice->cells, lattice->dim), "layout", per_axis(layout->parts, lattice->dim), "integrator",
-                  plan->integrator, "pressure_solver", plan->pressure.method, "started", started, "command", command,
-                  "versions", report_versions(), "machine", describe_machine(), "files", files);
-    return (Report){.json = json, .folder = folder, .team = team, .cells = lattice_cell_count(lattice)};
+    json_t *json = summary_of_plan(source);
+    json_object_update_new(json, json_pack("{si sf ss so so so sO}", "particles", 0, "imbalance", 1.0, "started",
+                                           started, "command", command, "versions", report_versions(), "machine",
+                                           describe_machine(), "files", files));
+    return (Report){.json = json, .folder = folder, .team = team, .source = source};
 }
 
 void report_destroy(Report *report) {
     json_decref(report->json);
 }
 
-static double total_seconds(const Report *report) {
+static double total_seconds(const double seconds[PHASE_COUNT]) {
     double total = 0;
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-        total += report->seconds[phase];
+        total += seconds[phase];
     return total;
 }
 
-static double seconds_per_step(const Report *report) {
-    const double stepping = total_seconds(report) - report->seconds[PHASE_SETUP] - report->seconds[PHASE_OUTPUT];
-    return report->steps ? stepping / (double)report->steps : 0;
+static double stepping_seconds(const double seconds[PHASE_COUNT]) {
+    return total_seconds(seconds) - seconds[PHASE_SETUP] - seconds[PHASE_OUTPUT];
+}
+
+static double busy_seconds(const double seconds[PHASE_COUNT]) {
+    return stepping_seconds(seconds) - seconds[PHASE_COMMUNICATION];
+}
+
+static double per_step(const Report *report, double total) {
+    return report->timed_steps ? total / (double)report->timed_steps : 0;
 }
 
 static void gather_costs(Report *report) {
     Team *team = report->team;
     timer_leave(&team->timer, team->timer.current);
+    double peaks[] = {busy_seconds(team->timer.seconds), team->traffic.messages, team->traffic.bytes,
+                      team->traffic.reductions};
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         report->seconds[phase] = team->timer.seconds[phase] / team->size;
     report->peak_memory_bytes = memory_peak();
     team_sum(team, report->seconds, PHASE_COUNT);
     team_sum(team, &report->peak_memory_bytes, 1);
+    team_max(team, peaks, LENGTH(peaks));
+    report->most_busy_seconds = peaks[0];
+    report->traffic = (Traffic){per_step(report, peaks[1]), per_step(report, peaks[2]), per_step(report, peaks[3])};
+}
+
+// JSON has no NaN, so a figure that is not known becomes null.
+static json_t *describe_work(const Report *report, const State *state) {
+    const double iterations = per_step(report, state->pressure_iterations);
+    const double memory_traffic =
+        fluid_memory_traffic(case_fluid(report->source), &report->source->fluid_plan, iterations);
+    return json_pack("{sI sf sf so? so so?}", "timed_steps", (json_int_t)report->timed_steps,
+                     "pressure_solves_per_step", per_step(report, state->pressure_solves),
+                     "pressure_iterations_per_step", iterations, "time_imbalance",
+                     report->timed_steps ? json_real(report->most_busy_seconds / busy_seconds(report->seconds)) : NULL,
+                     "traffic_per_step", summary_of_traffic(report->traffic), "memory_traffic_bytes_per_step",
+                     json_real(memory_traffic));
 }
 
 static json_t *compose(const Report *report, const char *status, double time, const Error *failure) {
@@ -102,19 +116,22 @@ static json_t *compose(const Report *report, const char *status, double time, co
         json_object_set_new(phases, phase_name(phase), json_real(report->seconds[phase]));
     json_t *json = json_pack("{ss so* sI sf sf sf so sI}", "status", status, "error",
                              failure ? json_string(failure->message) : NULL, "steps", (json_int_t)report->steps, "time",
-                             time, "seconds_per_step", seconds_per_step(report), "wall_seconds", total_seconds(report),
-                             "phases", phases, "peak_memory_bytes", (json_int_t)report->peak_memory_bytes);
+                             time, "seconds_per_step", per_step(report, stepping_seconds(report->seconds)),
+                             "wall_seconds", total_seconds(report->seconds), "phases", phases, "peak_memory_bytes",
+                             (json_int_t)report->peak_memory_bytes);
     json_object_update(json, report->json);
     return json;
 }
 
-bool report_write(Report *report, const Clock *clock, const Error *failure, Error *error) {
+bool report_write(Report *report, const Model *model, const Clock *clock, const Error *failure, Error *error) {
     const bool running = !failure && !clock_is_finished(clock);
     report->steps = clock->steps;
+    report->timed_steps = clock->steps > clock->settings->warm_up ? clock->steps - clock->settings->warm_up : 0;
     gather_costs(report);
     if (report->team->rank == 0) {
         const Path path = path_format("%s/" REPORT_FILE, report->folder);
         json_t *json = compose(report, failure ? "failed" : running ? "running" : "finished", clock->last.end, failure);
+        json_object_update_new(json, describe_work(report, model->state));
         char *text = json_dumps(json, JSON_INDENT(2));
         Buffer buffer = {0};
         buffer_print(&buffer, "%s\n", text);
@@ -128,12 +145,13 @@ bool report_write(Report *report, const Clock *clock, const Error *failure, Erro
 }
 
 void report_print_timings(const Report *report, FILE *stream) {
-    const double total = total_seconds(report), per_step = seconds_per_step(report);
+    const double total = total_seconds(report->seconds), step = per_step(report, stepping_seconds(report->seconds));
     fprintf(stream, "\n%-14s %10s %7s\n", "phase", "seconds", "share");
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         fprintf(stream, "%-14s %10.3f %6.1f%%\n", phase_name(phase), report->seconds[phase],
                 100 * report->seconds[phase] / total);
     fprintf(stream, "%-14s %10.3f\n\n", "total", total);
-    fprintf(stream, "%lld steps at %.3g ms each, or %.3g ns per cell; peak memory %s\n", (long long)report->steps,
-            1e3 * per_step, 1e9 * per_step / report->cells, text_bytes(report->peak_memory_bytes).text);
+    fprintf(stream, "%lld steps at %.3g ms each, or %.3g ns per cell; peak memory %s\n", (long long)report->timed_steps,
+            1e3 * step, 1e9 * step / lattice_cell_count(&report->source->fluid_plan.pressure.layout.lattice),
+            text_bytes(report->peak_memory_bytes).text);
 }

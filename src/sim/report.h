@@ -9,9 +9,11 @@ typedef struct {
     json_t *json;
     const char *folder;
     Team *team;
-    double cells;
-    int64_t steps;
+    const Case *source;
+    int64_t steps, timed_steps;
     double seconds[PHASE_COUNT]; // the mean over the ranks
+    double most_busy_seconds;    // on any rank
+    Traffic traffic;             // the most on any rank
     double peak_memory_bytes;    // the sum
 } Report;
 
@@ -20,7 +22,7 @@ Report report_create(const Case *source, const slurry_output *output, json_t *fi
 void report_destroy(Report *report);
 
 // Collective. `failure` is NULL unless the run has failed.
-bool report_write(Report *report, const Clock *clock, const Error *failure, Error *error);
+bool report_write(Report *report, const Model *model, const Clock *clock, const Error *failure, Error *error);
 
 // As of the last report_write().
 void report_print_timings(const Report *report, FILE *stream);

@@ -5,6 +5,7 @@
 #include "sim/case.h"
 #include "sim/folder.h"
 #include "sim/report.h"
+#include "sim/summary.h"
 
 #include <stdlib.h>
 
@@ -42,18 +43,20 @@ static void record(slurry_simulation *simulation, Error *error) {
     timer_leave(&simulation->team.timer, PHASE_OUTPUT);
     const bool well = error->status == STATUS_OK && output_write_due(&simulation->output, clock, error);
     if (well && clock_is_finished(clock))
-        report_write(&simulation->report, clock, NULL, error);
+        report_write(&simulation->report, &simulation->model, clock, NULL, error);
     if (!well) {
         document_locate(simulation->source.root, error);
         error_prefix(error, "step %lld, t = %g: ", (long long)clock->steps, clock->last.end);
         output_write_failure(&simulation->output, clock, error);
-        report_write(&simulation->report, clock, error, &(Error){0});
+        report_write(&simulation->report, &simulation->model, clock, error, &(Error){0});
     }
     timer_leave(&simulation->team.timer, outer);
 }
 
 slurry_status slurry_step(slurry_simulation *simulation, slurry_error *error) {
     if (simulation->failure.status == STATUS_OK && !clock_is_finished(&simulation->clock)) {
+        const bool is_timed = simulation->clock.steps >= simulation->source.settings.time.warm_up;
+        timer_leave(&simulation->team.timer, is_timed ? PHASE_OTHER : PHASE_SETUP);
         take_step(simulation, &simulation->failure);
         record(simulation, &simulation->failure);
     }
@@ -94,7 +97,8 @@ static bool build(slurry_simulation *simulation, const json_t *files, bool overw
 
     if (team->rank == 0 && folder_prepare(folder, source->path, error))
         write_filled_case(simulation, json_string_value(json_array_get(files, 0)), error);
-    return team_agree(team, error) && report_write(&simulation->report, &simulation->clock, NULL, error) &&
+    return team_agree(team, error) &&
+           report_write(&simulation->report, &simulation->model, &simulation->clock, NULL, error) &&
            output_open(&simulation->output, &source->settings.output, folder, team, &simulation->model, error);
 }
 
@@ -113,7 +117,6 @@ slurry_status slurry_create(MPI_Comm comm, const slurry_case *source, const slur
             record(simulation, &error);
         json_decref(files);
     }
-    timer_leave(&team->timer, PHASE_OTHER);
     if (error.status != STATUS_OK) {
         document_locate(simulation->source.root, &error);
         slurry_destroy(simulation);
@@ -140,21 +143,22 @@ slurry_progress slurry_get_progress(const slurry_simulation *simulation) {
                              clock_is_finished(clock)};
 }
 
-slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, FILE *stream, slurry_error *published) {
+slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, bool as_json, FILE *stream,
+                           slurry_error *published) {
     Team team = team_create(comm);
     Case loaded;
     Error error = {0};
     if (!case_load(&loaded, &team, source, ranks, &error))
         document_locate(loaded.root, &error);
     else if (team.rank == 0)
-        case_describe(&loaded, stream);
+        (as_json ? summary_print_json : summary_print)(&loaded, stream);
     case_destroy(&loaded);
     team_destroy(&team);
     return publish(&error, published);
 }
 
 void slurry_print_summary(const slurry_simulation *simulation, FILE *stream) {
-    case_describe(&simulation->source, stream);
+    summary_print(&simulation->source, stream);
     if (simulation->note.text[0])
         fprintf(stream, "note      %s\n", simulation->note.text);
     fprintf(stream, "output    %s\n", simulation->folder.text);

@@ -1,25 +1,8 @@
-import os
-
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, Slurry, find_program  # noqa: E402
-
-# Variables rather than flags, so that any launcher works. Open MPI 4 reads OMPI_MCA_rmaps, and 5 reads PRTE_MCA_rmaps.
-OPEN_MPI_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_pml": "ob1",
-}
-
-
-def pytest_configure():
-    for name, value in OPEN_MPI_SETTINGS.items():
-        os.environ.setdefault(name, value)
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,9 @@ struct PoissonMethod {
     // A method has one of these two.
     void (*solve_exactly)(void *self, real *values);
     void (*iterate)(void *self, Round *round);
+    // Local. The method's own share of poisson_traffic(); NULL if PETSc does the sending.
+    TrafficPlan (*traffic)(const PoissonMethod *method, const Layout *layout, int rank);
+    double memory_traffic; // bytes per cell and iteration, counting a store as a read and a write; 0 if not known
     // Follows a change of the matrix's coefficients; NULL to be created anew instead.
     void (*renew)(void *self);
 };

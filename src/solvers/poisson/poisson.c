@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // `auto` comes before these in a case, and stands for the first that applies.
@@ -61,7 +62,7 @@ static bool refuse_unless_plain(const PoissonMethod *method, bool is_plain_box, 
 bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool is_plain_box, int ranks,
                   PoissonPlan *plan, Error *error) {
     const PoissonMethod *method = chosen_method(settings, is_plain_box);
-    *plan = (PoissonPlan){.method = method->name, .iterative = method->iterate != NULL};
+    *plan = (PoissonPlan){.method = method->name, .chosen = method, .iterative = method->iterate != NULL};
     if (settings->petsc_argument_count && !method->takes_petsc_options)
         return error_at_key(error, "pressure.solver", "%s does not use PETSc, so the options after -- would do nothing",
                             method->name);
@@ -76,6 +77,21 @@ bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool 
         plan->bytes += VECTOR_COUNT * block_largest_bytes(&plan->layout, 1, sizeof(double)) +
                        2 * stencil_bytes(&plan->layout, is_plain_box);
     return true;
+}
+
+bool poisson_traffic(const PoissonPlan *plan, int rank, TrafficPlan *traffic) {
+    const Layout *layout = &plan->layout;
+    *traffic = plan->chosen->traffic ? plan->chosen->traffic(plan->chosen, layout, rank) : (TrafficPlan){0};
+    // solve.c takes the norm and the mean of b and of the guess, and a residual before and after.
+    traffic_add(&traffic->fixed, (Traffic){.reductions = 6}, plan->iterative);
+    traffic_add(&traffic->fixed, laplacian_halo_traffic(layout, rank, sizeof(double)), 2 * plan->iterative);
+    return plan->chosen->traffic != NULL;
+}
+
+double poisson_memory_traffic(const PoissonPlan *plan, double solves, double iterations) {
+    const double per_iteration = plan->chosen->memory_traffic > 0 ? plan->chosen->memory_traffic : NAN;
+    const double per_solve = plan->iterative ? 24 * sizeof(double) : 0; // the passes of solve.c
+    return lattice_cell_count(&plan->layout.lattice) * (solves * per_solve + iterations * per_iteration);
 }
 
 void poisson_prepare_vectors(Poisson *poisson) {

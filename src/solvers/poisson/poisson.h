@@ -48,6 +48,7 @@ void poisson_use_method(PoissonSettings *settings, int index);
 // What a method needs, known before anything is allocated.
 typedef struct {
     const char *method;
+    const PoissonMethod *chosen;
     bool iterative;
     Layout layout;
     double bytes;       // on the fullest rank
@@ -57,6 +58,11 @@ typedef struct {
 // Local. Chooses the method, and the layout that suits it.
 bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool is_plain_box, int ranks,
                   PoissonPlan *plan, Error *error);
+
+// Local. What one rank sends in a solve of a divergence from a guess. Returns false if PETSc does the sending.
+bool poisson_traffic(const PoissonPlan *plan, int rank, TrafficPlan *traffic);
+// The bytes that solves move to and from memory on all ranks, if no array stays in cache; NaN where that is not known.
+double poisson_memory_traffic(const PoissonPlan *plan, double solves, double iterations);
 
 typedef struct Poisson Poisson;
 

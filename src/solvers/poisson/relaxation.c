@@ -183,12 +183,18 @@ static void iterate(void *self, Round *round) {
         block_copy(block, x, round->correction, sizeof(double));
 }
 
-#define RELAXATION(method_name)                                                                                        \
-    {                                                                                                                  \
-        .name = (method_name), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 10000000, .plan = plan,                \
-        .create = create, .destroy = destroy, .iterate = iterate                                                       \
-    }
+// Leaves out the checks of the residual, which thin out to one in 50 sweeps.
+static TrafficPlan traffic(const PoissonMethod *method, const Layout *layout, int rank) {
+    TrafficPlan sweeps = {0};
+    traffic_add(&sweeps.per_iteration, laplacian_halo_traffic(layout, rank, sizeof(double)),
+                method == &POISSON_JACOBI ? 1 : 2);
+    return sweeps;
+}
 
-const PoissonMethod POISSON_SOR = RELAXATION("sor");
-const PoissonMethod POISSON_GAUSS_SEIDEL = RELAXATION("gauss_seidel");
-const PoissonMethod POISSON_JACOBI = RELAXATION("jacobi");
+#define RELAXATION(method_name)                                                                                        \
+    .name = (method_name), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 10000000, .plan = plan, .create = create,  \
+    .destroy = destroy, .iterate = iterate, .traffic = traffic
+
+const PoissonMethod POISSON_SOR = {RELAXATION("sor"), .memory_traffic = 48};
+const PoissonMethod POISSON_GAUSS_SEIDEL = {RELAXATION("gauss_seidel"), .memory_traffic = 48};
+const PoissonMethod POISSON_JACOBI = {RELAXATION("jacobi"), .memory_traffic = 32};

@@ -52,6 +52,29 @@ static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) 
     return true;
 }
 
+static int64_t modes_per_layer(const Block *block) {
+    return (block->dim == 3 ? block->size[1] - 1 : 0) * block->stride[1] + wide_round_up(block->size[0]);
+}
+
+static TrafficPlan traffic(const PoissonMethod *method, const Layout *layout, int rank) {
+    (void)method;
+    const int slowest = layout->lattice.dim - 1;
+    Traffic total = {0};
+    Block block = block_create(layout, rank, 1);
+    for (int axis = 0; axis < slowest; axis++) {
+        if (block.layout.parts[axis] == 1)
+            continue;
+        const Layout pencils = pencil_layout(block.layout, axis);
+        traffic_add(&total, exchange_traffic(&block.layout, &pencils, (Reach){0}, rank, sizeof(real)), 1);
+        traffic_add(&total, exchange_traffic(&pencils, &block.layout, (Reach){0}, rank, sizeof(real)), 1);
+        block = block_create(&pencils, rank, 0);
+    }
+    const int64_t parts = block.layout.parts[slowest], layers = layout->lattice.cells[slowest];
+    traffic_add(&total, tridiagonal_traffic(modes_per_layer(&block), parts < layers ? parts : layers),
+                box_volume(block.box) > 0);
+    return (TrafficPlan){total};
+}
+
 static Tridiagonal *create_tridiagonal(const Fft *fft, const Laplacian *matrix) {
     const Block *block = &fft->pencils[fft->transformed_axes - 1].block;
     const bool is_empty = box_volume(block->box) == 0;
@@ -61,8 +84,7 @@ static Tridiagonal *create_tridiagonal(const Fft *fft, const Laplacian *matrix) 
     if (is_empty)
         return NULL;
 
-    const int64_t rows = block->dim == 3 ? block->size[1] : 1;
-    problem.modes = (rows - 1) * block->stride[1] + wide_round_up(block->size[0]);
+    problem.modes = modes_per_layer(block);
     double *eigenvalues = ALLOCATE(double, problem.modes);
     for (int64_t mode = 0; mode < problem.modes; mode++) {
         const int64_t index[2] = {mode % block->stride[1], mode / block->stride[1]};
@@ -174,5 +196,11 @@ static void solve(void *self, real *values) {
 // Cutting a transformed axis adds transposes of the whole field; cutting the slowest one adds only layers.
 static const CutCost CUT_COST = {.per_face = {4, 1, 1.5}, .per_cell = {1, 0.5, 0}};
 
-const PoissonMethod POISSON_FFT = {
-    .name = "fft", .cut_cost = &CUT_COST, .plan = plan, .create = create, .destroy = destroy, .solve_exactly = solve};
+const PoissonMethod POISSON_FFT = {.name = "fft",
+                                   .cut_cost = &CUT_COST,
+                                   .plan = plan,
+                                   .create = create,
+                                   .destroy = destroy,
+                                   .solve_exactly = solve,
+                                   .traffic = traffic,
+                                   .memory_traffic = 8 * sizeof(real)};

@@ -148,12 +148,22 @@ static void factor_ring(Tridiagonal *tridiagonal, const Ends *ends, int64_t null
     }
 }
 
+// Of the ring's modes, on each rank.
+static int64_t share_of(int64_t modes, int64_t ranks) {
+    return wide_round_up((modes + ranks - 1) / ranks);
+}
+
+Traffic tridiagonal_traffic(int64_t modes, int64_t ranks) {
+    const double messages = 2 * (double)(ranks - 1);
+    return (Traffic){messages, messages * 2 * (double)share_of(modes, ranks) * sizeof(real)};
+}
+
 Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
     int rank, ranks;
     MPI_Comm_rank(problem->column, &rank);
     MPI_Comm_size(problem->column, &ranks);
     const int axis = problem->block->dim - 1;
-    const int64_t share = wide_round_up((problem->modes + ranks - 1) / ranks), padded = share * ranks;
+    const int64_t share = share_of(problem->modes, ranks), padded = share * ranks;
     Tridiagonal *tridiagonal = ALLOCATE(Tridiagonal, 1);
     *tridiagonal = (Tridiagonal){.team = problem->matrix->team,
                                  .column = problem->column,
@@ -207,6 +217,8 @@ static real *letter(const Tridiagonal *tridiagonal, real *box, int64_t rank, int
 static void post(Tridiagonal *tridiagonal) {
     const Phase outer = timer_enter(&tridiagonal->team->timer, PHASE_COMMUNICATION);
     const int count = team_count(2 * tridiagonal->ring.modes);
+    const double others = tridiagonal->ranks - 1;
+    team_count_traffic(tridiagonal->team, (Traffic){others, others * count * sizeof(real)});
     MPI_Alltoall(tridiagonal->outbox, count, MPI_REAL_TYPE, tridiagonal->inbox, count, MPI_REAL_TYPE,
                  tridiagonal->column);
     timer_leave(&tridiagonal->team->timer, outer);

@@ -15,6 +15,9 @@ typedef struct {
     double scale;              // the solution is divided by this
 } TridiagonalProblem;
 
+// What each of a column's ranks sends in a solve.
+Traffic tridiagonal_traffic(int64_t modes, int64_t ranks);
+
 // Collective over the column.
 Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem);
 void tridiagonal_destroy(Tridiagonal *tridiagonal);

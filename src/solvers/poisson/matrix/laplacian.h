@@ -34,6 +34,10 @@ static inline double laplacian_typical_diagonal(const Laplacian *matrix) {
 // Local. For a plain box: one axis's share of the diagonal, by the lattice's index.
 double laplacian_diagonal(const Laplacian *matrix, int axis, int64_t index);
 
+static inline Traffic laplacian_halo_traffic(const Layout *layout, int rank, size_t element_size) {
+    return exchange_traffic(layout, layout, reach_all_round(layout->lattice.dim, 1, false), rank, element_size);
+}
+
 typedef struct {
     double norm;
     double round_off; // the norm below which rounding x hides any further progress

@@ -22,6 +22,14 @@ void fused_cg_destroy(FusedCg *cg) {
     block_free(cg->matrix->block, cg->direction, sizeof(double));
 }
 
+TrafficPlan fused_cg_traffic(const PoissonMethod *method, const Layout *layout, int rank) {
+    (void)method;
+    TrafficPlan traffic = {{.reductions = 1}, {.reductions = 3}};
+    traffic_add(&traffic.per_iteration, multigrid_traffic(layout, rank), 1);
+    traffic_add(&traffic.per_iteration, laplacian_halo_traffic(layout, rank, sizeof(float)), 1);
+    return traffic;
+}
+
 double fused_cg_start(FusedCg *cg, const double *b, double size) {
     const Block *block = cg->matrix->block;
     const double scale = cg->scale = size > 0 ? 1 / size : 1;

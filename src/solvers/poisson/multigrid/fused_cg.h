@@ -15,6 +15,9 @@ typedef struct {
 FusedCg fused_cg_create(const Laplacian *matrix);
 void fused_cg_destroy(FusedCg *cg);
 
+// Local.
+TrafficPlan fused_cg_traffic(const PoissonMethod *method, const Layout *layout, int rank);
+
 // Takes b, whose norm is about `size`, as the residual of x = 0. Returns its norm.
 double fused_cg_start(FusedCg *cg, const double *b, double size);
 // One iteration, given the residual's norm. Returns the new one, or a negative number if the method has broken down.

@@ -91,7 +91,8 @@ KERNEL float coarse_anchor(const RowStencil *row, int axis, int64_t i, float sib
 void level_adopt_orphans(Level *level);
 
 // partition.c. Local, and the same on every rank.
-Partition partition_of_problem(const PoissonProblem *problem, int axis);
+// Without `widths` the cells are uniform.
+Partition partition_of_layout(const Layout *layout, int axis, const double *widths);
 Partition partition_copy(const Partition *partition);
 void partition_destroy(Partition *partition);
 // The next grid's cells, on the same ranks. `target` is the width that they should have, and grows from level to level;
@@ -108,6 +109,7 @@ void level_coarsen(Level *level);
 void merging_add_row(const Merging *merging, const float *from, float factor, float *to);
 
 // smoother.c
+enum { PASS_COUNT = 5 }; // each way, with an exchange before all but the first
 void smoother_create(Level *level, Team *team);
 void smoother_destroy(Level *level);
 // Collective. Smooths from x = 0, and hands the residual to the next level.

@@ -17,14 +17,19 @@ static void allocate_vectors(Grid *grid) {
     grid->x = block_allocate(&grid->block, sizeof(float));
 }
 
+static Layout layout_of(const Partition axes[3], const Lattice *finest) {
+    Layout layout = {*finest, .float_rows = true};
+    for (int axis = 0; axis < 3; axis++) {
+        layout.lattice.cells[axis] = axes[axis].count;
+        layout.parts[axis] = axes[axis].parts;
+        layout.cuts[axis] = axes[axis].cuts;
+    }
+    return layout;
+}
+
 // The grid's axes are set.
 static void grid_create(Grid *grid, const Laplacian *matrix) {
-    Layout layout = {matrix->block->layout.lattice, .float_rows = true};
-    for (int axis = 0; axis < 3; axis++) {
-        layout.lattice.cells[axis] = grid->axes[axis].count;
-        layout.parts[axis] = grid->axes[axis].parts;
-        layout.cuts[axis] = grid->axes[axis].cuts;
-    }
+    const Layout layout = layout_of(grid->axes, &matrix->block->layout.lattice);
     grid->block = block_create(&layout, matrix->team->rank, 1);
     grid->stencil = stencil_create(&grid->block, matrix->stencil.coupling, matrix->stencil.unit);
     allocate_vectors(grid);
@@ -66,7 +71,7 @@ Multigrid *multigrid_create(const Laplacian *matrix) {
     level->grid.block = *matrix->block;
     level->grid.stencil = matrix->stencil;
     for (int axis = 0; axis < 3; axis++)
-        level->grid.axes[axis] = partition_of_problem(&matrix->problem, axis);
+        level->grid.axes[axis] = partition_of_layout(&matrix->block->layout, axis, matrix->problem.widths[axis]);
     allocate_vectors(&level->grid);
     for (double target_width = 0; lattice_cell_count(&level->grid.block.layout.lattice) > 1; level = level->coarser) {
         smoother_create(level, matrix->team);
@@ -106,6 +111,31 @@ void multigrid_destroy(Multigrid *multigrid) {
 void multigrid_renew(Multigrid *multigrid) {
     for (Level *level = &multigrid->finest; level->coarser; level = level->coarser)
         level_coarsen(level);
+}
+
+Traffic multigrid_traffic(const Layout *layout, int rank) {
+    Traffic total = {0};
+    Partition axes[3], scattered[3];
+    for (int axis = 0; axis < 3; axis++)
+        axes[axis] = partition_of_layout(layout, axis, NULL);
+    for (double target_width = 0; axes[0].count * axes[1].count * axes[2].count > 1;) {
+        const Layout level = layout_of(axes, &layout->lattice);
+        traffic_add(&total, laplacian_halo_traffic(&level, rank, sizeof(float)), 2 * (PASS_COUNT - 1));
+        partitions_coarsen(axes, scattered, &target_width);
+        for (int axis = 0; axis < 3; axis++) {
+            partition_destroy(&axes[axis]);
+            axes[axis] = partition_copy(&scattered[axis]);
+        }
+        const bool gathers = partitions_gather(axes);
+        const Layout from = layout_of(scattered, &layout->lattice), to = layout_of(axes, &layout->lattice);
+        traffic_add(&total, exchange_traffic(&from, &to, (Reach){0}, rank, sizeof(float)), gathers);
+        traffic_add(&total, exchange_traffic(&to, &from, (Reach){0}, rank, sizeof(float)), gathers);
+        for (int axis = 0; axis < 3; axis++)
+            partition_destroy(&scattered[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        partition_destroy(&axes[axis]);
+    return total;
 }
 
 float *multigrid_input(const Multigrid *multigrid) {

@@ -17,7 +17,7 @@ static const float OVER_RELAXATION = 1.15F;
 static const float SEAM_RELAXATION = 0.8F;
 
 typedef enum { START, RELAX, RESTRICT, PROLONG, FINISH } Task;
-enum { RED, BLACK, PASS_COUNT = 5 };
+enum { RED, BLACK };
 
 typedef struct {
     Task task;

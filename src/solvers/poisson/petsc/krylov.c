@@ -186,10 +186,11 @@ static const Recipe UNCHANGED = {"", .bytes_per_cell = 660, .anchored = true};
     .takes_petsc_options = true, .plan = plan, .create = create, .destroy = destroy, .iterate = iterate
 
 const PoissonMethod POISSON_PCG_MULTIGRID = {KRYLOV("pcg_multigrid", MULTIGRID), .float_rows = true,
-                                             .renew = renew_multigrid};
-const PoissonMethod POISSON_CG = {KRYLOV("cg", PLAIN)};
-const PoissonMethod POISSON_PCG_JACOBI = {KRYLOV("pcg_jacobi", JACOBI)};
-const PoissonMethod POISSON_PCG_IC = {KRYLOV("pcg_ic", INCOMPLETE)};
+                                             .renew = renew_multigrid, .traffic = fused_cg_traffic,
+                                             .memory_traffic = 96};
+const PoissonMethod POISSON_CG = {KRYLOV("cg", PLAIN), .memory_traffic = 240};
+const PoissonMethod POISSON_PCG_JACOBI = {KRYLOV("pcg_jacobi", JACOBI), .memory_traffic = 250};
+const PoissonMethod POISSON_PCG_IC = {KRYLOV("pcg_ic", INCOMPLETE), .memory_traffic = 370};
 const PoissonMethod POISSON_CHOLESKY = {KRYLOV("cholesky", CHOLESKY)};
 const PoissonMethod POISSON_LU = {KRYLOV("lu", LU)};
 const PoissonMethod POISSON_PETSC = {KRYLOV("petsc", UNCHANGED)};
