@@ -1,6 +1,7 @@
 # Writes the cases in configs/ as a C table, for `slurry init`.
 function(slurry_embed_examples output)
   file(GLOB cases CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+  list(FILTER cases EXCLUDE REGEX "\\.study\\.yaml$")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
   set(rows "")
   foreach(case IN LISTS cases)

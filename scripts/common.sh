@@ -111,9 +111,9 @@ build() {
     cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- --no-print-directory
 }
 
-# Gives .deps/venv the packages in scripts/requirements.txt.
-install_python_packages() {
-    cmp -s scripts/requirements.txt "$deps/venv/requirements.txt" && return
+# Gives .deps/venv slurry-lab, running from the checkout.
+install_lab() {
+    cmp -s analysis/pyproject.toml "$deps/venv/pyproject.toml" && return
     local usable='import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))' python
     want python3-venv python=3.12 python3 -c "$usable"
     install_wanted python
@@ -121,6 +121,20 @@ install_python_packages() {
         "$python" -c "$usable" &>/dev/null && break
     done
     "$python" -m venv --clear "$deps/venv"
+    "$deps/venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable ./analysis
+    cp analysis/pyproject.toml "$deps/venv/"
+}
+
+# link_lab FOLDER: puts slurry-lab beside the folder's program, which it then uses.
+link_lab() {
+    install_lab
+    ln -sf "$deps/venv/bin/slurry-lab" "$1/bin/slurry-lab"
+}
+
+# Adds the packages in scripts/requirements.txt.
+install_python_packages() {
+    install_lab
+    cmp -s scripts/requirements.txt "$deps/venv/requirements.txt" && return
     "$deps/venv/bin/python" -m pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
     cp scripts/requirements.txt "$deps/venv/"
 }
@@ -130,10 +144,10 @@ run_c_tests() {
     ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)"
 }
 
-# run_program_tests [PYTEST_OPTION...]
+# run_program_tests FOLDER... [PYTEST_OPTION...]
 run_program_tests() {
-    want 'paraview python3-paraview' paraview has "${PVPYTHON:-pvpython}"
+    want 'paraview python3-paraview xvfb xauth' paraview has "${PVPYTHON:-pvpython}"
     install_wanted paraview
     install_python_packages
-    "$deps/venv/bin/python" -m pytest tests/program "$@"
+    "$deps/venv/bin/python" -m pytest "$@"
 }
