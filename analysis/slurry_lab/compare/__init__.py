@@ -1,0 +1,1 @@
+"""Times Slurry and a peer side by side."""

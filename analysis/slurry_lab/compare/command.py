@@ -1,0 +1,82 @@
+"""`slurry-lab compare`."""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from slurry_lab.compare.contest import Cells, Options, find_contests, peer_names
+from slurry_lab.compare.method import Comparison, compare
+from slurry_lab.errors import LabError
+from slurry_lab.launch import core_count, find_program
+
+LEAST_REPEATS = 3
+
+
+def parse_cells(text: str) -> Cells:
+    counts = text.replace("x", ",").split(",")
+    if len(counts) not in (2, 3) or not all(count.isdecimal() and int(count) > 0 for count in counts):
+        raise argparse.ArgumentTypeError(f"expected NX,NY or NX,NY,NZ, not {text!r}")
+    return tuple(map(int, counts))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("peer", choices=peer_names(), metavar="PEER", help=", ".join(peer_names()))
+    parser.add_argument("--json", action="store_true", help="print a list, not a table")
+    parser.add_argument("--program", metavar="PATH", help="the peer's binary, for a peer that you build yourself")
+    parser.add_argument("--ranks", type=int, default=core_count(), metavar="N", help="default: the cores at hand")
+    parser.add_argument(
+        "--cells", type=parse_cells, nargs="+", action="extend", metavar="NX,NY[,NZ]", help="sizes of your own"
+    )
+    parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, metavar="N", help="default and least: 3")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.ranks < 1:
+        raise LabError("--ranks must be at least 1")
+    if arguments.repeats < LEAST_REPEATS:
+        raise LabError(f"--repeats must be at least {LEAST_REPEATS}, for a median and a spread")
+    find_program()
+    if arguments.ranks > core_count():
+        tell("warning", f"this machine has {core_count()} cores; ranks that share one give times that mean nothing")
+
+    comparisons = []
+    # In the working folder, which every node of a cluster sees.
+    with tempfile.TemporaryDirectory(prefix="slurry-compare-", dir=Path.cwd()) as scratch:
+        options = Options(arguments.ranks, arguments.cells or [], arguments.program, Path(scratch))
+        for contest in find_contests(arguments.peer, options):
+            comparisons.append(compare(contest, arguments.repeats, partial(tell, contest.case)))
+            tell(contest.case, f"ratio {format_ratio(comparisons[-1])}")
+
+    if arguments.json:
+        common = {"peer": arguments.peer, "ranks": arguments.ranks}
+        print(json.dumps([asdict(comparison) | common for comparison in comparisons], indent=2))
+    else:
+        print(format_table(comparisons, arguments.peer))
+        print(f"\nRanks: {arguments.ranks}. Times are medians of {arguments.repeats}; the range pairs the extremes.")
+        print(
+            f"The ratio is the peer's time over Slurry's. The {comparisons[0].compared} passed its check in every run."
+        )
+    return 0
+
+
+def tell(subject: str, news: str) -> None:
+    print(f"{subject}: {news}", file=sys.stderr, flush=True)
+
+
+def format_ratio(comparison: Comparison) -> str:
+    return f"{comparison.ratio:.2f} ({comparison.ratio_min:.2f}-{comparison.ratio_max:.2f})"
+
+
+def format_table(comparisons: Sequence[Comparison], peer: str) -> str:
+    rows = [("case", "timed", f"{peer} ms", "Slurry ms", "ratio (range)", "best setting")]
+    for each in comparisons:
+        times = (f"{1e3 * median(seconds):.4g}" for seconds in (each.peer_seconds, each.slurry_seconds))
+        rows.append((each.case, each.timed, next(times), next(times), format_ratio(each), each.peer_setting))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

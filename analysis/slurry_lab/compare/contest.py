@@ -1,0 +1,58 @@
+"""What a peer's module provides, and how the peers are found."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from slurry_lab.compare import peers
+from slurry_lab.errors import MISSED, LabError
+
+Cells = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Options:
+    ranks: int
+    cells: Sequence[Cells]  # empty for the peer's own sizes
+    program: str | None
+    scratch: Path  # an empty folder, removed afterwards
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    result: float  # a figure that shows what was computed
+
+
+class FailedRun(LabError):
+    """A run gave no answer. In the trials of a peer's settings this rules out only that setting."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, MISSED)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One problem, which Slurry solves in one way and the peer with each of its named settings."""
+
+    case: str
+    timed: str  # what the seconds cover
+    compared: str  # what the result is
+    ours: Callable[[], Sample]
+    theirs: Mapping[str, Callable[[], Sample]]
+    agree: Callable[[float, float], bool]
+
+
+def case_name(problem: str, cells: Cells) -> str:
+    return f"{problem} {'x'.join(map(str, cells))}"
+
+
+def peer_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(peers.__path__))
+
+
+def find_contests(peer: str, options: Options) -> list[Contest]:
+    contests: Iterable[Contest] = importlib.import_module(f"{peers.__name__}.{peer}").contests(options)
+    return list(contests)

@@ -1,0 +1,1 @@
+"""One module per peer, named after it, that defines `contests(options)`."""
