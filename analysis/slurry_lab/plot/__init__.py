@@ -1,0 +1,1 @@
+"""Draws a run's history and probes."""
