@@ -1,0 +1,138 @@
+"""What a study found, in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from slurry_lab.report.convergence import refinements
+from slurry_lab.report.forecast import forecasts, why_not_modelled
+from slurry_lab.report.measures import EFFICIENCY_FLOOR, Spread, core_hours, efficiency, first_below
+from slurry_lab.report.method_charts import cost_per_simulated_time
+from slurry_lab.report.results import Measure, Part, Point, Study
+from slurry_lab.report.series import scaling_series
+from slurry_lab.report.wording import counted, describe, duration, listed, number, percent
+
+FLOOR = percent(EFFICIENCY_FLOOR)
+COSTED_WORK = 100_000  # steps or solves
+NAMED_SERIES = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    text: str
+    part: str = ""
+
+
+def contests(part: Part, key: str, measure: Measure) -> list[tuple[str, dict[str, Spread | None]]]:
+    """The methods that met under the same settings, from the largest grid and the most ranks down."""
+    found: dict[str, dict[str, Spread | None]] = {}
+    for point in sorted(part.points, key=lambda point: (point.size() or 0, point.ranks), reverse=True):
+        others = {name: text for name, text in point.settings.items() if name != key}
+        found.setdefault(describe(others), {})[point.settings[key]] = measure(point)
+    return [(where, costs) for where, costs in found.items() if len(costs) > 1 and any(costs.values())]
+
+
+def ranking(costs: Mapping[str, Spread | None]) -> list[tuple[str, Spread]]:
+    return sorted(((name, cost) for name, cost in costs.items() if cost), key=lambda entry: entry[1].median)
+
+
+def fastest(part: Part, noun: str, measure: Measure, per: str) -> Iterator[Finding]:
+    key = part.key_for(noun)
+    held = contests(part, key, measure) if key and not part.convergence else []
+    if not held:
+        return
+    where, costs = held[0]
+    (winner, best), *rest = ranking(costs)
+    text = f"{winner} is the fastest{f' at {where}' if where else ''}, with {duration(best.median)} per {per}."
+    if rest:
+        text += (
+            " " + listed([f"{name} takes {number(cost.median / best.median)}× as long" for name, cost in rest]) + "."
+        )
+        if rest[0][1].low <= best.high:
+            text += f" The repeats of {winner} and {rest[0][0]} overlap, so their order is not settled."
+    if untimed := [name for name, cost in costs.items() if not cost]:
+        text += f" There is no valid time there for {listed(untimed)}."
+    upsets = [f"{name} at {where}" for where, costs in held[1:] if (name := ranking(costs)[0][0]) != winner]
+    if len(held) > 1:
+        text += (
+            f" Elsewhere the fastest is {some(upsets)}." if upsets else f" {winner} leads in every other setting too."
+        )
+    yield Finding(f"Fastest {noun}", text, part.name)
+
+
+def some(labels: Sequence[str]) -> str:
+    more = len(labels) - NAMED_SERIES
+    return "; ".join(labels[:NAMED_SERIES]) + (f"; and {more} more" if more > 0 else "")
+
+
+def efficiency_in_words(efficiencies: Mapping[str, Mapping[int, Spread]]) -> str:
+    """Series with the same verdict share a sentence."""
+    verdicts: dict[tuple[bool, int], dict[str, float]] = {}
+    for label, values in efficiencies.items():
+        below = first_below(values)
+        ranks = below or max(values)
+        verdicts.setdefault((below is None, ranks), {})[label] = values[ranks].median
+    sentences = []
+    for (holds, ranks), found in sorted(verdicts.items()):
+        verdict = f"stays at or above {FLOOR} up to" if holds else f"falls below {FLOOR} at"
+        which = [f"{label} ({percent(found[label])})".strip() for label in sorted(found, key=found.__getitem__)]
+        sentences.append(f"Efficiency {verdict} {counted(ranks, 'rank')}{'' if '' in found else ' for'} {some(which)}.")
+    return " ".join(sentences)
+
+
+def scaling(study: Study, part: Part) -> Iterator[Finding]:
+    if measured := {series.label: efficiency(series.seconds_by_ranks, part.weak) for series in scaling_series(part)}:
+        yield Finding("Scaling, measured", efficiency_in_words(measured), part.name)
+    elif "ranks" in part.vary:
+        yield Finding("Scaling, measured", "Unknown: nothing has valid times on two rank counts.", part.name)
+    modelled = {forecast.series.label: forecast.efficiency for forecast in forecasts(study, part)}
+    sentences = [efficiency_in_words(modelled), why_not_modelled(study, part)]
+    if any(sentences):
+        yield Finding("Scaling, modelled and not measured", " ".join(filter(None, sentences)), part.name)
+
+
+def orders(part: Part) -> Iterator[Finding]:
+    found = [
+        f"{refinement.order:.2f}" + (f" for {refinement.series.label}" if refinement.series.label else "")
+        for refinement in refinements(part)
+        if refinement.order is not None
+    ]
+    if part.convergence:
+        text = (
+            f"The finest three runs give {'; '.join(found)}." if found else "Unknown: it takes three runs that differ."
+        )
+        yield Finding(f"Order of accuracy in {part.convergence}", text, part.name)
+
+
+def price(part: Part) -> Iterator[Finding]:
+    """Of the quickest way that was found to run the largest grid."""
+    timed = [(point, time.median) for point in part.points if (time := point.timing())]
+    if timed and not part.convergence:
+        point, seconds = min(timed, key=lambda entry: (-(entry[0].size() or 0), entry[1]))
+        hours = core_hours([(point.ranks, COSTED_WORK * seconds)])
+        cells = f" of {number(size)} cells" if (size := point.size()) else ""
+        how = describe(point.settings | {"ranks": str(point.ranks)})
+        text = (
+            f"{counted(COSTED_WORK, part.unit)}{cells} would take {number(hours)} core-hours at the best time ({how})."
+        )
+        yield Finding("Core-hours", text, part.name)
+
+
+def totals(study: Study) -> Iterator[Finding]:
+    timed = [row for row in study.rows if row.timed]
+    hours = core_hours((row.ranks, row.numbers.get("wall_seconds", 0)) for row in timed)
+    if timed:
+        yield Finding("Core-hours", f"The study's {counted(len(timed), 'timed run')} took {number(hours)} core-hours.")
+    if untimed := len(study.rows) - len(timed):
+        yield Finding("Left out", f"No timing includes {counted(untimed, 'run')} of {len(study.rows)}, listed below.")
+    for text in study.skipped:
+        yield Finding("Skipped", text)
+
+
+def find(study: Study) -> list[Finding]:
+    found: list[Finding] = []
+    for part in study.parts:
+        found += fastest(part, "solver", Point.timing, part.unit)
+        found += fastest(part, "integrator", cost_per_simulated_time, "unit of simulated time")
+        found += [*scaling(study, part), *orders(part), *price(part)]
+    return [*found, *totals(study)]

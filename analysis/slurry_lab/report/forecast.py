@@ -1,0 +1,62 @@
+"""Applies the model to a study's measurements and predicted traffic."""
+
+from dataclasses import dataclass
+
+from slurry_lab.report.measures import Spread, efficiency
+from slurry_lab.report.model import Network, step_seconds
+from slurry_lab.report.results import Part, Prediction, Study, spread
+from slurry_lab.report.series import Series, along_ranks, work_per_rank
+from slurry_lab.report.wording import CELLS_PER_RANK
+
+
+@dataclass(frozen=True)
+class Forecast:
+    series: Series
+    seconds: dict[int, Spread]  # modelled, for the rank counts past the timed ones
+    efficiency: dict[int, Spread]  # of those, against the measured time on the fewest ranks
+
+
+def predictions_for(part: Part, series: Series) -> dict[int, Prediction]:
+    def belongs(prediction: Prediction) -> bool:
+        settings = prediction.settings | {CELLS_PER_RANK: work_per_rank(prediction.cells, prediction.ranks)}
+        return all(settings.get(key) == text for key, text in series.settings.items())
+
+    return {prediction.ranks: prediction for prediction in part.predictions if belongs(prediction)}
+
+
+def forecast_series(part: Part, series: Series, network: Network) -> Forecast | None:
+    measured, predictions = series.seconds_by_ranks, predictions_for(part, series)
+    if not measured:
+        return None
+    last = series.points[max(measured)]
+    computing = spread(row.numbers["seconds"] - row.numbers.get("phase_communication", 0) for row in last.timed)
+    cells = predictions[last.ranks].cells_per_rank if last.ranks in predictions else (last.size() or 0) / last.ranks
+    if not computing or computing.median <= 0 or not cells:
+        return None
+    iterations = last.outcome("iterations_per_step") or Spread.exact(0)
+    seconds = {}
+    for ranks, prediction in sorted(predictions.items()):
+        if ranks > last.ranks and prediction.per_step and prediction.per_iteration:
+            traffic = prediction.per_step.plus(prediction.per_iteration, iterations.median)
+            time = step_seconds(computing.median / cells, prediction.cells_per_rank, traffic, ranks, network)
+            seconds[ranks] = Spread.exact(time)
+    efficiencies = efficiency(measured | seconds, part.weak)
+    return Forecast(series, seconds, {ranks: efficiencies[ranks] for ranks in seconds}) if seconds else None
+
+
+def forecasts(study: Study, part: Part) -> list[Forecast]:
+    network = study.network
+    if not network:
+        return []
+    return [found for series in along_ranks(part) if (found := forecast_series(part, series, network))]
+
+
+def why_not_modelled(study: Study, part: Part) -> str | None:
+    if part.predictions and not study.network:
+        return "There is no model, since messages were not timed: that takes a machine with two cores or more."
+    unknown = [
+        series.label or "this case"
+        for series in along_ranks(part)
+        if any(not (entry.per_step and entry.per_iteration) for entry in predictions_for(part, series).values())
+    ]
+    return f"The solver's traffic is unknown, so there is no model for {'; '.join(unknown)}." if unknown else None
