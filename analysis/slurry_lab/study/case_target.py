@@ -1,0 +1,110 @@
+"""Runs of a case: `slurry check` and `slurry run`."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from slurry_lab.errors import LabError
+from slurry_lab.launch import call_slurry, call_slurry_json, set_flags
+from slurry_lab.reading import open_run
+from slurry_lab.study.points import Json, Point
+from slurry_lab.study.rank_constants import rank_constants, texts_in
+
+UNTIMED_PHASES = ("setup", "output")
+
+
+def read_loosely(path: Path) -> Any:
+    """Every scalar stays text. What is wrong with a case is for Slurry to say."""
+    try:
+        return yaml.load(path.read_bytes(), yaml.BaseLoader)
+    except (yaml.YAMLError, OSError, RecursionError):
+        return None
+
+
+def look_up(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+@cache
+def writes_checkpoints() -> bool:
+    return "checkpoint" in json.loads(call_slurry("keys", "--json-schema"))["properties"]
+
+
+class CaseTarget:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.case = read_loosely(path)
+        self.forced: Json = {"checkpoint": "none"} if writes_checkpoints() else {}
+
+    def inputs(self, point: Point) -> list[Path]:
+        named = {self.path.parent / text for text in texts_in([self.case, point.settings])}
+        return [self.path, *sorted(filter(os.path.isfile, named))]
+
+    def dimension(self, settings: Json) -> int:
+        size = (
+            settings.get("domain.size") or look_up(settings, "domain", "size") or look_up(self.case, "domain", "size")
+        )
+        return 2 if isinstance(size, list) and len(size) == 2 else 3
+
+    def flags(self, point: Point) -> list[str]:
+        forced = self.forced | {"time.warm_up": point.part.warm_up}
+        if point.part.convergence:
+            forced["output.snapshots"] = {"fields": ["velocity"], "precision": "double"}
+        own = {
+            key: value
+            for key, value in point.settings.items()
+            if not any(f"{key}.".startswith(f"{section}.") for section in forced)
+        }
+        settings = rank_constants(own, point.ranks, self.dimension(own)) | own
+        sections_first = sorted(settings, key=lambda key: (key.count("."), key))
+        return list(set_flags({key: settings[key] for key in sections_first} | forced))
+
+    def check(self, point: Point) -> Json:
+        steps = point.settings.get("time.steps")
+        if isinstance(steps, int) and 0 <= steps <= point.part.warm_up and not point.part.convergence:
+            raise point.refusal("time.steps", f"leaves no step to time after a warm_up of {point.part.warm_up}")
+        try:
+            return dict(call_slurry_json("check", self.path, *self.flags(point), "--ranks", point.ranks))
+        except LabError as error:
+            message = str(error)
+            for key, value in point.settings.items():
+                _, flag = set_flags({key: value})
+                if message.startswith(f"--set {key}="):
+                    raise point.refusal(key, message.removeprefix(f"--set {flag}: ").removeprefix(f"{key}: ")) from None
+            raise point.refusal(None, message) from None
+
+    def options(self, point: Point, sizes: Json) -> list[str]:
+        return self.flags(point)
+
+    def arguments(self, point: Point, sizes: Json, folder: Path) -> list[str]:
+        return ["run", str(self.path), "-o", str(folder), *self.flags(point)]
+
+    def collect(self, sizes: Json, folder: Path, printed: str) -> Json:
+        report = open_run(folder).report
+        steps, solves = report["steps"], report["pressure_solves_per_step"]
+        has_fixed_step = look_up(read_loosely(folder / "case.yaml"), "time", "dt") is not None
+        columns = {
+            "status": "finished",
+            "steps": steps,
+            "dt": sizes["dt"] if has_fixed_step or not steps else report["time"] / steps,
+            "setup_seconds": report["phases"]["setup"],
+            "wall_seconds": report["wall_seconds"],
+            "peak_memory_bytes": report["peak_memory_bytes"],
+        }
+        if not (timed := report["timed_steps"]):
+            return columns
+        phases = {name: seconds for name, seconds in report["phases"].items() if name not in UNTIMED_PHASES}
+        return columns | {
+            "seconds": report["seconds_per_step"],
+            **{f"phase_{name}": seconds / timed for name, seconds in phases.items()},
+            "iterations": report["pressure_iterations_per_step"] / solves if solves else None,
+            "iterations_per_step": report["pressure_iterations_per_step"],
+            "imbalance": report["time_imbalance"],
+            "memory_traffic_bytes": report["memory_traffic_bytes_per_step"],
+        }
