@@ -1,0 +1,1 @@
+"""Makes pictures, a film and a state file through ParaView."""

@@ -1,0 +1,167 @@
+"""Run by pvbatch, in ParaView's own Python, so it imports nothing of this package. It reads a job from a JSON file."""
+
+import importlib
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from paraview import simple
+
+Job = dict[str, Any]  # the fields of scene.Scene, and `size`, `fps`, `frames`, `film` and `state`
+
+INK = [0.1, 0.1, 0.1]
+SEEDS = 64  # of streamlines
+
+
+def extents(job: Job) -> list[float]:
+    return [high - low for low, high in job["bounds"]]
+
+
+def centre(job: Job) -> list[float]:
+    return [(low + high) / 2 for low, high in job["bounds"]]
+
+
+def show_plain(source: Any, view: Any, colour: list[float]) -> Any:
+    display = simple.Show(source, view)
+    display.ColorArrayName = ["POINTS", ""]
+    display.AmbientColor = display.DiffuseColor = colour
+    return display
+
+
+def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> None:
+    """Flat things are unlit, so that their colours are those of the bar."""
+    display = simple.Show(source, view)
+    display.Representation = "Surface"
+    colours = simple.GetColorTransferFunction(job["field"])
+    colours.AutomaticRescaleRangeMode = "Never"
+    presets = ["Cool to Warm"] if job["signed"] else ["Viridis (matplotlib)", "Viridis"]  # renamed in ParaView 6
+    colours.ApplyPreset(
+        next(filter(simple.servermanager.vtkSMTransferFunctionPresets.GetInstance().HasPreset, presets))
+    )
+    colours.RescaleTransferFunction(*job["colour_range"])
+    if job["component"] == "Z":
+        colours.VectorMode, colours.VectorComponent = "Component", 2
+    display.ColorArrayName, display.LookupTable = ["POINTS", job["field"]], colours
+    display.Ambient, display.Diffuse, display.Specular = (0.35, 0.9, 0.3) if lit else (1, 0, 0)
+
+    bar = simple.GetScalarBar(colours, view)
+    bar.Title, bar.ComponentTitle, bar.Visibility = job["label"], "", 1
+    bar.TitleColor = bar.LabelColor = INK
+    bar.TitleFontSize = bar.LabelFontSize = font_size(job)
+    bar.WindowLocation, bar.Position, bar.ScalarBarLength = "Any Location", [0.87, 0.2], 0.6
+    bar.AddRangeLabels = 0
+
+
+def font_size(job: Job) -> int:
+    return max(8, round(int(job["size"][1]) / 40))
+
+
+def show_streamlines(points: Any, view: Any, job: Job) -> None:
+    """Seeds lie on a lattice, which finds every large eddy wherever it is."""
+    (left, right), (bottom, top), _ = job["bounds"]
+    width, height, _ = extents(job)
+    spacing = math.sqrt(width * height / SEEDS)
+    columns, rows = max(2, round(width / spacing)), max(2, round(height / spacing))
+    dx, dy = width / columns / 2, height / rows / 2
+    seeds = simple.Plane(registrationName="seeds", XResolution=columns - 1, YResolution=rows - 1)
+    seeds.Origin = [left + dx, bottom + dy, 0]
+    seeds.Point1, seeds.Point2 = [right - dx, bottom + dy, 0], [left + dx, top - dy, 0]
+    lines = simple.StreamTracerWithCustomSource(registrationName="streamlines", Input=points, SeedSource=seeds)
+    lines.Vectors, lines.MaximumStreamlineLength = ["POINTS", "velocity"], 6 * spacing
+    lines.ComputeVorticity = 0
+    display = show_plain(lines, view, INK if job["signed"] else [1, 1, 1])
+    display.Ambient, display.Diffuse, display.Opacity, display.LineWidth = 1, 0, 0.55, 1.2
+    display.Position = [0, 0, 1e-3 * spacing]
+
+
+def colour_map(points: Any, view: Any, job: Job) -> None:
+    # ParaView 5.11 draws this reader's flat grid as one of its edges. Merging makes the grid unstructured.
+    show_coloured(simple.MergeBlocks(registrationName="map", Input=points), view, job, lit=False)
+    if job["streamlines"]:
+        show_streamlines(points, view, job)
+    (x, y, _), (width, height, _) = centre(job), extents(job)
+    aspect = job["size"][0] / job["size"][1]
+    half_height = max(height / 0.86, width / aspect / 0.8) / 2
+    x += 0.13 * half_height * aspect  # leaves the right for the colour bar
+    view.InteractionMode, view.CameraParallelProjection, view.CameraParallelScale = "2D", 1, half_height
+    view.CameraFocalPoint, view.CameraPosition, view.CameraViewUp = [x, y, 0], [x, y, 4 * half_height], [0, 1, 0]
+    view.OrientationAxesVisibility = 0
+
+
+def look_at_box(points: Any, view: Any, job: Job) -> None:
+    show_plain(simple.Outline(registrationName="domain", Input=points), view, INK)
+    aspect = job["size"][0] / job["size"][1]
+    distance = 2.05 * math.hypot(*extents(job)) * max(1, 1.3 / aspect)
+    direction = [0.5, -0.76, 0.42]
+    view.CameraFocalPoint = view.CenterOfRotation = centre(job)
+    view.CameraPosition = [middle + distance * step for middle, step in zip(centre(job), direction, strict=True)]
+    view.CameraViewUp, view.OrientationAxesLabelColor = [0, 0, 1], INK
+
+
+def isosurfaces(points: Any, view: Any, job: Job) -> None:
+    surfaces = simple.Contour(registrationName="vortices", Input=points)
+    surfaces.ContourBy, surfaces.Isosurfaces, surfaces.ComputeScalars = ["POINTS", "q_criterion"], [job["q_level"]], 1
+    show_coloured(surfaces, view, job, lit=True)
+    look_at_box(points, view, job)
+
+
+def slices(points: Any, view: Any, job: Job) -> None:
+    for axis, name in enumerate("xyz"):
+        plane = simple.Slice(registrationName=f"slice {name}", Input=points)
+        plane.SliceType.Origin, plane.SliceType.Normal = centre(job), [int(axis == each) for each in range(3)]
+        show_coloured(plane, view, job, lit=False)
+        show_plain(simple.Outline(registrationName=f"edge {name}", Input=plane), view, INK)
+    look_at_box(points, view, job)
+
+
+VIEWS = {"map": colour_map, "isosurfaces": isosurfaces, "slices": slices}
+
+
+def show_time(view: Any, job: Job) -> None:
+    clock = simple.AnnotateTime(registrationName="time")
+    clock.Format = "t = {time:.4g}" + ("" if job["q_level"] is None else f"    Q = {job['q_level']:g}")
+    display = simple.Show(clock, view)
+    display.Color, display.FontSize, display.WindowLocation = INK, font_size(job), "Upper Left Corner"
+
+
+def write_film(frames: list[str], job: Job) -> None:
+    """From the saved frames, so that nothing is rendered twice."""
+    reader = importlib.import_module("vtkmodules.vtkIOImage").vtkPNGReader()
+    writer = importlib.import_module("vtkmodules.vtkIOOggTheora").vtkOggTheoraWriter()
+    writer.SetInputConnection(reader.GetOutputPort())
+    writer.SetFileName(job["film"])
+    writer.SetRate(job["fps"])
+    writer.SetQuality(2)
+    reader.SetFileName(frames[0])
+    writer.Start()
+    for frame in frames:
+        reader.SetFileName(frame)
+        writer.Write()
+    writer.End()
+
+
+def render(job: Job) -> None:
+    simple._DisableFirstRenderCameraReset()
+    reader = simple.XDMFReader(registrationName="fluid", FileNames=[job["index"]])
+    reader.UpdatePipelineInformation()
+    view = simple.GetActiveViewOrCreate("RenderView")
+    view.ViewSize, view.UseColorPaletteForBackground, view.Background = job["size"], 0, [1, 1, 1]
+    animation = simple.GetAnimationScene()
+    animation.UpdateAnimationUsingDataTimeSteps()
+    times = list(animation.TimeKeeper.TimestepValues) or [0.0]
+    animation.AnimationTime = times[-1]
+    VIEWS[job["view"]](simple.CellDatatoPointData(registrationName="at points", Input=reader), view, job)
+    show_time(view, job)
+
+    frames = [str(Path(job["frames"]) / f"{number:06}.png") for number in range(len(times))]
+    for time, frame in zip(times, frames, strict=True):
+        animation.AnimationTime = view.ViewTime = time
+        simple.SaveScreenshot(frame, view, ImageResolution=job["size"])
+    simple.SaveState(job["state"])
+    write_film(frames, job)
+
+
+if __name__ == "__main__":
+    render(json.loads(Path(sys.argv[1]).read_text()))
