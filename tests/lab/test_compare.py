@@ -1,0 +1,143 @@
+"""The method on known times, and the command against a stand-in for CaNS."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+
+import pytest
+
+from slurry_lab import LabError
+from slurry_lab.compare.cans_input import layouts
+from slurry_lab.compare.contest import Contest, FailedRun, Sample
+from slurry_lab.compare.method import compare
+from slurry_lab.launch import call_slurry_json
+
+# Takes its answer from Slurry, on a case that it builds from input.nml alone, and claims one second per step.
+STAND_IN = """
+import json, math, os, re
+import numpy as np
+from slurry_lab import open_run
+from slurry_lab.launch import call_slurry
+
+text = open("input.nml").read()
+def entry(name):
+    return re.search(rf"\\b{re.escape(name)} = (\\S+?),?\\s", text)[1]
+cells = json.loads("[" + re.search(r"ng\\(1:3\\) = (.*)", text)[1] + "]")
+domain = {"size": [float(entry("l(1:3)").removeprefix("3*"))] * 3, "cells": cells}
+fluid = {"kinematic_viscosity": 1 / float(entry("visci"))}
+if entry("inivel") == "'tgv'":
+    domain["periodic"], fluid["velocity"] = list("xyz"), ["sin(x)*cos(y)*cos(z)", "-cos(x)*sin(y)*cos(z)", 0]
+else:
+    domain["boundaries"] = {"z_max": {"velocity": [1, 0, 0]}}
+time = {"steps": int(entry("nstep")), "dt": float(entry("dt_f"))}
+with open("case.yaml", "w") as file:
+    json.dump({"domain": domain, "fluid": fluid, "time": time}, file)
+run = "../answer " + entry("inivel")  # in the comparison's scratch folder, so that each case runs once
+if not os.path.exists(run):
+    call_slurry("run", "case.yaml", "-o", run)
+energy = open_run(run).history["fluid.kinetic_energy"][-1] * float(os.environ["ENERGY_FACTOR"])
+for component in "uvw":
+    np.full(math.prod(cells), math.sqrt(2 * energy / 3)).tofile(f"data/fld_{component}.bin")
+for step in range(time["steps"]):
+    print(" Average, minimum & maximum elapsed time: \\n  ", 1.0 if step else 50.0, 0.5, 2.0)
+"""
+
+
+def lab_compare(folder, *words, **variables):
+    command = [sys.executable, "-m", "slurry_lab", "compare", "--ranks", "1", *words]
+    environment = os.environ | {"CANS_PROGRAM": ""} | variables
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def executable(path, source):
+    path.write_text(f"#!{sys.executable}\n{source}")
+    path.chmod(0o755)
+    return str(path)
+
+
+def scripted(log, name, seconds, result=1.0):
+    def measure():
+        log.append(name)
+        if not seconds:
+            raise FailedRun("does not apply")
+        return Sample(seconds.pop(0), result)
+
+    return measure
+
+
+def contest(ours, **theirs):
+    return Contest("case", "step", "energy", ours, theirs, math.isclose)
+
+
+def test_ratio_of_medians_against_the_best_setting_run_in_turn():
+    log = []
+    settings = {"broken": [], "slow": [90], "lucky": [5, 20, 21, 22], "best": [7, 8, 12, 10]}
+    theirs = {name: scripted(log, name, seconds) for name, seconds in settings.items()}
+    result = compare(contest(scripted(log, "ours", [2, 1, 4]), **theirs), 3, print)
+    assert log == [*settings, *["ours", "lucky", "best"] * 3]
+    assert (result.peer_setting, result.ratio, result.ratio_min, result.ratio_max) == ("best", 5, 2, 12)
+
+
+@pytest.mark.parametrize("result", [1.001, math.nan])
+def test_different_results_give_no_ratio(result):
+    with pytest.raises(LabError, match="did not compute the same thing"):
+        compare(contest(scripted([], "ours", [1]), only=scripted([], "only", [1], result)), 3, print)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 7, 12])
+def test_every_layout_of_cans_uses_all_ranks(ranks):
+    tried = layouts(ranks)
+    assert len({str(layout) for layout in tried}) == len(tried)
+    assert {math.prod(layout.dims) for layout in tried} == {ranks}
+
+
+def test_cans_gives_a_ratio_for_each_case_and_leaves_nothing_behind(tmp_path):
+    program = executable(tmp_path / "my cans", STAND_IN)
+    done = lab_compare(tmp_path, "cans", "--json", "--cells", "8,6,4", CANS_PROGRAM=program, ENERGY_FACTOR="1")
+    assert done.returncode == 0, done.stderr
+    results = json.loads(done.stdout)
+    assert [result["case"] for result in results] == ["vortex 8x6x4", "cavity 8x6x4"]
+    for result in results:
+        assert result["peer_seconds"] == [1, 1, 1]
+        assert result["ratio"] == pytest.approx(1 / sorted(result["slurry_seconds"])[1])
+    assert os.listdir(tmp_path) == ["my cans"]
+
+
+@pytest.mark.parametrize(
+    "source, complaint",
+    [(STAND_IN, "did not compute the same thing"), ("exit('no input')", "no input")],
+    ids=["other_energy", "failure"],
+)
+def test_a_wrong_cans_fails_the_comparison(tmp_path, source, complaint):
+    program = executable(tmp_path / "cans", source)
+    done = lab_compare(tmp_path, "cans", "--json", "--program", program, "--cells", "8,6,4", ENERGY_FACTOR="1.000001")
+    assert done.returncode == 1 and complaint in done.stderr and not done.stdout
+
+
+def test_hypre_is_compared_on_each_problem(tmp_path):
+    try:
+        call_slurry_json("bench", "poisson", "--cells", "8,8", "--solvers", "pfmg,boomeramg")
+    except LabError as error:
+        pytest.skip(f"no hypre: {error}")
+    done = lab_compare(tmp_path, "hypre", "--cells", "24,20")
+    assert done.returncode == 0, done.stderr
+    box, obstacles, surface = done.stdout.splitlines()[1:4]
+    assert box.startswith("box 24x20") and box.endswith("pfmg") and "set-up" not in box
+    assert "set-up and solve" in obstacles and "set-up and solve" in surface
+
+
+@pytest.mark.parametrize(
+    "words, complaint",
+    [
+        (["cans"], "CANS_PROGRAM"),
+        (["cans", "--program", "absent"], "cannot find"),
+        (["cans", "--program", sys.executable, "--cells", "8,8"], "three-dimensional"),
+        (["hypre", "--repeats", "2"], "at least 3"),
+        (["hypre", "--cells", "8,0"], "expected NX,NY"),
+    ],
+)
+def test_wrong_arguments_are_refused(tmp_path, words, complaint):
+    done = lab_compare(tmp_path, *words)
+    assert done.returncode == 2 and complaint in done.stderr

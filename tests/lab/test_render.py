@@ -1,0 +1,112 @@
+"""The scene suits the output, and ParaView's pictures show the flow where it is."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from slurry_lab import open_run
+from slurry_lab.launch import call_slurry, execute
+from slurry_lab.render.command import paraview_command
+from slurry_lab.render.scene import choose_scene
+
+needs_paraview = pytest.mark.skipif(
+    not shutil.which(os.environ.get("PVBATCH") or "pvbatch"), reason="pvbatch is not installed; PVBATCH may name it"
+)
+
+CAVITY = {
+    "domain": {"size": [2, 1], "cells": [24, 16], "origin": [5, -3], "boundaries": {"y_max": {"velocity": [1, 0]}}},
+    "fluid": {"kinematic_viscosity": 0.02},
+}
+VORTEX = {
+    "domain": {"size": ["2*pi"] * 3, "cells": [16, 14, 12], "periodic": ["x", "y", "z"]},
+    "fluid": {"kinematic_viscosity": 0.1, "velocity": ["sin(x)*cos(y)*cos(z)", "-cos(x)*sin(y)*cos(z)", 0]},
+}
+RELOAD = """
+import sys
+from paraview import simple
+simple.LoadState(sys.argv[1])
+simple.SaveScreenshot(sys.argv[2], simple.GetRenderViews()[0], ImageResolution=[400, 300])
+"""
+
+
+def simulate(folder, case, snapshots):
+    time = {"steps": 40, "dt": 0.02}
+    (folder / "case.yaml").write_text(json.dumps(case | {"time": time, "output": {"snapshots": snapshots}}))
+    call_slurry("run", folder / "case.yaml", "-o", folder / "it's a run")
+    return open_run(folder / "it's a run")
+
+
+def render(run, *words, **variables):
+    command = [sys.executable, "-m", "slurry_lab", "render", run.folder.name, "--size", "400x300", *words]
+    return subprocess.run(command, cwd=run.folder.parent, env=os.environ | variables, capture_output=True, text=True)
+
+
+def coloured(path):
+    """The picture without its colour bar and axes, and which of its pixels are not grey."""
+    picture = imread(path)[:, 45:335, :3]
+    return picture, np.ptp(picture, axis=-1) > 0.1
+
+
+@needs_paraview
+def test_flat_run_gives_frames_a_film_and_a_state_that_opens_the_same_scene(tmp_path):
+    run = simulate(tmp_path, CAVITY, {"every_steps": 20})
+    folder = run.folder / "render"
+    (folder / "frames").mkdir(parents=True)
+    (folder / "frames/000009.png").touch()  # of an earlier, longer run
+    done = render(run)
+    assert done.returncode == 0, done.stderr
+    assert sorted(os.listdir(folder / "frames")) == ["000000.png", "000001.png", "000002.png"]
+    assert b"theora" in (folder / "film.ogv").read_bytes()[:100]
+
+    picture, flow = coloured(folder / "last.png")
+    rows = np.flatnonzero(flow.mean(axis=1) > 0.3)
+    assert len(rows) == pytest.approx(0.8 * 400 / 2, rel=0.1)  # twice as wide as high
+    green = np.median(picture[rows, :, 1], axis=1)  # rises with speed
+    assert green[2] > green[-3] + 0.4  # the lid is at the top
+
+    (tmp_path / "reload.py").write_text(RELOAD)
+    done = execute([*paraview_command(), tmp_path / "reload.py", folder / "scene.pvsm", tmp_path / "again.png"])
+    assert done.returncode == 0, done.stderr
+    assert np.abs(coloured(tmp_path / "again.png")[0] - picture).mean() < 0.01
+
+
+@needs_paraview
+@pytest.mark.parametrize("fields, view", [(["velocity", "q_criterion"], "isosurfaces"), (["pressure"], "slices")])
+def test_three_dimensions_show_vortices_if_stored_and_else_slices(tmp_path, fields, view):
+    run = simulate(tmp_path, VORTEX, {"fields": fields})
+    done = render(run)
+    assert done.returncode == 0 and view in done.stdout, done.stderr
+    assert 0.03 < coloured(run.folder / "render/last.png")[1].mean() < 0.6
+
+
+def test_colour_range_covers_all_times(tmp_path):
+    run = simulate(tmp_path, VORTEX, {"every_steps": 20})
+    speeds = [np.linalg.norm(snapshot["velocity"], axis=-1).max() for snapshot in run.snapshots]
+    assert speeds[-1] < 0.9 * speeds[0]
+    assert choose_scene(run).colour_range == pytest.approx((0, speeds[0]))
+    low, high = choose_scene(run, "pressure").colour_range
+    assert low == -high < 0
+
+
+def test_what_is_missing_is_named(tmp_path):
+    run = simulate(tmp_path, CAVITY, {"every_steps": 20})
+    refusals = {
+        "cannot find ParaView": render(run, PVBATCH="no-such-pvbatch"),
+        "have no vorticity": render(run, "--field", "vorticity"),
+    }
+    run.snapshots[1].path.unlink()
+    refusals["000001.h5, which is missing"] = render(run)
+    for complaint, done in refusals.items():
+        assert done.returncode == 2 and complaint in done.stderr
+    assert not (run.folder / "render").exists()
+
+
+def test_a_run_without_snapshots_is_refused(tmp_path):
+    done = render(simulate(tmp_path, CAVITY, "none"))
+    assert done.returncode == 2 and "has no snapshots" in done.stderr
