@@ -5,6 +5,7 @@ import csv
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -163,14 +164,14 @@ def test_shares_of_time_and_bandwidth(tmp_path):
 
 def test_the_model_goes_on_from_the_last_timed_run(tmp_path):
     iterative = {"iterative": True, "traffic_per_iteration": {"messages": 0, "bytes": 0, "reductions": 5}}
-    rows = [run(1, 8), run(2, 4.5, phase_communication=0.5, iterations_per_step=10), run(4, 99, timing_valid="false")]
+    rows = [run(1, 8), run(2, 4.15, phase_communication=0.5, iterations_per_step=10), run(4, 99, timing_valid="false")]
     study = write_study(tmp_path, [part(predictions=[prediction(n, **iterative) for n in (1, 2, 4, 16, 64)])], rows)
     expected = {4: 2 + 0.1 + 0.1, 16: 0.5 + 0.1 + 0.2, 64: 0.125 + 0.1 + 0.3}
     assert drawn(charts(study)["model-time"], "model") == [pytest.approx(expected)]
-    assert drawn(charts(study)["model-time"]) == [{1: 8, 2: 4.5}]
-    assert findings(study)["Scaling, measured"] == "Efficiency stays at or above 70% up to 2 ranks (89%)."
+    assert drawn(charts(study)["model-time"]) == [{1: 8, 2: 4.15}]
+    assert findings(study)["Scaling, measured"] == "Efficiency stays at or above 70% up to 2 ranks (96%)."
     assert findings(study)["Scaling, modelled and not measured"] == "Efficiency falls below 70% at 16 ranks (62%)."
-    assert "model, not measured" in [text.get_text() for text in draw(charts(study)["model-time"]).legends[0].texts]
+    assert "model, not measured" in [text.get_text() for text in draw(charts(study)["model-time"], {}).legends[0].texts]
 
 
 def test_a_weak_model_keeps_the_work_per_rank(tmp_path):
@@ -211,9 +212,17 @@ def test_many_series_are_split_into_panels_with_one_legend(tmp_path):
         for index in range(10)
         for ranks in (1, 2)
     ]
-    figure = draw(charts(write_study(tmp_path, [part(vary=["grid", "solver", "ranks"])], rows))["efficiency"])
+    figure = draw(charts(write_study(tmp_path, [part(vary=["grid", "solver", "ranks"])], rows))["efficiency"], {})
     assert [axes.get_title() for axes in figure.axes] == ["8²", "16²", "32²"]
     assert len({(line.get_color(), line.get_marker()) for line in figure.legends[0].legend_handles[:10]}) == 10
+
+
+def test_a_solver_keeps_its_colour_where_another_is_missing(tmp_path):
+    rows = [run(1, solver=name, grid=side, cells=side, iterations=9) for name in "ab" for side in (8, 16)]
+    found, palette = charts(write_study(tmp_path, [part(vary=["solver", "grid", "ranks"])], rows)), {}
+    both = found["iterations"]
+    first = draw(both, palette).axes[0].lines[1].get_color()
+    assert draw(replace(both, curves=both.curves[1:]), palette).axes[0].lines[0].get_color() == first
 
 
 def test_the_page_stands_alone_and_names_stay_text(tmp_path):

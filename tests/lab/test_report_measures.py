@@ -3,7 +3,7 @@
 import pytest
 
 from slurry_lab.report.measures import Spread, core_hours, efficiency, first_below, observed_order, speed_up
-from slurry_lab.report.model import Network, Traffic, step_seconds
+from slurry_lab.report.model import Network, Traffic, communication_seconds, seconds_per_cell
 
 
 def exact(seconds):
@@ -58,9 +58,14 @@ def test_equal_solutions_have_no_order():
     assert observed_order((4, 2, 1), [1e-3, 0]) is None
 
 
-def test_model_adds_computing_messages_bytes_and_reductions():
+def test_model_adds_messages_bytes_and_reductions():
     network = Network(latency=1e-6, bytes_per_second=1e9, reduction_seconds=2e-6, ranks=4)
     traffic = Traffic(4, 1000, 1).plus(Traffic(2, 1000, 1), times=3)
     assert traffic == Traffic(10, 4000, 4)
-    assert step_seconds(1e-8, 10_000, traffic, 64, network) == pytest.approx((100 + 10 + 4 + 4 * 2 * 3) * 1e-6)
-    assert step_seconds(1e-8, 10_000, Traffic(0, 0, 5), 1, network) == pytest.approx(100e-6)
+    assert communication_seconds(traffic, 64, network) == pytest.approx((10 + 4 + 4 * 2 * 3) * 1e-6)
+    assert communication_seconds(Traffic(0, 0, 5), 1, network) == 0
+
+
+@pytest.mark.parametrize(("explained", "expected"), [(1, 0.09), (5, 0.07), (None, 0.07)])
+def test_waiting_that_the_model_cannot_explain_counts_as_computing(explained, expected):
+    assert seconds_per_cell(10, 100, communication=3, explained=explained) == pytest.approx(expected)

@@ -7,7 +7,7 @@ from typing import Literal
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part
 from slurry_lab.report.series import Series
-from slurry_lab.report.wording import SELF_EXPLAINING, describe, duration, number, percent
+from slurry_lab.report.wording import SELF_EXPLAINING, describe, duration, is_grid, number, percent
 
 SERIES_IN_ONE_PANEL = 4
 
@@ -18,11 +18,23 @@ class Axis:
     scale: Literal["linear", "log", "count", "symlog"] = "linear"  # a count is logarithmic, with ticks at the data
     show: Callable[[float], str] = number
     includes: tuple[float, ...] = ()
+    names: dict[float, str] = field(default_factory=dict)  # of ticks, in place of their numbers
 
 
 RANKS = Axis("Ranks", "count")
-CELLS = Axis("Cells", "count")
 EFFICIENCY = Axis("Parallel efficiency", show=percent, includes=(0, 1.05))
+
+
+def size_axis(part: Part) -> Axis:
+    """Ticks name the grids, as in 64³, if those names are short and each size has only one."""
+    grids = {
+        (cells, describe({key: text}))
+        for point in part.points
+        for key, text in point.settings.items()
+        if is_grid(key) and (cells := point.size())
+    }
+    usable = len(dict(grids)) == len(grids) and all(len(name) <= 7 for _, name in grids)
+    return Axis("Cells", "count", names=dict(grids) if usable else {})
 
 
 def time_axis(part: Part) -> Axis:

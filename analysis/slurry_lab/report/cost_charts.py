@@ -1,12 +1,13 @@
 """Where the time goes: phases, communication, imbalance and memory bandwidth."""
 
 from collections.abc import Iterator
+from functools import partial
 from statistics import fmean
 
-from slurry_lab.report.charts import RANKS, Axis, Bar, BarChart, Chart, LineChart, bars_of, curves_of
+from slurry_lab.report.charts import RANKS, Axis, Bar, BarChart, Chart, LineChart, bars_of, curves_of, size_axis
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point, Study, spread
-from slurry_lab.report.series import along_ranks
+from slurry_lab.report.series import along, along_ranks
 from slurry_lab.report.wording import describe, duration, percent
 
 
@@ -57,11 +58,15 @@ def parallel_losses(study: Study, part: Part) -> Iterator[Chart]:
 
 
 def memory_bandwidth(study: Study, part: Part) -> Iterator[Chart]:
-    bars = bars_of(part, lambda point: bandwidth_share(study, point))
+    share = partial(bandwidth_share, study)
+    bars = bars_of(part, share)
     if bars and not part.convergence:
         caption = (
             "The modelled memory traffic over the measured time, as a share of the triad's bandwidth on as many "
             "ranks. A grid that fits in the cache can pass 100%."
         )
-        axis = Axis("Share of the measured memory bandwidth", show=percent, includes=(0, 1))
-        yield BarChart("bandwidth", "Memory bandwidth", caption, axis, bars)
+        axis = Axis("Share of the memory bandwidth", show=percent, includes=(0, 1))
+        if not part.weak and (curves := curves_of(along(part, Point.size), share)):
+            yield LineChart("bandwidth", "Memory bandwidth", caption, size_axis(part), axis, curves)
+        else:
+            yield BarChart("bandwidth", "Memory bandwidth", caption, axis, bars)

@@ -45,9 +45,8 @@ def fastest(part: Part, noun: str, measure: Measure, per: str) -> Iterator[Findi
     (winner, best), *rest = ranking(costs)
     text = f"{winner} is the fastest{f' at {where}' if where else ''}, with {duration(best.median)} per {per}."
     if rest:
-        text += (
-            " " + listed([f"{name} takes {number(cost.median / best.median)}× as long" for name, cost in rest]) + "."
-        )
+        (second, ratio), *others = [(name, f"{number(cost.median / best.median)}×") for name, cost in rest]
+        text += " " + listed([f"{second} takes {ratio} as long", *map(" ".join, others)]) + "."
         if rest[0][1].low <= best.high:
             text += f" The repeats of {winner} and {rest[0][0]} overlap, so their order is not settled."
     if untimed := [name for name, cost in costs.items() if not cost]:
@@ -76,6 +75,8 @@ def efficiency_in_words(efficiencies: Mapping[str, Mapping[int, Spread]]) -> str
     for (holds, ranks), found in sorted(verdicts.items()):
         verdict = f"stays at or above {FLOOR} up to" if holds else f"falls below {FLOOR} at"
         which = [f"{label} ({percent(found[label])})".strip() for label in sorted(found, key=found.__getitem__)]
+        if len(which) > NAMED_SERIES:
+            which = [f"{len(which)} of the {len(efficiencies)} series; the lowest is {which[0]}"]
         sentences.append(f"Efficiency {verdict} {counted(ranks, 'rank')}{'' if '' in found else ' for'} {some(which)}.")
     return " ".join(sentences)
 
@@ -124,7 +125,7 @@ def totals(study: Study) -> Iterator[Finding]:
     if timed:
         yield Finding("Core-hours", f"The study's {counted(len(timed), 'timed run')} took {number(hours)} core-hours.")
     if untimed := len(study.rows) - len(timed):
-        yield Finding("Left out", f"No timing includes {counted(untimed, 'run')} of {len(study.rows)}, listed below.")
+        yield Finding("Left out", f"The timings leave out {untimed} of {counted(len(study.rows), 'run')}; see below.")
     for text in study.skipped:
         yield Finding("Skipped", text)
 

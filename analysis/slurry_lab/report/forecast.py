@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from slurry_lab.report.measures import Spread, efficiency
-from slurry_lab.report.model import Network, step_seconds
-from slurry_lab.report.results import Part, Prediction, Study, spread
+from slurry_lab.report.model import Network, communication_seconds, seconds_per_cell
+from slurry_lab.report.results import Part, Prediction, Study
 from slurry_lab.report.series import Series, along_ranks, work_per_rank
 from slurry_lab.report.wording import CELLS_PER_RANK
 
@@ -24,24 +24,38 @@ def predictions_for(part: Part, series: Series) -> dict[int, Prediction]:
     return {prediction.ranks: prediction for prediction in part.predictions if belongs(prediction)}
 
 
+def traffic_seconds(prediction: Prediction | None, iterations: float, network: Network) -> float | None:
+    if not (prediction and prediction.per_step and prediction.per_iteration):
+        return None
+    return communication_seconds(
+        prediction.per_step.plus(prediction.per_iteration, iterations), prediction.ranks, network
+    )
+
+
 def forecast_series(part: Part, series: Series, network: Network) -> Forecast | None:
     measured, predictions = series.seconds_by_ranks, predictions_for(part, series)
     if not measured:
         return None
-    last = series.points[max(measured)]
-    computing = spread(row.numbers["seconds"] - row.numbers.get("phase_communication", 0) for row in last.timed)
+    last, nothing = series.points[max(measured)], Spread.exact(0)
     cells = predictions[last.ranks].cells_per_rank if last.ranks in predictions else (last.size() or 0) / last.ranks
-    if not computing or computing.median <= 0 or not cells:
+    if not cells:
         return None
-    iterations = last.outcome("iterations_per_step") or Spread.exact(0)
-    seconds = {}
-    for ranks, prediction in sorted(predictions.items()):
-        if ranks > last.ranks and prediction.per_step and prediction.per_iteration:
-            traffic = prediction.per_step.plus(prediction.per_iteration, iterations.median)
-            time = step_seconds(computing.median / cells, prediction.cells_per_rank, traffic, ranks, network)
-            seconds[ranks] = Spread.exact(time)
+    iterations = (last.outcome("iterations_per_step") or nothing).median
+    per_cell = seconds_per_cell(
+        measured[last.ranks].median,
+        cells,
+        (last.timing("phase_communication") or nothing).median,
+        traffic_seconds(predictions.get(last.ranks), iterations, network),
+    )
+    seconds = {
+        ranks: Spread.exact(per_cell * prediction.cells_per_rank + traffic)
+        for ranks, prediction in sorted(predictions.items())
+        if ranks > last.ranks and (traffic := traffic_seconds(prediction, iterations, network)) is not None
+    }
+    if per_cell <= 0 or not seconds:
+        return None
     efficiencies = efficiency(measured | seconds, part.weak)
-    return Forecast(series, seconds, {ranks: efficiencies[ranks] for ranks in seconds}) if seconds else None
+    return Forecast(series, seconds, {ranks: efficiencies[ranks] for ranks in seconds})
 
 
 def forecasts(study: Study, part: Part) -> list[Forecast]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from slurry_lab.report.charts import (
-    CELLS,
     Axis,
     BarChart,
     Chart,
@@ -11,6 +10,7 @@ from slurry_lab.report.charts import (
     LineChart,
     bars_of,
     curves_of,
+    size_axis,
     time_axis,
 )
 from slurry_lab.report.convergence import refinements
@@ -19,6 +19,7 @@ from slurry_lab.report.results import Part, Point, Study, read_residual_history
 from slurry_lab.report.series import along, scaling_series
 from slurry_lab.report.wording import duration
 
+GUIDE_OFFSET = 0.6  # keeps a reference slope from hiding under its curve
 UNFINISHED = "Runs that failed or timed out are left out."
 
 
@@ -28,7 +29,7 @@ def times(study: Study, part: Part) -> Iterator[Chart]:
     caption = f"Medians and the range of the repeats, without set-up. {UNFINISHED}"
     bars = bars_of(part, Point.timing)
     if not part.weak and (curves := curves_of(along(part, Point.size), Point.timing)):
-        yield LineChart("time-by-size", "Time against size", caption, CELLS, time_axis(part), curves)
+        yield LineChart("time-by-size", "Time against size", caption, size_axis(part), time_axis(part), curves)
     elif len(bars) > 1 and not scaling_series(part):
         yield BarChart("cost", f"Time per {part.unit}", caption, time_axis(part), bars)
 
@@ -44,7 +45,7 @@ def iterations(study: Study, part: Part) -> Iterator[Chart]:
     axis = Axis("Iterations per solve", "log")
     caption = f"Oversubscribed runs count here, since iterations do not depend on the clock. {UNFINISHED}"
     if curves := curves_of(along(part, Point.size), count):
-        yield LineChart("iterations", "Iterations against size", caption, CELLS, axis, curves)
+        yield LineChart("iterations", "Iterations against size", caption, size_axis(part), axis, curves)
     else:
         yield BarChart("iterations", "Iterations", caption, axis, bars)
 
@@ -88,8 +89,8 @@ def accuracy(study: Study, part: Part) -> Iterator[Chart]:
         errors.append(Curve(series.settings, values, note="" if order is None else f"order {order:.2f}"))
         if order is not None and round(order) > 0:
             finest = min(values)
-            slope = {step: values[finest].times((step / finest) ** round(order)) for step in values}
-            errors.append(Curve(series.settings, slope, "guide", "nearest whole order"))
+            slope = {step: values[finest].times(GUIDE_OFFSET * (step / finest) ** round(order)) for step in values}
+            errors.append(Curve(series.settings, slope, "guide", "slope of the nearest whole order"))
         if refinement.orders:
             orders.append(Curve(series.settings, {x: Spread.exact(p) for x, p in sorted(refinement.orders.items())}))
         cost = series.values(cost_per_simulated_time)
@@ -98,7 +99,7 @@ def accuracy(study: Study, part: Part) -> Iterator[Chart]:
     step = Axis("Grid spacing" if part.convergence == "space" else "Time step", "count")
     error = Axis("RMS difference from the next finer run", "log")
     if errors:
-        caption = "The order in the legend is that of the finest three runs."
+        caption = "A series' order is that of the finest three runs."
         yield LineChart("convergence", f"Convergence in {part.convergence}", caption, step, error, errors)
     if any(len(curve.values) > 1 for curve in orders):
         caption = "Each point comes from three successive runs, and stands at the middle one."

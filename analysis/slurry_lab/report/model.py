@@ -12,8 +12,9 @@ from dataclasses import dataclass
 ASSUMPTIONS = [
     "The time of a step is the computing time per cell × the busiest rank's cells + messages × latency + bytes / "
     "bandwidth + reductions × the time of one. Nothing overlaps.",
-    "The computing time per cell stays that of the timed run on the most ranks, less its communication phase. So "
-    "memory bandwidth grows with the ranks, and small boxes gain nothing from the cache.",
+    "The computing time per cell stays that of the timed run on the most ranks, less the communication that the "
+    "model explains there; packing and waiting count as computing. So memory bandwidth grows with the ranks, and "
+    "small boxes gain nothing from the cache.",
     "Messages, bytes and reductions are the program's own counts for each rank count.",
     "Every message has the latency and bandwidth measured here, without contention. A cluster's network is usually "
     "slower than one machine's shared memory, so the model is optimistic.",
@@ -44,11 +45,17 @@ class Network:
     ranks: int  # over which the reduction was timed; at least 2
 
 
-def step_seconds(seconds_per_cell: float, cells: float, traffic: Traffic, ranks: int, network: Network) -> float:
+def communication_seconds(traffic: Traffic, ranks: int, network: Network) -> float:
     reduction = network.reduction_seconds * math.log2(ranks) / math.log2(network.ranks)
     return (
-        seconds_per_cell * cells
-        + traffic.messages * network.latency
-        + traffic.bytes / network.bytes_per_second
-        + traffic.reductions * reduction
+        traffic.messages * network.latency + traffic.bytes / network.bytes_per_second + traffic.reductions * reduction
     )
+
+
+def seconds_per_cell(seconds: float, cells: float, communication: float, explained: float | None) -> float:
+    """The c of a timed run, of whose measured communication the model explains some.
+
+    The rest is packing and waiting, which do not vanish on more ranks. Were it dropped, the modelled efficiency would
+    jump above the measured one.
+    """
+    return (seconds - (communication if explained is None else min(communication, explained))) / cells

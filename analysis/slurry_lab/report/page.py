@@ -8,7 +8,7 @@ import jinja2
 
 from slurry_lab.report import cost_charts, method_charts, scaling_charts, tables
 from slurry_lab.report.charts import Chart, LineChart
-from slurry_lab.report.drawing import draw
+from slurry_lab.report.drawing import Palette, draw
 from slurry_lab.report.files import encode, file_stem, write_figures, write_whole
 from slurry_lab.report.findings import find
 from slurry_lab.report.model import ASSUMPTIONS
@@ -53,9 +53,9 @@ def charts_of(study: Study, part: Part) -> list[Chart]:
     return [chart for maker in CHART_MAKERS for chart in maker(study, part)]
 
 
-def make_section(study: Study, part: Part, anchor: str) -> Section:
+def make_section(study: Study, part: Part, anchor: str, palette: Palette) -> Section:
     figures = [
-        Illustration(chart, f"{anchor}_{chart.name}", encode(draw(chart)), tables.chart_table(chart))
+        Illustration(chart, f"{anchor}_{chart.name}", encode(draw(chart, palette)), tables.chart_table(chart))
         for chart in charts_of(study, part)
     ]
     return Section(part.name, anchor, figures, tables.part_table(part))
@@ -84,7 +84,8 @@ def write_report(folder: Path) -> Path:
     """Writes report.html and figures/ into a study's folder, and returns the page's path."""
     study = read_study(folder)
     taken: set[str] = set()
-    sections = [make_section(study, part, file_stem(part.name, taken)) for part in study.parts]
+    palette: Palette = {}
+    sections = [make_section(study, part, file_stem(part.name, taken), palette) for part in study.parts]
     page = render(study, sections)
     figures = [figure for section in sections for figure in section.figures]
     files = {f"{figure.stem}.{suffix}": content for figure in figures for suffix, content in figure.files.items()}
