@@ -1,6 +1,7 @@
 """How every figure looks."""
 
-from matplotlib import cycler, rcParams
+from cycler import cycler
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
