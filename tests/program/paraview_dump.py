@@ -14,7 +14,10 @@ def describe(reader, time):
         grid = grid.GetBlock(0)
     cells, data = range(grid.GetNumberOfCells()), grid.GetCellData()
     arrays = [data.GetArray(index) for index in range(data.GetNumberOfArrays())]
+    surface = simple.ExtractSurface(reader)
+    surface.UpdatePipeline(time)
     return {
+        "surface_cells": surface.GetDataInformation().GetNumberOfCells(),
         "time": time,
         "bounds": [grid.GetCell(cell).GetBounds() for cell in cells],
         "fields": {array.GetName(): [array.GetTuple(cell) for cell in cells] for array in arrays},

@@ -53,6 +53,7 @@ def test_reader_returns_an_asymmetric_field_at_the_right_coordinates_and_times(v
 
     bounds = np.reshape(frames[0]["bounds"], (-1, 3, 2))
     assert len(bounds) == np.prod(CELLS[:dim])
+    assert frames[0]["surface_cells"] >= CELLS[0] * CELLS[1]  # what is drawn covers the box
     assert bounds.min(axis=(0, 2)) == pytest.approx([*ORIGIN[:dim], 0][:3])
     assert bounds.max(axis=(0, 2)) == pytest.approx([*np.add(ORIGIN, SIZE)[:dim], 0][:3])
     assert set(frames[0]["fields"]) == set(FIELDS)

@@ -16,19 +16,25 @@ static void print_data_item(Buffer *xml, const Snapshot *snapshot, const char *n
 // The counts of cells plus `extra`, slowest axis first.
 static Text shape_of(const Lattice *lattice, int extra) {
     Text shape = {""};
-    for (int axis = lattice->dim - 1; axis >= 0; axis--)
+    for (int axis = 2; axis >= 0; axis--)
         text_append(&shape, "%lld%s", (long long)lattice->cells[axis] + extra, axis ? " " : "");
     return shape;
 }
 
-// A 2D run is a surface, on which streamlines and contours work.
+// A 2D run is one layer of cells, too thin to see. ParaView's older reader draws a true 2D mesh as a line, and no
+// reader finds streamlines in cells of no thickness.
 static void print_geometry(Buffer *xml, const Snapshot *snapshot, const Lattice *lattice) {
-    buffer_print(xml, "        <Topology TopologyType=\"%dDRectMesh\" Dimensions=\"%s\"/>\n", lattice->dim,
-                 shape_of(lattice, 1).text);
-    buffer_print(xml, "        <Geometry GeometryType=\"%s\">\n", lattice->dim == 3 ? "VXVYVZ" : "VXVY");
+    buffer_print(xml, "        <Topology TopologyType=\"3DRectMesh\" Dimensions=\"%s\"/>\n", shape_of(lattice, 1).text);
+    buffer_print(xml, "        <Geometry GeometryType=\"VXVYVZ\">\n");
     for (int axis = 0; axis < lattice->dim; axis++)
         print_data_item(xml, snapshot, text_format("%c", 'x' + axis).text,
                         text_format("%lld", (long long)lattice->cells[axis] + 1).text, sizeof(double));
+    const double depth = 1e-12 * lattice->spacing[0];
+    if (lattice->dim == 2)
+        buffer_print(xml,
+                     "          <DataItem Dimensions=\"2\" NumberType=\"Float\" Precision=\"8\" Format=\"XML\">%g "
+                     "%g</DataItem>\n",
+                     -depth, depth);
     buffer_print(xml, "        </Geometry>\n");
 }
 
