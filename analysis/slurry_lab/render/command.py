@@ -59,7 +59,10 @@ def paraview_command() -> list[str]:
             "conda-forge: paraview), or set PVBATCH"
         )
     xvfb = None if os.environ.get("DISPLAY") else shutil.which("xvfb-run")
-    return [xvfb, "-a", pvbatch] if xvfb else [pvbatch]  # builds with EGL or OSMesa need no display
+    if not xvfb:
+        return [pvbatch]  # builds with EGL or OSMesa need no display
+    # ParaView connects several times, and a server that resets in between refuses it.
+    return [xvfb, "-a", "-s", "-screen 0 1280x1024x24 -noreset", pvbatch]
 
 
 def render(paraview: list[str], scene: Scene, folder: Path, size: list[int], fps: int) -> None:

@@ -77,8 +77,7 @@ def show_streamlines(points: Any, view: Any, job: Job) -> None:
 
 
 def colour_map(points: Any, view: Any, job: Job) -> None:
-    # ParaView 5.11 draws this reader's flat grid as one of its edges. Merging makes the grid unstructured.
-    show_coloured(simple.MergeBlocks(registrationName="map", Input=points), view, job, lit=False)
+    show_coloured(points, view, job, lit=False)
     if job["streamlines"]:
         show_streamlines(points, view, job)
     (x, y, _), (width, height, _) = centre(job), extents(job)
