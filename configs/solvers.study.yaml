@@ -24,5 +24,5 @@ parts:
       output: {snapshots: none, history: none}
     warm_up: 4
     vary:
-      domain.cells: [[32, 32], [64, 64], [96, 96]]
+      domain.cells: [[32, 32], [48, 48], [64, 64]]
       pressure.solver: *solvers

@@ -10,10 +10,11 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from slurry_lab.errors import LabError
-from slurry_lab.launch import call_slurry, call_slurry_json, set_flags
+from slurry_lab.errors import BAD_INPUT, LabError
+from slurry_lab.launch import set_flags
 from slurry_lab.study.points import Json, Point, as_text
 from slurry_lab.study.rank_constants import rank_constants
+from slurry_lab.study.starts import ask
 
 FLAGS = {"problem": "--problem", "solver": "--solvers", "tolerance": "--tolerance", "time_limit": "--time-limit"}
 DEFAULTS = {"cells": [64, 64, 64], "solver": "pcg_multigrid"}
@@ -27,7 +28,7 @@ def evaluate_grid(cells: list[object], ranks: int) -> list[int]:
     with tempfile.TemporaryDirectory() as scratch:
         case = Path(scratch) / "bench.yaml"
         case.write_text(STAND_IN)
-        return list(call_slurry_json("check", case, *set_flags(settings), "--ranks", ranks)["grid"])
+        return list(ask("check", case, *set_flags(settings), "--ranks", ranks)["grid"])
 
 
 def solver_flags(point: Point) -> list[str]:
@@ -62,8 +63,10 @@ class BenchTarget:
             raise point.refusal("solver", "expected one solver; list several under vary")
         tiny = ",".join(["16"] * len(grid))
         try:
-            self.once(call_slurry, "bench", "poisson", "--cells", tiny, "--repeats", 1, *solver_flags(point))
+            self.once(ask, "bench", "poisson", "--cells", tiny, "--repeats", 1, *solver_flags(point))
         except LabError as error:
+            if error.status != BAD_INPUT:
+                raise
             key = next((key for key, flag in FLAGS.items() if str(error).startswith(flag)), "solver")
             raise point.refusal(key, str(error).removeprefix(f"{FLAGS[key]} ")) from None
         return {"cells": math.prod(grid), "grid": grid, "pressure_solver": solver}
@@ -75,6 +78,8 @@ class BenchTarget:
         try:
             grid: list[int] = self.once(evaluate_grid, cells, point.ranks)
         except LabError as error:
+            if error.status != BAD_INPUT:
+                raise
             raise point.refusal("cells", re.sub(r"^.*domain\.cells(\[\d\])?: ", "", str(error))) from None
         if min(grid) < FEWEST_CELLS or max(grid) > MOST_CELLS:
             raise point.refusal("cells", f"expected counts from {FEWEST_CELLS} to {MOST_CELLS}")

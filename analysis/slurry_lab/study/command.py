@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="check and list the runs; write nothing")
     parser.add_argument("--oversubscribe", action="store_true", help="also run rank counts beyond the cores")
     parser.add_argument("--retry-failed", action="store_true", help="run again what failed in an earlier call")
+    parser.add_argument("--no-report", action="store_true", help="stop at results.csv")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,7 +40,10 @@ def run(arguments: argparse.Namespace) -> int:
     with claim(folder) as lock:
         records = current_records(plan, folder, arguments.retry_failed, dry_run=False)
         run_missing(plan, records, folder, lock)
-        return conclude(plan, records, folder)
+        failed = conclude(plan, records, folder)
+        if not arguments.no_report:
+            report(folder, failed)
+    return MISSED if failed else 0
 
 
 def current_records(plan: Plan, folder: Path, retry_failed: bool, dry_run: bool) -> dict[str, Record]:
@@ -80,9 +84,8 @@ def run_missing(plan: Plan, records: dict[str, Record], folder: Path, lock: int)
         progress.end(records[job.key])
 
 
-def conclude(plan: Plan, records: dict[str, Record], folder: Path) -> int:
-    from slurry_lab.report import write_report  # Matplotlib is slow to import, and a dry run does not need it
-
+def conclude(plan: Plan, records: dict[str, Record], folder: Path) -> bool:
+    """Returns whether any run has failed, in this call or an earlier one."""
     write_results(folder, plan, records, convergence_columns(plan, records, say))
     failed = [record for record in records.values() if record.columns["status"] == "failed"]
     for record in failed:
@@ -90,10 +93,15 @@ def conclude(plan: Plan, records: dict[str, Record], folder: Path) -> int:
     if failed:
         say(f"{len(failed)} of {counted(len(records), 'run')} failed; --retry-failed runs those again")
     say(f"results: {folder / 'results.csv'}")
+    return bool(failed)
+
+
+def report(folder: Path, failed: bool) -> None:
+    from slurry_lab.report import write_report  # Matplotlib is slow to import, and a dry run does not need it
+
     try:
         say(f"report: {write_report(folder)}")
     except LabError as error:
         if not failed:
             raise
         say(f"no report: {error}")
-    return MISSED if failed else 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from slurry_lab.errors import LabError
+from slurry_lab.errors import BAD_INPUT, LabError
 from slurry_lab.launch import core_count, mpi_command
 from slurry_lab.study.bench_target import BenchTarget
 from slurry_lab.study.case_target import CaseTarget
@@ -69,6 +69,8 @@ def check_points(targets: dict[Part, Target], points: Iterable[Point]) -> dict[P
         try:
             return point, targets[point.part].check(point)
         except LabError as error:
+            if error.status != BAD_INPUT:
+                raise
             return point, error
 
     with ThreadPoolExecutor(CHECKS_AT_ONCE) as pool:

@@ -9,17 +9,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from slurry_lab.errors import LabError
-from slurry_lab.launch import failure_message, mpi_environment
+from slurry_lab.launch import failure_message
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.points import Json
 from slurry_lab.study.provenance import file_digest
+from slurry_lab.study.starts import start_environment
 from slurry_lab.study.store import Record, commit, new_workplace
 
 PR_SET_PDEATHSIG = 1
 GRACE_SECONDS = 5
 
 
-def run_tethered(command: list[str], ranks: int, folder: Path, lock: int) -> int:
+def run_tethered(command: list[str], environment: dict[str, str], folder: Path, lock: int) -> int:
     """The kernel ends the launcher if this process is killed, and the launcher holds the lock until it is gone."""
     prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
 
@@ -31,7 +32,7 @@ def run_tethered(command: list[str], ranks: int, folder: Path, lock: int) -> int
     with (folder / "stdout.txt").open("w") as stdout, (folder / "stderr.txt").open("w") as stderr:
         process = subprocess.Popen(
             command,
-            env=mpi_environment(ranks),
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
@@ -72,7 +73,8 @@ def run_job(plan: Plan, job: Job, folder: Path, lock: int) -> Record:
     workplace, home = new_workplace(folder), folder / "runs" / job.folder_name
     command = job.command(setting.program, workplace)
     (workplace / "command.txt").write_bytes(os.fsencode(shlex.join(job.command(setting.program, home)) + "\n"))
-    status = run_tethered(command, ranks, workplace, lock)
+    with start_environment(ranks) as environment:
+        status = run_tethered(command, environment, workplace, lock)
     refuse_changed_inputs(job)
     columns = outcome(job, workplace, status) | {
         "timing_valid": ranks <= plan.cores,
