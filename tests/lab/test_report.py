@@ -16,6 +16,7 @@ from slurry_lab.report import write_report
 from slurry_lab.report.drawing import draw
 from slurry_lab.report.files import file_stem
 from slurry_lab.report.findings import find
+from slurry_lab.report.method_charts import GUIDE_OFFSET
 from slurry_lab.report.page import charts_of
 from slurry_lab.report.results import read_study
 from slurry_lab.report.tables import left_out_table
@@ -174,6 +175,13 @@ def test_the_model_goes_on_from_the_last_timed_run(tmp_path):
     assert "model, not measured" in [text.get_text() for text in draw(charts(study)["model-time"], {}).legends[0].texts]
 
 
+def test_a_measured_fall_is_not_credited_to_the_model(tmp_path):
+    rows = [run(1, 4), run(2, 3), run(2, 5)]
+    found = findings(write_study(tmp_path, [part(predictions=[prediction(n) for n in (4, 20)])], rows))
+    assert found["Scaling, modelled and not measured"].endswith("already below 70%, the model gives 40% at 20 ranks.")
+    assert found["Caution"].startswith("Repeats differ by up to 1.67× (2 ranks)")
+
+
 def test_a_weak_model_keeps_the_work_per_rank(tmp_path):
     predictions = [prediction(n, 1000 * n, settings={"grid": f"[{n},1000]"}) for n in (1, 2, 64)]
     rows = [run(n, 0.4, cells=1000 * n, grid=f"[{n},1000]") for n in (1, 2)]
@@ -203,6 +211,9 @@ def test_order_of_each_integrator(tmp_path):
     study = write_study(tmp_path, [part(convergence="time", vary=["integrator", "time.dt"])], rows)
     assert findings(study)["Order of accuracy in time"] == "The finest three runs give 1.00 for euler; 3.00 for rk3."
     assert drawn(charts(study)["order"]) == [pytest.approx({0.2: order, 0.05: order}) for order in (1, 3)]
+    convergence = charts(study)["convergence"]
+    for measured, guide in zip(drawn(convergence), drawn(convergence, "guide"), strict=True):
+        assert guide == pytest.approx({dt: GUIDE_OFFSET * error for dt, error in measured.items()})
 
 
 def test_many_series_are_split_into_panels_with_one_legend(tmp_path):

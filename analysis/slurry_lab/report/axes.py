@@ -50,7 +50,7 @@ def tick_text(axis: Axis, value: float) -> str:
         return f"{100 * value:g}%"
     if axis.show is not number:
         return axis.show(value) if value else "0"
-    if value >= 99_950:
+    if value >= (1000 if axis.scale == "symlog" else 99_950):
         return f"{value / 1e6:.3g}M" if value >= 999_500 else f"{value / 1e3:.3g}k"
     return f"{value:.0f}" if value >= 100 else f"{value:.4g}" if axis.scale == "linear" else number(value)
 

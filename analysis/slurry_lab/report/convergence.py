@@ -1,6 +1,7 @@
 """The observed order of accuracy of a convergence study."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from slurry_lab.report.measures import observed_order
 from slurry_lab.report.results import Part, Point
@@ -10,6 +11,7 @@ from slurry_lab.report.series import Series, along
 @dataclass(frozen=True)
 class Refinement:
     series: Series
+    steps: list[float]  # of the finished runs, from coarse to fine
     differences: dict[float, float]  # from the next finer run, by spacing or time step
     orders: dict[float, float]  # by the middle one of the three steps that give it
 
@@ -17,6 +19,11 @@ class Refinement:
     def order(self) -> float | None:
         """That of the finest three runs which give one."""
         return self.orders[min(self.orders)] if self.orders else None
+
+    def differences_at_order(self, order: int) -> dict[float, float]:
+        """What they would be at exactly this order, given the finest: a straight line if the refinement is constant."""
+        shape = {step: step**order - finer**order for step, finer in pairwise(self.steps) if step in self.differences}
+        return {step: self.differences[min(shape)] * value / shape[min(shape)] for step, value in shape.items()}
 
 
 def refine(series: Series) -> Refinement:
@@ -28,7 +35,7 @@ def refine(series: Series) -> Refinement:
         order = observed_order(three, [differences.get(step, 0) for step in three[:2]])
         if order is not None:
             orders[three[1]] = order
-    return Refinement(series, differences, orders)
+    return Refinement(series, steps, differences, orders)
 
 
 def refinements(part: Part) -> list[Refinement]:

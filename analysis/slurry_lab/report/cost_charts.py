@@ -49,7 +49,7 @@ def phases(study: Study, part: Part) -> Iterator[Chart]:
 def parallel_losses(study: Study, part: Part) -> Iterator[Chart]:
     if part.convergence or not any(point.ranks > 1 and point.timed for point in part.points):
         return
-    axis = Axis("Share of the time in communication", show=percent, includes=(0,))
+    axis = Axis("Time spent communicating", show=percent, includes=(0,))
     caption = "Exchanges, reductions and waiting for other ranks. What happens inside PETSc is not counted here."
     yield from lines_or_bars(part, communication_share, axis, "communication", "Communication share", caption)
     axis = Axis("Slowest rank's busy time / mean", includes=(1, 1.05))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from slurry_lab.report.convergence import refinements
-from slurry_lab.report.forecast import forecasts, why_not_modelled
+from slurry_lab.report.forecast import Forecast, forecasts, why_not_modelled
 from slurry_lab.report.measures import EFFICIENCY_FLOOR, Spread, core_hours, efficiency, first_below
 from slurry_lab.report.method_charts import cost_per_simulated_time
 from slurry_lab.report.results import Measure, Part, Point, Study
@@ -14,6 +14,7 @@ from slurry_lab.report.wording import counted, describe, duration, listed, numbe
 FLOOR = percent(EFFICIENCY_FLOOR)
 COSTED_WORK = 100_000  # steps or solves
 NAMED_SERIES = 4
+NOISY_RATIO = 1.5  # of the slowest repeat to the fastest
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ def efficiency_in_words(efficiencies: Mapping[str, Mapping[int, Spread]]) -> str
         verdict = f"stays at or above {FLOOR} up to" if holds else f"falls below {FLOOR} at"
         which = [f"{label} ({percent(found[label])})".strip() for label in sorted(found, key=found.__getitem__)]
         if len(which) > NAMED_SERIES:
-            which = [f"{len(which)} of the {len(efficiencies)} series; the lowest is {which[0]}"]
+            share = "all" if len(which) == len(efficiencies) else f"{len(which)} of the"
+            which = [f"{share} {len(efficiencies)} series; the lowest is {which[0]}"]
         sentences.append(f"Efficiency {verdict} {counted(ranks, 'rank')}{'' if '' in found else ' for'} {some(which)}.")
     return " ".join(sentences)
 
@@ -86,10 +88,36 @@ def scaling(study: Study, part: Part) -> Iterator[Finding]:
         yield Finding("Scaling, measured", efficiency_in_words(measured), part.name)
     elif "ranks" in part.vary:
         yield Finding("Scaling, measured", "Unknown: nothing has valid times on two rank counts.", part.name)
-    modelled = {forecast.series.label: forecast.efficiency for forecast in forecasts(study, part)}
-    sentences = [efficiency_in_words(modelled), why_not_modelled(study, part)]
+    sentences = [*model_in_words(forecasts(study, part), part.weak), why_not_modelled(study, part)]
     if any(sentences):
         yield Finding("Scaling, modelled and not measured", " ".join(filter(None, sentences)), part.name)
+
+
+def model_in_words(found: Sequence[Forecast], weak: bool) -> Iterator[str]:
+    """A series that was measured below the floor does not fall below it again in the model."""
+    falling, fallen = {}, []
+    for forecast in found:
+        label, most = forecast.series.label, max(forecast.efficiency)
+        if first_below(efficiency(forecast.series.seconds_by_ranks, weak)):
+            share = percent(forecast.efficiency[most].median)
+            fallen.append(f"{share} at {counted(most, 'rank')}" + (f" for {label}" if label else ""))
+        else:
+            falling[label] = forecast.efficiency
+    yield efficiency_in_words(falling)
+    if fallen:
+        yield f"Going on from a measured efficiency that is already below {FLOOR}, the model gives {some(fallen)}."
+
+
+def reliability(part: Part) -> Iterator[Finding]:
+    timed = [(point, time.high / time.low) for point in part.points if (time := point.timing())]
+    if len(timed) < 2 or part.convergence:
+        return
+    point, ratio = max(timed, key=lambda entry: entry[1])
+    if ratio > NOISY_RATIO:
+        text = f"Repeats differ by up to {number(ratio)}× ({describe(point.settings)}). Was the machine busy?"
+        yield Finding("Caution", text, part.name)
+    elif all(len(point.timed) == 1 for point, _ in timed):
+        yield Finding("Caution", "Each time comes from one run, so its spread is unknown; raise repeats.", part.name)
 
 
 def orders(part: Part) -> Iterator[Finding]:
@@ -106,17 +134,16 @@ def orders(part: Part) -> Iterator[Finding]:
 
 
 def price(part: Part) -> Iterator[Finding]:
-    """Of the quickest way that was found to run the largest grid."""
-    timed = [(point, time.median) for point in part.points if (time := point.timing())]
-    if timed and not part.convergence:
-        point, seconds = min(timed, key=lambda entry: (-(entry[0].size() or 0), entry[1]))
-        hours = core_hours([(point.ranks, COSTED_WORK * seconds)])
-        cells = f" of {number(size)} cells" if (size := point.size()) else ""
-        how = describe(point.settings | {"ranks": str(point.ranks)})
-        text = (
-            f"{counted(COSTED_WORK, part.unit)}{cells} would take {number(hours)} core-hours at the best time ({how})."
-        )
-        yield Finding("Core-hours", text, part.name)
+    """Of the quickest way that was found to run the largest grid. Where steps differ, that is per simulated time."""
+    timed = [(point, time) for point in part.points if (time := point.timing())]
+    if not timed or part.convergence:
+        return
+    point, time = min(timed, key=lambda pair: (-(pair[0].size() or 0), cost_per_simulated_time(pair[0]) or pair[1]))
+    hours = core_hours([(point.ranks, COSTED_WORK * time.median)])
+    cells = f" of {number(size)} cells" if (size := point.size()) else ""
+    how = describe(point.settings | {"ranks": str(point.ranks)})
+    text = f"{counted(COSTED_WORK, part.unit)}{cells} would take {number(hours)} core-hours the quickest way ({how})."
+    yield Finding("Core-hours", text, part.name)
 
 
 def totals(study: Study) -> Iterator[Finding]:
@@ -135,5 +162,5 @@ def find(study: Study) -> list[Finding]:
     for part in study.parts:
         found += fastest(part, "solver", Point.timing, part.unit)
         found += fastest(part, "integrator", cost_per_simulated_time, "unit of simulated time")
-        found += [*scaling(study, part), *orders(part), *price(part)]
+        found += [*scaling(study, part), *orders(part), *price(part), *reliability(part)]
     return [*found, *totals(study)]

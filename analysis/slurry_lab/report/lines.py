@@ -44,11 +44,14 @@ def split_panels(chart: LineChart) -> dict[str, list[tuple[str, Curve]]]:
 def draw_panel(axes: Axes, curves: list[tuple[str, Curve]], names: list[str], notes: bool) -> dict[str, Artist]:
     """Returns the legend's entries for its series."""
     entries: dict[str, Artist] = {}
+    guides = [curve.values for _, curve in curves if curve.kind == "guide"]
     last_measured: dict[str, tuple[float, float]] = {}
     for name, curve in curves:
         x, values = list(curve.values), list(curve.values.values())
         y, style = [value.median for value in values], series_style(names.index(name), curve)
-        axes.plot(x, y, **(GUIDE if curve.kind == "guide" else style))
+        own = len(guides) > 1 and guides.count(curve.values) == 1  # a guide that series share stays grey
+        guide = GUIDE | ({"color": style["color"]} if own else {})
+        axes.plot(x, y, **(guide if curve.kind == "guide" else style))
         if curve.kind == "model" and (start := last_measured.get(name)):
             axes.plot([start[0], x[0]], [start[1], y[0]], **style | {"marker": ""}, zorder=1.9)
         if curve.kind == "measured":

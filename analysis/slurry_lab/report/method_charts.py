@@ -88,9 +88,9 @@ def accuracy(study: Study, part: Part) -> Iterator[Chart]:
         values = {step: Spread.exact(error) for step, error in refinement.differences.items()}
         errors.append(Curve(series.settings, values, note="" if order is None else f"order {order:.2f}"))
         if order is not None and round(order) > 0:
-            finest = min(values)
-            slope = {step: values[finest].times(GUIDE_OFFSET * (step / finest) ** round(order)) for step in values}
-            errors.append(Curve(series.settings, slope, "guide", "slope of the nearest whole order"))
+            whole = refinement.differences_at_order(round(order))
+            guide = {step: Spread.exact(GUIDE_OFFSET * error) for step, error in whole.items()}
+            errors.append(Curve(series.settings, guide, "guide", "nearest whole order, shifted"))
         if refinement.orders:
             orders.append(Curve(series.settings, {x: Spread.exact(p) for x, p in sorted(refinement.orders.items())}))
         cost = series.values(cost_per_simulated_time)

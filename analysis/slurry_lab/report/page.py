@@ -50,7 +50,9 @@ class Section:
 
 
 def charts_of(study: Study, part: Part) -> list[Chart]:
-    return [chart for maker in CHART_MAKERS for chart in maker(study, part)]
+    """Bar charts vary in height, so they come last, where they leave no holes in the page."""
+    charts = [chart for maker in CHART_MAKERS for chart in maker(study, part)]
+    return sorted(charts, key=lambda chart: not isinstance(chart, LineChart))
 
 
 def make_section(study: Study, part: Part, anchor: str, palette: Palette) -> Section:
@@ -76,6 +78,7 @@ def render(study: Study, sections: list[Section]) -> str:
         sections=sections,
         assumptions=ASSUMPTIONS if any(isinstance(chart, LineChart) and chart.modelled for chart in charts) else [],
         left_out=tables.left_out_table(study),
+        oversubscribed=any(tables.reason_left_out(row) == "oversubscribed" for row in study.rows),
         provenance=tables.provenance(study),
     )
 

@@ -50,4 +50,6 @@ def describe_setting(key: str, text: str) -> str:
 
 
 def describe(settings: Settings) -> str:
-    return ", ".join(describe_setting(key, text) for key, text in settings.items())
+    """The method comes first and the rank count last."""
+    keys = sorted(settings, key=lambda key: (key.rpartition(".")[2] not in SELF_EXPLAINING, key == "ranks"))
+    return ", ".join(describe_setting(key, settings[key]) for key in keys)
