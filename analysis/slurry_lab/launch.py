@@ -6,7 +6,9 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -51,17 +53,32 @@ def mpi_environment(ranks: int) -> dict[str, str]:
     return defaults | dict(os.environ)
 
 
+# A lone rank needs neither Open MPI's daemon nor its search for a network, which are most of the time that it takes.
+ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1"}
+
+
+@contextmanager
+def start_environment(ranks: int) -> Iterator[dict[str, str]]:
+    if ranks > 1:
+        yield mpi_environment(ranks)
+        return
+    # Programs that share Open MPI's session folder race to make and remove it, and the loser fails in MPI_Init.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as session:
+        yield ALONE | mpi_environment(ranks) | {"OMPI_MCA_orte_tmpdir_base": session}
+
+
 def execute(words: Sequence[Word], ranks: int = 1, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
     """Runs to the end and captures the output, whatever the status."""
-    return subprocess.run(
-        mpi_command(words, ranks),
-        cwd=folder,
-        env=mpi_environment(ranks),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
+    with start_environment(ranks) as environment:
+        return subprocess.run(
+            mpi_command(words, ranks),
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
 
 
 def failure_message(output: str) -> str:
@@ -75,7 +92,7 @@ def call_slurry(*words: Word, ranks: int = 1) -> str:
     done = execute([find_program(), *words], ranks)
     if done.returncode:
         status = done.returncode if done.returncode in (BAD_INPUT, NUMERICAL_FAILURE) else IO_FAILURE
-        raise LabError(failure_message(done.stderr), status)
+        raise LabError(failure_message(done.stderr) or f"slurry {words[0]} ended with status {done.returncode}", status)
     return done.stdout
 
 

@@ -11,10 +11,9 @@ from threading import Lock
 from typing import Any
 
 from slurry_lab.errors import BAD_INPUT, LabError
-from slurry_lab.launch import set_flags
+from slurry_lab.launch import call_slurry_json, set_flags
 from slurry_lab.study.points import Json, Point, as_text
 from slurry_lab.study.rank_constants import rank_constants
-from slurry_lab.study.starts import ask
 
 FLAGS = {"problem": "--problem", "solver": "--solvers", "tolerance": "--tolerance", "time_limit": "--time-limit"}
 DEFAULTS = {"cells": [64, 64, 64], "solver": "pcg_multigrid"}
@@ -28,7 +27,7 @@ def evaluate_grid(cells: list[object], ranks: int) -> list[int]:
     with tempfile.TemporaryDirectory() as scratch:
         case = Path(scratch) / "bench.yaml"
         case.write_text(STAND_IN)
-        return list(ask("check", case, *set_flags(settings), "--ranks", ranks)["grid"])
+        return list(call_slurry_json("check", case, *set_flags(settings), "--ranks", ranks)["grid"])
 
 
 def solver_flags(point: Point) -> list[str]:
@@ -63,7 +62,7 @@ class BenchTarget:
             raise point.refusal("solver", "expected one solver; list several under vary")
         tiny = ",".join(["16"] * len(grid))
         try:
-            self.once(ask, "bench", "poisson", "--cells", tiny, "--repeats", 1, *solver_flags(point))
+            self.once(call_slurry_json, "bench", "poisson", "--cells", tiny, "--repeats", 1, *solver_flags(point))
         except LabError as error:
             if error.status != BAD_INPUT:
                 raise

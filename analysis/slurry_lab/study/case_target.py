@@ -9,11 +9,10 @@ from typing import Any
 import yaml
 
 from slurry_lab.errors import BAD_INPUT, LabError
-from slurry_lab.launch import call_slurry, set_flags
+from slurry_lab.launch import call_slurry, call_slurry_json, set_flags
 from slurry_lab.reading import open_run
 from slurry_lab.study.points import Json, Point
 from slurry_lab.study.rank_constants import rank_constants, texts_in
-from slurry_lab.study.starts import ask
 
 UNTIMED_PHASES = ("setup", "output")
 
@@ -71,7 +70,7 @@ class CaseTarget:
         if isinstance(steps, int) and 0 <= steps <= point.part.warm_up and not point.part.convergence:
             raise point.refusal("time.steps", f"leaves no step to time after a warm_up of {point.part.warm_up}")
         try:
-            return dict(ask("check", self.path, *self.flags(point), "--ranks", point.ranks))
+            return dict(call_slurry_json("check", self.path, *self.flags(point), "--ranks", point.ranks))
         except LabError as error:
             if error.status != BAD_INPUT:
                 raise

@@ -9,11 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from slurry_lab.errors import LabError
-from slurry_lab.launch import failure_message
+from slurry_lab.launch import failure_message, start_environment
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.points import Json
 from slurry_lab.study.provenance import file_digest
-from slurry_lab.study.starts import start_environment
 from slurry_lab.study.store import Record, commit, new_workplace
 
 PR_SET_PDEATHSIG = 1

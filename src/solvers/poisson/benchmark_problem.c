@@ -89,8 +89,8 @@ static double plate_side(const Shapes *shapes, const double point[3]) {
 }
 
 static bool crosses_plate(const Shapes *shapes, const double from[3], const double to[3]) {
-    for (int axis = 1; axis < shapes->lattice->dim; axis++)
-        if (fabs((from[axis] + to[axis]) / 2 / shapes->size[axis] - 0.5) > 0.25)
+    for (int axis = 1; axis < 3; axis++)
+        if (axis < shapes->lattice->dim && fabs((from[axis] + to[axis]) / 2 / shapes->size[axis] - 0.5) > 0.25)
             return false;
     return (plate_side(shapes, from) < 0) != (plate_side(shapes, to) < 0);
 }
@@ -148,7 +148,7 @@ static void set_geometry(BenchmarkProblem *benchmark, ProblemKind kind) {
                 centre[axis] = ((double)(row.cell[axis] + (axis ? 0 : i)) + 0.5) * lattice->spacing[axis];
             if (benchmark->fixed)
                 benchmark->fixed[row.index + i] = height_above_water(&shapes, centre) >= 0;
-            for (int axis = 0; axis < block->dim; axis++) {
+            for (int axis = 0; axis < 3 && benchmark->weights[axis]; axis++) {
                 double below[3] = {centre[0], centre[1], centre[2]};
                 below[axis] = ((double)(row.cell[axis] + (axis ? 0 : i)) - 0.5) * lattice->spacing[axis];
                 benchmark->weights[axis][row.index + i] =
