@@ -16,7 +16,7 @@ from harness import BAD_INPUT, CONFIGS
 
 pytestmark = pytest.mark.quick
 
-EXAMPLES = sorted(CONFIGS.glob("*.yaml"))
+EXAMPLES = sorted(path for path in CONFIGS.glob("*.yaml") if ".study" not in path.suffixes)
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 
 
