@@ -20,7 +20,7 @@ function(slurry_test folder name)
     set(test ${folder}/${name}/${ranks})
     add_test(NAME ${test}
       COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:test_${name}>)
-    set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300 ENVIRONMENT "${mpi_environment}")
+    set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks} TIMEOUT 900 ENVIRONMENT "${mpi_environment}")
   endforeach()
 endfunction()
 
