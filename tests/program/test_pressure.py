@@ -163,7 +163,8 @@ def test_options_after_two_dashes_reach_petsc(slurry, reference):
 
 
 @pytest.mark.quick
-def test_unknown_petsc_method_is_refused(slurry):
+def test_unknown_petsc_method_is_refused(slurry, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # PETSc leaks when an error cuts its reading of options short
     assert "nonesuch" in slurry.refuse(lopsided(), "pressure.solver=petsc", extra=["--", "-ksp_type", "nonesuch"])
 
 
