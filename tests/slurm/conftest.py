@@ -1,0 +1,26 @@
+import os
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("private_slurm")
+
+from private_slurm import SCRIPT, Cluster  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A real Slurm, which all tests share."""
+    check = subprocess.run([SCRIPT, "check"], capture_output=True, text=True)
+    if check.returncode:
+        pytest.skip(check.stderr.strip())
+    folder = tmp_path_factory.mktemp("slurm")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SRUN_")):  # meant for the user's own site
+                patch.delenv(name)
+        try:
+            subprocess.run([SCRIPT, "start", folder], check=True)
+            yield Cluster(folder)
+        finally:
+            subprocess.run([SCRIPT, "stop", folder], check=True)
