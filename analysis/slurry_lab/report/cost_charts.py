@@ -30,9 +30,12 @@ def communication_share(point: Point) -> Spread | None:
 
 
 def bandwidth_share(study: Study, point: Point) -> Spread | None:
-    bandwidth = study.memory_bandwidth(point.ranks)
-    rows = [row.numbers for row in point.timed if row.numbers.get("memory_traffic_bytes")]
-    return spread(row["memory_traffic_bytes"] / row["seconds"] / bandwidth for row in rows) if bandwidth else None
+    return spread(
+        row.numbers["memory_traffic_bytes"] / row.numbers["seconds"] / bandwidth
+        for row in point.timed
+        if row.numbers.get("memory_traffic_bytes")
+        and (bandwidth := study.memory_bandwidth(point.ranks, row.numbers.get("nodes") or 1))
+    )
 
 
 def phases(study: Study, part: Part) -> Iterator[Chart]:

@@ -14,7 +14,7 @@ from slurry_lab.report.model import Network, Traffic
 
 REQUIRED_COLUMNS = ("part", "run", "status", "ranks", "timing_valid", "seconds")
 NUMERIC_COLUMNS = (
-    *("cells", "steps", "dt", "spacing", "seconds", "setup_seconds", "wall_seconds", "iterations"),
+    *("nodes", "cells", "steps", "dt", "spacing", "seconds", "setup_seconds", "wall_seconds", "iterations"),
     *("iterations_per_step", "residual", "imbalance", "memory_traffic_bytes", "peak_memory_bytes", "solution_error"),
 )
 
@@ -112,10 +112,13 @@ class Study:
             return None
         return Network(*(self.limits[key] for key in keys))
 
-    def memory_bandwidth(self, ranks: int) -> float | None:
-        """What so many ranks can draw: the whole machine's, or one rank's times their number if that is less."""
+    def memory_bandwidth(self, ranks: int, nodes: float) -> float | None:
+        """What so many ranks can draw: that of their nodes, or one rank's times their number if that is less."""
         whole, one = self.limits.get("memory_bytes_per_second"), self.limits.get("one_rank_memory_bytes_per_second")
-        return float(min(whole, ranks * (one or whole))) if whole else None
+        if not whole:
+            return None
+        available = whole * nodes / (self.limits.get("nodes") or 1)
+        return float(min(available, ranks * (one or available)))
 
 
 def spread(values: Iterable[float | None]) -> Spread | None:

@@ -93,6 +93,7 @@ def provenance(study: Study) -> dict[str, dict[str, str]]:
 
     limits: dict[str, tuple[str, Callable[[float], str]]] = {
         "ranks": ("ranks", number),
+        "nodes": ("nodes", number),
         "memory_bytes_per_second": ("memory, all ranks", rate),
         "one_rank_memory_bytes_per_second": ("memory, one rank", rate),
         "message_latency_seconds": ("message latency", duration),

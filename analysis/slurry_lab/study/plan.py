@@ -14,7 +14,7 @@ from slurry_lab.study.case_target import CaseTarget
 from slurry_lab.study.points import Json, Point, points_of
 from slurry_lab.study.provenance import Setting, digest, file_digest
 from slurry_lab.study.rules import check_scaling, refined_key
-from slurry_lab.study.spec import Part, Study
+from slurry_lab.study.spec import MOST_RANKS, Part, Study
 from slurry_lab.study.target import Target
 
 CHECKS_AT_ONCE = 8  # a check spends most of its time waiting for MPI to start
@@ -41,6 +41,9 @@ class Job:
     @property
     def label(self) -> str:
         return self.point.label + (f" repeat {self.repeat}" if self.point.part.repeats > 1 else "")
+
+    def home(self, study_folder: Path) -> Path:
+        return study_folder / "runs" / self.folder_name
 
     def command(self, program: Path, folder: Path) -> list[str]:
         return mpi_command([program, *self.target.arguments(self.point, self.sizes, folder)], self.point.ranks)
@@ -77,8 +80,8 @@ def check_points(targets: dict[Part, Target], points: Iterable[Point]) -> dict[P
         return dict(pool.map(check, points))
 
 
-def make_plan(study: Study, oversubscribe: bool) -> Plan:
-    setting, cores = Setting.find(), core_count()
+def make_plan(study: Study, setting: Setting, oversubscribe: bool) -> Plan:
+    cores = MOST_RANKS if setting.queue else core_count()
     targets: dict[Part, Target] = {part: CaseTarget(part.case) if part.case else BenchTarget() for part in study.parts}
     points = [point for part in study.parts for point in points_of(part)]
     digest_of = cache(file_digest)
@@ -107,4 +110,6 @@ def make_job(plan: Plan, point: Point, repeat: int, inputs: dict[Path, str]) -> 
     target, sizes, setting = plan.targets[point.part], plan.sizes[point], plan.setting
     settings = {"ranks": point.ranks, "options": target.options(point, sizes), "varied": point.texts}
     origin = setting.origin | {"case": list(inputs.values()), "settings": settings}
+    if setting.queue:
+        origin["nodes"] = point.part.slurm.nodes(point.ranks)
     return Job(point, repeat, target, sizes, inputs | {setting.program: setting.program_digest}, origin)

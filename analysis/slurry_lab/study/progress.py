@@ -28,6 +28,10 @@ def skipped_notes(plan: Plan, records: dict[str, Record]) -> list[str]:
     return notes + plan.unfit
 
 
+def unmeasured_note(reason: str) -> str:
+    return f"skipped bench machine, so there is no prediction or bandwidth share: {reason}"
+
+
 def what_changed(plan: Plan, stale: list[Record]) -> str:
     jobs = {job.label: job for job in plan.jobs}
     changed = {
@@ -45,7 +49,7 @@ def list_runs(plan: Plan, records: dict[str, Record], folder: Path) -> None:
             say(f"{records[job.key].columns['status']:9} {job.label}")
         elif plan.can_run(job):
             say(f"{'to run':9} {job.label}")
-            say(f"{'':9} {shlex.join(job.command(plan.setting.program, folder / 'runs' / job.folder_name))}")
+            say(f"{'':9} {shlex.join(job.command(plan.setting.program, job.home(folder)))}")
 
 
 class Progress:

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import os
-import platform
-import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from slurry_lab.launch import call_slurry, find_program
 from slurry_lab.study.points import Json
 
-VARIABLES = ("MPIEXEC", "PETSC_OPTIONS")
+# In shell, so that a batch script can run it too.
+DESCRIBE_MACHINE = (
+    "uname -n; uname -srm; getconf _NPROCESSORS_ONLN; sed -n '/^model name/{s/^[^:]*: //p;q}' /proc/cpuinfo"
+)
 
 
 def digest(value: object) -> str:
@@ -26,16 +28,17 @@ def file_digest(path: Path) -> str:
     return content.hexdigest()
 
 
-def describe_machine() -> Json:
+def read_machine(description: str) -> Json:
     """With the keys of run.json, which a study of benchmarks alone does not have."""
-    system, information = platform.uname(), Path("/proc/cpuinfo")
-    model = re.search(r"^model name\s*: (.*)", information.read_text() if information.exists() else "", re.MULTILINE)
-    return {
-        "host": system.node,
-        "system": f"{system.system} {system.release} {system.machine}",
-        "processor": model[1] if model else "unknown",
-        "cores": os.cpu_count(),
-    }
+    match description.splitlines():
+        case [host, system, cores, *model] if cores.isdecimal():
+            return {"host": host, "system": system, "processor": model[0] if model else "unknown", "cores": int(cores)}
+    return {}
+
+
+def read_versions(printed: str) -> Json:
+    pairs = (words for line in printed.splitlines() if len(words := line.split(maxsplit=1)) == 2)
+    return {name: int(text) if name == "vector_bits" else text for name, text in pairs}
 
 
 @dataclass(frozen=True)
@@ -45,21 +48,23 @@ class Setting:
     program: Path
     program_digest: str
     versions: Json
-    machine: Json
+    machine: Json  # empty on a login node, which says nothing of the compute nodes
+    queue: Json | None  # under Slurm: what chooses the nodes, and the launcher
 
     @classmethod
-    def find(cls) -> "Setting":
+    def find(cls, queue: Json | None = None) -> "Setting":
         program = find_program()
-        lines = (line.split(maxsplit=1) for line in call_slurry("--version").splitlines())
-        versions = {name: int(text) if name == "vector_bits" else text for name, text in lines}
-        return cls(program, file_digest(program), versions, describe_machine())
+        description = "" if queue else subprocess.getoutput(DESCRIBE_MACHINE)
+        versions = read_versions(call_slurry("--version"))
+        return cls(program, file_digest(program), versions, read_machine(description), queue)
 
     @property
     def origin(self) -> Json:
         """The host is left out, so that a study can go on in another job on a node of the same kind."""
+        variables = ["PETSC_OPTIONS"] if self.queue else ["MPIEXEC", "PETSC_OPTIONS"]
         return {
             "program": self.program_digest,
             "libraries": self.versions,
-            "processor": self.machine["processor"],
-            "environment": {name: os.environ.get(name) or None for name in VARIABLES},
+            **({"queue": self.queue} if self.queue else {"processor": self.machine["processor"]}),
+            "environment": {name: os.environ.get(name) or None for name in variables},
         }

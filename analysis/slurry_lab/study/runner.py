@@ -12,11 +12,12 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import failure_message, start_environment
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.points import Json
-from slurry_lab.study.provenance import file_digest
+from slurry_lab.study.provenance import Setting, file_digest
 from slurry_lab.study.store import Record, commit, new_workplace
 
 PR_SET_PDEATHSIG = 1
 GRACE_SECONDS = 5
+STDOUT, STDERR = "stdout.txt", "stderr.txt"
 
 
 def run_tethered(command: list[str], environment: dict[str, str], folder: Path, lock: int) -> int:
@@ -28,7 +29,7 @@ def run_tethered(command: list[str], environment: dict[str, str], folder: Path, 
         if os.getppid() != parent:
             os._exit(1)
 
-    with (folder / "stdout.txt").open("w") as stdout, (folder / "stderr.txt").open("w") as stderr:
+    with (folder / STDOUT).open("w") as stdout, (folder / STDERR).open("w") as stderr:
         process = subprocess.Popen(
             command,
             env=environment,
@@ -55,34 +56,41 @@ def refuse_changed_inputs(job: Job) -> None:
             raise LabError(f"{path} changed while the study ran; run the study again")
 
 
-def outcome(job: Job, folder: Path, status: int) -> Json:
-    if status:
-        ending = f"killed by signal {-status}" if status < 0 else f"exit code {status}"
-        message = failure_message((folder / "stderr.txt").read_text(errors="replace"))
-        return {"status": "failed", "error": " ".join(message.split()) or ending}
+def failure_reason(folder: Path, status: int) -> str:
+    ending = f"killed by signal {-status}" if status < 0 else f"exit code {status}"
+    return " ".join(failure_message((folder / STDERR).read_text(errors="replace")).split()) or ending
+
+
+def outcome(job: Job, folder: Path, failure: str | None) -> Json:
+    if failure:
+        return {"status": "failed", "error": failure}
     try:
-        return job.target.collect(job.sizes, folder, (folder / "stdout.txt").read_text(errors="replace"))
+        return job.target.collect(job.sizes, folder, (folder / STDOUT).read_text(errors="replace"))
     except (LabError, ValueError, KeyError) as error:
         return {"status": "failed", "error": f"its output cannot be read: {error!r}"}
 
 
-def run_job(plan: Plan, job: Job, folder: Path, lock: int) -> Record:
-    setting, ranks = plan.setting, job.point.ranks
-    refuse_changed_inputs(job)
-    workplace, home = new_workplace(folder), folder / "runs" / job.folder_name
-    command = job.command(setting.program, workplace)
-    (workplace / "command.txt").write_bytes(os.fsencode(shlex.join(job.command(setting.program, home)) + "\n"))
-    with start_environment(ranks) as environment:
-        status = run_tethered(command, environment, workplace, lock)
-    refuse_changed_inputs(job)
-    columns = outcome(job, workplace, status) | {
-        "timing_valid": ranks <= plan.cores,
+def file_run(job: Job, setting: Setting, measured: Json, workplace: Path, folder: Path) -> Record:
+    """Moves a run that has ended into the study's `folder`, with a record of what it measured and where."""
+    columns = measured | {
         "cells": job.sizes["cells"],
         "solver": job.sizes["pressure_solver"],
         "integrator": job.sizes.get("integrator"),
         **{f"{name}_version": setting.versions.get(name) for name in ("slurry", "petsc", "mpi")},
-        **{name: setting.machine[name] for name in ("host", "processor")},
+        **{name: setting.machine.get(name) for name in ("host", "processor")},
     }
-    record = Record(home, job.key, job.label, job.origin, columns)
+    record = Record(job.home(folder), job.key, job.label, job.origin, columns)
     commit(workplace, record)
     return record
+
+
+def run_job(plan: Plan, job: Job, folder: Path, lock: int) -> Record:
+    program, ranks = plan.setting.program, job.point.ranks
+    refuse_changed_inputs(job)
+    workplace = new_workplace(folder)
+    (workplace / "command.txt").write_bytes(os.fsencode(shlex.join(job.command(program, job.home(folder))) + "\n"))
+    with start_environment(ranks) as environment:
+        status = run_tethered(job.command(program, workplace), environment, workplace, lock)
+    refuse_changed_inputs(job)
+    measured = outcome(job, workplace, failure_reason(workplace, status) if status else None)
+    return file_run(job, plan.setting, measured | {"timing_valid": ranks <= plan.cores}, workplace, folder)

@@ -17,8 +17,12 @@ MOST_RANKS, MOST_RUNS = 2**24, 100_000
 
 @dataclass(frozen=True)
 class Slurm:
-    time: str | None
-    ranks_per_node: int | None
+    time: str | None = None
+    ranks_per_node: int | None = None
+
+    def nodes(self, ranks: int) -> int | None:
+        """None leaves the count to Slurm."""
+        return math.ceil(ranks / self.ranks_per_node) if self.ranks_per_node else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +36,7 @@ class Part:
     varied: dict[str, list[Entry]]
     repeats: int
     warm_up: int
-    slurm: Slurm | None
+    slurm: Slurm
 
     @property
     def kind(self) -> str:
@@ -85,7 +89,7 @@ def read_part(name: str, place: Entry, shared: dict[str, Entry], own: dict[str, 
         varied=varied,
         repeats=keys["repeats"].whole(1, 1000) if "repeats" in keys else 1,
         warm_up=keys["warm_up"].whole(0, 10**9) if "warm_up" in keys else 2,
-        slurm=read_slurm(keys["slurm"]) if "slurm" in keys else None,
+        slurm=read_slurm(keys["slurm"]) if "slurm" in keys else Slurm(),
     )
     if part.scaling and "ranks" not in varied:
         raise keys["scaling"].error("needs a list of ranks under vary")

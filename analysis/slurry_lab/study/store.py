@@ -61,7 +61,7 @@ def refuse_foreign(folder: Path) -> None:
         raise LabError(f"{folder} is not a folder; choose another with -o")
     if (folder / LOCK).exists() or (folder / "bench_machine.json").exists():
         return
-    for name in (*SUMMARIES, "runs", "unfinished", "run.json"):
+    for name in (*SUMMARIES, "runs", "unfinished", "slurm", "run.json"):
         if (folder / name).exists():
             raise LabError(f"{folder} holds {name}, which no study wrote; choose another folder with -o")
 
@@ -104,7 +104,8 @@ def set_aside(folder: Path, runs: list[Path]) -> Path:
     """Moves the runs, and the summaries that were made from them, into a new folder under superseded/."""
     numbers = [int(path.name) for path in folder.glob("superseded/*") if path.name.isdecimal()]
     archive = folder / "superseded" / str(max(numbers, default=0) + 1)
-    (archive / "runs").mkdir(parents=True)
     for path in [*(folder / name for name in SUMMARIES if (folder / name).exists()), *runs]:
-        path.rename(archive / path.relative_to(folder))
+        place = archive / path.relative_to(folder)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(place)
     return archive

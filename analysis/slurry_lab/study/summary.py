@@ -9,6 +9,7 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import call_slurry_json
 from slurry_lab.study.plan import Plan, check_points
 from slurry_lab.study.points import Json, series_along
+from slurry_lab.study.provenance import Setting
 from slurry_lab.study.rules import constant_work
 from slurry_lab.study.spec import Part
 from slurry_lab.study.store import write_json
@@ -51,7 +52,7 @@ def measure_machine(folder: Path, plan: Plan) -> Json:
     return dict(measured)
 
 
-def write_summary(folder: Path, plan: Plan, bench_machine: Json | None, skipped: list[str]) -> None:
+def write_summary(folder: Path, plan: Plan, setting: Setting, bench_machine: Json | None, skipped: list[str]) -> None:
     parts = [
         {
             "name": cell(part.name),
@@ -67,8 +68,8 @@ def write_summary(folder: Path, plan: Plan, bench_machine: Json | None, skipped:
     summary = {
         "name": plan.study.name,
         "parts": parts,
-        "versions": plan.setting.versions,
-        "machine": plan.setting.machine,
+        "versions": setting.versions,
+        "machine": setting.machine,
         "bench_machine": bench_machine,
         "skipped": skipped,
     }

@@ -10,7 +10,7 @@ from slurry_lab.study.points import Json, as_text
 from slurry_lab.study.store import Record, write_whole
 
 IDENTITY = ["part", "run", "repeat", "status", "error", "ranks"]
-COSTS = "timing_valid cells solver integrator steps dt spacing seconds setup_seconds wall_seconds".split()
+COSTS = "timing_valid nodes cells solver integrator steps dt spacing seconds setup_seconds wall_seconds".split()
 REST = """iterations iterations_per_step residual imbalance memory_traffic_bytes peak_memory_bytes solution_error
     slurry_version petsc_version mpi_version host processor""".split()
 FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
