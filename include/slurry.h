@@ -19,7 +19,8 @@ typedef enum {
     SLURRY_OK = 0,
     SLURRY_BAD_INPUT = 2,         // nothing was run or written
     SLURRY_NUMERICAL_FAILURE = 3, // the message names the step, place and quantity
-    SLURRY_RESOURCE_FAILURE = 4   // input or output failed, or there is too little memory
+    SLURRY_RESOURCE_FAILURE = 4,  // input or output failed, or there is too little memory
+    SLURRY_STOPPED = 75           // on request or ahead of the wall time, with a checkpoint to resume from
 } slurry_status;
 
 // Filled in whenever a function returns a status other than SLURRY_OK.
@@ -40,6 +41,8 @@ typedef struct {
     bool overwrite;             // replace the results of an earlier run
     const char *const *command; // recorded in run.json
     int command_length;
+    bool resume;         // go on from the newest whole checkpoint, if there is one
+    double wall_seconds; // stop with a checkpoint before this long has passed; 0 for no limit
 } slurry_output;
 
 typedef struct slurry_simulation slurry_simulation;
@@ -49,14 +52,17 @@ typedef struct slurry_simulation slurry_simulation;
 slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, bool as_json, FILE *stream,
                            slurry_error *error);
 
-// Collective. Builds the initial state and writes the first output. The arguments need not outlive the call.
-// `*simulation` is NULL after a failure.
+// Collective. Builds the initial state and writes the first output, or resumes. The arguments need not outlive the
+// call. `*simulation` is NULL after a failure.
 slurry_status slurry_create(MPI_Comm comm, const slurry_case *source, const slurry_output *output,
                             slurry_simulation **simulation, slurry_error *error);
 
-// Collective. Takes one step and writes whatever output is due. The step that finishes the run, or fails, also
-// completes run.json; further calls then do nothing.
+// Collective. Takes one step and writes whatever output and checkpoint are due. The call that finishes the run, stops
+// it or fails also completes run.json; further calls then do nothing.
 slurry_status slurry_step(slurry_simulation *simulation, slurry_error *error);
+
+// On any one rank. The next slurry_step() writes a checkpoint in place of the step, and returns SLURRY_STOPPED.
+void slurry_request_stop(slurry_simulation *simulation);
 
 // Collective. NULL is allowed.
 void slurry_destroy(slurry_simulation *simulation);

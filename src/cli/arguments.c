@@ -5,14 +5,18 @@
 #include "core/text.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char USAGE[] =
     "Usage:\n"
-    "  slurry run CASE [-o DIR] [--set KEY=VALUE]... [--overwrite] [-- PETSC_OPTIONS]\n"
+    "  slurry run CASE [-o DIR] [--set KEY=VALUE]... [--resume | --overwrite] [--wall-time H:MM:SS] [-- "
+    "PETSC_OPTIONS]\n"
     "      Run a case: alone, under mpirun or under srun. DIR defaults to out/ and the case's name.\n"
+    "      --resume goes on from the newest checkpoint, if any. SIGUSR1, SIGTERM, SIGINT and --wall-time stop with "
+    "one.\n"
     "  slurry check CASE [--set KEY=VALUE]... [--ranks N] [--json]\n"
     "      Validate a case, and print its sizes, step, solver, layout, and memory and messages per rank.\n"
     "  slurry init [EXAMPLE]\n"
@@ -27,7 +31,8 @@ const char USAGE[] =
     "  slurry --version\n"
     "\n"
     "--set takes a dotted key and a YAML value, as in --set 'domain.cells=[64,64]'; null removes the key.\n"
-    "Exit codes: 0 finished, 2 bad input, 3 numerical failure, 4 I/O failure or too little memory.\n";
+    "Exit codes: 0 finished, 2 bad input, 3 numerical failure, 4 I/O failure or too little memory,\n"
+    "75 stopped with a checkpoint.\n";
 
 enum { MAX_RANKS = 1 << 24 };
 
@@ -35,7 +40,7 @@ static const struct {
     const char *name;
     const char *flags; // the letters of FLAGS that it takes
 } COMMANDS[] = {
-    [COMMAND_HELP] = {"help", ""},          [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "osw"},
+    [COMMAND_HELP] = {"help", ""},          [COMMAND_VERSION] = {"version", ""}, [COMMAND_RUN] = {"run", "oswuW"},
     [COMMAND_CHECK] = {"check", "srJ"},     [COMMAND_INIT] = {"init", ""},       [COMMAND_KEYS] = {"keys", "jm"},
     [COMMAND_BENCH] = {"bench", "cpStlRJ"},
 };
@@ -44,6 +49,8 @@ static const struct option FLAGS[] = {
     {"output", required_argument, NULL, 'o'},
     {"set", required_argument, NULL, 's'},
     {"overwrite", no_argument, NULL, 'w'},
+    {"resume", no_argument, NULL, 'u'},
+    {"wall-time", required_argument, NULL, 'W'},
     {"ranks", required_argument, NULL, 'r'},
     {"json-schema", no_argument, NULL, 'j'},
     {"markdown", no_argument, NULL, 'm'},
@@ -91,6 +98,24 @@ static slurry_status refuse_flag(const Arguments *arguments, const char *word, s
                : refuse(error, "%s has no option '%s'; see slurry --help", command, word);
 }
 
+// In seconds, from Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. NaN if it is none of them.
+static double read_duration(const char *text) {
+    static const double UNITS[] = {86400, 3600, 60, 1};
+    const bool has_days = text[strcspn(text, "-:")] == '-';
+    double seconds = 0;
+    for (int unit = has_days ? 0 : strchr(text, ':') != strrchr(text, ':') ? 1 : 2; unit < LENGTH(UNITS); unit++) {
+        const size_t length = strspn(text, "0123456789.");
+        char *end;
+        seconds += UNITS[unit] * strtod(text, &end);
+        if (length == 0 || end != text + length || (*end && *end != (unit == 0 ? '-' : ':')))
+            return NAN;
+        if (!*end)
+            return seconds;
+        text = end + 1;
+    }
+    return NAN;
+}
+
 static slurry_status read_flag(Arguments *arguments, int flag, const char *value, slurry_error *error) {
     BenchOptions *bench = &arguments->bench;
     char *end;
@@ -103,6 +128,17 @@ static slurry_status read_flag(Arguments *arguments, int flag, const char *value
         break;
     case 'w':
         arguments->output.overwrite = true;
+        break;
+    case 'u':
+        arguments->output.resume = true;
+        break;
+    case 'W':
+        arguments->output.wall_seconds = read_duration(value);
+        if (!(arguments->output.wall_seconds > 0))
+            return refuse(
+                error,
+                "--wall-time takes a time above zero as Slurm writes it (minutes, M:S, H:M:S or D-H:M:S), not '%s'",
+                value);
         break;
     case 'r': {
         const long ranks = strtol(value, &end, 10);

@@ -32,6 +32,8 @@ static slurry_status bench(const Arguments *arguments, slurry_error *error) {
 static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
     // Snapshots use no shared file pointer, and Open MPI's two usual ways to keep one crash on a long path.
     setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", false);
+    if (arguments->command == COMMAND_RUN)
+        run_prepare();
     int rank, size;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -26,10 +26,11 @@ static bool is_terminal(FILE *stream) {
     return length > 0 && (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
 }
 
-ProgressDisplay progress_start(FILE *stream) {
+ProgressDisplay progress_start(FILE *stream, slurry_progress first) {
     const bool on_terminal = is_terminal(stream);
     const double now = timer_now();
-    return (ProgressDisplay){stream, on_terminal, false, now, now + (on_terminal ? 0 : FIRST_LINE_SECONDS)};
+    return (ProgressDisplay){stream,        on_terminal, false, now, now + (on_terminal ? 0 : FIRST_LINE_SECONDS),
+                             first.fraction};
 }
 
 static Text duration(double seconds) {
@@ -41,10 +42,11 @@ void progress_update(ProgressDisplay *display, slurry_progress progress) {
     const double now = timer_now(), elapsed = now - display->started;
     if (now < display->next_due && !progress.finished)
         return;
-    const Text line = text_format("%3.0f%%  step %lld  t %.5g  dt %.3g  %s %s", floor(100 * progress.fraction),
-                                  (long long)progress.steps, progress.time, progress.dt,
-                                  duration(progress.finished ? elapsed : elapsed * (1 / progress.fraction - 1)).text,
-                                  progress.finished ? "in all" : "left");
+    const double left = elapsed * (1 - progress.fraction) / (progress.fraction - display->first_fraction);
+    const Text line =
+        text_format("%3.0f%%  step %lld  t %.5g  dt %.3g  %s %s", floor(100 * progress.fraction),
+                    (long long)progress.steps, progress.time, progress.dt,
+                    duration(progress.finished ? elapsed : left).text, progress.finished ? "in all" : "left");
     if (display->on_terminal) {
         char bar[BAR_WIDTH + 1] = "";
         for (int i = 0; i < BAR_WIDTH; i++)

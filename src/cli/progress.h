@@ -7,9 +7,10 @@ typedef struct {
     FILE *stream;
     bool on_terminal, shown;
     double started, next_due; // wall seconds
+    double first_fraction;    // of a resumed run
 } ProgressDisplay;
 
-ProgressDisplay progress_start(FILE *stream);
+ProgressDisplay progress_start(FILE *stream, slurry_progress first);
 void progress_update(ProgressDisplay *display, slurry_progress progress);
 // Leaves the cursor on a fresh line.
 void progress_end(const ProgressDisplay *display);

@@ -6,7 +6,7 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 // The values are the program's exit codes.
-typedef enum { STATUS_OK = 0, STATUS_INPUT = 2, STATUS_NUMERICAL = 3, STATUS_RESOURCE = 4 } Status;
+typedef enum { STATUS_OK = 0, STATUS_INPUT = 2, STATUS_NUMERICAL = 3, STATUS_RESOURCE = 4, STATUS_STOPPED = 75 } Status;
 
 enum { KEY_CAPACITY = 256, MESSAGE_CAPACITY = 2048 };
 

@@ -18,6 +18,12 @@ typedef struct {
 
 // Every operation is collective and gives the same answer on every rank.
 typedef struct {
+    // Sets the state that the case describes.
+    bool (*seed)(void *model, Error *error);
+    // Makes a seeded or inherited state fit to start from.
+    bool (*start)(void *model, Error *error);
+    // Works out all that a checkpoint leaves out, once the saved state of `time` is in place.
+    bool (*resume)(void *model, double time, Error *error);
     // The longest step from the current state that is stable and resolves what drives the model. May be infinite.
     double (*stable_step)(void *model);
     bool (*advance)(void *model, Step step, Error *error);

@@ -18,6 +18,7 @@ typedef enum {
     OPTION_COUNTS,    // int64_t[3]; -1 first
     OPTION_FORMULAS,  // Expression *[3], one for each axis, in x, y, z and t; NULL
     OPTION_POINTS,    // Points; none
+    OPTION_PATH,      // const char *, made absolute; NULL
     OPTION_CONSTANTS, // no member: declares names for every later key
     OPTION_SECTION,   // the struct that `table` describes
     OPTION_NAMED,     // Named; none

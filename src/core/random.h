@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+// 2^64 over the golden ratio.
+static const uint64_t RANDOM_INCREMENT = 0x9e3779b97f4a7c15U;
+
 // Scatters the bits, as in the SplitMix64 generator.
 static inline uint64_t random_mix(uint64_t bits) {
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
@@ -13,5 +16,5 @@ static inline uint64_t random_mix(uint64_t bits) {
 
 // Uniform in [0, 1).
 static inline double random_uniform(uint64_t seed, uint64_t index) {
-    return (double)(random_mix(random_mix(seed) + (index + 1) * 0x9e3779b97f4a7c15U) >> 11) * 0x1p-53;
+    return (double)(random_mix(random_mix(seed) + (index + 1) * RANDOM_INCREMENT) >> 11) * 0x1p-53;
 }

@@ -1,17 +1,25 @@
-// What a model shows of itself. Snapshots, probes and the history are driven by these lists alone.
+// What a model shows and keeps of itself. Snapshots, probes, the history, checkpoints and `initial.from` are driven by
+// these lists alone.
 #pragma once
 
 #include "core/error.h"
 #include "core/real.h"
 
+#include <stddef.h>
+#include <stdint.h>
+
+enum { NAME_CAPACITY = 256 };
+
 typedef enum {
     FIELD_STAGGERED = 1, // component `axis` lives on the low face of each cell along that axis
     FIELD_PROBED = 2,    // probes report it, so its halo is kept valid
+    FIELD_SAVED = 4,     // the next step needs it, so checkpoints hold it
+    FIELD_INHERITED = 8, // a new run takes it from `initial.from`
 } FieldFlags;
 
 // Values on the model's cells.
 typedef struct {
-    const char *name;
+    char name[NAME_CAPACITY];
     int components; // 1 or 3
     unsigned flags;
     real *arrays[3]; // laid out as the model's block; NULL for a component that is zero everywhere
@@ -20,18 +28,36 @@ typedef struct {
     bool (*refresh)(void *model, Error *error);
 } Field;
 
-// A column of the history. The value is the same on every rank.
+typedef enum {
+    NUMBER_MONITORED = 1, // a column of the history
+    NUMBER_SAVED = 2,
+    NUMBER_IS_COUNT = 4, // an int64_t, where others are doubles
+} NumberFlags;
+
+// A value that is the same on every rank.
 typedef struct {
-    const char *name;
-    const double *value;
-} Monitor;
+    char name[NAME_CAPACITY];
+    unsigned flags;
+    void *value;
+} Number;
 
-enum { MAX_FIELDS = 16, MAX_MONITORS = 32 };
-
+// Starts zeroed.
 typedef struct {
     const struct Block *block;
-    int field_count, monitor_count;
-    Field fields[MAX_FIELDS];
-    Monitor monitors[MAX_MONITORS];
+    Field *fields;
+    Number *numbers;
+    size_t field_count, number_count, field_capacity, number_capacity;
     double pressure_solves, pressure_iterations; // in the timed steps so far
 } State;
+
+// `field` takes its name from the format.
+void state_add_field(State *state, Field field, const char *format, ...) PRINTF_LIKE(3);
+void state_add_number(State *state, void *value, unsigned flags, const char *format, ...) PRINTF_LIKE(4);
+void state_destroy(State *state);
+
+// "velocity_x", or just the name of a field with one component.
+typedef struct {
+    char text[NAME_CAPACITY + 2];
+} ComponentName;
+
+ComponentName field_component_name(const Field *field, int component);

@@ -39,6 +39,18 @@ void team_max(Team *team, double *values, int count) {
     reduce(team, values, count, MPI_DOUBLE, MPI_MAX);
 }
 
+uint64_t team_sum_wrapping(Team *team, uint64_t value) {
+    reduce(team, &value, 1, MPI_UINT64_T, MPI_SUM);
+    return value;
+}
+
+void *team_share(Team *team, void *bytes, size_t *length) {
+    MPI_Bcast(length, sizeof *length, MPI_BYTE, 0, team->comm);
+    bytes = bytes ? bytes : ALLOCATE(char, *length);
+    MPI_Bcast(bytes, team_count((int64_t)*length), MPI_BYTE, 0, team->comm);
+    return bytes;
+}
+
 bool extreme_exceeds(double value, double best) {
     return !isnan(best) && !(value <= best);
 }

@@ -24,6 +24,11 @@ void team_count_traffic(Team *team, Traffic traffic);
 // Reduce in place; every rank gets the result.
 void team_sum(Team *team, double *values, int count);
 void team_max(Team *team, double *values, int count);
+// The sum modulo 2^64.
+uint64_t team_sum_wrapping(Team *team, uint64_t value);
+
+// Takes rank 0's allocation, which may be NULL, and gives every rank one with the same contents and length.
+void *team_share(Team *team, void *bytes, size_t *length);
 
 // A value and the cell that holds it.
 typedef struct {

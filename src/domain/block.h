@@ -2,6 +2,7 @@
 // indexing, whatever its element type, and a pointer to an array points at the box's first cell.
 #pragma once
 
+#include "core/state.h"
 #include "domain/layout.h"
 
 #include <stddef.h>
@@ -26,6 +27,10 @@ void block_free(const Block *block, void *array, size_t element_size);
 // These cover the halo too.
 void block_clear(const Block *block, void *array, size_t element_size);
 void block_copy(const Block *block, const void *from, void *to, size_t element_size);
+
+static inline int field_location(const Field *field, int component) {
+    return field->flags & FIELD_STAGGERED ? component : CELL_CENTRE;
+}
 
 // `cell` is in the lattice's numbering.
 static inline ptrdiff_t block_index(const Block *block, const int64_t cell[3]) {

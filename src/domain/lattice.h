@@ -29,6 +29,18 @@ static inline double lattice_stagger(int location, int axis) {
     return location == axis ? 0 : 0.5;
 }
 
+// The values of a box of cells. Those on faces include the domain's last ones, which belong to no cell.
+static inline Box lattice_points(const Lattice *lattice, Box cells, int location) {
+    if (location != CELL_CENTRE && cells.high[location] == lattice->cells[location])
+        cells.high[location]++;
+    return cells;
+}
+
+// The coordinate of a cell's low face, from the first cell to one past the last.
+static inline double lattice_face(const Lattice *lattice, int axis, int64_t index) {
+    return lattice->origin[axis] + (double)index * lattice->spacing[axis];
+}
+
 // The coordinate of a value. An index past a periodic end wraps round, and one past a wall stops at the wall.
 double lattice_coordinate(const Lattice *lattice, int location, int axis, int64_t index);
 

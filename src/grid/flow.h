@@ -63,6 +63,8 @@ bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_s
                       Error *error);
 // Lets that gradient act on the velocity.
 void projection_correct(Flow *flow, double dt);
+// Brings the velocity's halo and wall values up to date, as the above does.
+void projection_fill_halo(Flow *flow);
 
 // measures.c. Collective.
 void measures_update(Flow *flow);

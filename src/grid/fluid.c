@@ -87,13 +87,12 @@ static double memory_needed(FluidCase source, const PoissonPlan *pressure) {
 
 bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error) {
     const Lattice lattice = domain_lattice(&source.scene->domain);
-    Motion motion;
     if (!poisson_plan(source.pressure, &lattice, true, ranks, &plan->pressure, error) ||
-        !survey_motion(source, &lattice, &motion, error))
+        !survey_motion(source, &lattice, &plan->initial_motion, error))
         return false;
     StepLimit limit;
-    step_limit_create(&limit, source, motion);
-    plan->stable_step = step_limit(&limit, motion, 0);
+    step_limit_create(&limit, source, plan->initial_motion);
+    plan->stable_step = step_limit(&limit, plan->initial_motion, 0);
     plan->integrator = limit.integrator->name;
     plan->bytes = memory_needed(source, &plan->pressure);
     return true;
@@ -173,6 +172,7 @@ static void destroy(void *self) {
     walls_destroy(&flow->walls);
     exchange_destroy(flow->halo);
     exchange_destroy(flow->low_neighbours);
+    state_destroy(&flow->state);
     free(flow);
 }
 
@@ -200,25 +200,27 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
 static void declare_state(Flow *flow) {
     real *const *u = flow->velocity, *const *spare = flow->registers[REGISTER_SUM];
     const bool is_3d = flow->block.dim == 3;
-    flow->state = (State){
-        .block = &flow->block,
-        .field_count = 4,
-        .fields = {[VELOCITY] = {fluid_field_name(VELOCITY), 3, FIELD_STAGGERED | FIELD_PROBED, {u[0], u[1], u[2]}},
-                   [PRESSURE] = {fluid_field_name(PRESSURE), 1, FIELD_PROBED, {flow->pressure}, flow_derive_pressure},
-                   [VORTICITY] = {fluid_field_name(VORTICITY),
-                                  3,
-                                  0,
-                                  {is_3d ? spare[0] : NULL, is_3d ? spare[1] : NULL, spare[is_3d ? 2 : 0]},
-                                  flow_derive_vorticity},
-                   [Q_CRITERION] = {fluid_field_name(Q_CRITERION), 1, 0, {spare[0]}, flow_derive_q_criterion}},
-        .monitor_count = 3,
-        .monitors = {{"fluid.kinetic_energy", &flow->measures.kinetic_energy},
-                     {"fluid.max_divergence", &flow->measures.max_divergence},
-                     {"pressure.iterations", &flow->measures.pressure_iterations}},
+    const Field shown[] = {
+        [VELOCITY] = {"", 3, FIELD_STAGGERED | FIELD_PROBED | FIELD_SAVED | FIELD_INHERITED, {u[0], u[1], u[2]}},
+        [PRESSURE] = {"", 1, FIELD_PROBED, {flow->pressure}, flow_derive_pressure},
+        [VORTICITY] =
+            {"", 3, 0, {is_3d ? spare[0] : NULL, is_3d ? spare[1] : NULL, spare[is_3d ? 2 : 0]}, flow_derive_vorticity},
+        [Q_CRITERION] = {"", 1, 0, {spare[0]}, flow_derive_q_criterion},
     };
+    State *state = &flow->state;
+    Measures *measures = &flow->measures;
+    state->block = &flow->block;
+    for (int i = 0; i < LENGTH(shown); i++)
+        state_add_field(state, shown[i], "%s", fluid_field_name(i));
+    state_add_number(state, &measures->kinetic_energy, NUMBER_MONITORED, "fluid.kinetic_energy");
+    state_add_number(state, &measures->max_divergence, NUMBER_MONITORED, "fluid.max_divergence");
+    state_add_number(state, &measures->pressure_iterations, NUMBER_MONITORED | NUMBER_SAVED, "pressure.iterations");
+    state_add_number(state, &measures->plausible_speed, NUMBER_SAVED, "plausible_speed");
+    guess_declare_state(&flow->guess, state);
 }
 
-static void set_initial_velocity(Flow *flow) {
+static bool seed(void *self, Error *error) {
+    Flow *flow = self;
     const Block *block = &flow->block;
     const Lattice *lattice = &block->layout.lattice;
     for (int axis = 0; axis < block->dim; axis++) {
@@ -229,10 +231,15 @@ static void set_initial_velocity(Flow *flow) {
             samples_add_to_row(&initial, &row, flow->velocity[axis] + row.index);
         samples_destroy(&initial);
     }
+    return agree(flow, error);
 }
 
-static bool project_initial_velocity(Flow *flow, Error *error) {
+static bool start(void *self, Error *error) {
+    Flow *flow = self;
     PoissonResult result;
+    drive(flow, 0);
+    if (!agree(flow, error))
+        return false;
     measures_update(flow);
     if (!projection_solve(flow, flow->velocity, 1, flow->measures.motion.crossing_rate, &result, error))
         return error_prefix(error, "projecting the initial velocity: ");
@@ -242,8 +249,17 @@ static bool project_initial_velocity(Flow *flow, Error *error) {
     return measures_check(flow, 0, error);
 }
 
+static bool resume(void *self, double time, Error *error) {
+    Flow *flow = self;
+    flow->time = time;
+    drive(flow, time);
+    projection_fill_halo(flow);
+    measures_update(flow);
+    return agree(flow, error);
+}
+
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error) {
-    static const ModelOperations OPERATIONS = {stable_step, advance, destroy};
+    static const ModelOperations OPERATIONS = {seed, start, resume, stable_step, advance, destroy};
     Flow *flow = ALLOCATE(Flow, 1);
     flow->source = source;
     flow->team = team;
@@ -252,15 +268,9 @@ bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *mo
     *model = (Model){FLUID_NAME, &OPERATIONS, flow, &flow->state};
     allocate(flow, plan);
     declare_state(flow);
-    set_initial_velocity(flow);
-    drive(flow, 0);
-    if (!agree(flow, error))
-        return false;
-
+    step_limit_create(&flow->step_limit, source, plan->initial_motion);
     flow->poisson = poisson_create(team, &(PoissonProblem){.block = &flow->block}, source.pressure, error);
-    if (!flow->poisson || !project_initial_velocity(flow, error))
-        return false;
-    *note = text_format("%s", poisson_note(flow->poisson));
-    step_limit_create(&flow->step_limit, source, flow->measures.motion);
-    return true;
+    if (flow->poisson)
+        *note = text_format("%s", poisson_note(flow->poisson));
+    return flow->poisson != NULL;
 }

@@ -26,11 +26,19 @@ typedef struct {
     const TimeSettings *time;
 } FluidCase;
 
+// The extremes of the flow and of what drives it, over the whole domain.
+typedef struct {
+    double crossing_rate; // the largest sum over axes of |velocity| / spacing
+    double speed_squared;
+    double wall_speed[3], force[3]; // by component
+} Motion;
+
 typedef struct {
     PoissonPlan pressure; // the fluid takes its layout
     const char *integrator;
-    double bytes;       // on the fullest rank
-    double stable_step; // at the start, estimated from a sample of the initial field
+    double bytes;          // on the fullest rank
+    Motion initial_motion; // estimated from a sample of the initial field
+    double stable_step;    // at that motion
 } FluidPlan;
 
 // Local, and allocates nothing that grows with the grid.
@@ -41,5 +49,5 @@ bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPla
 // The bytes that a step moves to and from memory on all ranks, if no array stays in cache; NaN where that is not known.
 double fluid_memory_traffic(FluidCase source, const FluidPlan *plan, double pressure_iterations);
 
-// Collective. Sets and projects the initial field. `note` receives anything that the user should know.
+// Collective. `note` receives anything that the user should know.
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error);

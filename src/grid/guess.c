@@ -13,6 +13,15 @@ void guess_destroy(Guess *guess) {
     block_free(guess->block, guess->values, sizeof(real));
 }
 
+void guess_declare_state(Guess *guess, State *state) {
+    if (!guess->values)
+        return;
+    state_add_number(state, &guess->whole_steps, NUMBER_SAVED | NUMBER_IS_COUNT, "guess.whole_steps");
+    state_add_field(state, (Field){"", 1, FIELD_SAVED, {guess->values}}, "guess.next");
+    for (int stage = 0; stage < guess->stage_count; stage++)
+        state_add_field(state, (Field){"", 1, FIELD_SAVED, {guess->last_step[stage]}}, "guess.stage_%d", stage);
+}
+
 void guess_learn(Guess *guess, const real *pressure) {
     if (!guess->values)
         return;
@@ -20,7 +29,7 @@ void guess_learn(Guess *guess, const real *pressure) {
     guess->stage = (guess->stage + 1) % guess->stage_count;
     const real *next_stage = guess->last_step[guess->stage];
     // In the first step the stored pressures are zero, so the latest one stands in; at its end there is no change yet.
-    const real trust = guess->has_whole_step || guess->stage > 0;
+    const real trust = guess->whole_steps > 0 || guess->stage > 0;
     for (Row row = row_first(guess->block, guess->block->box); row.valid; row_next(&row))
 #pragma omp simd
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
@@ -28,5 +37,5 @@ void guess_learn(Guess *guess, const real *pressure) {
             this_stage[i] = pressure[i];
             values[i] = next_stage[i] + trust * change;
         }
-    guess->has_whole_step |= guess->stage == 0;
+    guess->whole_steps += guess->stage == 0;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     const Block *block;
     int stage_count, stage;
-    bool has_whole_step;
+    int64_t whole_steps;
     real *last_step[MAX_STAGES];
     real *values; // for the next solve
 } Guess;
@@ -16,6 +16,7 @@ typedef struct {
 // With no stages it holds nothing, and `values` is NULL.
 Guess guess_create(const Block *block, int stage_count);
 void guess_destroy(Guess *guess);
+void guess_declare_state(Guess *guess, State *state);
 
 // Takes in each stage's pressure in turn.
 void guess_learn(Guess *guess, const real *pressure);

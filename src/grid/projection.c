@@ -63,17 +63,24 @@ KERNEL void subtract_gradient(const Flow *flow, double dt, int dim) {
 void projection_correct(Flow *flow, double dt) {
     Timer *timer = &flow->team->timer;
     const int dim = flow->block.dim;
-    real *const *velocity = flow->velocity;
     const Phase outer = timer_enter(timer, PHASE_PROJECTION);
     exchange_fill(flow->low_neighbours, flow->pressure, sizeof(real));
     if (dim == 3)
         subtract_gradient(flow, dt, 3);
     else
         subtract_gradient(flow, dt, 2);
+    projection_fill_halo(flow);
+    timer_leave(timer, outer);
+}
+
+void projection_fill_halo(Flow *flow) {
+    Timer *timer = &flow->team->timer;
+    const int dim = flow->block.dim;
+    real *const *velocity = flow->velocity;
     exchange_run(
         flow->halo, EXCHANGE_COPY,
         &(Cargo){dim, sizeof(real), {velocity[0], velocity[1], velocity[2]}, {velocity[0], velocity[1], velocity[2]}});
-    timer_enter(timer, PHASE_BOUNDARIES);
+    const Phase outer = timer_enter(timer, PHASE_BOUNDARIES);
     walls_apply(&flow->walls, velocity);
     timer_leave(timer, outer);
 }

@@ -5,13 +5,6 @@
 #include "scene/variation.h"
 #include "solvers/integrator.h"
 
-// The extremes of the flow and of what drives it, over the whole domain.
-typedef struct {
-    double crossing_rate; // the largest sum over axes of |velocity| / spacing
-    double speed_squared;
-    double wall_speed[3], force[3]; // by component
-} Motion;
-
 // A wall velocity or a force that changes in time.
 typedef struct {
     Variation variation;

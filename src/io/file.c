@@ -3,8 +3,10 @@
 #include "core/memory.h"
 #include "core/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +24,17 @@ Path path_format(const char *format, ...) {
 }
 
 Path path_partial(const char *path) {
-    return path_format("%s.partial", path);
+    return path_format("%s" PARTIAL_ENDING, path);
+}
+
+Path path_folder(const char *path) {
+    Path copy = path_format("%s", path);
+    return path_format("%s", dirname(copy.text));
+}
+
+Path path_last_name(const char *path) {
+    Path copy = path_format("%s", path);
+    return path_format("%s", basename(copy.text));
 }
 
 bool file_error(Error *error, const char *action, const char *path) {
@@ -38,6 +50,16 @@ bool file_is_same(const char *path, const char *other) {
     return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+bool file_starts_with(const char *path, const char *text) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    while (*text && fgetc(file) == (unsigned char)*text)
+        text++;
+    fclose(file);
+    return !*text;
+}
+
 bool file_make_folder(const char *path, Error *error) {
     Path folder = path_format("%s/", path);
     for (char *slash = strchr(folder.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -49,10 +71,58 @@ bool file_make_folder(const char *path, Error *error) {
     return true;
 }
 
+bool file_rename(const char *from, const char *to, Error *error) {
+    return rename(from, to) == 0 || file_error(error, "write", to);
+}
+
+bool file_remove(const char *path, Error *error) {
+    return unlink(path) == 0 || errno == ENOENT || file_error(error, "remove", path);
+}
+
+bool file_sync(const char *path, Error *error) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return errno == ENOENT || file_error(error, "write", path);
+    // Some file systems have nothing to sync for a folder, and say so.
+    const bool synced = fsync(file) == 0 || errno == EINVAL || file_error(error, "write", path);
+    close(file);
+    return synced;
+}
+
+static int highest_first(const void *a, const void *b) {
+    return (*(const int64_t *)a < *(const int64_t *)b) - (*(const int64_t *)a > *(const int64_t *)b);
+}
+
+int64_t *file_list_numbered(const char *folder, const char *ending, size_t *count, Error *error) {
+    size_t capacity = 0;
+    int64_t *numbers = memory_reserve(NULL, &capacity, 1, sizeof *numbers);
+    *count = 0;
+    DIR *listing = opendir(folder);
+    if (!listing && errno != ENOENT && errno != ENOTDIR)
+        file_error(error, "read", folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        const size_t digits = strspn(entry->d_name, "0123456789");
+        if (digits < 6 || strcmp(entry->d_name + digits, ending) != 0)
+            continue;
+        numbers = memory_reserve(numbers, &capacity, *count + 1, sizeof *numbers);
+        numbers[(*count)++] = strtoll(entry->d_name, NULL, 10);
+    }
+    if (listing)
+        closedir(listing);
+    qsort(numbers, *count, sizeof *numbers, highest_first);
+    return numbers;
+}
+
 char *file_read(const char *path, size_t limit, size_t *length, Error *error) {
+    enum { GULP = 1 << 16 };
     FILE *file = fopen(path, "rb");
-    char *bytes = ALLOCATE(char, limit + 1);
-    *length = file ? fread(bytes, 1, limit + 1, file) : 0;
+    Buffer text = {0};
+    while (file && !feof(file) && !ferror(file) && text.length <= limit) {
+        text.bytes = memory_reserve(text.bytes, &text.capacity, text.length + GULP + 1, 1);
+        text.length += fread(text.bytes + text.length, 1, GULP, file);
+        text.bytes[text.length] = '\0';
+    }
+    *length = text.length;
     bool whole = true;
     if (!file || ferror(file))
         whole = error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -62,8 +132,8 @@ char *file_read(const char *path, size_t limit, size_t *length, Error *error) {
     if (file)
         fclose(file);
     if (whole)
-        return bytes;
-    free(bytes);
+        return text.bytes;
+    free(text.bytes);
     return NULL;
 }
 
@@ -90,7 +160,7 @@ bool file_write(const char *path, const char *bytes, size_t length, Error *error
     const Path partial = path_partial(path);
     const int file = open(partial.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (close_written(file, file >= 0 && write_at(file, bytes, length, 0), path, error) &&
-        (rename(partial.text, path) == 0 || file_error(error, "write", path)))
+        file_rename(partial.text, path, error))
         return true;
     unlink(partial.text);
     return false;

@@ -12,18 +12,35 @@ typedef struct {
 } Path;
 
 Path path_format(const char *format, ...) PRINTF_LIKE(1);
+#define PARTIAL_ENDING ".partial"
 // Where a file is written before it is renamed into place.
 Path path_partial(const char *path);
+
+// The folder that holds a file.
+Path path_folder(const char *path);
+Path path_last_name(const char *path);
 
 // Records errno as "cannot <action> <path>: <reason>". Returns false.
 bool file_error(Error *error, const char *action, const char *path);
 
 bool file_exists(const char *path);
 bool file_is_same(const char *path, const char *other);
+bool file_starts_with(const char *path, const char *text);
 // With its parents.
 bool file_make_folder(const char *path, Error *error);
 
-// Returns the contents, for the caller to free; NULL if the file cannot be read or has more than `limit` bytes.
+bool file_rename(const char *from, const char *to, Error *error);
+// A file that is absent counts as removed.
+bool file_remove(const char *path, Error *error);
+// Returns once a file, or a folder's list of names, is on the disk. One that is absent needs nothing.
+bool file_sync(const char *path, Error *error);
+
+// The numbers of the files named as "000123" and `ending`, highest first, for the caller to free. A folder that is
+// absent has none.
+int64_t *file_list_numbered(const char *folder, const char *ending, size_t *count, Error *error);
+
+// Returns the contents and a zero after them, for the caller to free; NULL if the file cannot be read or has more
+// than `limit` bytes.
 char *file_read(const char *path, size_t limit, size_t *length, Error *error);
 
 // Writes aside and renames.

@@ -15,6 +15,8 @@ const Option CASE_OPTIONS[] = {
     {"gravity", OPTION_FORMULAS, offsetof(Settings, scene.gravity), .unit = "length/time^2",
      .help = "The same everywhere, so it may use only t. Hydrostatic pressure balances it, so it does not move a fluid "
              "of one density."},
+    {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
+     .help = "An earlier run to start from."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .required = true, .table = FLUID_OPTIONS,
      .help = "The incompressible fluid that fills the box."},
     {"pressure", OPTION_SECTION, offsetof(Settings, pressure), .table = POISSON_OPTIONS,
@@ -23,6 +25,9 @@ const Option CASE_OPTIONS[] = {
      .help = "When the run stops, and how long its steps are."},
     {"output", OPTION_SECTION, offsetof(Settings, output), .table = OUTPUT_OPTIONS,
      .help = "What is written, and when."},
+    {"checkpoint", OPTION_SECTION, offsetof(Settings, checkpoint), .may_be_none = true, .table = CHECKPOINT_OPTIONS,
+     .help = "The state for --resume, written now and then and at the end. A run that is stopped writes one even "
+             "with none."},
     {0},
 };
 
@@ -31,9 +36,7 @@ static Node *read_document(Case *loaded, Team *team, Error *error) {
     char *bytes = team->rank == 0 ? file_read(loaded->path, DOCUMENT_MAX_BYTES, &length, error) : NULL;
     if (!team_agree(team, error))
         return NULL;
-    MPI_Bcast(&length, sizeof length, MPI_BYTE, 0, team->comm);
-    bytes = bytes ? bytes : ALLOCATE(char, length);
-    MPI_Bcast(bytes, team_count((int64_t)length), MPI_BYTE, 0, team->comm);
+    bytes = team_share(team, bytes, &length);
     Node *root = document_parse(&loaded->arena, bytes, length, loaded->path, true, error);
     free(bytes);
     if (root && root->kind != NODE_MAP) {
@@ -66,7 +69,10 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     keep_petsc_arguments(loaded, source);
 
     Settings *settings = &loaded->settings;
-    return settings_read(loaded->root, CASE_OPTIONS, settings, &loaded->arena, loaded->scope, error) &&
+    Path folder = path_folder(loaded->path), absolute;
+    if (realpath(folder.text, absolute.text))
+        folder = absolute;
+    return settings_read(loaded->root, folder.text, CASE_OPTIONS, settings, &loaded->arena, loaded->scope, error) &&
            scene_validate(&settings->scene, error) && time_settings_validate(&settings->time, error) &&
            output_validate(&settings->output, &settings->scene.domain, error) &&
            fluid_plan(case_fluid(loaded), ranks, &loaded->fluid_plan, error);
@@ -75,6 +81,13 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
 void case_destroy(Case *loaded) {
     scope_destroy(loaded->scope);
     arena_free(&loaded->arena);
+}
+
+bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error) {
+    const char *from = loaded->settings.initial.from;
+    *file = (Path){""};
+    return !from ||
+           initial_find(team, from, FLUID_NAME, &loaded->fluid_plan.pressure.layout.lattice, file, notes, error);
 }
 
 FluidCase case_fluid(const Case *loaded) {

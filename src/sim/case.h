@@ -4,15 +4,19 @@
 #include "core/team.h"
 #include "grid/fluid.h"
 #include "io/case/document.h"
+#include "sim/initial.h"
 #include "sim/output.h"
+#include "sim/saving.h"
 #include "slurry.h"
 
 typedef struct {
     Scene scene;
+    InitialSettings initial;
     FluidSettings fluid;
     PoissonSettings pressure;
     TimeSettings time;
     OutputSettings output;
+    CheckpointSettings checkpoint;
 } Settings;
 
 extern const Option CASE_OPTIONS[];
@@ -30,6 +34,9 @@ typedef struct {
 // Collective: rank 0 reads the file for all. Call case_destroy() whether or not it succeeds.
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error);
 void case_destroy(Case *loaded);
+
+// Collective. The file that the run starts from, as initial_find() gives it; empty if there is none.
+bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error);
 
 FluidCase case_fluid(const Case *loaded);
 // With the fixed cost of the program and its libraries.

@@ -32,6 +32,14 @@ bool time_settings_validate(const TimeSettings *settings, Error *error) {
            error_at_key(error, "time", "give time.end or time.steps, so that the run stops");
 }
 
+void clock_declare_state(Clock *clock, State *state) {
+    state_add_number(state, &clock->steps, NUMBER_SAVED | NUMBER_IS_COUNT, "step");
+    state_add_number(state, &clock->last.end, NUMBER_SAVED, "time");
+    state_add_number(state, &clock->last.start, NUMBER_SAVED, "previous_time");
+    state_add_number(state, &clock->last.dt, NUMBER_SAVED, "dt");
+    state_add_number(state, &clock->carry, NUMBER_SAVED, "time_carry");
+}
+
 double clock_step_length(const TimeSettings *settings, double stable_step) {
     if (!isnan(settings->dt))
         return settings->dt;
@@ -68,7 +76,11 @@ bool schedule_is_set(Schedule schedule) {
 }
 
 bool schedule_is_due(Schedule schedule, const Clock *clock) {
-    if (clock->steps == 0 || clock_is_finished(clock))
+    return clock_is_finished(clock) || schedule_recurs(schedule, clock);
+}
+
+bool schedule_recurs(Schedule schedule, const Clock *clock) {
+    if (clock->steps == 0)
         return true;
     if (schedule.every_steps > 0)
         return clock->steps % schedule.every_steps == 0;

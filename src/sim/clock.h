@@ -15,6 +15,8 @@ typedef struct {
     double carry; // what rounding has left out of the time so far
 } Clock;
 
+void clock_declare_state(Clock *clock, State *state);
+
 // The length of a full step, given the models' stable one.
 double clock_step_length(const TimeSettings *settings, double stable_step);
 // Moves on by one step, which only the end of the run shortens.
@@ -31,6 +33,8 @@ typedef struct {
 bool schedule_is_set(Schedule schedule);
 // Follows from the clock alone, so it needs no state of its own.
 bool schedule_is_due(Schedule schedule, const Clock *clock);
+// Whether it would be due if the run went on.
+bool schedule_recurs(Schedule schedule, const Clock *clock);
 
 // The two rows of an option table whose struct has a Schedule at `offset`.
 #define SCHEDULE_OPTIONS(offset, default_steps)                                                                        \

@@ -81,16 +81,22 @@ bool output_file_name(const OutputSettings *settings, const char *model_name, in
 static bool create_csv(const Output *output, int file, Csv *csv, const char *header, Error *error) {
     Path name;
     output_file_name(output->settings, output->model->name, file, &name);
-    return csv_create(csv, path_format("%s/%s", output->folder, name.text).text, header, error);
+    return csv_open(csv, path_format("%s/%s", output->folder, name.text).text, header, error);
 }
 
 static bool create_files(Output *output, Error *error) {
     const OutputSettings *settings = output->settings;
     const State *state = output->model->state;
-    Text header = text_format("step,time,dt");
-    for (int i = 0; i < state->monitor_count; i++)
-        text_append(&header, ",%s", state->monitors[i].name);
-    if (settings->history.enabled && !create_csv(output, HISTORY_FILE, &output->history, header.text, error))
+    Buffer header = {0};
+    buffer_print(&header, "step,time,dt");
+    for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
+        if (number->flags & NUMBER_MONITORED)
+            buffer_print(&header, ",%s", number->name);
+    const bool opened =
+        !settings->history.enabled || create_csv(output, HISTORY_FILE, &output->history, header.bytes, error);
+    free(header.bytes);
+    if (!opened || (settings->snapshots.enabled &&
+                    !file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error)))
         return false;
     if (settings->probes.count && !file_make_folder(path_format("%s/probes", output->folder).text, error))
         return false;
@@ -106,6 +112,8 @@ bool output_open(Output *output, const OutputSettings *settings, const char *fol
                        folder,
                        team,
                        model,
+                       .snapshot_count = output->snapshot_count,
+                       .synced_snapshots = output->snapshot_count,
                        .last_snapshot_step = -1,
                        .last_history_step = -1,
                        .probes = ALLOCATE(Csv, settings->probes.count)};
@@ -123,12 +131,19 @@ void output_close(Output *output) {
 
 static void add_history_row(Output *output, const Clock *clock) {
     const State *state = output->model->state;
-    double row[3 + MAX_MONITORS] = {(double)clock->steps, clock->last.end, clock->last.dt};
-    for (int i = 0; i < state->monitor_count; i++)
-        row[3 + i] = *state->monitors[i].value;
     output->last_history_step = clock->steps;
-    if (output->team->rank == 0 && output->settings->history.enabled)
-        csv_add_row(&output->history, row, 3 + state->monitor_count);
+    if (output->team->rank != 0 || !output->settings->history.enabled)
+        return;
+    double *row = ALLOCATE(double, 3 + state->number_count);
+    int count = 0;
+    row[count++] = (double)clock->steps;
+    row[count++] = clock->last.end;
+    row[count++] = clock->last.dt;
+    for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
+        if (number->flags & NUMBER_MONITORED)
+            row[count++] = *(const double *)number->value;
+    csv_add_row(&output->history, row, count);
+    free(row);
 }
 
 // Local. Ranks other than the first hold no rows.
@@ -139,6 +154,19 @@ static void flush_rows(Output *output, Error *error) {
     output->flushed_at = timer_now();
 }
 
+bool output_sync(Output *output, Error *error) {
+    flush_rows(output, error);
+    for (; output->synced_snapshots < output->snapshot_count; output->synced_snapshots++)
+        file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
+    Path name;
+    for (int i = 0; output_file_name(output->settings, output->model->name, i, &name); i++)
+        file_sync(path_format("%s/%s", output->folder, name.text).text, error);
+    static const char *const folders[] = {SNAPSHOT_FOLDER, "probes", "."};
+    for (int i = 0; i < LENGTH(folders); i++)
+        file_sync(path_format("%s/%s", output->folder, folders[i]).text, error);
+    return error->status == STATUS_OK;
+}
+
 static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
     const SnapshotSettings *settings = &output->settings->snapshots;
     const State *state = output->model->state;
@@ -147,33 +175,40 @@ static bool write_snapshot(Output *output, const Clock *clock, Error *field_erro
                          .step = clock->steps,
                          .time = clock->last.end,
                          .value_bytes = settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float),
-                         .model = output->model};
-    for (int i = 0; i < state->field_count; i++)
-        if (settings->enabled ? settings->fields & 1U << i : state->fields[i].flags & FIELD_PROBED)
+                         .model = output->model,
+                         .fields = ALLOCATE(const Field *, state->field_count)};
+    for (size_t i = 0; i < state->field_count; i++)
+        if (settings->enabled ? i < CHAR_BIT * sizeof settings->fields && settings->fields >> i & 1
+                              : state->fields[i].flags & FIELD_PROBED)
             snapshot.fields[snapshot.field_count++] = &state->fields[i];
 
-    if (output->team->rank == 0 && snapshot.number == 0)
-        file_make_folder(path_format("%s/snapshots", output->folder).text, error);
-    if (!snapshot_write(output->team, &snapshot, field_error, error))
-        return false;
-    output->snapshot_count++;
-    output->last_snapshot_step = clock->steps;
-    // ParaView aborts on an index that names a missing file, so the index comes second.
-    if (output->team->rank == 0)
-        xdmf_append(&snapshot, error);
+    if (output->team->rank == 0 && !settings->enabled)
+        file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error);
+    if (snapshot_write(output->team, &snapshot, field_error, error)) {
+        output->snapshot_count++;
+        output->last_snapshot_step = clock->steps;
+        // ParaView aborts on an index that names a missing file, so the index comes second.
+        if (output->team->rank == 0)
+            xdmf_append(&snapshot, error);
+    }
+    free(snapshot.fields);
     return team_agree(output->team, error);
 }
 
-bool output_write_due(Output *output, const Clock *clock, Error *error) {
+static bool is_due(Schedule schedule, const Clock *clock, bool was_passed) {
+    return schedule_is_due(schedule, clock) && !(was_passed && schedule_recurs(schedule, clock));
+}
+
+bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error) {
     const OutputSettings *settings = output->settings;
-    const bool history_due = schedule_is_due(history_schedule(settings), clock);
-    const bool snapshot_due = settings->snapshots.enabled && schedule_is_due(settings->snapshots.schedule, clock);
+    const bool history_due = is_due(history_schedule(settings), clock, was_passed);
+    const bool snapshot_due = settings->snapshots.enabled && is_due(settings->snapshots.schedule, clock, was_passed);
     bool any_due = history_due || snapshot_due;
     if (history_due)
         add_history_row(output, clock);
     for (int i = 0; i < settings->probes.count; i++) {
         const ProbeSettings *probe = probe_at(settings, i);
-        if (!schedule_is_due(probe_schedule(settings, probe), clock))
+        if (!is_due(probe_schedule(settings, probe), clock, was_passed))
             continue;
         any_due = true;
         if (!probe_sample(probe, output->model, output->team, clock->last.end, &output->probes[i], error))
@@ -192,12 +227,12 @@ bool output_write_due(Output *output, const Clock *clock, Error *error) {
 
 void output_write_failure(Output *output, const Clock *clock, Error *failure) {
     Error ignored = {0}, error = {0}; // the first failure is the one to report
-    if (output->last_history_step != clock->steps)
+    if (failure->status == STATUS_NUMERICAL && output->last_history_step != clock->steps)
         add_history_row(output, clock);
     flush_rows(output, &ignored);
     if (failure->status != STATUS_NUMERICAL)
         return;
     if (output->last_snapshot_step == clock->steps || write_snapshot(output, clock, &ignored, &error))
         error_append(failure, ". The snapshot %s/%s shows it", output->folder,
-                     snapshot_name(&(Snapshot){.number = output->snapshot_count - 1}).text);
+                     snapshot_name(output->snapshot_count - 1).text);
 }

@@ -30,7 +30,7 @@ typedef struct {
     const char *folder;
     Team *team;
     const Model *model;
-    int64_t snapshot_count;
+    int64_t snapshot_count, synced_snapshots;
     int64_t last_snapshot_step, last_history_step;
     Csv history, *probes; // on rank 0
     double flushed_at;    // wall time
@@ -40,11 +40,15 @@ typedef struct {
 // last. One that is turned off has an empty name.
 bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name);
 
-// The rest are collective. The folder exists, and the arguments outlive the output.
+// The rest are collective. The folder exists, and the arguments outlive the output. It goes on with the files
+// that are there, and from `snapshot_count`.
 bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,
                  Error *error);
 void output_close(Output *output);
 
-bool output_write_due(Output *output, const Clock *clock, Error *error);
+// With `was_passed` the state has been here before, in a run that went on.
+bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error);
+// Local, for rank 0. Returns once all that has been written is on the disk.
+bool output_sync(Output *output, Error *error);
 // Writes the state in which a run failed, whatever the schedules say, and tells the message where it is.
 void output_write_failure(Output *output, const Clock *clock, Error *failure);

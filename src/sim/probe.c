@@ -79,8 +79,7 @@ static void sample_field(const ProbeSettings *settings, const Block *block, cons
         interpolation_find_cell(&block->layout.lattice, point, cell);
         for (int c = 0; c < field->components && box_contains(block->box, cell); c++)
             if (field->arrays[c])
-                column[i * width + c] =
-                    interpolate(block, field->arrays[c], field->flags & FIELD_STAGGERED ? c : CELL_CENTRE, point);
+                column[i * width + c] = interpolate(block, field->arrays[c], field_location(field, c), point);
     }
 }
 

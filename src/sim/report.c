@@ -1,8 +1,7 @@
 #include "sim/report.h"
 
 #include "core/simd.h"
-#include "io/output/snapshot.h"
-#include "sim/folder.h"
+#include "io/archive/library.h"
 #include "sim/summary.h"
 
 #include <stdlib.h>
@@ -20,8 +19,8 @@ json_t *report_versions(void) {
     MPI_Get_library_version(mpi, &length);
     mpi[strcspn(mpi, ",\n")] = '\0';
     return json_pack("{ss ss ss ss ss ss si}", "slurry", SLURRY_VERSION, "mpi", mpi, "petsc",
-                     poisson_petsc_version().text, "hdf5", snapshot_library_version().text, "fftw",
-                     poisson_fftw_version(), "compiler", SLURRY_COMPILER, "vector_bits", 8 * SIMD_BYTES);
+                     poisson_petsc_version().text, "hdf5", library_version().text, "fftw", poisson_fftw_version(),
+                     "compiler", SLURRY_COMPILER, "vector_bits", 8 * SIMD_BYTES);
 }
 
 static Text processor_name(void) {
@@ -43,7 +42,23 @@ static json_t *describe_machine(void) {
                      processor_name().text, "cores", (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-Report report_create(const Case *source, const slurry_output *output, json_t *files, const char *folder, Team *team) {
+// Those that the earlier report lists, and that report's own in brief.
+static json_t *earlier_segments(const Folder *folder) {
+    static const char *const keys[] = {"status",           "first_step",   "steps",   "ranks",
+                                       "seconds_per_step", "wall_seconds", "started", "command"};
+    json_t *segments = json_array();
+    if (folder->use != FOLDER_CONTINUED || !folder->earlier)
+        return segments;
+    json_t *last = json_object();
+    for (int i = 0; i < LENGTH(keys); i++)
+        json_object_set(last, keys[i], json_object_get(folder->earlier, keys[i]));
+    json_array_extend(segments, json_object_get(folder->earlier, "earlier_segments"));
+    json_array_append_new(segments, last);
+    return segments;
+}
+
+Report report_create(const Case *source, const slurry_output *output, const Folder *folder, Team *team,
+                     int64_t first_step) {
     json_t *command = json_array();
     for (int i = 0; i < output->command_length; i++) {
         json_t *word = json_string(output->command[i]); // JSON holds only UTF-8
@@ -53,14 +68,20 @@ Report report_create(const Case *source, const slurry_output *output, json_t *fi
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
 
     json_t *json = summary_of_plan(source);
-    json_object_update_new(json, json_pack("{si sf ss so so so sO}", "particles", 0, "imbalance", 1.0, "started",
-                                           started, "command", command, "versions", report_versions(), "machine",
-                                           describe_machine(), "files", files));
-    return (Report){.json = json, .folder = folder, .team = team, .source = source};
+    json_object_update_new(json,
+                           json_pack("{si sf ss so so so sO? so}", "particles", 0, "imbalance", 1.0, "started", started,
+                                     "command", command, "versions", report_versions(), "machine", describe_machine(),
+                                     "files", folder->files, "earlier_segments", earlier_segments(folder)));
+    return (Report){json, folder->path.text, team, source, first_step};
 }
 
 void report_destroy(Report *report) {
     json_decref(report->json);
+}
+
+int64_t report_timed_steps(const Report *report, int64_t steps) {
+    const int64_t untimed = report->first_step + report->source->settings.time.warm_up;
+    return steps > untimed ? steps - untimed : 0;
 }
 
 static double total_seconds(const double seconds[PHASE_COUNT]) {
@@ -114,28 +135,32 @@ static json_t *compose(const Report *report, const char *status, double time, co
     json_t *phases = json_object();
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         json_object_set_new(phases, phase_name(phase), json_real(report->seconds[phase]));
-    json_t *json = json_pack("{ss so* sI sf sf sf so sI}", "status", status, "error",
-                             failure ? json_string(failure->message) : NULL, "steps", (json_int_t)report->steps, "time",
-                             time, "seconds_per_step", per_step(report, stepping_seconds(report->seconds)),
-                             "wall_seconds", total_seconds(report->seconds), "phases", phases, "peak_memory_bytes",
-                             (json_int_t)report->peak_memory_bytes);
+    json_t *json = json_pack(
+        "{ss so* sI sI sf sf sf so sI}", "status", status, "error", failure ? json_string(failure->message) : NULL,
+        "first_step", (json_int_t)report->first_step, "steps", (json_int_t)report->steps, "time", time,
+        "seconds_per_step", per_step(report, stepping_seconds(report->seconds)), "wall_seconds",
+        total_seconds(report->seconds), "phases", phases, "peak_memory_bytes", (json_int_t)report->peak_memory_bytes);
     json_object_update(json, report->json);
     return json;
 }
 
-bool report_write(Report *report, const Model *model, const Clock *clock, const Error *failure, Error *error) {
-    const bool running = !failure && !clock_is_finished(clock);
+bool report_write(Report *report, const Model *model, const Clock *clock, ReportStatus status, const Error *failure,
+                  Error *error) {
+    static const char *const names[] = {[REPORT_RUNNING] = "running",
+                                        [REPORT_FINISHED] = "finished",
+                                        [REPORT_STOPPED] = "stopped",
+                                        [REPORT_FAILED] = "failed"};
     report->steps = clock->steps;
-    report->timed_steps = clock->steps > clock->settings->warm_up ? clock->steps - clock->settings->warm_up : 0;
+    report->timed_steps = report_timed_steps(report, clock->steps);
     gather_costs(report);
     if (report->team->rank == 0) {
         const Path path = path_format("%s/" REPORT_FILE, report->folder);
-        json_t *json = compose(report, failure ? "failed" : running ? "running" : "finished", clock->last.end, failure);
+        json_t *json = compose(report, names[status], clock->last.end, failure);
         json_object_update_new(json, describe_work(report, model->state));
         char *text = json_dumps(json, JSON_INDENT(2));
         Buffer buffer = {0};
         buffer_print(&buffer, "%s\n", text);
-        if (file_write(path.text, buffer.bytes, buffer.length, error) && running)
+        if (file_write(path.text, buffer.bytes, buffer.length, error) && status == REPORT_RUNNING)
             file_reserve(path_partial(path.text).text, (int64_t)buffer.length + SPARE_BYTES, error);
         free(buffer.bytes);
         free(text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/case.h"
+#include "sim/folder.h"
 
 #include <jansson.h>
 
@@ -10,19 +11,25 @@ typedef struct {
     const char *folder;
     Team *team;
     const Case *source;
-    int64_t steps, timed_steps;
+    int64_t first_step, steps, timed_steps;
     double seconds[PHASE_COUNT]; // the mean over the ranks
     double most_busy_seconds;    // on any rank
     Traffic traffic;             // the most on any rank
     double peak_memory_bytes;    // the sum
 } Report;
 
-// Local. `files` are those of the folder that belong to the run.
-Report report_create(const Case *source, const slurry_output *output, json_t *files, const char *folder, Team *team);
+typedef enum { REPORT_RUNNING, REPORT_FINISHED, REPORT_STOPPED, REPORT_FAILED } ReportStatus;
+
+// Local. The timings are those of the steps from `first_step` on.
+Report report_create(const Case *source, const slurry_output *output, const Folder *folder, Team *team,
+                     int64_t first_step);
 void report_destroy(Report *report);
+// Local. How many of the steps so far count towards the timings.
+int64_t report_timed_steps(const Report *report, int64_t steps);
 
 // Collective. `failure` is NULL unless the run has failed.
-bool report_write(Report *report, const Model *model, const Clock *clock, const Error *failure, Error *error);
+bool report_write(Report *report, const Model *model, const Clock *clock, ReportStatus status, const Error *failure,
+                  Error *error);
 
 // As of the last report_write().
 void report_print_timings(const Report *report, FILE *stream);

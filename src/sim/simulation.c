@@ -1,25 +1,12 @@
 // The public interface: builds a simulation from a case and steps it.
-#include "slurry.h"
+#include "sim/simulation.h"
 
+#include "io/archive/checkpoint.h"
 #include "io/case/reference.h"
-#include "sim/case.h"
-#include "sim/folder.h"
-#include "sim/report.h"
 #include "sim/summary.h"
 
 #include <stdlib.h>
-
-struct slurry_simulation {
-    Team team;
-    Case source;
-    Path folder;
-    Model model;
-    Text note; // from setting the model up
-    Clock clock;
-    Output output;
-    Report report;
-    Error failure;
-};
+#include <string.h>
 
 static slurry_status publish(const Error *error, slurry_error *published) {
     if (error->status != STATUS_OK)
@@ -36,70 +23,93 @@ static bool take_step(slurry_simulation *simulation, Error *error) {
     return model->operations->advance(model->self, step, error);
 }
 
-// Writes what is due after a step or, if it failed, what shows the failure.
+// The output up to here reaches the disk first, so that no checkpoint is ahead of it.
+static bool save(slurry_simulation *simulation, Error *error) {
+    Team *team = &simulation->team;
+    const Clock *clock = &simulation->clock;
+    const char *folder = simulation->folder.path.text;
+    if (simulation->saved_step == clock->steps && simulation->saved_at_end == clock_is_finished(clock))
+        return true;
+    const double began = timer_now();
+    simulation->saved_at_end = clock_is_finished(clock);
+    if (team->rank == 0 && file_make_folder(path_format("%s/" CHECKPOINT_FOLDER, folder).text, error))
+        output_sync(&simulation->output, error);
+    if (!team_agree(team, error) ||
+        !checkpoint_write(team, checkpoint_path(folder, clock->steps).text, simulation->case_text, &simulation->state,
+                          &simulation->model, error))
+        return false;
+    simulation->saved_step = clock->steps;
+    if (team->rank == 0)
+        saving_prune(&simulation->saving, folder, error);
+    saving_record(&simulation->saving, began);
+    return team_agree(team, error);
+}
+
+static bool report(slurry_simulation *simulation, ReportStatus status, const Error *failure, Error *error) {
+    return report_write(&simulation->report, &simulation->model, &simulation->clock, status, failure, error);
+}
+
+// Writes what is due in the present state or, after a failure, what shows it.
 static void record(slurry_simulation *simulation, Error *error) {
     const Clock *clock = &simulation->clock;
     const Phase outer = simulation->team.timer.current;
     timer_leave(&simulation->team.timer, PHASE_OUTPUT);
-    const bool well = error->status == STATUS_OK && output_write_due(&simulation->output, clock, error);
-    if (well && clock_is_finished(clock))
-        report_write(&simulation->report, &simulation->model, clock, NULL, error);
-    if (!well) {
+    if (error->status == STATUS_OK &&
+        output_write_due(&simulation->output, clock, simulation->saved_step == clock->steps, error) &&
+        clock_is_finished(clock) && (!simulation->source.settings.checkpoint.enabled || save(simulation, error)))
+        report(simulation, REPORT_FINISHED, NULL, error);
+    if (error->status != STATUS_OK) {
         document_locate(simulation->source.root, error);
         error_prefix(error, "step %lld, t = %g: ", (long long)clock->steps, clock->last.end);
         output_write_failure(&simulation->output, clock, error);
-        report_write(&simulation->report, &simulation->model, clock, error, &(Error){0});
+        report(simulation, REPORT_FAILED, error, &(Error){0});
     }
     timer_leave(&simulation->team.timer, outer);
 }
 
+// Writes a checkpoint if one is due. Returns false if the run stops here, or that fails.
+static bool may_go_on(slurry_simulation *simulation, Error *error) {
+    const SavingVerdict verdict = saving_decide(&simulation->saving, &simulation->team);
+    if (verdict == SAVING_GO_ON)
+        return true;
+    const Phase outer = simulation->team.timer.current;
+    timer_leave(&simulation->team.timer, PHASE_OUTPUT);
+    if (save(simulation, error) &&
+        report(simulation, verdict == SAVING_SAVE ? REPORT_RUNNING : REPORT_STOPPED, NULL, error) &&
+        verdict != SAVING_SAVE)
+        error_set(error, STATUS_STOPPED,
+                  "stopped %s at step %lld, t = %g, with a checkpoint. Run again with --resume to go on",
+                  verdict == SAVING_STOP_FOR_TIME ? "ahead of the wall time" : "by a signal",
+                  (long long)simulation->clock.steps, simulation->clock.last.end);
+    timer_leave(&simulation->team.timer, outer);
+    return error->status == STATUS_OK;
+}
+
 slurry_status slurry_step(slurry_simulation *simulation, slurry_error *error) {
-    if (simulation->failure.status == STATUS_OK && !clock_is_finished(&simulation->clock)) {
-        const bool is_timed = simulation->clock.steps >= simulation->source.settings.time.warm_up;
-        timer_leave(&simulation->team.timer, is_timed ? PHASE_OTHER : PHASE_SETUP);
-        take_step(simulation, &simulation->failure);
-        record(simulation, &simulation->failure);
-    }
-    return publish(&simulation->failure, error);
+    Error *outcome = &simulation->outcome;
+    if (outcome->status != STATUS_OK || clock_is_finished(&simulation->clock))
+        return publish(outcome, error);
+    const bool is_timed = report_timed_steps(&simulation->report, simulation->clock.steps + 1) > 0;
+    timer_leave(&simulation->team.timer, is_timed ? PHASE_OTHER : PHASE_SETUP);
+    if (may_go_on(simulation, outcome))
+        take_step(simulation, outcome);
+    if (outcome->status != STATUS_STOPPED)
+        record(simulation, outcome);
+    return publish(outcome, error);
 }
 
-// The files that the run will write, relative to its folder. The filled-in case comes first.
-static json_t *list_files(const slurry_simulation *simulation) {
-    const char *case_name = folder_case_name(simulation->folder.text, simulation->source.path);
-    json_t *files = json_pack("[ss]", case_name, REPORT_FILE);
-    Path name;
-    for (int i = 0; output_file_name(&simulation->source.settings.output, FLUID_NAME, i, &name); i++)
-        if (name.text[0])
-            json_array_append_new(files, json_string(name.text));
-    return files;
+void slurry_request_stop(slurry_simulation *simulation) {
+    simulation->saving.stop_requested = true;
 }
 
-static bool write_filled_case(const slurry_simulation *simulation, const char *name, Error *error) {
-    Buffer text = {0};
-    buffer_print(&text, "%s", FILLED_CASE_HEADER);
-    document_emit(simulation->source.root, &text);
-    const bool written =
-        file_write(path_format("%s/%s", simulation->folder.text, name).text, text.bytes, text.length, error);
-    free(text.bytes);
-    return written;
-}
-
-// Everything that can refuse the run comes before anything on disk is touched.
-static bool build(slurry_simulation *simulation, const json_t *files, bool overwrite, Error *error) {
-    Team *team = &simulation->team;
-    const Case *source = &simulation->source;
-    const char *folder = simulation->folder.text;
-    if (team->rank == 0)
-        folder_check(folder, files, source->path, overwrite, error);
-    if (!team_agree(team, error) || !team_check_memory(team, "the case", case_bytes_per_rank(source), error) ||
-        !fluid_create(case_fluid(source), &source->fluid_plan, team, &simulation->model, &simulation->note, error))
-        return false;
-
-    if (team->rank == 0 && folder_prepare(folder, source->path, error))
-        write_filled_case(simulation, json_string_value(json_array_get(files, 0)), error);
-    return team_agree(team, error) &&
-           report_write(&simulation->report, &simulation->model, &simulation->clock, NULL, error) &&
-           output_open(&simulation->output, &source->settings.output, folder, team, &simulation->model, error);
+// A resumed state has been recorded, except as the last one, and a kill may have come before the final report.
+static void record_first_state(slurry_simulation *simulation, Error *error) {
+    if (!simulation->report.json)
+        return;
+    if (simulation->saved_at_end && clock_is_finished(&simulation->clock))
+        report(simulation, REPORT_FINISHED, NULL, error);
+    else if (simulation->saved_step < 0 || clock_is_finished(&simulation->clock))
+        record(simulation, error);
 }
 
 slurry_status slurry_create(MPI_Comm comm, const slurry_case *source, const slurry_output *output,
@@ -108,14 +118,14 @@ slurry_status slurry_create(MPI_Comm comm, const slurry_case *source, const slur
     Team *team = &simulation->team;
     Error error = {0};
     *team = team_create(comm);
-    simulation->folder = output->folder ? path_format("%s", output->folder) : folder_default(source->path);
+    simulation->saving = saving_start(&simulation->source.settings.checkpoint, output->wall_seconds);
+    simulation->saved_step = -1;
     simulation->clock = (Clock){.settings = &simulation->source.settings.time};
     if (case_load(&simulation->source, team, source, team->size, &error)) {
-        json_t *files = list_files(simulation);
-        simulation->report = report_create(&simulation->source, output, files, simulation->folder.text, team);
-        if (build(simulation, files, output->overwrite, &error))
-            record(simulation, &error);
-        json_decref(files);
+        simulation->folder = (Folder){output->folder ? path_format("%s", output->folder) : folder_default(source->path),
+                                      simulation->source.path};
+        if (simulation_start(simulation, output, &error))
+            record_first_state(simulation, &error);
     }
     if (error.status != STATUS_OK) {
         document_locate(simulation->source.root, &error);
@@ -132,6 +142,10 @@ void slurry_destroy(slurry_simulation *simulation) {
     report_destroy(&simulation->report);
     if (simulation->model.self)
         simulation->model.operations->destroy(simulation->model.self);
+    state_destroy(&simulation->state);
+    folder_destroy(&simulation->folder);
+    free(simulation->notes.bytes);
+    free(simulation->case_text);
     case_destroy(&simulation->source);
     team_destroy(&simulation->team);
     free(simulation);
@@ -148,10 +162,13 @@ slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, 
     Team team = team_create(comm);
     Case loaded;
     Error error = {0};
-    if (!case_load(&loaded, &team, source, ranks, &error))
+    Buffer notes = {0};
+    if (!case_load(&loaded, &team, source, ranks, &error) ||
+        !case_find_initial(&loaded, &team, &(Path){""}, &notes, &error))
         document_locate(loaded.root, &error);
     else if (team.rank == 0)
         (as_json ? summary_print_json : summary_print)(&loaded, stream);
+    free(notes.bytes);
     case_destroy(&loaded);
     team_destroy(&team);
     return publish(&error, published);
@@ -159,16 +176,18 @@ slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, 
 
 void slurry_print_summary(const slurry_simulation *simulation, FILE *stream) {
     summary_print(&simulation->source, stream);
-    if (simulation->note.text[0])
-        fprintf(stream, "note      %s\n", simulation->note.text);
-    fprintf(stream, "output    %s\n", simulation->folder.text);
+    for (const char *line = simulation->notes.bytes; line && *line; line = strchr(line, '\n') + 1)
+        fprintf(stream, "note      %.*s\n", (int)strcspn(line, "\n"), line);
+    fprintf(stream, "output    %s\n", simulation->folder.path.text);
 }
 
 void slurry_print_timings(const slurry_simulation *simulation, FILE *stream) {
-    report_print_timings(&simulation->report, stream);
-    fprintf(stream, "Results are in %s", simulation->folder.text);
+    const char *folder = simulation->folder.path.text;
+    if (simulation->report.json)
+        report_print_timings(&simulation->report, stream);
+    fprintf(stream, "Results are in %s", folder);
     if (simulation->output.snapshot_count)
-        fprintf(stream, "; open %s/%s.xdmf in ParaView", simulation->folder.text, simulation->model.name);
+        fprintf(stream, "; open %s/%s.xdmf in ParaView", folder, simulation->model.name);
     fputc('\n', stream);
 }
 

@@ -22,6 +22,7 @@ static bool busiest_traffic(const Case *loaded, TrafficPlan *busiest) {
         *busiest =
             (TrafficPlan){larger(busiest->fixed, traffic.fixed), larger(busiest->per_iteration, traffic.per_iteration)};
     }
+    busiest->fixed.reductions++; // to agree on checkpoints and stops
     return known;
 }
 

@@ -21,6 +21,7 @@ struct Node {
     const char *text;   // of a scalar
     const char *source; // a file's name or a --set argument; NULL for a default
     int line;           // 0 outside a file
+    bool is_path;
     int count;
     Node *first, *last, *next;
 };

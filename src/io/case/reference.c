@@ -57,6 +57,7 @@ static Text describe_value(const Option *option) {
         [OPTION_COUNTS] = "whole number per axis",
         [OPTION_FORMULAS] = "expression per axis",
         [OPTION_POINTS] = "list of points",
+        [OPTION_PATH] = "path",
         [OPTION_CONSTANTS] = "named numbers",
         [OPTION_SECTION] = "section",
         [OPTION_NAMED] = "named sections",

@@ -67,6 +67,8 @@ static json_t *value_schema(const Option *option) {
         return per_axis_schema(number_schema(option, "integer"));
     case OPTION_POINTS:
         return list_schema(per_axis_schema(number_schema(option, "number")));
+    case OPTION_PATH:
+        return json_pack("{s[ss]}", "type", "string", "number");
     case OPTION_CONSTANTS:
         return map_schema(number_schema(option, "number"));
     case OPTION_NAMED:

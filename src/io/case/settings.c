@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     Scope *scope;
     const Option *root_table;
+    const char *folder; // of the case
     const Node *constants;
     int dim;
     Error *error;
@@ -160,6 +161,17 @@ static bool read_points(Reader *reader, const Value *value) {
     points->positions = arena_allocate(reader->arena, (size_t)points->count, sizeof(double[3]));
     return read_each(reader, &(Value){value->option, value->node, value->key, points->positions}, read_vector,
                      sizeof(double[3]));
+}
+
+static bool read_path(Reader *reader, const Value *value) {
+    Node *node = value->node;
+    if (node->kind != NODE_SCALAR || is_empty(node))
+        return refuse(reader, value, "a path");
+    if (node->text[0] != '/')
+        node->text = arena_copy_text(reader->arena, path_format("%s/%s", reader->folder, node->text).text);
+    node->is_path = true;
+    *(const char **)value->member = node->text;
+    return true;
 }
 
 // A heading with nothing under it is an empty section.
@@ -311,6 +323,7 @@ static bool read_value(Reader *reader, const Value *value) {
         [OPTION_CHOICES] = read_choices,     [OPTION_SIZE] = read_size,         [OPTION_VECTOR] = read_vector,
         [OPTION_COUNTS] = read_counts,       [OPTION_FORMULAS] = read_formulas, [OPTION_POINTS] = read_points,
         [OPTION_CONSTANTS] = read_constants, [OPTION_SECTION] = read_section,   [OPTION_NAMED] = read_named,
+        [OPTION_PATH] = read_path,
     };
     return readers[value->option->type](reader, value);
 }
@@ -328,8 +341,9 @@ static bool overridden_constants_are_used(Reader *reader) {
     return true;
 }
 
-bool settings_read(Node *root, const Option *table, void *settings, Arena *arena, Scope *scope, Error *error) {
-    Reader reader = {.arena = arena, .scope = scope, .root_table = table, .error = error};
+bool settings_read(Node *root, const char *folder, const Option *table, void *settings, Arena *arena, Scope *scope,
+                   Error *error) {
+    Reader reader = {.arena = arena, .scope = scope, .root_table = table, .folder = folder, .error = error};
     const Option whole = {.type = OPTION_SECTION, .table = table};
     return read_section(&reader, &(Value){&whole, root, "", settings}) && overridden_constants_are_used(&reader);
 }

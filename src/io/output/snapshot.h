@@ -15,12 +15,18 @@ typedef struct {
     int value_bytes; // 4 or 8
     const Model *model;
     int field_count;
-    const Field *fields[MAX_FIELDS];
+    const Field **fields;
 } Snapshot;
 
+#define SNAPSHOT_FOLDER "snapshots"
+
 // Relative to the run's folder.
-static inline Path snapshot_name(const Snapshot *snapshot) {
-    return path_format("snapshots/%06lld.h5", (long long)snapshot->number);
+static inline Path snapshot_name(int64_t number) {
+    return path_format(SNAPSHOT_FOLDER "/%06lld.h5", (long long)number);
+}
+
+static inline Path snapshot_path(const char *run_folder, int64_t number) {
+    return path_format("%s/%s", run_folder, snapshot_name(number).text);
 }
 
 // Collective. The file appears whole or not at all. A field that cannot be refreshed is written as it stands, so that
@@ -29,5 +35,5 @@ bool snapshot_write(Team *team, const Snapshot *snapshot, Error *field_error, Er
 
 // Local. Adds a written snapshot to its model's index, at a cost that does not grow with the series.
 bool xdmf_append(const Snapshot *snapshot, Error *error);
-
-Text snapshot_library_version(void);
+// Local. Keeps the entries up to `time` whose snapshots still exist. An index that is left with none is removed.
+bool xdmf_rewind(const char *path, double time, Error *error);

@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char ENTRY_START[] = "      <Grid Name=", ENTRY_END[] = "      </Grid>\n";
+static const char TIME_START[] = "<Time Value=\"", FILE_START[] = "Format=\"HDF\">";
 static const char FOOTER[] = "    </Grid>\n  </Domain>\n</Xdmf>\n";
 
 static void print_data_item(Buffer *xml, const Snapshot *snapshot, const char *name, const char *shape, int bytes) {
     buffer_print(xml,
                  "          <DataItem Dimensions=\"%s\" NumberType=\"Float\" Precision=\"%d\" Format=\"HDF\">"
                  "%s:/%s/%s</DataItem>\n",
-                 shape, bytes, snapshot_name(snapshot).text, snapshot->model->name, name);
+                 shape, bytes, snapshot_name(snapshot->number).text, snapshot->model->name, name);
 }
 
 // The counts of cells plus `extra`, slowest axis first.
@@ -50,22 +52,51 @@ static void print_field(Buffer *xml, const Snapshot *snapshot, const Lattice *la
 bool xdmf_append(const Snapshot *snapshot, Error *error) {
     const char *name = snapshot->model->name;
     const Lattice *lattice = &snapshot->model->state->block->layout.lattice;
+    const Path path = path_format("%s/%s.xdmf", snapshot->folder, name);
+    const bool is_new = !file_exists(path.text);
     Buffer xml = {0};
-    if (snapshot->number == 0)
+    if (is_new)
         buffer_print(&xml,
                      "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n  <Domain>\n"
                      "    <Grid Name=\"%s\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
                      name);
-    buffer_print(&xml, "      <Grid Name=\"%s\" GridType=\"Uniform\">\n        <Time Value=\"%s\"/>\n", name,
+    buffer_print(&xml, "%s\"%s\" GridType=\"Uniform\">\n        %s%s\"/>\n", ENTRY_START, name, TIME_START,
                  text_exact(snapshot->time).text);
     print_geometry(&xml, snapshot, lattice);
     for (int i = 0; i < snapshot->field_count; i++)
         print_field(&xml, snapshot, lattice, snapshot->fields[i]);
-    buffer_print(&xml, "      </Grid>\n%s", FOOTER);
+    buffer_print(&xml, "%s%s", ENTRY_END, FOOTER);
 
-    const Path path = path_format("%s/%s.xdmf", snapshot->folder, name);
-    const bool written = snapshot->number == 0 ? file_write(path.text, xml.bytes, xml.length, error)
-                                               : file_extend(path.text, strlen(FOOTER), xml.bytes, xml.length, error);
+    const bool written = is_new ? file_write(path.text, xml.bytes, xml.length, error)
+                                : file_extend(path.text, strlen(FOOTER), xml.bytes, xml.length, error);
     free(xml.bytes);
     return written;
+}
+
+static bool entry_stands(const char *entry, const char *folder, double time) {
+    const char *value = strstr(entry, TIME_START), *file = strstr(entry, FILE_START);
+    if (!value || !file || strtod(value + strlen(TIME_START), NULL) > time)
+        return false;
+    file += strlen(FILE_START);
+    return file_exists(path_format("%s/%.*s", folder, (int)strcspn(file, ":"), file).text);
+}
+
+bool xdmf_rewind(const char *path, double time, Error *error) {
+    size_t length;
+    char *old = file_read(path, SIZE_MAX, &length, error);
+    if (!old)
+        return false;
+    const Path folder = path_folder(path);
+    const char *first = strstr(old, ENTRY_START), *end;
+    Buffer xml = {0};
+    for (const char *entry = first; entry && (end = strstr(entry, ENTRY_END)); entry = end + strlen(ENTRY_END))
+        if (entry_stands(entry, folder.text, time))
+            buffer_print(&xml, "%.*s%.*s%s", xml.length ? 0 : (int)(first - old), old, (int)(end - entry), entry,
+                         ENTRY_END);
+    const bool has_entries = xml.length > 0;
+    buffer_print(&xml, "%s", FOOTER);
+    const bool done = has_entries ? file_write(path, xml.bytes, xml.length, error) : file_remove(path, error);
+    free(xml.bytes);
+    free(old);
+    return done;
 }

@@ -1,0 +1,89 @@
+#include "sim/resume.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool may_change(const char *key) {
+    static const char *const sections[] = {"time", "pressure", "output", "checkpoint"};
+    for (int i = 0; i < LENGTH(sections); i++)
+        if (strcmp(key, sections[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool same_apart_from_spaces(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+// A project's folder may have moved, so of a path only the last name counts.
+static bool same_scalar(const Node *present, const char *earlier) {
+    if (present->is_path)
+        return strcmp(path_last_name(present->text).text, path_last_name(earlier).text) == 0;
+    char *present_end, *earlier_end;
+    const bool same_number = strtod(present->text, &present_end) == strtod(earlier, &earlier_end);
+    return (same_number && !*present_end && !*earlier_end) || same_apart_from_spaces(present->text, earlier);
+}
+
+static Text describe(const Node *node) {
+    if (!node || node->kind == NODE_MAP)
+        return text_format(node ? "set" : "absent");
+    Text text = text_format("%.100s", node->kind == NODE_SCALAR ? node->text : "[");
+    for (const Node *item = node->first; item; item = item->next)
+        text_append(&text, "%s%s", describe(item).text, item->next ? ", " : "");
+    text_append(&text, "%s", node->kind == NODE_LIST ? "]" : "");
+    return text;
+}
+
+static bool refuse_change(const char *key, const Node *present, const Node *earlier, Error *error) {
+    return error_at_key(error, key,
+                        "was %s and is now %s. --resume takes changes only in time, pressure, output and checkpoint; "
+                        "for others, start a new run with initial.from",
+                        describe(earlier).text, describe(present).text);
+}
+
+static bool compare(const char *key, const Node *present, const Node *earlier, Error *error);
+
+static bool compare_maps(const char *key, const Node *present, const Node *earlier, Error *error) {
+    const Node *const sides[] = {present, earlier};
+    for (int side = 0; side < 2; side++)
+        for (const Node *child = sides[side]->first; child; child = child->next) {
+            const Text inner = text_format("%s%s%s", key, key[0] ? "." : "", child->key);
+            if (!may_change(inner.text) && (side == 0 || !node_find(present, child->key)) &&
+                !compare(inner.text, node_find(present, child->key), node_find(earlier, child->key), error))
+                return false;
+        }
+    return true;
+}
+
+static bool compare(const char *key, const Node *present, const Node *earlier, Error *error) {
+    if (present && !earlier && !present->source) // the default of a key that is newer than the earlier run
+        return true;
+    if (!present || !earlier || present->kind != earlier->kind)
+        return refuse_change(key, present, earlier, error);
+    if (present->kind == NODE_MAP)
+        return compare_maps(key, present, earlier, error);
+    bool same = present->kind == NODE_SCALAR ? same_scalar(present, earlier->text) : present->count == earlier->count;
+    for (const Node *a = present->first, *b = earlier->first; same && a; a = a->next, b = b->next)
+        same = compare(key, a, b, a->kind == NODE_MAP ? error : &(Error){0});
+    return same || refuse_change(key, present, earlier, error);
+}
+
+bool resume_check_case(const Case *present, const char *earlier, const char *source, Error *error) {
+    Arena arena = {0};
+    const Node *root = document_parse(&arena, earlier, strlen(earlier), source, true, error);
+    const bool same = root && compare("", present->root, root, error);
+    arena_free(&arena);
+    return same;
+}
+
+bool resume_check_end(const Clock *clock, Error *error) {
+    if (clock->last.end > clock->settings->end)
+        return error_at_key(error, "time.end", "the run has already reached t = %s", text_exact(clock->last.end).text);
+    return clock->settings->steps < 0 || clock->steps <= clock->settings->steps ||
+           error_at_key(error, "time.steps", "the run has already taken %lld steps", (long long)clock->steps);
+}

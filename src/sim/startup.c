@@ -1,0 +1,189 @@
+#include "sim/simulation.h"
+
+#include "io/archive/checkpoint.h"
+#include "sim/resume.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The filled-in case comes first.
+static json_t *list_files(const slurry_simulation *simulation) {
+    json_t *files = json_pack("[ss]", folder_case_name(&simulation->folder), REPORT_FILE);
+    Path name;
+    for (int i = 0; output_file_name(&simulation->source.settings.output, FLUID_NAME, i, &name); i++)
+        if (name.text[0])
+            json_array_append_new(files, json_string(name.text));
+    return files;
+}
+
+static Path case_path_in(const Folder *folder, const json_t *files) {
+    const char *name = json_string_value(json_array_get(files, 0));
+    return path_format("%s/%s", folder->path.text, name ? name : "case.yaml");
+}
+
+// Starting again replaces what the earlier attempt wrote, which another case may not do unasked.
+static bool check_earlier_attempt(const slurry_simulation *simulation, Error *error) {
+    const Folder *folder = &simulation->folder;
+    const Path path = case_path_in(folder, json_object_get(folder->earlier, "files"));
+    if (!folder->earlier || !file_exists(path.text))
+        return true;
+    size_t length;
+    char *text = file_read(path.text, DOCUMENT_MAX_BYTES, &length, error);
+    const bool same = text && resume_check_case(&simulation->source, text, path.text, error);
+    free(text);
+    return same;
+}
+
+static bool check_checkpoint_case(slurry_simulation *simulation, const char *checkpoint, Error *error) {
+    char *text = checkpoint_read_case(&simulation->team, checkpoint, error);
+    const bool same = text && resume_check_case(&simulation->source, text, checkpoint, error);
+    free(text);
+    return same;
+}
+
+static bool examine_folder(slurry_simulation *simulation, const slurry_output *output, CheckpointSearch *search,
+                           Error *error) {
+    Team *team = &simulation->team;
+    Folder *folder = &simulation->folder;
+    if (team->rank == 0)
+        folder_visit(folder, error);
+    if (!team_agree(team, error) || (output->resume && !checkpoint_search(team, folder->path.text, search, error)))
+        return false;
+    folder->use = search->path.text[0] ? FOLDER_CONTINUED
+                  : output->resume     ? FOLDER_RETRIED
+                  : output->overwrite  ? FOLDER_REPLACED
+                                       : FOLDER_NEW;
+    if (folder->use == FOLDER_CONTINUED && !check_checkpoint_case(simulation, search->path.text, error))
+        return false;
+    if (team->rank == 0) {
+        folder->files = list_files(simulation);
+        if (folder_check(folder, error) && folder->use == FOLDER_RETRIED)
+            check_earlier_attempt(simulation, error);
+    }
+    return team_agree(team, error);
+}
+
+static bool create_model(slurry_simulation *simulation, Error *error) {
+    const Case *source = &simulation->source;
+    Text note = {""};
+    const bool created =
+        team_check_memory(&simulation->team, "the case", case_bytes_per_rank(source), error) &&
+        fluid_create(case_fluid(source), &source->fluid_plan, &simulation->team, &simulation->model, &note, error);
+    if (note.text[0])
+        buffer_print(&simulation->notes, "%s\n", note.text);
+    return created;
+}
+
+static bool find_initial(slurry_simulation *simulation, Path *file, Error *error) {
+    if (!case_find_initial(&simulation->source, &simulation->team, file, &simulation->notes, error))
+        return false;
+    if (simulation->team.rank == 0 && file->text[0] && folder_would_remove(&simulation->folder, file->text))
+        error_at_key(error, "initial.from", "the run would remove %s; choose another folder with -o", file->text);
+    return team_agree(&simulation->team, error);
+}
+
+static bool begin(slurry_simulation *simulation, Error *error) {
+    const Model *model = &simulation->model;
+    Path initial;
+    return find_initial(simulation, &initial, error) && create_model(simulation, error) &&
+           model->operations->seed(model->self, error) &&
+           (!initial.text[0] || initial_inherit(&simulation->team, initial.text, model, &simulation->notes, error)) &&
+           model->operations->start(model->self, error);
+}
+
+static bool restore(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
+    const Model *model = &simulation->model;
+    const Clock *clock = &simulation->clock;
+    if (!create_model(simulation, error) ||
+        !checkpoint_restore(&simulation->team, search->path.text, &simulation->state, model, error) ||
+        !resume_check_end(clock, error))
+        return false;
+    simulation->saved_step = clock->steps;
+    buffer_print(&simulation->notes, "%sresumed at step %lld, t = %g, from %s\n",
+                 search->damaged_count ? search->damage.bytes : "", (long long)clock->steps, clock->last.end,
+                 search->path.text);
+    return model->operations->resume(model->self, clock->last.end, error);
+}
+
+// They stay for the user to look at, under names that no longer count as checkpoints.
+static bool set_damaged_aside(const Folder *folder, const CheckpointSearch *search, Error *error) {
+    for (size_t i = 0; i < search->damaged_count; i++) {
+        const Path path = checkpoint_path(folder->path.text, search->damaged_steps[i]);
+        if (!file_rename(path.text, path_format("%s" DAMAGED_ENDING, path.text).text, error))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_folder(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
+    Folder *folder = &simulation->folder;
+    if (!folder_claim(folder, error))
+        return false;
+    if (folder->has_no_locks)
+        buffer_print(&simulation->notes, "this file system has no locks: let no second run write to the folder\n");
+    if (folder->use != FOLDER_CONTINUED)
+        return folder_clear(folder, error);
+    return set_damaged_aside(folder, search, error) &&
+           folder_rewind(folder, simulation->clock.last.end, simulation->output.snapshot_count, error);
+}
+
+// The report comes first: it is what marks the other files as a run's.
+static bool open_files(slurry_simulation *simulation, const slurry_output *output, const CheckpointSearch *search,
+                       Error *error) {
+    Team *team = &simulation->team;
+    const Folder *folder = &simulation->folder;
+    if (team->rank == 0)
+        prepare_folder(simulation, search, error);
+    if (!team_agree(team, error))
+        return false;
+    simulation->report = report_create(&simulation->source, output, folder, team, simulation->clock.steps);
+    if (!report_write(&simulation->report, &simulation->model, &simulation->clock, REPORT_RUNNING, NULL, error))
+        return false;
+    if (team->rank == 0)
+        file_write(case_path_in(folder, folder->files).text, simulation->case_text, strlen(simulation->case_text),
+                   error);
+    return team_agree(team, error) && output_open(&simulation->output, &simulation->source.settings.output,
+                                                  folder->path.text, team, &simulation->model, error);
+}
+
+static bool has_nothing_left_to_do(slurry_simulation *simulation) {
+    const json_t *report = simulation->folder.earlier;
+    const char *status = json_string_value(json_object_get(report, "status"));
+    double is_done = simulation->folder.use == FOLDER_CONTINUED && clock_is_finished(&simulation->clock) &&
+                     simulation->saved_at_end && status && strcmp(status, "finished") == 0 &&
+                     json_integer_value(json_object_get(report, "steps")) == simulation->clock.steps;
+    team_max(&simulation->team, &is_done, 1);
+    if (is_done > 0)
+        buffer_print(&simulation->notes, "the run is finished already; a later time.end would extend it\n");
+    return is_done > 0;
+}
+
+static void declare_state(slurry_simulation *simulation) {
+    State *state = &simulation->state;
+    clock_declare_state(&simulation->clock, state);
+    state_add_number(state, &simulation->output.snapshot_count, NUMBER_SAVED | NUMBER_IS_COUNT, "snapshot_count");
+    state_add_number(state, &simulation->saved_at_end, NUMBER_SAVED | NUMBER_IS_COUNT, "at_end");
+}
+
+static bool check_request(const slurry_simulation *simulation, const slurry_output *output, Error *error) {
+    if (output->resume && output->overwrite)
+        return error_set(error, STATUS_INPUT, "give --resume or --overwrite, not both");
+    return !(output->wall_seconds > 0) || simulation->source.settings.checkpoint.enabled ||
+           error_at_key(error, "checkpoint", "--wall-time needs checkpoints; --set checkpoint=null turns them on");
+}
+
+bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error) {
+    Buffer text = {0};
+    buffer_print(&text, "%s", FILLED_CASE_HEADER);
+    document_emit(simulation->source.root, &text);
+    simulation->case_text = text.bytes;
+    declare_state(simulation);
+
+    CheckpointSearch search = {0};
+    const bool started = check_request(simulation, output, error) &&
+                         examine_folder(simulation, output, &search, error) &&
+                         (search.path.text[0] ? restore(simulation, &search, error) : begin(simulation, error)) &&
+                         (has_nothing_left_to_do(simulation) || open_files(simulation, output, &search, error));
+    checkpoint_search_destroy(&search);
+    return started;
+}
