@@ -16,6 +16,8 @@ from slurry_lab.errors import BAD_INPUT, IO_FAILURE, NUMERICAL_FAILURE, LabError
 
 Word = str | int | float | Path
 
+NO_CHECKPOINTS = {"checkpoint": "none"}  # the lab never resumes a run, and writing one would disturb a timing
+
 
 def find_program() -> Path:
     """SLURRY_PROGRAM, else the `slurry` beside this command, else the one on the path."""
@@ -104,3 +106,8 @@ def set_flags(settings: Mapping[str, object]) -> Iterable[str]:
     """JSON is YAML, so any value survives as it is. None removes the key."""
     for key, value in settings.items():
         yield from ("--set", f"{key}={json.dumps(value, ensure_ascii=False)}")
+
+
+def run_case(case: Path, folder: Path, settings: Mapping[str, object], ranks: int) -> None:
+    """Replaces an earlier run in the folder."""
+    call_slurry("run", case, "-o", folder, "--overwrite", *set_flags({**settings, **NO_CHECKPOINTS}), ranks=ranks)

@@ -107,6 +107,7 @@ def test_a_weak_study_grows_skips_and_predicts(lab):
     predicted = {entry["ranks"]: entry["cells"] for entry in summary["parts"][0]["predictions"]}
     assert predicted == {ranks: 64 * ranks for ranks in [*(2**power for power in range(11)), 6000]}
     assert (lab.out / "report.html").is_file()
+    assert not list(lab.out.glob("runs/*/checkpoints/*"))
 
 
 def test_oversubscribed_times_are_marked(lab):
@@ -125,6 +126,7 @@ def test_oversubscribed_times_are_marked(lab):
         ("CASE\nset: {time.steps: 2}", ":2: set.time.steps: leaves no step to time"),
         ("CASE\nvary:\n  pressure.solver:\n  - fft\n  - $(touch x)", ":5: vary.pressure.solver: "),
         ("CASE\nconvergence: space\nvary: {time.dt: [0.1, 0.05]}", ":2: convergence: needs a key under vary"),
+        ("CASE\nvary: {checkpoint.keep: [1, 2]}", ":2: vary.checkpoint.keep: cannot be varied"),
         ("bench: poisson\nvary:\n  solver:\n  - sor\n  - soar", ":5: vary.solver: has no 'soar'"),
         ("bench: poisson\nset: {cells: [8, 8*qx]}", ":2: set.cells: "),
     ],
@@ -160,6 +162,19 @@ def test_a_killed_study_loses_and_repeats_nothing(lab):
     assert "2 runs to do, 2 already done" in lab.study()
     assert (len(before), len(lab.rows()), lab.started()) == (2, 4, 4)
     assert lab.rows()[:2] == before
+
+
+def test_an_interrupted_run_is_neither_a_result_nor_a_failure(lab):
+    lab.write("CASE\nset: {time.end: 1e9}\nvary: {time.steps: [4, 1000000000]}")
+    with subprocess.Popen([*COMMAND, "s.study.yaml"], stdout=subprocess.DEVNULL, **lab.options) as study:
+        try:
+            wait_until(lambda: list(lab.out.glob("runs/*")) and list(lab.out.glob("unfinished/*/run/run.json")))
+        finally:
+            study.terminate()
+    assert study.returncode == 130
+    assert [row["status"] for row in lab.rows()] == ["finished"]
+    assert not (lab.out / "unfinished").exists()
+    assert "1 run to do, 1 already done" in lab.study("--dry-run")
 
 
 @pytest.mark.parametrize("change", ["case", "program", "settings"])

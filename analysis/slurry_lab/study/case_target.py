@@ -1,18 +1,17 @@
 """Runs of a case: `slurry check` and `slurry run`."""
 
-import json
 import os
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from slurry_lab.errors import BAD_INPUT, LabError
-from slurry_lab.launch import call_slurry, call_slurry_json, set_flags
+from slurry_lab.launch import NO_CHECKPOINTS, call_slurry_json, set_flags
 from slurry_lab.reading import open_run
 from slurry_lab.study.points import Json, Point
 from slurry_lab.study.rank_constants import rank_constants, texts_in
+from slurry_lab.study.spec import Part
 
 UNTIMED_PHASES = ("setup", "output")
 
@@ -31,16 +30,21 @@ def look_up(value: Any, *keys: str) -> Any:
     return value
 
 
-@cache
-def writes_checkpoints() -> bool:
-    return "checkpoint" in json.loads(call_slurry("keys", "--json-schema"))["properties"]
+def forced_settings(part: Part) -> Json:
+    forced: Json = {**NO_CHECKPOINTS, "time.warm_up": part.warm_up}
+    if part.convergence:
+        forced["output.snapshots"] = {"fields": ["velocity"], "precision": "double"}
+    return forced
+
+
+def is_forced(key: str, part: Part) -> bool:
+    return any(f"{key}.".startswith(f"{section}.") for section in forced_settings(part))
 
 
 class CaseTarget:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.case = read_loosely(path)
-        self.forced: Json = {"checkpoint": "none"} if writes_checkpoints() else {}
 
     def inputs(self, point: Point) -> list[Path]:
         named = {self.path.parent / text for text in texts_in([self.case, point.settings])}
@@ -53,19 +57,15 @@ class CaseTarget:
         return 2 if isinstance(size, list) and len(size) == 2 else 3
 
     def flags(self, point: Point) -> list[str]:
-        forced = self.forced | {"time.warm_up": point.part.warm_up}
-        if point.part.convergence:
-            forced["output.snapshots"] = {"fields": ["velocity"], "precision": "double"}
-        own = {
-            key: value
-            for key, value in point.settings.items()
-            if not any(f"{key}.".startswith(f"{section}.") for section in forced)
-        }
+        own = {key: value for key, value in point.settings.items() if not is_forced(key, point.part)}
         settings = rank_constants(own, point.ranks, self.dimension(own)) | own
         sections_first = sorted(settings, key=lambda key: (key.count("."), key))
-        return list(set_flags({key: settings[key] for key in sections_first} | forced))
+        return list(set_flags({key: settings[key] for key in sections_first} | forced_settings(point.part)))
 
     def check(self, point: Point) -> Json:
+        for key in point.chosen:
+            if is_forced(key, point.part):
+                raise point.refusal(key, "cannot be varied, since the study sets it for every run")
         steps = point.settings.get("time.steps")
         if isinstance(steps, int) and 0 <= steps <= point.part.warm_up and not point.part.convergence:
             raise point.refusal("time.steps", f"leaves no step to time after a warm_up of {point.part.warm_up}")

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from slurry_lab.errors import MISSED, LabError
-from slurry_lab.launch import call_slurry, core_count, execute, failure_message, find_program, set_flags
+from slurry_lab.launch import core_count, execute, failure_message, find_program, run_case
 from slurry_lab.reading import Run, Table, open_run
 from slurry_lab.validate.benchmark import Benchmark, Form, find_benchmarks
 from slurry_lab.validate.presentation import draw_curves, format_checks
@@ -59,10 +59,11 @@ def validate(name: str, benchmark: Benchmark, reference: Table | None, arguments
 def simulate(example: str, form: Form, folder: Path, ranks: int) -> Run:
     """The case comes fresh from the program each time; the run keeps it, filled in, as case.yaml."""
     folder.mkdir(parents=True, exist_ok=True)
-    flags = set_flags({"output.snapshots": "none", **form.settings})
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         done = execute([find_program(), "init", example], folder=Path(scratch))
         if done.returncode:
             raise LabError(failure_message(done.stderr))
-        call_slurry("run", Path(scratch) / f"{example}.yaml", "-o", folder / "run", "--overwrite", *flags, ranks=ranks)
+        run_case(
+            Path(scratch) / f"{example}.yaml", folder / "run", {"output.snapshots": "none", **form.settings}, ranks
+        )
     return open_run(folder / "run")

@@ -21,7 +21,7 @@ import numpy as np
 from slurry_lab.compare.cans_input import Flow, Layout, layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample, case_name
 from slurry_lab.errors import LabError
-from slurry_lab.launch import call_slurry, execute
+from slurry_lab.launch import execute, run_case
 from slurry_lab.reading import open_run
 
 SIZES = [(128, 128, 128), (120, 100, 90), (256, 256, 256)]
@@ -32,7 +32,7 @@ AGREEMENT = 1e-9  # one step of the vortex changes its energy by about 1e-5
 def run_slurry(flow: Flow, options: Options) -> Sample:
     case, folder = options.scratch / "flow.yaml", options.scratch / "slurry"
     case.write_text(json.dumps(flow.slurry_case()))
-    call_slurry("run", case, "-o", folder, "--overwrite", ranks=options.ranks)
+    run_case(case, folder, {}, options.ranks)
     run = open_run(folder)
     if run.report["precision"] != "double":
         raise LabError("the comparison with CaNS needs a double-precision build of Slurry")
