@@ -8,6 +8,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from slurry_lab.writing import write_whole
+
 INDEX = ".written"  # the names of the report's own files, so that the user's are never removed
 
 
@@ -35,15 +37,6 @@ def encode(figure: Figure) -> dict[str, bytes]:
     return encoded
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def write_figures(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(exist_ok=True)
     index = folder / INDEX
@@ -51,6 +44,6 @@ def write_figures(folder: Path, files: Mapping[str, bytes]) -> None:
     for path in folder.iterdir():
         if path.name in stale:
             path.unlink()
-    write_whole(index, "".join(f"{name}\n" for name in files).encode())
+    write_whole(index, "".join(f"{name}\n" for name in files))
     for name, content in files.items():
         write_whole(folder / name, content)

@@ -9,10 +9,11 @@ import jinja2
 from slurry_lab.report import cost_charts, method_charts, scaling_charts, tables
 from slurry_lab.report.charts import Chart, LineChart
 from slurry_lab.report.drawing import Palette, draw
-from slurry_lab.report.files import encode, file_stem, write_figures, write_whole
+from slurry_lab.report.files import encode, file_stem, write_figures
 from slurry_lab.report.findings import find
 from slurry_lab.report.model import ASSUMPTIONS
 from slurry_lab.report.results import Part, Study, read_study
+from slurry_lab.writing import write_whole
 
 # Each yields the charts that a part's data supports. A new figure is one more function here.
 CHART_MAKERS = (
@@ -93,5 +94,5 @@ def write_report(folder: Path) -> Path:
     figures = [figure for section in sections for figure in section.figures]
     files = {f"{figure.stem}.{suffix}": content for figure in figures for suffix, content in figure.files.items()}
     write_figures(folder / "figures", files)
-    write_whole(folder / "report.html", page.encode(errors="replace"))
+    write_whole(folder / "report.html", page)
     return folder / "report.html"

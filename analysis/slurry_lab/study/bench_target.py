@@ -14,6 +14,7 @@ from slurry_lab.errors import BAD_INPUT, LabError
 from slurry_lab.launch import call_slurry_json, set_flags
 from slurry_lab.study.points import Json, Point, as_text
 from slurry_lab.study.rank_constants import rank_constants
+from slurry_lab.writing import write_json
 
 FLAGS = {"problem": "--problem", "solver": "--solvers", "tolerance": "--tolerance", "time_limit": "--time-limit"}
 DEFAULTS = {"cells": [64, 64, 64], "solver": "pcg_multigrid"}
@@ -92,7 +93,7 @@ class BenchTarget:
 
     def collect(self, sizes: Json, folder: Path, printed: str) -> Json:
         (result,) = json.loads(printed)
-        (folder / "bench.json").write_text(json.dumps(result, indent=1) + "\n")
+        write_json(folder / "bench.json", result)
         return {
             "status": "finished" if result["converged"] else "timed_out" if result["timed_out"] else "failed",
             "error": None if result["converged"] else result["note"],

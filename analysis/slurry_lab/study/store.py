@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import shutil
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from slurry_lab.errors import LabError
 from slurry_lab.study.points import Json
+from slurry_lab.writing import write_json
 
 LOCK, RECORD = "study.lock", "record.json"
 SUMMARIES = ("results.csv", "study.json", "report.html", "figures")
@@ -26,19 +26,6 @@ class Record:
     label: str
     origin: Json
     columns: Json
-
-
-def write_whole(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-
-
-def write_json(path: Path, value: object) -> None:
-    write_whole(path, json.dumps(value, indent=1) + "\n")
 
 
 def read_records(folder: Path) -> tuple[dict[str, Record], list[Path]]:

@@ -12,8 +12,8 @@ from slurry_lab.study.points import Json, series_along
 from slurry_lab.study.provenance import Setting
 from slurry_lab.study.rules import constant_work
 from slurry_lab.study.spec import Part
-from slurry_lab.study.store import write_json
 from slurry_lab.study.table import cell
+from slurry_lab.writing import write_json
 
 PREDICTED_RANKS = [2**power for power in range(11)]
 

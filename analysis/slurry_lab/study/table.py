@@ -7,7 +7,8 @@ from pathlib import Path
 
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.points import Json, as_text
-from slurry_lab.study.store import Record, write_whole
+from slurry_lab.study.store import Record
+from slurry_lab.writing import write_whole
 
 IDENTITY = ["part", "run", "repeat", "status", "error", "ranks"]
 COSTS = "timing_valid nodes cells solver integrator steps dt spacing seconds setup_seconds wall_seconds".split()

@@ -17,7 +17,8 @@ from slurry_lab.study.slurm.attempt import JOB_NUMBER, JOBS, MOST_ATTEMPTS, Atte
 from slurry_lab.study.slurm.machine import machine_task, measured_limits
 from slurry_lab.study.slurm.script import LOG, SCRIPT, Task, batch_script
 from slurry_lab.study.slurm.site import Site
-from slurry_lab.study.store import Record, write_whole
+from slurry_lab.study.store import Record
+from slurry_lab.writing import write_whole
 
 
 def run_task(job: Job) -> Task:
