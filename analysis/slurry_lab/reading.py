@@ -19,10 +19,11 @@ FORMAT_VERSION = 1
 
 
 def read_table(path: Path) -> Table:
-    """The columns of one of Slurry's CSV files, by name."""
+    """The columns of one of Slurry's CSV files, by name. A running or killed run may have left half a last line."""
     if not path.is_file():
         raise LabError(f"there is no {path}")
-    header, *rows = path.read_text().splitlines()
+    header, *rows = path.read_text().split("\n")
+    rows = rows[:-1]
     names = header.split(",")
     values = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.empty((0, len(names)))
     return dict(zip(names, values.T, strict=True))
@@ -70,8 +71,8 @@ class Run:
     @cached_property
     def probes(self) -> dict[str, Table]:
         """Each column is indexed [time, point]."""
-        tables = {Path(name).stem: read_table(self.folder / name) for name in self.report["files"] if "/" in name}
-        return {name: by_time_and_point(table) for name, table in tables.items()}
+        names = [name for name in self.report["files"] if name.startswith("probes/")]
+        return {Path(name).stem: by_time_and_point(read_table(self.folder / name)) for name in names}
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:
@@ -80,9 +81,10 @@ class Run:
 
 
 def by_time_and_point(table: Table) -> Table:
+    """Without a last time that is not yet written for every point."""
     times = table["time"]
     points = int(np.count_nonzero(times == times[0])) if len(times) else 1
-    return {name: column.reshape(-1, points) for name, column in table.items()}
+    return {name: column[: len(times) // points * points].reshape(-1, points) for name, column in table.items()}
 
 
 def open_run(folder: str | Path) -> Run:

@@ -1,6 +1,7 @@
 """The notebook API returns each value at its place and time."""
 
 import json
+import shutil
 
 import h5py
 import numpy as np
@@ -50,6 +51,14 @@ def test_probes_are_indexed_by_time_and_point(run):
     assert pair["time"].shape == (5, 2)
     assert pair["time"][:, 1] == pytest.approx(run.history["time"])
     assert pair["velocity_y"][0] == pytest.approx([0, 0.75], abs=1e-4)
+
+
+def test_rows_that_are_still_being_written_are_left_out(run, tmp_path):
+    folder = shutil.copytree(run.folder, tmp_path / "copy")
+    for path in (folder / "history.csv", folder / "probes/pair.csv"):
+        path.write_text(path.read_text().rpartition(",")[0])
+    assert open_run(folder).history["step"].tolist() == [0, 1, 2, 3]
+    assert np.array_equal(open_run(folder).probes["pair"]["pressure"], run.probes["pair"]["pressure"][:4])
 
 
 def test_a_folder_that_is_no_run_is_refused(tmp_path):
