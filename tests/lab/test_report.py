@@ -163,6 +163,12 @@ def test_shares_of_time_and_bandwidth(tmp_path):
     assert [bar.value.median for bar in found["bandwidth"].bars] == pytest.approx([0.6, 0.8])
 
 
+def test_the_bandwidth_grows_with_a_run_s_nodes(tmp_path):
+    rows = [run(2 * nodes, nodes=nodes, memory_traffic_bytes=6e9) for nodes in (1, 4)]
+    study = write_study(tmp_path, [part()], rows, bench_machine=LIMITS | {"ranks": 4, "nodes": 2})
+    assert [bar.value.median for bar in charts(study)["bandwidth"].bars] == pytest.approx([0.8, 0.2])
+
+
 def test_the_model_goes_on_from_the_last_timed_run(tmp_path):
     iterative = {"iterative": True, "traffic_per_iteration": {"messages": 0, "bytes": 0, "reductions": 5}}
     rows = [run(1, 8), run(2, 4.15, phase_communication=0.5, iterations_per_step=10), run(4, 99, timing_valid="false")]

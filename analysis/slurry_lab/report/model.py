@@ -16,8 +16,8 @@ ASSUMPTIONS = [
     "model explains there; packing and waiting count as computing. So memory bandwidth grows with the ranks, and "
     "small boxes gain nothing from the cache.",
     "Messages, bytes and reductions are the program's own counts for each rank count.",
-    "Every message has the latency and bandwidth measured here, without contention. A cluster's network is usually "
-    "slower than one machine's shared memory, so the model is optimistic.",
+    "Every message has the latency and bandwidth measured here, without contention. If they were measured within "
+    "one node, the model is optimistic: a cluster's network is usually slower than shared memory.",
     "The time of a reduction grows with the logarithm of the rank count.",
     "An iterative solver keeps the iterations per step of that run. All but multigrid need more as the grid grows.",
 ]

@@ -65,6 +65,6 @@ class Setting:
         return {
             "program": self.program_digest,
             "libraries": self.versions,
-            **({"queue": self.queue} if self.queue else {"processor": self.machine["processor"]}),
+            **({"site": self.queue} if self.queue else {"processor": self.machine["processor"]}),
             "environment": {name: os.environ.get(name) or None for name in variables},
         }
