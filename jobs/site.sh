@@ -12,6 +12,12 @@ load_modules() {
     :
 }
 
+# Runs after that in a job that renders. It must put pvbatch on the path.
+load_paraview() {
+    # module load paraview
+    :
+}
+
 # Starts one rank for each task of the job. `srun --mpi=list` shows the plug-ins; `launcher=(mpirun)` works too.
 # shellcheck disable=SC2034 # used by the scripts that source this file
 launcher=(srun --mpi=pmix)

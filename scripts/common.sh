@@ -139,6 +139,23 @@ install_python_packages() {
     cp scripts/requirements.txt "$deps/venv/"
 }
 
+# What scripts/private-slurm needs. It also needs root, and without that its tests skip.
+install_slurm() {
+    ((EUID == 0)) && has apt-get || return 0
+    local daemon new_daemons=()
+    for daemon in munge slurmctld slurmd; do
+        [[ -e /etc/init.d/$daemon ]] || new_daemons+=("$daemon")
+    done
+    want 'munge slurmctld slurmd slurm-client iproute2 procps' '' scripts/private-slurm installed
+    ((${#wanted_debian[@]})) || return 0
+    install_wanted slurm
+    # Debian starts what it installs, now and at each boot. The tests start their own.
+    for daemon in "${new_daemons[@]}"; do
+        invoke-rc.d --quiet "$daemon" stop || true # refused where services may not start either
+        update-rc.d "$daemon" disable
+    done
+}
+
 # run_c_tests FOLDER
 run_c_tests() {
     ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)"
