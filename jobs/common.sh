@@ -19,7 +19,7 @@ run_slurry() {
     # In the background, because bash runs no trap while it waits for a command in the foreground.
     "${launcher[@]}" "${SLURRY_PROGRAM:-slurry}" run "$1" -o "$2" "${@:3}" &
     pid=$!
-    trap 'signalled=yes; echo "The time limit is near: asking the run to stop."; kill -USR1 $pid' USR1
+    trap 'signalled=yes; echo "Signal USR1: asking the run to stop."; kill -USR1 $pid' USR1
     trap 'signalled=yes terminated=yes; kill -USR1 $pid 2>/dev/null' TERM
     # A signal cuts `wait` short, and its status is then not the program's.
     while [[ $signalled ]]; do
