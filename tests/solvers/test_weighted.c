@@ -236,12 +236,8 @@ static void check_renewal(Case c) {
 
 TEST(a_renewed_solver_gives_the_bits_of_a_new_one) {
     static const int64_t SIZES[][3] = {{19, 16}, {9, 12, 8}};
-    for (int method = first_iterative(); method_name(method); method++) {
-        // On several ranks MUMPS does not repeat its own bits, even from one new solver to the next.
-        const bool factorises = method == method_named("cholesky") || method == method_named("lu");
-        if (world.size == 1 || !factorises)
-            check_renewal(planned_case(method, (int64_t[3]){5, 8}, method % KIND_COUNT));
-    }
+    for (int method = first_iterative(); method_name(method); method++)
+        check_renewal(planned_case(method, (int64_t[3]){5, 8}, method % KIND_COUNT));
     for (int size = 0, turn = 0; size < LENGTH(SIZES); size++) {
         const Layouts layouts = layouts_of(SIZES[size]);
         for (int i = 0; i < layouts.count; i++, turn++)

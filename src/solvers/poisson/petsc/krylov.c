@@ -28,8 +28,7 @@ static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) 
     if (fmax(lattice_cell_count(&layout->lattice), ENTRIES_PER_ROW * cells) > (double)LARGEST_INDEX)
         return error_at_key(error, "pressure.solver", "this grid is too large for the %d-bit indices of this PETSc",
                             8 * (int)sizeof(PetscInt));
-    needs->bytes = cells * recipe->bytes_per_cell +
-                   recipe->bytes_per_factor_entry * factor_entries(&layout->lattice) / layout_ranks(layout);
+    needs->bytes = cells * recipe->bytes_per_cell + recipe->bytes_per_factor_entry * factor_entries(&layout->lattice);
     // Most of the work is in dense blocks, whose columns are far longer than the mean.
     const double entries = recipe->bytes_per_factor_entry > 0 ? factor_entries(&layout->lattice) : 0;
     needs->setup_flops = 4 * entries * entries / lattice_cell_count(&layout->lattice);
@@ -67,6 +66,8 @@ static PetscErrorCode set_up(void *self) {
     if (recipe->for_obstacles && problem->weights[0] && !problem->fixed)
         PetscCall(add_defaults(recipe->for_obstacles));
     PetscCall(add_defaults(team->size > 1 && recipe->parallel ? recipe->parallel : recipe->serial));
+    if (recipe->bytes_per_factor_entry > 0)
+        PetscCall(add_defaults(text_format("-pc_telescope_reduction_factor %d", team->size).text));
     PetscCall(KSPCreate(team->comm, &krylov->ksp));
     PetscCall(recipe->build ? recipe->build(krylov) : assembly_build(krylov));
     PetscCall(KSPSetOperators(krylov->ksp, krylov->matrix,
@@ -161,13 +162,10 @@ static void renew_multigrid(void *self) {
 }
 
 #define CG "-ksp_type cg -ksp_norm_type unpreconditioned "
-#ifdef PETSC_HAVE_MUMPS
-// MUMPS's default margin of workspace (icntl_14) is too small for some splits of a small grid.
-#define FACTOR_IN_PARALLEL(type)                                                                                       \
-    "-ksp_type preonly -pc_type " type " -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200"
-#else
-#define FACTOR_IN_PARALLEL(type) "-ksp_type preonly -pc_type redundant -redundant_pc_type " type
-#endif
+// The parallel factorisations add up messages in the order of their arrival, so their last bits never repeat.
+#define ON_ONE_RANK(type)                                                                                              \
+    "-ksp_type preonly -pc_type telescope -telescope_ksp_type preonly -telescope_pc_type " type                        \
+    " -telescope_pc_factor_mat_ordering_type nd"
 
 static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 36,
                                  .build = matrix_free_build};
@@ -176,8 +174,8 @@ static const Recipe JACOBI = {CG "-pc_type jacobi", .bytes_per_cell = 180};
 // PETSc's incomplete Cholesky is serial, so each rank factors its own block.
 static const Recipe INCOMPLETE = {CG "-pc_type icc", CG "-pc_type bjacobi -sub_pc_type icc", 390, .anchored = true};
 static const Recipe CHOLESKY = {"-ksp_type preonly -pc_type cholesky -pc_factor_mat_ordering_type nd",
-                                FACTOR_IN_PARALLEL("cholesky"), 360, .anchored = true, .bytes_per_factor_entry = 14};
-static const Recipe LU = {"-ksp_type preonly -pc_type lu", FACTOR_IN_PARALLEL("lu"), 360, .anchored = true,
+                                ON_ONE_RANK("cholesky"), 360, .anchored = true, .bytes_per_factor_entry = 14};
+static const Recipe LU = {"-ksp_type preonly -pc_type lu", ON_ONE_RANK("lu"), 360, .anchored = true,
                           .bytes_per_factor_entry = 24};
 static const Recipe UNCHANGED = {"", .bytes_per_cell = 660, .anchored = true};
 
