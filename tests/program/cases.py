@@ -3,6 +3,8 @@
 from math import pi
 
 AXES = "xyz"
+ITERATIVE = ["pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"]
+SOLVERS = ["fft", "cholesky", "lu", "petsc", *ITERATIVE]
 
 
 def box(size, cells, periodic="", boundaries=None, origin=None, *, viscosity, time, **fluid):
@@ -37,3 +39,20 @@ def lopsided(cells=(13, 11, 7), periodic="", steps=3):
     lid = None if "y" in periodic else {"y_max": {"velocity": [1, 0, 0.5][:dim]}}
     time = {"steps": steps, "dt": 0.005}
     return box([1.3, 0.9, 1.1][:dim], cells, periodic, lid, viscosity=0.02, time=time, velocity=velocity)
+
+
+def driven(cells=(13, 11, 7), periodic="", **time):
+    """The lopsided flow with all that a restart could lose: a lid and a force that change in time, a step that follows
+    them, and output on four schedules. It keeps a checkpoint of every step."""
+    dim = len(cells)
+    case = lopsided(cells, periodic)
+    case["domain"]["boundaries"] = {"y_max": {"velocity": ["1 + x*sin(20*t)", 0, "0.5*cos(9*t)"][:dim]}}
+    case["fluid"]["body_force"] = ["3*y*cos(15*t)", "sin(4*x - 7*t)", "t"][:dim]
+    case["time"] = time or {"steps": 8}
+    case["output"]["snapshots"]["every"] = 0.03
+    case["output"]["probes"] = {
+        "spots": {"points": [[0.3, 0.4, 0.5][:dim], [1.2, 0.9, 0.1][:dim]], "every_steps": 2},
+        "line": {"from": [0] * dim, "to": [1.3, 0.9, 1.1][:dim], "count": 5, "every": 0.05},
+    }
+    case["checkpoint"] = {"every_minutes": 1e-9, "keep": 1000}
+    return case

@@ -1,13 +1,32 @@
+import os
+import shutil
+
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "restarts", "background")
 
 from harness import ROOT, Slurry, find_program  # noqa: E402
+
+
+@pytest.fixture(scope="module", autouse=True)
+def prompt_launcher():
+    """Open MPI otherwise waits a second or two after each run whose exit status is not 0."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
+        yield
 
 
 @pytest.fixture(scope="session")
 def program():
     return find_program("SLURRY_PROGRAM", ROOT / "build/bin/slurry")
+
+
+@pytest.fixture(scope="session")
+def pvpython():
+    found = shutil.which(os.environ.get("PVPYTHON") or "pvpython")
+    if not found:
+        pytest.skip("ParaView's pvpython is not installed; PVPYTHON may name it")
+    return found
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[2]
 CONFIGS = ROOT / "configs"
 TIMEOUT_SECONDS = 180
-BAD_INPUT, NUMERICAL_FAILURE, RESOURCE_FAILURE = 2, 3, 4
+BAD_INPUT, NUMERICAL_FAILURE, RESOURCE_FAILURE, STOPPED = 2, 3, 4, 75
 
 
 def find_program(variable, default):
@@ -109,6 +109,11 @@ class Results:
     def last(self):
         return Snapshot.read(max(self.folder.glob("snapshots/*.h5")))
 
+    @property
+    def checkpoints(self):
+        """The files by step, oldest first."""
+        return {int(path.stem): path for path in sorted(self.folder.glob("checkpoints/[0-9]*.h5"))}
+
     def probe(self, name):
         return read_csv(self.folder / "probes" / f"{name}.csv")
 
@@ -119,9 +124,9 @@ class Slurry:
     def __init__(self, program, folder):
         self.program, self.folder, self.runs = program, folder, 0
 
-    def command(self, *arguments, ranks=1):
+    def command(self, *arguments, ranks=1, rank_wrapper=()):
         launcher = [*shlex.split(os.environ.get("MPIEXEC") or "mpiexec"), "-n", ranks] if ranks > 1 else []
-        return [*launcher, self.program, *arguments]
+        return [*launcher, *rank_wrapper, self.program, *arguments]
 
     def call(self, *arguments, ranks=1, status=0, wrapper=(), stdout=subprocess.PIPE):
         done = execute([*wrapper, *self.command(*arguments, ranks=ranks)], self.folder, stdout)
@@ -142,6 +147,9 @@ class Slurry:
         done = self.call("run", self.write(case), "-o", output, *set_flags(settings), *extra, **options)
         return Results(self.folder / output, done.stdout, done.stderr)
 
+    def resume(self, case, *settings, output="out", extra=(), **options):
+        return self.run(case, *settings, output=output, extra=["--resume", *extra], **options)
+
     def check(self, case, *settings, extra=(), **options):
         return self.call("check", self.write(case), *set_flags(settings), *extra, **options)
 
@@ -152,6 +160,20 @@ class Slurry:
         message = self.run(path, *settings, status=status, **options).stderr
         assert contents(self.folder) == before
         return message
+
+
+def with_private_mount(folder, mount, afterwards=":"):
+    """A wrapper that runs a command between two shell commands, with mounts that no other process sees."""
+    unshare = ["unshare", "-m"] if os.geteuid() == 0 else ["unshare", "-rm"]
+    if not shutil.which("unshare") or execute([*unshare, "sh", "-c", mount], folder).returncode != 0:
+        pytest.skip("private mounts are not permitted here")
+    return [*unshare, "sh", "-c", f'{mount} || exit; "$@"; status=$?; {afterwards}; exit $status', "sh"]
+
+
+def with_small_disk(folder, size):
+    """A wrapper that runs a command with so many bytes of private disk at disk/, and then copies that to kept/."""
+    (folder / "disk").mkdir()
+    return with_private_mount(folder, f"mount -t tmpfs -o size={size} tmpfs disk", "cp -r disk/. kept")
 
 
 def set_flags(settings):

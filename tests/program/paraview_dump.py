@@ -24,14 +24,17 @@ def describe(reader, time):
     }
 
 
-def main(index, destination):
-    readers = {"XDMFReader": "FileNames", "Xdmf3ReaderS": "FileName", "Xdmf3ReaderT": "FileName"}
-    seen = {}
-    for name, parameter in readers.items():
+def readers(index):
+    """Each XDMF reader that this ParaView has, with its name."""
+    for name, parameter in {"XDMFReader": "FileNames", "Xdmf3ReaderS": "FileName", "Xdmf3ReaderT": "FileName"}.items():
         if hasattr(simple, name):
             reader = getattr(simple, name)(**{parameter: [index]})
             reader.UpdatePipelineInformation()
-            seen[name] = [describe(reader, time) for time in reader.TimestepValues]
+            yield name, reader
+
+
+def main(index, destination):
+    seen = {name: [describe(reader, time) for time in reader.TimestepValues] for name, reader in readers(index)}
     with open(destination, "w") as file:
         json.dump(seen, file)
 

@@ -1,14 +1,12 @@
 """A run that cannot go on says why and where, and leaves what it has in a readable state."""
 
-import os
 import re
-import shutil
 
 import numpy as np
 import pytest
 
 from cases import box, lopsided
-from harness import NUMERICAL_FAILURE, RESOURCE_FAILURE, Results, execute, indexed_snapshots
+from harness import NUMERICAL_FAILURE, RESOURCE_FAILURE, Results, indexed_snapshots, with_small_disk
 
 on_one_and_two_ranks = pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.quick)])
 
@@ -74,19 +72,8 @@ def test_folder_that_cannot_be_made_is_an_io_failure(slurry):
     assert message.count("input.yaml") == 1
 
 
-@pytest.fixture
-def small_disk(slurry):
-    """A wrapper that runs a command with 1 MB of private disk at disk/, and then copies that to kept/."""
-    (slurry.folder / "disk").mkdir()
-    unshare = ["unshare", "-m"] if os.geteuid() == 0 else ["unshare", "-rm"]
-    script = 'mount -t tmpfs -o size=1m tmpfs disk || exit; "$@"; status=$?; cp -r disk/. kept; exit $status'
-    wrapper = [*unshare, "sh", "-c", script, "sh"]
-    if not shutil.which("unshare") or execute([*wrapper, "true"], slurry.folder).returncode != 0:
-        pytest.skip("mounting a private tmpfs is not permitted here")
-    return wrapper
-
-
-def fill_disk(slurry, small_disk, *settings, ranks):
+def fill_disk(slurry, *settings, ranks):
+    small_disk = with_small_disk(slurry.folder, 2**20)
     options = {"output": "disk", "wrapper": small_disk, "ranks": ranks, "status": RESOURCE_FAILURE}
     run = slurry.run(lopsided(steps=1000), *settings, **options)
     assert run.stderr.count("No space left") == 1
@@ -94,8 +81,8 @@ def fill_disk(slurry, small_disk, *settings, ranks):
 
 
 @on_one_and_two_ranks
-def test_full_disk_leaves_the_earlier_snapshots_readable(slurry, small_disk, ranks):
-    kept = fill_disk(slurry, small_disk, "output.snapshots.every_steps=1", ranks=ranks)
+def test_full_disk_leaves_the_earlier_snapshots_readable(slurry, ranks):
+    kept = fill_disk(slurry, "output.snapshots.every_steps=1", ranks=ranks)
     indexed = indexed_snapshots(kept.folder)
     assert len(indexed) > 10
     assert [snapshot.step for snapshot in indexed] == list(range(len(indexed)))
@@ -106,9 +93,9 @@ def test_full_disk_leaves_the_earlier_snapshots_readable(slurry, small_disk, ran
 
 
 @on_one_and_two_ranks
-def test_full_disk_leaves_whole_rows_in_a_probe(slurry, small_disk, ranks):
+def test_full_disk_leaves_whole_rows_in_a_probe(slurry, ranks):
     probe = "output.probes={line: {from: [0, 0, 0], to: [1, 0.5, 1], count: 2000}}"
-    kept = fill_disk(slurry, small_disk, probe, "output.snapshots.every_steps=1", ranks=ranks)
+    kept = fill_disk(slurry, probe, "output.snapshots.every_steps=1", ranks=ranks)
     assert len(kept.probe("line")["time"]) >= 2000
     assert (kept.folder / "probes/line.csv").read_text().endswith("\n")
     assert kept.report["status"] == "failed"

@@ -74,8 +74,8 @@ def test_history_comes_every_ten_steps_by_default(slurry):
 
 
 def test_output_can_be_turned_off(slurry):
-    run = slurry.run(lopsided(), "output={snapshots: none, history: none}")
-    assert {path.name for path in run.folder.iterdir()} == {"case.yaml", "run.json"}
+    run = slurry.run(lopsided(), "output={snapshots: none, history: none}", "checkpoint=none")
+    assert {path.name for path in run.folder.iterdir()} == {".lock", "case.yaml", "run.json"}
 
 
 def test_report_describes_the_run(slurry):

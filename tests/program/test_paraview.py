@@ -1,8 +1,6 @@
 """ParaView's own readers put each value where and when it belongs."""
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +25,7 @@ def sheared_velocity(x, y, z):
 
 
 @pytest.fixture(scope="module", params=[(2, "single"), (3, "double")], ids=["2d_single", "3d_double"])
-def viewed(request, module_slurry):
-    pvpython = shutil.which(os.environ.get("PVPYTHON") or "pvpython")
-    if not pvpython:
-        pytest.skip("ParaView's pvpython is not installed; PVPYTHON may name it")
+def viewed(request, module_slurry, pvpython):
     dim, precision = request.param
     snapshots = f"{{every_steps: 2, precision: {precision}, fields: {FIELDS}}}"
     run = module_slurry.run(sheared_case(dim), f"output.snapshots={snapshots}", ranks=2)

@@ -5,11 +5,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cases import AXES, box, lopsided
+from cases import AXES, ITERATIVE, SOLVERS, box, lopsided
 from harness import assert_same_bits, assert_same_flow
 
-ITERATIVE = ["pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"]
-SOLVERS = ["fft", "cholesky", "lu", "petsc", *ITERATIVE]
 TIGHT = "pressure.tolerance=1e-11"
 
 
