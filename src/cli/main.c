@@ -2,6 +2,7 @@
 #include "cli/examples.h"
 #include "cli/run.h"
 
+#include <hdf5.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,9 @@ static slurry_status with_mpi(const Arguments *arguments, slurry_status status, 
     setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", false);
     if (arguments->command == COMMAND_RUN)
         run_prepare();
+    // A file that could not be closed crashes HDF5's clean-up. Started before MPI, it hooks that onto nothing.
+    H5dont_atexit();
+    H5open();
     int rank, size;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

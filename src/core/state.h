@@ -15,6 +15,7 @@ typedef enum {
     FIELD_PROBED = 2,    // probes report it, so its halo is kept valid
     FIELD_SAVED = 4,     // the next step needs it, so checkpoints hold it
     FIELD_INHERITED = 8, // a new run takes it from `initial.from`
+    FIELD_OPTIONAL = 16, // a checkpoint from before it was in use lacks it, and leaves it zero
 } FieldFlags;
 
 // Values on the model's cells.

@@ -17,9 +17,10 @@ void guess_declare_state(Guess *guess, State *state) {
     if (!guess->values)
         return;
     state_add_number(state, &guess->whole_steps, NUMBER_SAVED | NUMBER_IS_COUNT, "guess.whole_steps");
-    state_add_field(state, (Field){"", 1, FIELD_SAVED, {guess->values}}, "guess.next");
+    state_add_field(state, (Field){"", 1, FIELD_SAVED | FIELD_OPTIONAL, {guess->values}}, "guess.next");
     for (int stage = 0; stage < guess->stage_count; stage++)
-        state_add_field(state, (Field){"", 1, FIELD_SAVED, {guess->last_step[stage]}}, "guess.stage_%d", stage);
+        state_add_field(state, (Field){"", 1, FIELD_SAVED | FIELD_OPTIONAL, {guess->last_step[stage]}},
+                        "guess.stage_%d", stage);
 }
 
 void guess_learn(Guess *guess, const real *pressure) {

@@ -4,6 +4,7 @@
 #include "io/output/csv.h"
 #include "io/output/snapshot.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -117,9 +118,17 @@ static void add_numbered(json_t *names, const Folder *folder, Naming *name_of, c
     free(numbers);
 }
 
+// MPI-IO keeps files of its own beside one that is open, under longer names.
 static void add_unfinished(json_t *names, const Folder *folder) {
-    add_numbered(names, folder, checkpoint_name, PARTIAL_ENDING, 0);
-    add_numbered(names, folder, snapshot_name, PARTIAL_ENDING, 0);
+    static const char *const series[] = {CHECKPOINT_FOLDER, SNAPSHOT_FOLDER};
+    for (int i = 0; i < LENGTH(series); i++) {
+        DIR *listing = opendir(inside(folder, series[i]).text);
+        for (const struct dirent *entry; listing && (entry = readdir(listing));)
+            if (matches("[0-9]*[0-9].h5" PARTIAL_ENDING "*", entry->d_name))
+                json_array_append_new(names, json_sprintf("%s/%s", series[i], entry->d_name));
+        if (listing)
+            closedir(listing);
+    }
 }
 
 static json_t *results(const Folder *folder) {

@@ -78,32 +78,54 @@ bool output_file_name(const OutputSettings *settings, const char *model_name, in
     return true;
 }
 
-static bool create_csv(const Output *output, int file, Csv *csv, const char *header, Error *error) {
-    Path name;
-    output_file_name(output->settings, output->model->name, file, &name);
-    return csv_open(csv, path_format("%s/%s", output->folder, name.text).text, header, error);
-}
-
-static bool create_files(Output *output, Error *error) {
-    const OutputSettings *settings = output->settings;
-    const State *state = output->model->state;
+// For the caller to free.
+static char *header_of(const Model *model, int file) {
+    const State *state = model->state;
     Buffer header = {0};
+    if (file != HISTORY_FILE) {
+        probe_print_header(model, &header);
+        return header.bytes;
+    }
     buffer_print(&header, "step,time,dt");
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
         if (number->flags & NUMBER_MONITORED)
             buffer_print(&header, ",%s", number->name);
-    const bool opened =
-        !settings->history.enabled || create_csv(output, HISTORY_FILE, &output->history, header.bytes, error);
-    free(header.bytes);
-    if (!opened || (settings->snapshots.enabled &&
-                    !file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error)))
-        return false;
-    if (settings->probes.count && !file_make_folder(path_format("%s/probes", output->folder).text, error))
-        return false;
-    for (int i = 0; i < settings->probes.count; i++)
-        if (!create_csv(output, FIRST_PROBE_FILE + i, &output->probes[i], probe_header(output->model).text, error))
-            return false;
-    return true;
+    return header.bytes;
+}
+
+bool output_can_go_on(const OutputSettings *settings, const char *folder, const Model *model, Buffer *notes,
+                      Error *error) {
+    Path name;
+    for (int file = 0; output_file_name(settings, model->name, file, &name); file++) {
+        const Path path = path_format("%s/%s", folder, name.text);
+        char *header = header_of(model, file);
+        if (!file_exists(path.text) && (file != INDEX_FILE || settings->snapshots.enabled))
+            buffer_print(notes, "%s is not there, so it starts at this step\n", path.text);
+        else if (name.text[0] && file != INDEX_FILE && !file_starts_with(path.text, header))
+            error_set(error, STATUS_INPUT, "%s no longer has the columns that the run writes; move it aside",
+                      path.text);
+        free(header);
+    }
+    return error->status == STATUS_OK;
+}
+
+static bool open_files(Output *output, Error *error) {
+    const OutputSettings *settings = output->settings;
+    if (settings->snapshots.enabled)
+        file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error);
+    if (settings->probes.count)
+        file_make_folder(path_format("%s/probes", output->folder).text, error);
+    Path name;
+    for (int file = 0; error->status == STATUS_OK && output_file_name(settings, output->model->name, file, &name);
+         file++) {
+        if (!name.text[0] || file == INDEX_FILE)
+            continue;
+        char *header = header_of(output->model, file);
+        csv_open(file == HISTORY_FILE ? &output->history : &output->probes[file - FIRST_PROBE_FILE],
+                 path_format("%s/%s", output->folder, name.text).text, header, error);
+        free(header);
+    }
+    return error->status == STATUS_OK;
 }
 
 bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,
@@ -118,7 +140,7 @@ bool output_open(Output *output, const OutputSettings *settings, const char *fol
                        .last_history_step = -1,
                        .probes = ALLOCATE(Csv, settings->probes.count)};
     if (team->rank == 0)
-        create_files(output, error);
+        open_files(output, error);
     return team_agree(team, error);
 }
 

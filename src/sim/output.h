@@ -40,6 +40,10 @@ typedef struct {
 // last. One that is turned off has an empty name.
 bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name);
 
+// Local. Whether rows can be added to the files of an earlier run. `notes` gets a line on each that is missing.
+bool output_can_go_on(const OutputSettings *settings, const char *folder, const Model *model, Buffer *notes,
+                      Error *error);
+
 // The rest are collective. The folder exists, and the arguments outlive the output. It goes on with the files
 // that are there, and from `snapshot_count`.
 bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,

@@ -61,12 +61,11 @@ bool probe_validate(const ProbeSettings *settings, const char *name, const Domai
                                       is_inside(settings->to, name, "to", domain, error));
 }
 
-Text probe_header(const Model *model) {
-    Text header = text_format("time,x,y,z");
+void probe_print_header(const Model *model, Buffer *header) {
+    buffer_print(header, "time,x,y,z");
     for (const Field *field = model->state->fields; field < model->state->fields + model->state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_PROBED; c++)
-            text_append(&header, field->components > 1 ? ",%s_%c" : ",%s", field->name, "xyz"[c]);
-    return header;
+            buffer_print(header, ",%s", field_component_name(field, c).text);
 }
 
 // Fills the columns of one field, from `column` on, in the rows of the points that this rank owns.

@@ -18,6 +18,6 @@ extern const Option PROBE_OPTIONS[];
 bool probe_validate(const ProbeSettings *settings, const char *name, const Domain *domain, Error *error);
 
 // "time,x,y,z," and then the model's probed fields.
-Text probe_header(const Model *model);
+void probe_print_header(const Model *model, Buffer *header);
 // Collective. Adds a row for each point to rank 0's file.
 bool probe_sample(const ProbeSettings *settings, const Model *model, Team *team, double time, Csv *csv, Error *error);

@@ -176,7 +176,9 @@ void report_print_timings(const Report *report, FILE *stream) {
         fprintf(stream, "%-14s %10.3f %6.1f%%\n", phase_name(phase), report->seconds[phase],
                 100 * report->seconds[phase] / total);
     fprintf(stream, "%-14s %10.3f\n\n", "total", total);
-    fprintf(stream, "%lld steps at %.3g ms each, or %.3g ns per cell; peak memory %s\n", (long long)report->timed_steps,
-            1e3 * step, 1e9 * step / lattice_cell_count(&report->source->fluid_plan.pressure.layout.lattice),
-            text_bytes(report->peak_memory_bytes).text);
+    if (report->timed_steps)
+        fprintf(stream, "%lld steps at %.3g ms each, or %.3g ns per cell; peak memory %s\n",
+                (long long)report->timed_steps, 1e3 * step,
+                1e9 * step / lattice_cell_count(&report->source->fluid_plan.pressure.layout.lattice),
+                text_bytes(report->peak_memory_bytes).text);
 }

@@ -42,7 +42,7 @@ static Text describe(const Node *node) {
 static bool refuse_change(const char *key, const Node *present, const Node *earlier, Error *error) {
     return error_at_key(error, key,
                         "was %s and is now %s. --resume takes changes only in time, pressure, output and checkpoint; "
-                        "for others, start a new run with initial.from",
+                        "for others, use --overwrite, or initial.from with another folder",
                         describe(earlier).text, describe(present).text);
 }
 

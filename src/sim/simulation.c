@@ -54,9 +54,11 @@ static void record(slurry_simulation *simulation, Error *error) {
     const Clock *clock = &simulation->clock;
     const Phase outer = simulation->team.timer.current;
     timer_leave(&simulation->team.timer, PHASE_OUTPUT);
+    // An earlier checkpoint as the newest would lead a later --resume to remove the output past it.
+    const bool saves_at_end = simulation->source.settings.checkpoint.enabled || simulation->saved_step >= 0;
     if (error->status == STATUS_OK &&
         output_write_due(&simulation->output, clock, simulation->saved_step == clock->steps, error) &&
-        clock_is_finished(clock) && (!simulation->source.settings.checkpoint.enabled || save(simulation, error)))
+        clock_is_finished(clock) && (!saves_at_end || save(simulation, error)))
         report(simulation, REPORT_FINISHED, NULL, error);
     if (error->status != STATUS_OK) {
         document_locate(simulation->source.root, error);

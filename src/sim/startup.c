@@ -117,7 +117,10 @@ static bool set_damaged_aside(const Folder *folder, const CheckpointSearch *sear
 
 static bool prepare_folder(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
     Folder *folder = &simulation->folder;
-    if (!folder_claim(folder, error))
+    const OutputSettings *settings = &simulation->source.settings.output;
+    if ((folder->use == FOLDER_CONTINUED &&
+         !output_can_go_on(settings, folder->path.text, &simulation->model, &simulation->notes, error)) ||
+        !folder_claim(folder, error))
         return false;
     if (folder->has_no_locks)
         buffer_print(&simulation->notes, "this file system has no locks: let no second run write to the folder\n");

@@ -153,7 +153,7 @@ static void restore_state(Reader *reader, const char *group, const State *state)
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_SAVED; c++) {
             const Text dataset = text_format("%s/%s", group, field_component_name(field, c).text);
-            if (field->arrays[c] && reader_has(reader, dataset.text))
+            if (field->arrays[c] && (!(field->flags & FIELD_OPTIONAL) || reader_has(reader, dataset.text)))
                 restore_array(reader, dataset.text, &(Stored){state->block, field->arrays[c]},
                               field_location(field, c));
         }

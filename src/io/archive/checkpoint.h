@@ -45,7 +45,7 @@ void checkpoint_search_destroy(CheckpointSearch *search);
 
 // The case that wrote it, for the caller to free; NULL after a failure.
 char *checkpoint_read_case(Team *team, const char *path, Error *error);
-// What the file lacks, such as the warm start of a solver that was not in use, is left as it is. So are halos.
+// Halos are left as they are, and so are numbers that the file lacks.
 bool checkpoint_restore(Team *team, const char *path, const State *run, const Model *model, Error *error);
 
 // Local. Refuses a snapshot or checkpoint from a later release.

@@ -13,10 +13,7 @@ bool csv_open(Csv *csv, const char *path, const char *header, Error *error) {
     buffer_print(&csv->pending, "%s\n", header);
     const size_t length = csv->pending.length;
     csv->pending.length = 0;
-    if (!file_exists(path))
-        return file_write(path, csv->pending.bytes, length, error);
-    return file_starts_with(path, header) ||
-           error_set(error, STATUS_INPUT, "%s does not have the columns that the run writes; move it aside", path);
+    return file_exists(path) || file_write(path, csv->pending.bytes, length, error);
 }
 
 void csv_add_row(Csv *csv, const double *values, int count) {

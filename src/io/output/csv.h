@@ -8,7 +8,7 @@ typedef struct {
     Buffer pending;
 } Csv;
 
-// Creates the file with its header line, or goes on with one that has that header.
+// Creates the file with its header line, or goes on with the one that is there.
 bool csv_open(Csv *csv, const char *path, const char *header, Error *error);
 // Rows are held until csv_flush(). Each number reads back as exactly the same double.
 void csv_add_row(Csv *csv, const double *values, int count);
