@@ -27,6 +27,8 @@ typedef struct {
     // The longest step from the current state that is stable and resolves what drives the model. May be infinite.
     double (*stable_step)(void *model);
     bool (*advance)(void *model, Step step, Error *error);
+    // Brings those monitors up to date that a step does not need. It never changes the trajectory.
+    bool (*measure)(void *model, Error *error);
     void (*destroy)(void *model);
 } ModelOperations;
 

@@ -17,6 +17,9 @@ typedef enum {
     OPTION_VECTOR,    // double[3]; NaN first
     OPTION_COUNTS,    // int64_t[3]; -1 first
     OPTION_FORMULAS,  // Expression *[3], one for each axis, in x, y, z and t; NULL
+    OPTION_FORMULA,   // Expression *, in x, y, z and t; NULL
+    OPTION_BOOLEAN,   // bool
+    OPTION_NAMES,     // Named, without items; none
     OPTION_POINTS,    // Points; none
     OPTION_PATH,      // const char *, made absolute; NULL
     OPTION_CONSTANTS, // no member: declares names for every later key

@@ -16,6 +16,8 @@ typedef enum {
     FIELD_SAVED = 4,     // the next step needs it, so checkpoints hold it
     FIELD_INHERITED = 8, // a new run takes it from `initial.from`
     FIELD_OPTIONAL = 16, // a checkpoint from before it was in use lacks it, and leaves it zero
+    FIELD_SHOWN = 32,    // snapshots hold it unless they name their fields
+    FIELD_MASK = 64,     // they always do
 } FieldFlags;
 
 // Values on the model's cells.

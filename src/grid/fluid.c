@@ -259,7 +259,7 @@ static bool resume(void *self, double time, Error *error) {
 }
 
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error) {
-    static const ModelOperations OPERATIONS = {seed, start, resume, stable_step, advance, destroy};
+    static const ModelOperations OPERATIONS = {seed, start, resume, stable_step, advance, .destroy = destroy};
     Flow *flow = ALLOCATE(Flow, 1);
     flow->source = source;
     flow->team = team;

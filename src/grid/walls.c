@@ -16,7 +16,7 @@ Walls walls_create(const Block *block, const Domain *domain) {
     for (int face = 0; face < FACE_COUNT; face++) {
         const int axis = face / 2;
         const bool at_end = face % 2 ? block->box.high[axis] == lattice->cells[axis] : block->box.low[axis] == 0;
-        walls.touches[face] = at_end && domain_has_wall(domain, face);
+        walls.touches[face] = at_end && domain_has_face(domain, face);
         for (int component = 0; component < block->dim && walls.touches[face]; component++) {
             Expression *velocity = domain->boundaries[face].velocity[component];
             if (velocity && component != axis)

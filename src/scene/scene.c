@@ -38,14 +38,14 @@ static const Option BOUNDARY_OPTIONS[] = {
     {0},
 };
 
-bool domain_has_wall(const Domain *domain, int face) {
+bool domain_has_face(const Domain *domain, int face) {
     return face / 2 < domain->size.dim && !(domain->periodic & 1U << face / 2);
 }
 
 static const char *unless_face_is_missing(const void *section, const Option *option) {
     const Domain *domain = section;
     const int face = (int)((option->offset - offsetof(Domain, boundaries)) / sizeof(Boundary));
-    if (domain_has_wall(domain, face))
+    if (domain_has_face(domain, face))
         return NULL;
     return face / 2 < domain->size.dim ? "this axis is in domain.periodic, so it has no boundary"
                                        : "a 2D case has no z faces";

@@ -4,12 +4,26 @@
 #include "core/option.h"
 #include "domain/lattice.h"
 
-typedef enum { BOUNDARY_WALL, BOUNDARY_SLIP, BOUNDARY_STICKY } BoundaryType;
+typedef enum { BOUNDARY_WALL, BOUNDARY_SLIP, BOUNDARY_STICKY, BOUNDARY_INFLOW, BOUNDARY_OUTFLOW } BoundaryType;
 
+// One of the two is given.
+typedef struct {
+    Expression *value;
+    Expression *flux; // into the fluid, per area
+} ScalarCondition;
+
+// A face of the domain, or the surface of an obstacle.
 typedef struct {
     int type;
-    Expression *velocity[3]; // NULL on a slip wall and on a face that does not exist
+    Expression *velocity[3]; // NULL on slip and outflow faces, and on a face that does not exist
+    Named scalars;           // of ScalarCondition
 } Boundary;
+
+typedef struct {
+    struct Shape *shape;
+    struct Movement *motion; // NULL if it has none
+    Boundary surface;        // its velocity adds to that of the motion
+} Obstacle;
 
 // Face 2 * axis is the low end of an axis, and the next is its high end.
 enum { FACE_COUNT = 6 };
@@ -25,6 +39,8 @@ typedef struct {
 typedef struct {
     Domain domain;
     Expression *gravity[3]; // NULL if the case has none
+    Named obstacles;        // of Obstacle
+    int64_t seed;
 } Scene;
 
 extern const Option DOMAIN_OPTIONS[];
@@ -33,5 +49,6 @@ extern const Option DOMAIN_OPTIONS[];
 bool scene_validate(const Scene *scene, Error *error);
 
 Lattice domain_lattice(const Domain *domain);
-bool domain_has_wall(const Domain *domain, int face);
+// Whether the face exists, open or not.
+bool domain_has_face(const Domain *domain, int face);
 const char *face_name(int face);

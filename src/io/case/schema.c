@@ -51,7 +51,12 @@ static json_t *section_schema(const Option *section) {
 
 static json_t *value_schema(const Option *option) {
     switch (option->type) {
+    case OPTION_BOOLEAN:
+        return json_pack("{ss}", "type", "boolean");
+    case OPTION_NAMES:
+        return list_schema(json_pack("{ss}", "type", "string"));
     case OPTION_NUMBER:
+    case OPTION_FORMULA:
         return number_schema(option, "number");
     case OPTION_INTEGER:
         return number_schema(option, "integer");

@@ -163,6 +163,26 @@ static bool read_points(Reader *reader, const Value *value) {
                      sizeof(double[3]));
 }
 
+static bool read_boolean(Reader *reader, const Value *value) {
+    const char *text = value->node->kind == NODE_SCALAR ? value->node->text : "";
+    *(bool *)value->member = strcasecmp(text, "true") == 0;
+    return *(bool *)value->member || strcasecmp(text, "false") == 0 || refuse(reader, value, "true or false");
+}
+
+static bool read_name(Reader *reader, const Value *value) {
+    *(const char **)value->member = value->node->text;
+    return value->node->kind == NODE_SCALAR || refuse(reader, value, "a name");
+}
+
+static bool read_names(Reader *reader, const Value *value) {
+    Named *named = value->member;
+    if (value->node->kind != NODE_LIST || value->node->count == 0)
+        return refuse(reader, value, "a list of at least one name");
+    named->count = value->node->count;
+    named->names = arena_allocate(reader->arena, (size_t)named->count, sizeof(char *));
+    return read_each(reader, &(Value){value->option, value->node, value->key, named->names}, read_name, sizeof(char *));
+}
+
 static bool read_path(Reader *reader, const Value *value) {
     Node *node = value->node;
     if (node->kind != NODE_SCALAR || is_empty(node))
@@ -323,7 +343,8 @@ static bool read_value(Reader *reader, const Value *value) {
         [OPTION_CHOICES] = read_choices,     [OPTION_SIZE] = read_size,         [OPTION_VECTOR] = read_vector,
         [OPTION_COUNTS] = read_counts,       [OPTION_FORMULAS] = read_formulas, [OPTION_POINTS] = read_points,
         [OPTION_CONSTANTS] = read_constants, [OPTION_SECTION] = read_section,   [OPTION_NAMED] = read_named,
-        [OPTION_PATH] = read_path,
+        [OPTION_PATH] = read_path,           [OPTION_FORMULA] = read_formula,   [OPTION_BOOLEAN] = read_boolean,
+        [OPTION_NAMES] = read_names,
     };
     return readers[value->option->type](reader, value);
 }
