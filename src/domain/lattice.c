@@ -2,22 +2,22 @@
 
 #include <math.h>
 
-Stretch stretch_towards_ends(double strength) {
-    return (Stretch){STRETCH_TANH, -strength, strength};
+Stretching stretch_towards_ends(double strength) {
+    return (Stretching){STRETCH_TANH, -strength, strength};
 }
 
 // The end that is further from the point has s = strength.
-Stretch stretch_towards_point(double strength, double share) {
+Stretching stretch_towards_point(double strength, double share) {
     const double scale = sinh(strength) / fmax(share, 1 - share);
-    return (Stretch){STRETCH_SINH, -asinh(share * scale), asinh((1 - share) * scale)};
+    return (Stretching){STRETCH_SINH, -asinh(share * scale), asinh((1 - share) * scale)};
 }
 
-static double apply(const Stretch *stretch, double s) {
+static double apply(const Stretching *stretch, double s) {
     return stretch->function == STRETCH_TANH ? tanh(s) : sinh(s);
 }
 
 double lattice_face(const Lattice *lattice, int axis, int64_t index) {
-    const Stretch *stretch = &lattice->stretch[axis];
+    const Stretching *stretch = &lattice->stretch[axis];
     if (!stretch->function)
         return lattice->origin[axis] + (double)index * lattice->spacing[axis];
     const double share = (double)index / (double)lattice->cells[axis], low = apply(stretch, stretch->first);
@@ -37,7 +37,7 @@ double lattice_width(const Lattice *lattice, int axis, int64_t index) {
 }
 
 double lattice_narrowest(const Lattice *lattice, int axis) {
-    const Stretch *stretch = &lattice->stretch[axis];
+    const Stretching *stretch = &lattice->stretch[axis];
     if (stretch->function != STRETCH_SINH)
         return lattice_width(lattice, axis, 0);
     const double finest = (double)lattice->cells[axis] * stretch->first / (stretch->first - stretch->last);
@@ -45,7 +45,7 @@ double lattice_narrowest(const Lattice *lattice, int axis) {
 }
 
 int64_t lattice_find_cell(const Lattice *lattice, int axis, double coordinate) {
-    const Stretch *stretch = &lattice->stretch[axis];
+    const Stretching *stretch = &lattice->stretch[axis];
     const double cells = (double)lattice->cells[axis];
     double offset = fmin(fmax((coordinate - lattice->origin[axis]) / lattice->spacing[axis], 0), cells);
     if (stretch->function) {

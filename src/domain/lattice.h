@@ -8,7 +8,7 @@
 typedef struct {
     enum { STRETCH_NONE, STRETCH_TANH, STRETCH_SINH } function;
     double first, last; // s at the ends
-} Stretch;
+} Stretching;
 
 // In 2D there is one cell along z, with zero origin and spacing.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     double origin[3], spacing[3]; // the mean spacing of a stretched axis
     bool periodic[3];
     double length[3]; // exactly as given, which cells * spacing is not
-    Stretch stretch[3];
+    Stretching stretch[3];
 } Lattice;
 
 // Where in a cell a value lives: on the low face along an axis (0, 1 or 2), or at the centre.
@@ -44,9 +44,9 @@ static inline Box lattice_points(const Lattice *lattice, Box cells, int location
 }
 
 // Fine at both ends.
-Stretch stretch_towards_ends(double strength);
+Stretching stretch_towards_ends(double strength);
 // Fine round the point at `share` of the axis.
-Stretch stretch_towards_point(double strength, double share);
+Stretching stretch_towards_point(double strength, double share);
 
 static inline bool lattice_is_stretched(const Lattice *lattice, int axis) {
     return lattice->stretch[axis].function != STRETCH_NONE;
