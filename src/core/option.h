@@ -65,6 +65,7 @@ struct Option {
     const char *fallback; // the default, as YAML; for a type with one entry per axis, that of each entry
     bool required;
     bool may_be_none; // a section that `none` turns off; its struct starts with `bool enabled`
+    bool optional;    // a section that is off unless the case gives it; its struct starts with `bool enabled`
     Range range;
     const char *unit, *help;
     const char *(*choice)(int index); // NULL past the last name

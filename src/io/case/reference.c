@@ -67,7 +67,10 @@ static Text describe_value(const Option *option) {
     };
     const Text range = reference_range(option->range);
     return text_format("%s%s%s%s%s", types[option->type], option->choice ? reference_choices(option).text : "",
-                       option->may_be_none ? ", or none" : "", range.text[0] ? ", " : "", range.text);
+                       option->optional      ? ", off unless given"
+                       : option->may_be_none ? ", or none"
+                                             : "",
+                       range.text[0] ? ", " : "", range.text);
 }
 
 static void print_option(FILE *stream, const char *key, const Option *option, const char *help, ReferenceStyle style) {

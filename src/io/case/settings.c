@@ -243,7 +243,7 @@ static bool has_only_known_keys(Reader *reader, const Value *section) {
 }
 
 static Node *default_node(Reader *reader, const Option *option) {
-    if (option->type == OPTION_SECTION)
+    if (option->type == OPTION_SECTION && !option->optional)
         return node_create(reader->arena, NODE_MAP, option->key, NULL);
     if (!option->fallback)
         return NULL;
@@ -305,6 +305,8 @@ static bool read_section(Reader *reader, const Value *value) {
         if (is_none)
             return true;
     }
+    if (value->option->optional)
+        *(bool *)value->member = true;
     if (!expect_map(reader, value) || !has_only_known_keys(reader, value))
         return false;
     for (const Option *option = value->option->table; option->key; option++)
