@@ -1,0 +1,31 @@
+// A solid bounded by triangles, as a signed distance. Local, and the same on every rank. Three dimensions only.
+#pragma once
+
+#include "core/error.h"
+#include "io/input/triangles.h"
+
+typedef struct Mesh Mesh;
+
+// A vertex of the file is scaled, turned about the x, y and z axes in that order, and then offset.
+typedef struct {
+    double scale[3];    // none zero
+    double rotation[3]; // in degrees
+    double offset[3];
+    double thickness; // of the open parts, after scaling; 0 refuses them
+} MeshSettings;
+
+// From the contents of an STL or OBJ file, which need not outlive the call. `name` ends in the format, and starts
+// every message. Returns NULL on failure.
+Mesh *mesh_create(const char *name, const char *bytes, size_t length, const MeshSettings *settings, Error *error);
+void mesh_destroy(Mesh *mesh);
+
+void mesh_bounds(const Mesh *mesh, double low[3], double high[3]);
+
+// Negative inside. `normal` is of unit length, out of the solid.
+double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]);
+
+// Whether no surface comes within `radius` of the point; if so, `inside` is set. It may say no for lack of knowledge.
+bool mesh_is_clear(const Mesh *mesh, const double point[3], double radius, bool *inside);
+
+// For drawing: in place, and anticlockwise from outside. They belong to the mesh.
+const Triangles *mesh_triangles(const Mesh *mesh);
