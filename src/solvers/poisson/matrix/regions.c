@@ -1,4 +1,4 @@
-// Connected components by runs: stretches of a row that are linked along x are joined to those in the rows before by
+// Connected components by runs: streaks of a row that are linked along x are joined to those in the rows before by
 // union-find. Across ranks, each component then takes the lowest label among its neighbours until none changes;
 // anchored ones start from zero.
 #include "solvers/poisson/matrix/regions.h"
@@ -14,27 +14,27 @@ typedef struct {
     int64_t first, end; // along the row
     int64_t parent;
     double label; // meaningful at a root
-} Stretch;
+} Streak;
 
 typedef struct {
     const Stencil *stencil;
     const Block *block;
-    Stretch *stretches;
+    Streak *streaks;
     size_t count, capacity;
-    int64_t *row_starts; // each row's first stretch, and the end of the last row's
+    int64_t *row_starts; // each row's first streak, and the end of the last row's
     double first_label;  // of this rank
 } Labelling;
 
-static Stretch *root_of(const Labelling *labelling, int64_t stretch) {
-    Stretch *all = labelling->stretches;
-    while (all[stretch].parent != stretch)
-        stretch = all[stretch].parent = all[all[stretch].parent].parent;
-    return &all[stretch];
+static Streak *root_of(const Labelling *labelling, int64_t streak) {
+    Streak *all = labelling->streaks;
+    while (all[streak].parent != streak)
+        streak = all[streak].parent = all[all[streak].parent].parent;
+    return &all[streak];
 }
 
 static void join(const Labelling *labelling, int64_t a, int64_t b) {
-    Stretch *first = root_of(labelling, a), *second = root_of(labelling, b);
-    Stretch *older = first < second ? first : second, *newer = first < second ? second : first;
+    Streak *first = root_of(labelling, a), *second = root_of(labelling, b);
+    Streak *older = first < second ? first : second, *newer = first < second ? second : first;
     older->label = newer->label == ANCHORED ? ANCHORED : older->label;
     newer->parent = older->parent;
 }
@@ -52,7 +52,7 @@ static int64_t first_zero(const float *values, int64_t first, int64_t end) {
     return found ? found - words : end;
 }
 
-static void add_stretches(Labelling *labelling, const RowStencil *row) {
+static void add_streaks(Labelling *labelling, const RowStencil *row) {
     const int64_t length = row->inverse_diagonal == labelling->stencil->zeros ? 0 : labelling->block->size[0];
     for (int64_t first = 0, end; first < length; first = end) {
         end = first + 1;
@@ -60,17 +60,16 @@ static void add_stretches(Labelling *labelling, const RowStencil *row) {
             continue;
         end = first_zero(row->low[0], end, length);
         const int64_t id = (int64_t)labelling->count++;
-        labelling->stretches =
-            memory_reserve(labelling->stretches, &labelling->capacity, labelling->count, sizeof(Stretch));
-        labelling->stretches[id] = (Stretch){first, end, id, labelling->first_label + (double)id};
+        labelling->streaks = memory_reserve(labelling->streaks, &labelling->capacity, labelling->count, sizeof(Streak));
+        labelling->streaks[id] = (Streak){first, end, id, labelling->first_label + (double)id};
     }
 }
 
-// Joins the stretches of row `number` to those of an earlier row wherever a link is open between them.
+// Joins the streaks of row `number` to those of an earlier row wherever a link is open between them.
 static void join_rows(const Labelling *labelling, int64_t number, int64_t earlier, const float *links) {
     const int64_t *starts = labelling->row_starts;
     for (int64_t a = starts[number], b = starts[earlier]; a < starts[number + 1] && b < starts[earlier + 1];) {
-        const Stretch *here = &labelling->stretches[a], *there = &labelling->stretches[b];
+        const Streak *here = &labelling->streaks[a], *there = &labelling->streaks[b];
         if (any_positive(links, here->first > there->first ? here->first : there->first,
                          here->end < there->end ? here->end : there->end))
             join(labelling, a, b);
@@ -80,11 +79,11 @@ static void join_rows(const Labelling *labelling, int64_t number, int64_t earlie
 
 static void mark_anchored(const Labelling *labelling, int64_t number, const RowStencil *row) {
     for (int64_t id = labelling->row_starts[number]; id < labelling->row_starts[number + 1]; id++) {
-        const Stretch *stretch = &labelling->stretches[id];
-        Stretch *root = root_of(labelling, id);
+        const Streak *streak = &labelling->streaks[id];
+        Streak *root = root_of(labelling, id);
         for (int axis = 0; axis < 3 && root->label != ANCHORED; axis++)
             if (row->anchor[axis] != labelling->stencil->zeros &&
-                any_positive(row->anchor[axis], stretch->first, stretch->end))
+                any_positive(row->anchor[axis], streak->first, streak->end))
                 root->label = ANCHORED;
     }
 }
@@ -94,7 +93,7 @@ static void label_locally(Labelling *labelling) {
     for (int64_t number = 0; number < block->size[1] * block->size[2]; number++) {
         const int64_t j = number % block->size[1], k = number / block->size[1];
         const RowStencil row = stencil_at(labelling->stencil, j, k);
-        add_stretches(labelling, &row);
+        add_streaks(labelling, &row);
         labelling->row_starts[number + 1] = (int64_t)labelling->count;
         if (j > 0)
             join_rows(labelling, number, number - 1, row.low[1]);
@@ -107,7 +106,7 @@ static void label_locally(Labelling *labelling) {
 typedef enum { SHOW, ADOPT } Visit;
 
 // Writes a component's label to cells [first, end) of a row, or takes a lower one from beyond their open faces.
-static bool visit_faces(Visit visit, Stretch *root, const float *links, double *labels, ptrdiff_t beyond, int64_t first,
+static bool visit_faces(Visit visit, Streak *root, const float *links, double *labels, ptrdiff_t beyond, int64_t first,
                         int64_t end) {
     const double before = root->label;
     for (int64_t i = first; i < end; i++) {
@@ -133,11 +132,11 @@ static bool visit_surface(const Labelling *labelling, Visit visit, double *label
             const RowStencil stencil = stencil_along(labelling->stencil, &row);
             const int64_t from = face == 1 ? row.length - 1 : 0, to = face == 0 ? 1 : row.length;
             for (int64_t id = labelling->row_starts[number]; id < labelling->row_starts[number + 1]; id++) {
-                const Stretch *stretch = &labelling->stretches[id];
+                const Streak *streak = &labelling->streaks[id];
                 changed |=
                     visit_faces(visit, root_of(labelling, id), side ? stencil.high[axis] : stencil.low[axis],
                                 labels + row.index, side ? block->stride[axis] : -block->stride[axis],
-                                stretch->first > from ? stretch->first : from, stretch->end < to ? stretch->end : to);
+                                streak->first > from ? streak->first : from, streak->end < to ? streak->end : to);
             }
         }
     return changed;
@@ -149,10 +148,10 @@ static bool on_any_rank(Team *team, bool condition) {
     return value > 0;
 }
 
-// Whether a stretch is the one that its component's label came from.
+// Whether a streak is the one that its component's label came from.
 static bool is_origin(const Labelling *labelling, int64_t id) {
-    const Stretch *stretch = &labelling->stretches[id];
-    return stretch->parent == id && stretch->label == labelling->first_label + (double)id;
+    const Streak *streak = &labelling->streaks[id];
+    return streak->parent == id && streak->label == labelling->first_label + (double)id;
 }
 
 // The labels that this rank gave out and that are still in use, in increasing order.
@@ -160,7 +159,7 @@ static int own_labels(const Labelling *labelling, double *labels) {
     int64_t count = 0;
     for (int64_t id = 0; id < (int64_t)labelling->count; id++) {
         if (labels && is_origin(labelling, id))
-            labels[count] = labelling->stretches[id].label;
+            labels[count] = labelling->streaks[id].label;
         count += is_origin(labelling, id);
     }
     return team_count(count);
@@ -212,11 +211,11 @@ static void collect_runs(Regions *regions, Team *team, const Labelling *labellin
     restart(regions, count);
     for (Row row = row_first(labelling->block, labelling->block->box); row.valid && count; row_next(&row), number++)
         for (int64_t id = labelling->row_starts[number]; id < labelling->row_starts[number + 1]; id++) {
-            const Stretch *stretch = &labelling->stretches[id];
+            const Streak *streak = &labelling->streaks[id];
             const double *label =
                 bsearch(&root_of(labelling, id)->label, labels, (size_t)count, sizeof(double), compare_labels);
             if (label)
-                add_run(regions, (Run){row.index + stretch->first, stretch->end - stretch->first, label - labels},
+                add_run(regions, (Run){row.index + streak->first, streak->end - streak->first, label - labels},
                         is_origin(labelling, id));
         }
     team_sum(team, regions->cells, team_count(count));
@@ -226,8 +225,8 @@ static void collect_runs(Regions *regions, Team *team, const Labelling *labellin
 void regions_find(Regions *regions, Team *team, const Stencil *stencil, Exchange *halo, double *scratch) {
     const Block *block = stencil->block;
     Labelling labelling = {stencil, block, .row_starts = ALLOCATE(int64_t, block->size[1] * block->size[2] + 1)};
-    labelling.stretches =
-        memory_reserve(NULL, &labelling.capacity, (size_t)(block->size[1] * block->size[2]), sizeof(Stretch));
+    labelling.streaks =
+        memory_reserve(NULL, &labelling.capacity, (size_t)(block->size[1] * block->size[2]), sizeof(Streak));
     labelling.first_label = 1 + team->rank * (double)(1ULL << 32);
     label_locally(&labelling);
     for (bool unsettled = own_labels(&labelling, NULL) > 0; on_any_rank(team, unsettled);) {
@@ -236,7 +235,7 @@ void regions_find(Regions *regions, Team *team, const Stencil *stencil, Exchange
         unsettled = visit_surface(&labelling, ADOPT, scratch);
     }
     collect_runs(regions, team, &labelling);
-    free(labelling.stretches);
+    free(labelling.streaks);
     free(labelling.row_starts);
 }
 
