@@ -225,7 +225,7 @@ Piece *piece_create(const Case *c) {
     Piece *piece = ALLOCATE(Piece, 1);
     Layout layout = c->layout;
     layout.float_rows |= c->settings.solver == method_named("pcg_multigrid"); // as its plan would have it
-    piece->block = block_create(&layout, world.rank, 1);
+    piece->block = block_create(&layout, world.rank, 1 + (c->kinds[0] + c->kinds[1] + world.size) % 2); // either halo
     PoissonProblem *problem = &piece->problem;
     problem->block = &piece->block;
     for (int axis = 0; axis < layout.lattice.dim; axis++) {
@@ -304,8 +304,9 @@ static real *scatter(const Block *block, const double *whole) {
 Outcome solve(const Case *c, Poisson *poisson, const Block *block, const double *b, const double *guess, double *x) {
     real *values = scatter(block, b), *start = guess ? scatter(block, guess) : NULL;
     Outcome outcome = {0};
-    outcome.solved = poisson_solve(poisson, (PoissonSystem){values, start, .observer = c->observer}, &outcome.result,
-                                   &outcome.error);
+    outcome.solved =
+        poisson_solve(poisson, (PoissonSystem){values, start, .observer = c->observer, .forgiven = c->forgiven},
+                      &outcome.result, &outcome.error);
     memset(x, 0, (size_t)cell_count(c) * sizeof(double));
     for (int64_t n = 0, cell[3]; n < box_volume(block->box); n++) {
         numbered_cell(block->box, n, cell);
@@ -314,7 +315,7 @@ Outcome solve(const Case *c, Poisson *poisson, const Block *block, const double 
     team_sum(&world, x, (int)cell_count(c));
     const bool is_transform = c->settings.solver < first_iterative() && !c->shape.name;
     if (outcome.solved)
-        check_residual(c, b, x, is_transform ? 0 : c->settings.tolerance);
+        check_residual(c, c->forgiven > 0 ? c->matched : b, x, is_transform ? 0 : c->settings.tolerance);
     block_free(block, values, sizeof(real));
     block_free(block, start, sizeof(real));
     return outcome;

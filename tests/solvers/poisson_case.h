@@ -26,6 +26,8 @@ struct Case {
     int64_t seed; // for the shape
     const double *widths[3];
     PoissonObserver observer;
+    double forgiven;
+    const double *matched; // what should be left of b once its means are forgiven
 };
 
 // The solvers add a cell's weights towards fixed values in float. Rounding to a few bits makes those sums exact.

@@ -133,6 +133,23 @@ TEST(a_net_source_in_a_sealed_box_is_an_error) {
         }
 }
 
+TEST(a_net_source_is_taken_out_if_it_is_forgiven) {
+    static const double MEAN = -0.125, FORGIVEN[] = {0.12, 0.13, INFINITY};
+    for (int method = 0; method_name(method); method++)
+        for (int i = 0; i < LENGTH(FORGIVEN); i++) {
+            Case c = planned_case(method, (int64_t[3]){6, 8}, NEUMANN);
+            double *matched = right_hand_side(&c, 0), *b = right_hand_side(&c, 0);
+            for (int64_t n = 0; n < cell_count(&c); n++)
+                b[n] += MEAN;
+            c.forgiven = FORGIVEN[i];
+            c.matched = matched;
+            const Outcome outcome = attempt(&c, b);
+            CHECK(outcome.solved == (c.forgiven > -MEAN), "forgiving %g: %s", c.forgiven, outcome.error.message);
+            CHECK_NEAR(outcome.result.excess, outcome.solved ? 0 : MEAN, 1e-6);
+            free(matched);
+        }
+}
+
 TEST(running_out_of_iterations_is_an_error) {
     static const char *const NAMES[] = {"pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel", "jacobi"};
     for (int i = 0; i < LENGTH(NAMES); i++) {
@@ -190,6 +207,7 @@ int main(void) {
         cmocka_unit_test(sor_picks_a_factor_near_the_best),
         cmocka_unit_test(a_right_hand_side_that_is_not_finite_is_an_error_that_names_the_cell),
         cmocka_unit_test(a_net_source_in_a_sealed_box_is_an_error),
+        cmocka_unit_test(a_net_source_is_taken_out_if_it_is_forgiven),
         cmocka_unit_test(running_out_of_iterations_is_an_error),
         cmocka_unit_test(an_observer_hears_the_residual_and_can_stop_a_solve),
     };

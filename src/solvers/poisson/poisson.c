@@ -74,7 +74,7 @@ bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool 
         return false;
     // Coarse levels can double the stencil.
     if (plan->iterative)
-        plan->bytes += VECTOR_COUNT * block_largest_bytes(&plan->layout, 1, sizeof(double)) +
+        plan->bytes += VECTOR_COUNT * block_largest_bytes(&plan->layout, POISSON_WIDEST_HALO, sizeof(double)) +
                        2 * stencil_bytes(&plan->layout, is_plain_box);
     return true;
 }

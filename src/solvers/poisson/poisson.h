@@ -10,12 +10,15 @@
 // The condition on a face of the box, if its axis is not periodic. Both are homogeneous.
 typedef enum { POISSON_NEUMANN, POISSON_DIRICHLET } PoissonBoundary;
 
+// Plans count memory for a block with this halo.
+enum { POISSON_WIDEST_HALO = 2 };
+
 // What it points to must outlive the solver. Without `weights` and `fixed` it is a plain box.
 //
 // A cell that is fixed, or whose faces are all closed, takes no part: its b is ignored and its x is zero. In each
 // region that touches no fixed cell and no Dirichlet face, b must add up to zero and x is known only up to a constant.
 typedef struct {
-    const Block *block; // with a halo
+    const Block *block; // with a halo of up to POISSON_WIDEST_HALO
     PoissonBoundary boundaries[3][2];
     // On each cell's low face, and valid on the high faces of the box: a finite factor, not negative, on the coupling 1
     // / spacing^2, such as the open share of a cut face. All or none of the axes have them.
@@ -86,11 +89,13 @@ typedef struct {
     double noise;       // the rounding error of a typical entry of b
     bool is_divergence; // of a sealed field that the caller checks, so the transform method need not look at b first
     PoissonObserver observer;
+    double forgiven; // a sealed region's mean of b up to this size, which may be infinite, is taken out and not refused
 } PoissonSystem;
 
 typedef struct {
     int64_t iterations; // 1 for the transform method
     double residual;    // |b - A x| / |b|; NaN where the method is exact and it was not worked out
+    double excess; // if b was refused because no x fits it: its mean in the region that the error names. Otherwise 0
 } PoissonResult;
 
 // An iterative method stops once the true residual, recomputed in double, is within the tolerance of |b| or has reached

@@ -66,7 +66,7 @@ static void add_seams(Relaxation *relaxation) {
 static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) {
     const Layout *layout = &needs->layout;
     (void)method, (void)error;
-    needs->bytes = block_largest_bytes(layout, 1, sizeof(double));
+    needs->bytes = block_largest_bytes(layout, POISSON_WIDEST_HALO, sizeof(double));
     return true;
 }
 

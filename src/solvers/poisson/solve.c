@@ -54,31 +54,49 @@ static double measure(const Poisson *poisson, const real *b, double *copy) {
     return sqrt(square);
 }
 
-// The part of b that no x can match: its mean in each sealed region.
+// Takes each sealed region's mean out of one of the two arrays.
+static void remove_means(const Regions *sealed, const double *means, double *doubles, real *reals) {
+    for (const Run *run = sealed->runs; run < sealed->runs + sealed->run_count; run++) {
+        const double mean = means[run->region];
+        if (doubles)
+            for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
+                doubles[i] -= mean;
+        else
+            for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
+                reals[i] -= (real)mean;
+    }
+}
+
+// Copies the values that take part, less their mean in each sealed region. Returns their norm as they were.
+static double copy_centred(const Poisson *poisson, const real *values, double *copy) {
+    const double norm = measure(poisson, values, copy);
+    double *means = regions_means(&poisson->matrix.sealed, poisson->matrix.team, values);
+    remove_means(&poisson->matrix.sealed, means, copy, NULL);
+    free(means);
+    return norm;
+}
+
+// The part of b that no x can match: its mean in each sealed region. Forgiven means count apart.
 typedef struct {
     double norm, worst_mean;
+    double forgiven_norm;
     int64_t worst_region;
 } Excess;
 
-// Also takes it out of `copy`, if that is given.
-static Excess find_excess(const Poisson *poisson, const real *b, double *copy) {
-    const Regions *sealed = &poisson->matrix.sealed;
-    double *means = regions_means(sealed, poisson->matrix.team, b), square = 0, worst = 0;
+static Excess find_excess(const Regions *sealed, const double *means, double forgiven) {
+    double squares[2] = {0}, worst = 0;
     Excess excess = {0};
     for (int64_t region = 0; region < sealed->count; region++) {
+        const bool is_forgiven = fabs(means[region]) <= forgiven;
         const double part = means[region] * means[region] * sealed->cells[region];
-        square += part;
-        if (part > worst)
+        squares[is_forgiven] += part;
+        if (!is_forgiven && part > worst) {
             excess = (Excess){.worst_mean = means[region], .worst_region = region};
-        worst = fmax(worst, part);
+            worst = part;
+        }
     }
-    for (const Run *run = sealed->runs; copy && run < sealed->runs + sealed->run_count; run++) {
-        const double mean = means[run->region];
-        for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
-            copy[i] -= mean;
-    }
-    free(means);
-    excess.norm = sqrt(square);
+    excess.norm = sqrt(squares[0]);
+    excess.forgiven_norm = sqrt(squares[1]);
     return excess;
 }
 
@@ -86,18 +104,27 @@ typedef struct {
     double b_norm, residual_norm;
 } Goal;
 
-// Refuses a b for which there is no solution. Round-off that stands in the way of one is taken out of `copy`.
-static bool admit(const Poisson *poisson, const PoissonSystem *system, double *copy, Goal *goal, Error *error) {
+// Refuses a b for which there is no solution. Round-off and forgiven means that stand in the way of one are taken out
+// of `copy`, or without that of b itself.
+static bool admit(const Poisson *poisson, const PoissonSystem *system, double *copy, Goal *goal, PoissonResult *result,
+                  Error *error) {
     const Laplacian *matrix = &poisson->matrix;
     const double norm = measure(poisson, system->values, copy);
     if (!isfinite(norm))
         return error_set(error, STATUS_NUMERICAL, "the right-hand side of the pressure equation is not finite in %s",
                          worst_cell(poisson, copy, system->values).text);
     const double noise = system->noise * sqrt(lattice_cell_count(&matrix->block->layout.lattice));
-    *goal = (Goal){norm, fmax(poisson->settings.tolerance * norm, noise)};
-    const Excess excess = find_excess(poisson, system->values, copy);
+    double *means = regions_means(&matrix->sealed, matrix->team, system->values);
+    const Excess excess = find_excess(&matrix->sealed, means, system->forgiven);
+    if (copy || system->forgiven > 0)
+        remove_means(&matrix->sealed, means, copy, system->values);
+    free(means);
+    // The tolerance applies to what is left, which carries the rounding of what was taken out.
+    const double left = sqrt(fmax((norm - excess.forgiven_norm) * (norm + excess.forgiven_norm), 0));
+    *goal = (Goal){left, fmax(poisson->settings.tolerance * left, noise + 1000 * DBL_EPSILON * excess.forgiven_norm)};
     if (excess.norm <= fmax(goal->residual_norm, 100 * fmax(noise, REAL_EPSILON * norm)))
         return true;
+    result->excess = excess.worst_mean;
     return error_set(
         error, STATUS_NUMERICAL,
         "the pressure equation has no solution: the right-hand side must add up to zero in the sealed region "
@@ -109,12 +136,10 @@ static bool admit(const Poisson *poisson, const PoissonSystem *system, double *c
 // they would grow from guess to guess, and drown the rest in round-off.
 static Residual start_from(Poisson *poisson, const real *x) {
     double *const *vectors = poisson->vectors;
-    if (x) {
-        measure(poisson, x, vectors[SOLUTION]);
-        find_excess(poisson, x, vectors[SOLUTION]);
-    } else {
+    if (x)
+        copy_centred(poisson, x, vectors[SOLUTION]);
+    else
         block_clear(poisson->matrix.block, vectors[SOLUTION], sizeof(double));
-    }
     return laplacian_residual(&poisson->matrix, vectors[RIGHT_HAND_SIDE], vectors[SOLUTION], vectors[RESIDUAL]);
 }
 
@@ -176,7 +201,7 @@ static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, P
 static bool solve_iteratively(Poisson *poisson, const PoissonSystem *system, PoissonResult *result, Error *error) {
     const Laplacian *matrix = &poisson->matrix;
     Goal goal = {0};
-    if (!admit(poisson, system, poisson->vectors[RIGHT_HAND_SIDE], &goal, error))
+    if (!admit(poisson, system, poisson->vectors[RIGHT_HAND_SIDE], &goal, result, error))
         return false;
     const bool converged = converge(poisson, system, goal, result, error);
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
@@ -192,7 +217,7 @@ static bool solve_iteratively(Poisson *poisson, const PoissonSystem *system, Poi
 }
 
 static bool solve_exactly(Poisson *poisson, const PoissonSystem *system, PoissonResult *result, Error *error) {
-    if (!system->is_divergence && !admit(poisson, system, NULL, &(Goal){0}, error))
+    if (!system->is_divergence && !admit(poisson, system, NULL, &(Goal){0}, result, error))
         return false;
     poisson->method->solve_exactly(poisson->self, system->values);
     result->iterations = 1;
@@ -210,7 +235,6 @@ bool poisson_solve(Poisson *poisson, PoissonSystem system, PoissonResult *result
 
 double poisson_true_residual(Poisson *poisson, const real *b, const real *x) {
     poisson_prepare_vectors(poisson);
-    const double norm = measure(poisson, b, poisson->vectors[RIGHT_HAND_SIDE]);
-    find_excess(poisson, b, poisson->vectors[RIGHT_HAND_SIDE]);
+    const double norm = copy_centred(poisson, b, poisson->vectors[RIGHT_HAND_SIDE]);
     return norm > 0 ? start_from(poisson, x).norm / norm : 0;
 }

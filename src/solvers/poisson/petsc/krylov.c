@@ -28,7 +28,10 @@ static bool plan(const PoissonMethod *method, PoissonPlan *needs, Error *error) 
     if (fmax(lattice_cell_count(&layout->lattice), ENTRIES_PER_ROW * cells) > (double)LARGEST_INDEX)
         return error_at_key(error, "pressure.solver", "this grid is too large for the %d-bit indices of this PETSc",
                             8 * (int)sizeof(PetscInt));
-    needs->bytes = cells * recipe->bytes_per_cell + recipe->bytes_per_factor_entry * factor_entries(&layout->lattice);
+    // The matrix-free form's vectors are arrays of the block, halo and all.
+    const double stored =
+        recipe->build == matrix_free_build ? block_largest_bytes(layout, POISSON_WIDEST_HALO, 1) : cells;
+    needs->bytes = stored * recipe->bytes_per_cell + recipe->bytes_per_factor_entry * factor_entries(&layout->lattice);
     // Most of the work is in dense blocks, whose columns are far longer than the mean.
     const double entries = recipe->bytes_per_factor_entry > 0 ? factor_entries(&layout->lattice) : 0;
     needs->setup_flops = 4 * entries * entries / lattice_cell_count(&layout->lattice);
@@ -167,7 +170,7 @@ static void renew_multigrid(void *self) {
     "-ksp_type preonly -pc_type telescope -telescope_ksp_type preonly -telescope_pc_type " type                        \
     " -telescope_pc_factor_mat_ordering_type nd"
 
-static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 36,
+static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 30,
                                  .build = matrix_free_build};
 static const Recipe PLAIN = {CG "-pc_type none", .bytes_per_cell = 170};
 static const Recipe JACOBI = {CG "-pc_type jacobi", .bytes_per_cell = 180};
