@@ -27,7 +27,8 @@ const Option FLUID_OPTIONS[] = {
 
 enum { VELOCITY, PRESSURE, VORTICITY, Q_CRITERION };
 
-const char *fluid_field_name(int index) {
+const char *fluid_field_name(FluidCase source, int index) {
+    (void)source;
     static const char *const names[] = {[VELOCITY] = "velocity",
                                         [PRESSURE] = "pressure",
                                         [VORTICITY] = "vorticity",
@@ -201,8 +202,11 @@ static void declare_state(Flow *flow) {
     real *const *u = flow->velocity, *const *spare = flow->registers[REGISTER_SUM];
     const bool is_3d = flow->block.dim == 3;
     const Field shown[] = {
-        [VELOCITY] = {"", 3, FIELD_STAGGERED | FIELD_PROBED | FIELD_SAVED | FIELD_INHERITED, {u[0], u[1], u[2]}},
-        [PRESSURE] = {"", 1, FIELD_PROBED, {flow->pressure}, flow_derive_pressure},
+        [VELOCITY] = {"",
+                      3,
+                      FIELD_STAGGERED | FIELD_SHOWN | FIELD_PROBED | FIELD_SAVED | FIELD_INHERITED,
+                      {u[0], u[1], u[2]}},
+        [PRESSURE] = {"", 1, FIELD_SHOWN | FIELD_PROBED, {flow->pressure}, flow_derive_pressure},
         [VORTICITY] =
             {"", 3, 0, {is_3d ? spare[0] : NULL, is_3d ? spare[1] : NULL, spare[is_3d ? 2 : 0]}, flow_derive_vorticity},
         [Q_CRITERION] = {"", 1, 0, {spare[0]}, flow_derive_q_criterion},
@@ -211,7 +215,7 @@ static void declare_state(Flow *flow) {
     Measures *measures = &flow->measures;
     state->block = &flow->block;
     for (int i = 0; i < LENGTH(shown); i++)
-        state_add_field(state, shown[i], "%s", fluid_field_name(i));
+        state_add_field(state, shown[i], "%s", fluid_field_name(flow->source, i));
     state_add_number(state, &measures->kinetic_energy, NUMBER_MONITORED, "fluid.kinetic_energy");
     state_add_number(state, &measures->max_divergence, NUMBER_MONITORED, "fluid.max_divergence");
     state_add_number(state, &measures->pressure_iterations, NUMBER_MONITORED | NUMBER_SAVED, "pressure.iterations");

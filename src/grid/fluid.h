@@ -15,9 +15,6 @@ typedef struct {
 
 extern const Option FLUID_OPTIONS[];
 
-// The fields that the model can show, in the order of its state; NULL past the last.
-const char *fluid_field_name(int index);
-
 // The parts of a case that the fluid reads. They must outlive it.
 typedef struct {
     const FluidSettings *settings;
@@ -25,6 +22,9 @@ typedef struct {
     const PoissonSettings *pressure;
     const TimeSettings *time;
 } FluidCase;
+
+// The fields that the model can show in this case; NULL past the last.
+const char *fluid_field_name(FluidCase source, int index);
 
 // The extremes of the flow and of what drives it, over the whole domain.
 typedef struct {

@@ -74,7 +74,7 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
         folder = absolute;
     return settings_read(loaded->root, folder.text, CASE_OPTIONS, settings, &loaded->arena, loaded->scope, error) &&
            scene_validate(&settings->scene, error) && time_settings_validate(&settings->time, error) &&
-           output_validate(&settings->output, &settings->scene.domain, error) &&
+           output_validate(&settings->output, case_fluid(loaded), error) &&
            fluid_plan(case_fluid(loaded), ranks, &loaded->fluid_plan, error);
 }
 

@@ -3,6 +3,7 @@
 #include "io/archive/checkpoint.h"
 #include "io/output/csv.h"
 #include "io/output/snapshot.h"
+#include "io/output/xdmf.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -119,15 +120,35 @@ static void add_numbered(json_t *names, const Folder *folder, Naming *name_of, c
 }
 
 // MPI-IO keeps files of its own beside one that is open, under longer names.
+static void add_unfinished_in(json_t *names, const Folder *folder, const char *series) {
+    DIR *listing = opendir(inside(folder, series).text);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (matches("[0-9]*[0-9].h5" PARTIAL_ENDING "*", entry->d_name))
+            json_array_append_new(names, json_sprintf("%s/%s", series, entry->d_name));
+    if (listing)
+        closedir(listing);
+}
+
 static void add_unfinished(json_t *names, const Folder *folder) {
-    static const char *const series[] = {CHECKPOINT_FOLDER, SNAPSHOT_FOLDER};
-    for (int i = 0; i < LENGTH(series); i++) {
-        DIR *listing = opendir(inside(folder, series[i]).text);
-        for (const struct dirent *entry; listing && (entry = readdir(listing));)
-            if (matches("[0-9]*[0-9].h5" PARTIAL_ENDING "*", entry->d_name))
-                json_array_append_new(names, json_sprintf("%s/%s", series[i], entry->d_name));
-        if (listing)
-            closedir(listing);
+    add_unfinished_in(names, folder, CHECKPOINT_FOLDER);
+    add_unfinished_in(names, folder, SNAPSHOT_FOLDER);
+}
+
+// The data behind those of `files` that are the indexes of streams or obstacles.
+static void add_series(json_t *names, const Folder *folder, const json_t *files, int64_t first_step) {
+    static const char *const kinds[] = {STREAM_FOLDER, SURFACE_FOLDER};
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *index = json_string_value(json_array_get(files, i));
+        for (int kind = 0; kind < LENGTH(kinds) && matches("[!.]*.xdmf", index); kind++) {
+            const Text name = text_format("%.*s", (int)strcspn(index, "."), index);
+            const Path series = path_format("%s/%s", kinds[kind], name.text);
+            size_t count;
+            int64_t *steps = file_list_numbered(inside(folder, series.text).text, ".h5", &count, &(Error){0});
+            for (size_t n = 0; n < count && steps[n] >= first_step; n++)
+                json_array_append_new(names, json_string(series_file_name(kinds[kind], name.text, steps[n]).text));
+            free(steps);
+            add_unfinished_in(names, folder, series.text);
+        }
     }
 }
 
@@ -137,6 +158,8 @@ static json_t *results(const Folder *folder) {
     add_numbered(names, folder, checkpoint_name, DAMAGED_ENDING, 0);
     json_array_extend(names, listed);
     add_numbered(names, folder, snapshot_name, "", 0);
+    add_series(names, folder, listed, 0);
+    add_series(names, folder, folder->files, 0);
     add_unfinished(names, folder);
     json_decref(listed);
     return names;
@@ -225,7 +248,7 @@ bool folder_clear(const Folder *folder, Error *error) {
     return remove_all(folder, names, error);
 }
 
-bool folder_rewind(Folder *folder, double time, int64_t snapshot_count, Error *error) {
+bool folder_rewind(Folder *folder, int64_t step, double time, int64_t snapshot_count, Error *error) {
     json_t *names = earlier_files(folder);
     for (size_t i = 0; i < json_array_size(names); i++)
         if (!lists(folder->files, json_string_value(json_array_get(names, i))))
@@ -241,6 +264,7 @@ bool folder_rewind(Folder *folder, double time, int64_t snapshot_count, Error *e
     json_array_clear(names);
     if (error->status == STATUS_OK) {
         add_numbered(names, folder, snapshot_name, "", snapshot_count);
+        add_series(names, folder, folder->files, step + 1);
         add_unfinished(names, folder);
     }
     return remove_all(folder, names, error);

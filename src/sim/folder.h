@@ -42,7 +42,7 @@ bool folder_claim(Folder *folder, Error *error);
 // Removes the numbered files and what the earlier report lists as its own.
 bool folder_clear(const Folder *folder, Error *error);
 // Removes what was written after a checkpoint, and adds the earlier run's files to this one's.
-bool folder_rewind(Folder *folder, double time, int64_t snapshot_count, Error *error);
+bool folder_rewind(Folder *folder, int64_t step, double time, int64_t snapshot_count, Error *error);
 
 // The first line of a filled-in case.
 extern const char FILLED_CASE_HEADER[];

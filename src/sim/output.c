@@ -1,30 +1,13 @@
 #include "sim/output.h"
 
 #include "core/memory.h"
-#include "grid/fluid.h"
-#include "io/output/snapshot.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { FLOAT_PRECISION, DOUBLE_PRECISION };
+#include <string.h>
 
 // Rows are held back no longer than this, so that a file can be followed while the run goes on.
 static const double FLUSH_SECONDS = 1;
-
-static const char *precision_name(int index) {
-    static const char *const names[] = {[FLOAT_PRECISION] = "single", [DOUBLE_PRECISION] = "double", NULL};
-    return names[index];
-}
-
-static const Option SNAPSHOT_OPTIONS[] = {
-    SCHEDULE_OPTIONS(offsetof(SnapshotSettings, schedule), NULL),
-    {"fields", OPTION_CHOICES, offsetof(SnapshotSettings, fields), "[velocity, pressure]", .choice = fluid_field_name,
-     .help = "The fields to store."},
-    {"precision", OPTION_CHOICE, offsetof(SnapshotSettings, precision), "single", .choice = precision_name,
-     .help = "Of the stored fields. Coordinates are always double."},
-    {0},
-};
 
 static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettings, schedule), "10"), {0}};
 
@@ -35,8 +18,12 @@ const Option OUTPUT_OPTIONS[] = {
      .help = "The monitors in history.csv."},
     {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
      .item_size = sizeof(ProbeSettings),
-     .help =
-         "Velocity and pressure in probes/NAME.csv. By default points go with the history, lines with the snapshots."},
+     .help = "Velocity, pressure and scalars in probes/NAME.csv. By default points go with the history, lines with "
+             "the snapshots."},
+    {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
+     .item_size = sizeof(SeriesSettings),
+     .help = "Further snapshots, of a part of the grid, opened through NAME.xdmf. By default they go with the "
+             "snapshots."},
     {0},
 };
 
@@ -44,13 +31,30 @@ static const ProbeSettings *probe_at(const OutputSettings *settings, int index) 
     return (const ProbeSettings *)settings->probes.items + index;
 }
 
-bool output_validate(const OutputSettings *settings, const Domain *domain, Error *error) {
-    if (settings->snapshots.enabled && !settings->snapshots.fields)
-        return error_at_key(error, "output.snapshots.fields", "name at least one field, or say `snapshots: none`");
+static const SeriesSettings *stream_at(const OutputSettings *settings, int index) {
+    return (const SeriesSettings *)settings->streams.items + index;
+}
+
+static bool validate_stream(const OutputSettings *settings, int index, FluidCase source, Error *error) {
+    const char *name = settings->streams.names[index];
+    const Text key = text_format("output.streams.%s", name);
+    bool is_taken = strcmp(name, FLUID_NAME) == 0;
+    for (int i = 0; i < source.scene->obstacles.count; i++)
+        is_taken |= strcmp(name, source.scene->obstacles.names[i]) == 0;
+    if (is_taken)
+        return error_at_key(error, key.text, "%s.xdmf is the index of the fluid or of an obstacle; choose another name",
+                            name);
+    return series_validate(stream_at(settings, index), key.text, source, error);
+}
+
+bool output_validate(const OutputSettings *settings, FluidCase source, Error *error) {
     for (int i = 0; i < settings->probes.count; i++)
-        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], domain, error))
+        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], &source.scene->domain, error))
             return false;
-    return true;
+    for (int i = 0; i < settings->streams.count; i++)
+        if (!validate_stream(settings, i, source, error))
+            return false;
+    return series_validate(&settings->snapshots, "output.snapshots", source, error);
 }
 
 static const Schedule FIRST_AND_LAST = {NAN, -1};
@@ -59,31 +63,37 @@ static Schedule history_schedule(const OutputSettings *settings) {
     return settings->history.enabled ? settings->history.schedule : FIRST_AND_LAST;
 }
 
-static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
-    if (schedule_is_set(probe->schedule))
-        return probe->schedule;
-    if (probe->points.count)
-        return history_schedule(settings);
-    return settings->snapshots.enabled ? settings->snapshots.schedule : FIRST_AND_LAST;
+static Schedule own_or_with_snapshots(const OutputSettings *settings, Schedule own) {
+    return schedule_is_set(own) ? own : settings->snapshots.enabled ? settings->snapshots.schedule : FIRST_AND_LAST;
 }
 
-enum { HISTORY_FILE, INDEX_FILE, FIRST_PROBE_FILE };
+static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
+    return probe->points.count && !schedule_is_set(probe->schedule) ? history_schedule(settings)
+                                                                    : own_or_with_snapshots(settings, probe->schedule);
+}
 
-bool output_file_name(const OutputSettings *settings, const char *model_name, int index, Path *name) {
-    if (index >= FIRST_PROBE_FILE + settings->probes.count)
-        return false;
-    *name = index == HISTORY_FILE ? path_format("%s", settings->history.enabled ? "history.csv" : "")
-            : index == INDEX_FILE ? path_format("%s.xdmf", model_name)
-                                  : path_format("probes/%s.csv", settings->probes.names[index - FIRST_PROBE_FILE]);
-    return true;
+static Path inside(const Output *output, const char *name) {
+    return path_format("%s/%s", output->folder, name);
+}
+
+// The CSV files are numbered as the probes are, with the history before them.
+enum { HISTORY = -1 };
+
+static int first_table(const Output *output) {
+    return output->settings->history.enabled ? HISTORY : 0;
+}
+
+static Path table_name(const Output *output, int table) {
+    return table == HISTORY ? path_format("history.csv")
+                            : path_format("probes/%s.csv", output->settings->probes.names[table]);
 }
 
 // For the caller to free.
-static char *header_of(const Model *model, int file) {
-    const State *state = model->state;
+static char *table_header(const Output *output, int table) {
+    const State *state = output->model->state;
     Buffer header = {0};
-    if (file != HISTORY_FILE) {
-        probe_print_header(model, &header);
+    if (table != HISTORY) {
+        probe_print_header(output->model, &header);
         return header.bytes;
     }
     buffer_print(&header, "step,time,dt");
@@ -93,55 +103,67 @@ static char *header_of(const Model *model, int file) {
     return header.bytes;
 }
 
-bool output_can_go_on(const OutputSettings *settings, const char *folder, const Model *model, Buffer *notes,
-                      Error *error) {
-    Path name;
-    for (int file = 0; output_file_name(settings, model->name, file, &name); file++) {
-        const Path path = path_format("%s/%s", folder, name.text);
-        char *header = header_of(model, file);
-        if (!file_exists(path.text) && (file != INDEX_FILE || settings->snapshots.enabled))
-            buffer_print(notes, "%s is not there, so it starts at this step\n", path.text);
-        else if (name.text[0] && file != INDEX_FILE && !file_starts_with(path.text, header))
-            error_set(error, STATUS_INPUT, "%s no longer has the columns that the run writes; move it aside",
-                      path.text);
-        free(header);
-    }
-    return error->status == STATUS_OK;
-}
-
-static bool open_files(Output *output, Error *error) {
+void output_list_files(const Output *output, json_t *names) {
     const OutputSettings *settings = output->settings;
+    for (int table = first_table(output); table < settings->probes.count; table++)
+        json_array_append_new(names, json_string(table_name(output, table).text));
+    json_array_append_new(names, json_string(FLUID_NAME ".xdmf"));
+    for (int i = 0; i < settings->streams.count; i++)
+        json_array_append_new(names, json_sprintf("%s.xdmf", settings->streams.names[i]));
+}
+
+static bool is_there(const Output *output, const char *name, Buffer *notes) {
+    const bool exists = file_exists(inside(output, name).text);
+    if (!exists)
+        buffer_print(notes, "%s is not there, so it starts at this step\n", inside(output, name).text);
+    return exists;
+}
+
+// A history may have been begun by a release with fewer monitors. A probe's columns are the case's to choose.
+static void check_table(const Output *output, int table, Buffer *notes, Error *error) {
+    const Path path = inside(output, table_name(output, table).text);
+    char *header = table_header(output, table);
+    const int shared = csv_shared_columns(path.text, header), wanted = csv_column_count(header);
+    if (shared < 0 || (shared < wanted && table != HISTORY))
+        error_set(error, STATUS_INPUT, "%s no longer has the columns that the run writes; move it aside", path.text);
+    else if (shared < wanted)
+        buffer_print(notes, "%s goes on with its own %d columns; move it aside to get all %d\n", path.text, shared,
+                     wanted);
+    free(header);
+}
+
+bool output_can_go_on(const Output *output, Buffer *notes, Error *error) {
+    const OutputSettings *settings = output->settings;
+    for (int table = first_table(output); table < settings->probes.count; table++)
+        if (is_there(output, table_name(output, table).text, notes))
+            check_table(output, table, notes, error);
     if (settings->snapshots.enabled)
-        file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error);
-    if (settings->probes.count)
-        file_make_folder(path_format("%s/probes", output->folder).text, error);
-    Path name;
-    for (int file = 0; error->status == STATUS_OK && output_file_name(settings, output->model->name, file, &name);
-         file++) {
-        if (!name.text[0] || file == INDEX_FILE)
-            continue;
-        char *header = header_of(output->model, file);
-        csv_open(file == HISTORY_FILE ? &output->history : &output->probes[file - FIRST_PROBE_FILE],
-                 path_format("%s/%s", output->folder, name.text).text, header, error);
-        free(header);
-    }
+        is_there(output, FLUID_NAME ".xdmf", notes);
+    for (int i = 0; i < settings->streams.count; i++)
+        is_there(output, text_format("%s.xdmf", settings->streams.names[i]).text, notes);
     return error->status == STATUS_OK;
 }
 
-bool output_open(Output *output, const OutputSettings *settings, const char *folder, Team *team, const Model *model,
-                 Error *error) {
-    *output = (Output){settings,
-                       folder,
-                       team,
-                       model,
-                       .snapshot_count = output->snapshot_count,
-                       .synced_snapshots = output->snapshot_count,
-                       .last_snapshot_step = -1,
-                       .last_history_step = -1,
-                       .probes = ALLOCATE(Csv, settings->probes.count)};
-    if (team->rank == 0)
-        open_files(output, error);
-    return team_agree(team, error);
+static void open_tables(Output *output, Error *error) {
+    const int probe_count = output->settings->probes.count;
+    if (probe_count)
+        file_make_folder(inside(output, "probes").text, error);
+    for (int table = first_table(output); table < probe_count && error->status == STATUS_OK; table++) {
+        char *header = table_header(output, table);
+        csv_open(table == HISTORY ? &output->history : &output->probes[table],
+                 inside(output, table_name(output, table).text).text, header, error);
+        free(header);
+    }
+}
+
+bool output_open(Output *output, int64_t saved_step, Error *error) {
+    output->synced_snapshots = output->snapshot_count;
+    output->synced_step = saved_step;
+    output->last_snapshot_step = output->last_history_step = -1;
+    output->probes = ALLOCATE(Csv, output->settings->probes.count);
+    if (output->team->rank == 0)
+        open_tables(output, error);
+    return team_agree(output->team, error);
 }
 
 void output_close(Output *output) {
@@ -151,11 +173,14 @@ void output_close(Output *output) {
     free(output->probes);
 }
 
-static void add_history_row(Output *output, const Clock *clock) {
-    const State *state = output->model->state;
+// The row is added even if measuring fails, so that it shows the failure.
+static bool add_history_row(Output *output, const Clock *clock, Error *error) {
+    const Model *model = output->model;
+    const State *state = model->state;
     output->last_history_step = clock->steps;
-    if (output->team->rank != 0 || !output->settings->history.enabled)
-        return;
+    if (!output->settings->history.enabled)
+        return true;
+    const bool measured = !model->operations->measure || model->operations->measure(model->self, error);
     double *row = ALLOCATE(double, 3 + state->number_count);
     int count = 0;
     row[count++] = (double)clock->steps;
@@ -164,8 +189,10 @@ static void add_history_row(Output *output, const Clock *clock) {
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
         if (number->flags & NUMBER_MONITORED)
             row[count++] = *(const double *)number->value;
-    csv_add_row(&output->history, row, count);
+    if (output->team->rank == 0)
+        csv_add_row(&output->history, row);
     free(row);
+    return measured;
 }
 
 // Local. Ranks other than the first hold no rows.
@@ -176,58 +203,56 @@ static void flush_rows(Output *output, Error *error) {
     output->flushed_at = timer_now();
 }
 
-bool output_sync(Output *output, Error *error) {
+static void sync_series(const Output *output, const char *kind, const Named *series, Error *error) {
+    for (int i = 0; i < series->count; i++) {
+        const Path folder = path_format("%s/%s/%s", output->folder, kind, series->names[i]);
+        size_t count;
+        int64_t *steps = file_list_numbered(folder.text, ".h5", &count, error);
+        for (size_t n = 0; n < count && steps[n] >= output->synced_step; n++)
+            file_sync(inside(output, series_file_name(kind, series->names[i], steps[n]).text).text, error);
+        free(steps);
+        file_sync(folder.text, error);
+    }
+    file_sync(inside(output, kind).text, error);
+}
+
+bool output_sync(Output *output, int64_t step, Error *error) {
     flush_rows(output, error);
     for (; output->synced_snapshots < output->snapshot_count; output->synced_snapshots++)
         file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
-    Path name;
-    for (int i = 0; output_file_name(output->settings, output->model->name, i, &name); i++)
-        file_sync(path_format("%s/%s", output->folder, name.text).text, error);
-    static const char *const folders[] = {SNAPSHOT_FOLDER, "probes", "."};
-    for (int i = 0; i < LENGTH(folders); i++)
-        file_sync(path_format("%s/%s", output->folder, folders[i]).text, error);
+    sync_series(output, STREAM_FOLDER, &output->settings->streams, error);
+    output->synced_step = step;
+    json_t *names = json_pack("[sss]", SNAPSHOT_FOLDER, "probes", ".");
+    output_list_files(output, names);
+    for (size_t i = json_array_size(names); i-- > 0;)
+        file_sync(inside(output, json_string_value(json_array_get(names, i))).text, error);
+    json_decref(names);
     return error->status == STATUS_OK;
 }
 
-static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
-    const SnapshotSettings *settings = &output->settings->snapshots;
-    const State *state = output->model->state;
-    Snapshot snapshot = {.folder = output->folder,
-                         .number = output->snapshot_count,
-                         .step = clock->steps,
-                         .time = clock->last.end,
-                         .value_bytes = settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float),
-                         .model = output->model,
-                         .fields = ALLOCATE(const Field *, state->field_count)};
-    for (size_t i = 0; i < state->field_count; i++)
-        if (settings->enabled ? i < CHAR_BIT * sizeof settings->fields && settings->fields >> i & 1
-                              : state->fields[i].flags & FIELD_PROBED)
-            snapshot.fields[snapshot.field_count++] = &state->fields[i];
+static Snapshot moment(const Output *output, const Clock *clock, const char *file) {
+    return (Snapshot){output->folder, file, clock->steps, clock->last.end, .model = output->model};
+}
 
-    if (output->team->rank == 0 && !settings->enabled)
-        file_make_folder(path_format("%s/" SNAPSHOT_FOLDER, output->folder).text, error);
-    if (snapshot_write(output->team, &snapshot, field_error, error)) {
-        output->snapshot_count++;
-        output->last_snapshot_step = clock->steps;
-        // ParaView aborts on an index that names a missing file, so the index comes second.
-        if (output->team->rank == 0)
-            xdmf_append(&snapshot, error);
-    }
-    free(snapshot.fields);
-    return team_agree(output->team, error);
+static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
+    const Path file = snapshot_name(output->snapshot_count);
+    if (!series_write(&output->settings->snapshots, output->model->name, output->team, moment(output, clock, file.text),
+                      field_error, error))
+        return false;
+    output->snapshot_count++;
+    output->last_snapshot_step = clock->steps;
+    return true;
 }
 
 static bool is_due(Schedule schedule, const Clock *clock, bool was_passed) {
     return schedule_is_due(schedule, clock) && !(was_passed && schedule_recurs(schedule, clock));
 }
 
-bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error) {
+static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool must_flush, Error *error) {
     const OutputSettings *settings = output->settings;
-    const bool history_due = is_due(history_schedule(settings), clock, was_passed);
-    const bool snapshot_due = settings->snapshots.enabled && is_due(settings->snapshots.schedule, clock, was_passed);
-    bool any_due = history_due || snapshot_due;
-    if (history_due)
-        add_history_row(output, clock);
+    bool any_due = is_due(history_schedule(settings), clock, was_passed);
+    if (any_due && !add_history_row(output, clock, error))
+        return false;
     for (int i = 0; i < settings->probes.count; i++) {
         const ProbeSettings *probe = probe_at(settings, i);
         if (!is_due(probe_schedule(settings, probe), clock, was_passed))
@@ -236,25 +261,48 @@ bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error
         if (!probe_sample(probe, output->model, output->team, clock->last.end, &output->probes[i], error))
             return false;
     }
-    if (!any_due)
+    if (!any_due && !must_flush)
         return true;
-    if (snapshot_due || clock_is_finished(clock) || timer_now() - output->flushed_at > FLUSH_SECONDS)
+    if (must_flush || timer_now() - output->flushed_at > FLUSH_SECONDS)
         flush_rows(output, error);
+    return team_agree(output->team, error);
+}
+
+static bool write_streams(Output *output, const Clock *clock, bool was_passed, Error *field_error, Error *error) {
+    const OutputSettings *settings = output->settings;
+    for (int i = 0; i < settings->streams.count; i++) {
+        const SeriesSettings *stream = stream_at(settings, i);
+        const char *name = settings->streams.names[i];
+        if (is_due(own_or_with_snapshots(settings, stream->schedule), clock, was_passed) &&
+            !series_write(stream, name, output->team,
+                          moment(output, clock, series_file_name(STREAM_FOLDER, name, clock->steps).text), field_error,
+                          error))
+            return false;
+    }
+    return true;
+}
+
+bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error) {
+    const SeriesSettings *snapshots = &output->settings->snapshots;
+    const bool snapshot_due = snapshots->enabled && is_due(snapshots->schedule, clock, was_passed);
     Error field_error = {0};
-    if (!team_agree(output->team, error) || (snapshot_due && !write_snapshot(output, clock, &field_error, error)))
+    if (!write_rows(output, clock, was_passed, snapshot_due || clock_is_finished(clock), error) ||
+        (snapshot_due && !write_snapshot(output, clock, &field_error, error)) ||
+        !write_streams(output, clock, was_passed, &field_error, error))
         return false;
-    *error = field_error;
+    if (field_error.status != STATUS_OK)
+        *error = field_error;
     return error->status == STATUS_OK;
 }
 
 void output_write_failure(Output *output, const Clock *clock, Error *failure) {
     Error ignored = {0}, error = {0}; // the first failure is the one to report
     if (failure->status == STATUS_NUMERICAL && output->last_history_step != clock->steps)
-        add_history_row(output, clock);
+        add_history_row(output, clock, &(Error){0});
     flush_rows(output, &ignored);
     if (failure->status != STATUS_NUMERICAL)
         return;
-    if (output->last_snapshot_step == clock->steps || write_snapshot(output, clock, &ignored, &error))
+    if (output->last_snapshot_step == clock->steps || write_snapshot(output, clock, &(Error){0}, &error))
         error_append(failure, ". The snapshot %s/%s shows it", output->folder,
                      snapshot_name(output->snapshot_count - 1).text);
 }

@@ -102,7 +102,7 @@ bool probe_sample(const ProbeSettings *settings, const Model *model, Team *team,
     for (int64_t i = 0; i < point_count(settings) && sampled && team->rank == 0; i++) {
         rows[i * width] = time;
         get_point(settings, i, &rows[i * width + 1]);
-        csv_add_row(csv, &rows[i * width], width);
+        csv_add_row(csv, &rows[i * width]);
     }
     free(rows);
     return sampled;

@@ -33,7 +33,7 @@ static bool save(slurry_simulation *simulation, Error *error) {
     const double began = timer_now();
     simulation->saved_at_end = clock_is_finished(clock);
     if (team->rank == 0 && file_make_folder(path_format("%s/" CHECKPOINT_FOLDER, folder).text, error))
-        output_sync(&simulation->output, error);
+        output_sync(&simulation->output, clock->steps, error);
     if (!team_agree(team, error) ||
         !checkpoint_write(team, checkpoint_path(folder, clock->steps).text, simulation->case_text, &simulation->state,
                           &simulation->model, error))

@@ -9,10 +9,7 @@
 // The filled-in case comes first.
 static json_t *list_files(const slurry_simulation *simulation) {
     json_t *files = json_pack("[ss]", folder_case_name(&simulation->folder), REPORT_FILE);
-    Path name;
-    for (int i = 0; output_file_name(&simulation->source.settings.output, FLUID_NAME, i, &name); i++)
-        if (name.text[0])
-            json_array_append_new(files, json_string(name.text));
+    output_list_files(&simulation->output, files);
     return files;
 }
 
@@ -117,9 +114,7 @@ static bool set_damaged_aside(const Folder *folder, const CheckpointSearch *sear
 
 static bool prepare_folder(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
     Folder *folder = &simulation->folder;
-    const OutputSettings *settings = &simulation->source.settings.output;
-    if ((folder->use == FOLDER_CONTINUED &&
-         !output_can_go_on(settings, folder->path.text, &simulation->model, &simulation->notes, error)) ||
+    if ((folder->use == FOLDER_CONTINUED && !output_can_go_on(&simulation->output, &simulation->notes, error)) ||
         !folder_claim(folder, error))
         return false;
     if (folder->has_no_locks)
@@ -127,7 +122,8 @@ static bool prepare_folder(slurry_simulation *simulation, const CheckpointSearch
     if (folder->use != FOLDER_CONTINUED)
         return folder_clear(folder, error);
     return set_damaged_aside(folder, search, error) &&
-           folder_rewind(folder, simulation->clock.last.end, simulation->output.snapshot_count, error);
+           folder_rewind(folder, simulation->clock.steps, simulation->clock.last.end, simulation->output.snapshot_count,
+                         error);
 }
 
 // The report comes first: it is what marks the other files as a run's.
@@ -145,8 +141,7 @@ static bool open_files(slurry_simulation *simulation, const slurry_output *outpu
     if (team->rank == 0)
         file_write(case_path_in(folder, folder->files).text, simulation->case_text, strlen(simulation->case_text),
                    error);
-    return team_agree(team, error) && output_open(&simulation->output, &simulation->source.settings.output,
-                                                  folder->path.text, team, &simulation->model, error);
+    return team_agree(team, error) && output_open(&simulation->output, simulation->saved_step, error);
 }
 
 static bool has_nothing_left_to_do(slurry_simulation *simulation) {
@@ -180,6 +175,8 @@ bool simulation_start(slurry_simulation *simulation, const slurry_output *output
     buffer_print(&text, "%s", FILLED_CASE_HEADER);
     document_emit(simulation->source.root, &text);
     simulation->case_text = text.bytes;
+    simulation->output = (Output){&simulation->source.settings.output, case_fluid(&simulation->source),
+                                  simulation->folder.path.text, &simulation->team, &simulation->model};
     declare_state(simulation);
 
     CheckpointSearch search = {0};

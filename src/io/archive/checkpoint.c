@@ -55,7 +55,7 @@ static int64_t saved_bytes(const State *state) {
         for (int c = 0; c < field->components && field->flags & FIELD_SAVED; c++)
             if (field->arrays[c])
                 values += box_volume(lattice_points(lattice, lattice_box(lattice), field_location(field, c)));
-    return values * (int64_t)sizeof(real) + writer_coordinate_bytes(lattice);
+    return values * (int64_t)sizeof(real);
 }
 
 bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, const Model *model,
@@ -63,14 +63,16 @@ bool checkpoint_write(Team *team, const char *path, const char *case_text, const
     const State *state = model->state;
     const int64_t case_length = (int64_t)strlen(case_text);
     const size_t objects = run->number_count + state->number_count + 3 * state->field_count;
+    const Region region = region_whole(&state->block->layout.lattice);
     Writer writer = {team, path, .is_guarded = true};
-    if (!writer_open(&writer, case_length + saved_bytes(state), (int64_t)objects, error))
+    if (!writer_open(&writer, case_length + writer_coordinate_bytes(&region) + saved_bytes(state), (int64_t)objects,
+                     error))
         return false;
     writer_add_attribute(&writer, "format_version", H5T_NATIVE_INT, &(int){CHECKPOINT_FORMAT_VERSION});
     write_state(&writer, run);
     writer_add_list(&writer, CHECKPOINT_CASE, H5T_NATIVE_UCHAR, case_text, case_length);
     writer_begin_group(&writer, model->name);
-    writer_add_coordinates(&writer, &state->block->layout.lattice);
+    writer_add_coordinates(&writer, &region);
     write_state(&writer, state);
     return writer_close(&writer, error);
 }

@@ -75,19 +75,20 @@ void writer_add_list(Writer *writer, const char *name, hid_t type, const void *v
     close_dataset(writer, dataset, piece_checksum(whole, whole, values, H5Tget_size(type)));
 }
 
-void writer_add_coordinates(Writer *writer, const Lattice *lattice) {
+void writer_add_coordinates(Writer *writer, const Region *region) {
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t count = lattice->cells[axis] + 1;
+        const int64_t count = region_shape(region).high[axis] + 1;
         double *faces = ALLOCATE(double, count);
         for (int64_t i = 0; i < count; i++)
-            faces[i] = lattice_face(lattice, axis, i);
+            faces[i] = region_face(region, axis, i);
         writer_add_list(writer, (char[]){"xyz"[axis], '\0'}, H5T_NATIVE_DOUBLE, faces, count);
         free(faces);
     }
 }
 
-int64_t writer_coordinate_bytes(const Lattice *lattice) {
-    return (lattice->cells[0] + lattice->cells[1] + lattice->cells[2] + 3) * (int64_t)sizeof(double);
+int64_t writer_coordinate_bytes(const Region *region) {
+    const Box shape = region_shape(region);
+    return (shape.high[0] + shape.high[1] + shape.high[2] + 3) * (int64_t)sizeof(double);
 }
 
 static bool is_one_stretch_of_file(const GridArray *array) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/team.h"
-#include "domain/lattice.h"
 #include "io/archive/pieces.h"
+#include "io/archive/region.h"
 
 typedef struct {
     Team *team;
@@ -26,8 +26,8 @@ void writer_add_attribute(Writer *writer, const char *name, hid_t type, const vo
 // An array that every rank holds whole.
 void writer_add_list(Writer *writer, const char *name, hid_t type, const void *values, int64_t count);
 // The face coordinates `x`, `y` and `z`, and a bound on their size.
-void writer_add_coordinates(Writer *writer, const Lattice *lattice);
-int64_t writer_coordinate_bytes(const Lattice *lattice);
+void writer_add_coordinates(Writer *writer, const Region *region);
+int64_t writer_coordinate_bytes(const Region *region);
 
 // An array [nz,ny,nx], or [nz,ny,nx,components], of which each rank holds a box.
 typedef struct {

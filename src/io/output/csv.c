@@ -8,17 +8,70 @@
 #include <string.h>
 #include <unistd.h>
 
+// The text of a column onwards; empty if the line has fewer.
+static const char *from_column(const char *line, int column) {
+    for (; column > 0 && *line; column--) {
+        line += strcspn(line, ",");
+        line += *line == ',';
+    }
+    return line;
+}
+
+int csv_column_count(const char *header) {
+    int count = 1;
+    for (; *header; header++)
+        count += *header == ',';
+    return count;
+}
+
+// The column whose name `name` starts with; -1 if there is none.
+static int find_column(const char *header, const char *name) {
+    const size_t length = strcspn(name, ",\n");
+    for (int column = 0; *header; header = from_column(header, 1), column++)
+        if (strcspn(header, ",\n") == length && strncmp(header, name, length) == 0)
+            return column;
+    return -1;
+}
+
+// Returns whether `header` has every column of the file.
+static bool match_columns(Csv *csv, const char *path, const char *header) {
+    FILE *file = fopen(path, "r");
+    char *line = NULL;
+    bool matches = file && getline(&line, &(size_t){0}, file) > 0;
+    csv->column_count = matches ? csv_column_count(line) : 0;
+    csv->sources = ALLOCATE(int, csv->column_count);
+    const char *name = line;
+    for (int column = 0; column < csv->column_count; column++, name = from_column(name, 1)) {
+        csv->sources[column] = find_column(header, name);
+        matches &= csv->sources[column] >= 0;
+    }
+    free(line);
+    if (file)
+        fclose(file);
+    return matches;
+}
+
+int csv_shared_columns(const char *path, const char *header) {
+    Csv csv = {0};
+    const int count = match_columns(&csv, path, header) ? csv.column_count : -1;
+    csv_destroy(&csv);
+    return count;
+}
+
 bool csv_open(Csv *csv, const char *path, const char *header, Error *error) {
     *csv = (Csv){.path = memcpy(ALLOCATE(char, strlen(path) + 1), path, strlen(path))};
     buffer_print(&csv->pending, "%s\n", header);
     const size_t length = csv->pending.length;
     csv->pending.length = 0;
-    return file_exists(path) || file_write(path, csv->pending.bytes, length, error);
+    return (file_exists(path) || file_write(path, csv->pending.bytes, length, error)) &&
+           (match_columns(csv, path, header) ||
+            error_set(error, STATUS_RESOURCE, "cannot add to %s: its columns are not those of the run", path));
 }
 
-void csv_add_row(Csv *csv, const double *values, int count) {
-    for (int i = 0; i < count; i++)
-        buffer_print(&csv->pending, "%s%c", text_exact(values[i]).text, i + 1 < count ? ',' : '\n');
+void csv_add_row(Csv *csv, const double *values) {
+    for (int i = 0; i < csv->column_count; i++)
+        buffer_print(&csv->pending, "%s%c", text_exact(values[csv->sources[i]]).text,
+                     i + 1 < csv->column_count ? ',' : '\n');
 }
 
 bool csv_flush(Csv *csv, Error *error) {
@@ -29,16 +82,8 @@ bool csv_flush(Csv *csv, Error *error) {
 
 void csv_destroy(Csv *csv) {
     free(csv->path);
+    free(csv->sources);
     free(csv->pending.bytes);
-}
-
-// The text of a column onwards; empty if the line has fewer.
-static const char *from_column(const char *line, int column) {
-    for (; column > 0 && *line; column--) {
-        line += strcspn(line, ",");
-        line += *line == ',';
-    }
-    return line;
 }
 
 bool csv_rewind(const char *path, double time, Error *error) {

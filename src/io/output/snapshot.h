@@ -1,24 +1,29 @@
-// One moment of a run as a parallel HDF5 file, and the XDMF time series through which ParaView opens such files.
+// One moment of a model's fields as a parallel HDF5 file.
 #pragma once
 
 #include "core/model.h"
 #include "core/team.h"
 #include "domain/block.h"
+#include "io/archive/writer.h"
 #include "io/file.h"
 
 enum { SNAPSHOT_FORMAT_VERSION = 1 };
 
 typedef struct {
     const char *folder; // the run's
-    int64_t number, step;
+    const char *file;   // relative to that
+    int64_t step;
     double time;
     int value_bytes; // 4 or 8
     const Model *model;
+    const Region *region;
     int field_count;
-    const Field **fields;
+    const Field **fields; // in the order of the state
 } Snapshot;
 
 #define SNAPSHOT_FOLDER "snapshots"
+#define STREAM_FOLDER "streams"
+#define SURFACE_FOLDER "obstacles"
 
 // Relative to the run's folder.
 static inline Path snapshot_name(int64_t number) {
@@ -29,11 +34,18 @@ static inline Path snapshot_path(const char *run_folder, int64_t number) {
     return path_format("%s/%s", run_folder, snapshot_name(number).text);
 }
 
-// Collective. The file appears whole or not at all. A field that cannot be refreshed is written as it stands, so that
-// a failed run can be looked at, and the reason goes to `field_error`.
-bool snapshot_write(Team *team, const Snapshot *snapshot, Error *field_error, Error *error);
+// Of a stream or an obstacle's surface, under one of the last two folders. Naming them by step leaves no count to save.
+static inline Path series_file_name(const char *kind, const char *name, int64_t step) {
+    return path_format("%s/%s/%09lld.h5", kind, name, (long long)step);
+}
 
-// Local. Adds a written snapshot to its model's index, at a cost that does not grow with the series.
-bool xdmf_append(const Snapshot *snapshot, Error *error);
-// Local. Keeps the entries up to `time` whose snapshots still exist. An index that is left with none is removed.
-bool xdmf_rewind(const char *path, double time, Error *error);
+// Collective. The file appears whole or not at all, in double precision if single cannot hold one of its values, and
+// `value_bytes` then says so. A field that cannot be refreshed is written as it stands, so that a failed run can be
+// looked at, and the reason goes to `field_error`.
+bool snapshot_write(Team *team, Snapshot *snapshot, Error *field_error, Error *error);
+
+// Collective. The attributes at the root of every file of results.
+void snapshot_stamp(Writer *writer, int64_t step, double time);
+
+// Local. Adds a written snapshot to the index `name`.xdmf in the run's folder.
+bool snapshot_index(const Snapshot *snapshot, const char *name, Error *error);

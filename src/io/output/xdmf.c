@@ -1,38 +1,40 @@
-// The index names only the model and its fields, whose names are the program's own, so nothing needs escaping.
-#include "io/output/snapshot.h"
+#include "io/output/xdmf.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static const char HEADER[] = "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n  <Domain>\n";
 static const char ENTRY_START[] = "      <Grid Name=", ENTRY_END[] = "      </Grid>\n";
 static const char TIME_START[] = "<Time Value=\"", FILE_START[] = "Format=\"HDF\">";
 static const char FOOTER[] = "    </Grid>\n  </Domain>\n</Xdmf>\n";
 
-static void print_data_item(Buffer *xml, const Snapshot *snapshot, const char *name, const char *shape, int bytes) {
-    buffer_print(xml,
-                 "          <DataItem Dimensions=\"%s\" NumberType=\"Float\" Precision=\"%d\" Format=\"HDF\">"
-                 "%s:/%s/%s</DataItem>\n",
-                 shape, bytes, snapshot_name(snapshot->number).text, snapshot->model->name, name);
+static void print_data_item(XdmfGrid *grid, const char *name, const char *shape, const char *type, int bytes) {
+    buffer_print(&grid->xml,
+                 "          <DataItem Dimensions=\"%s\" NumberType=\"%s\" Precision=\"%d\" %s%s:/%s/%s</DataItem>\n",
+                 shape, type, bytes, FILE_START, grid->file, grid->group, name);
 }
 
 // The counts of cells plus `extra`, slowest axis first.
-static Text shape_of(const Lattice *lattice, int extra) {
+static Text shape_of(Box cells, int extra) {
     Text shape = {""};
     for (int axis = 2; axis >= 0; axis--)
-        text_append(&shape, "%lld%s", (long long)lattice->cells[axis] + extra, axis ? " " : "");
+        text_append(&shape, "%lld%s", (long long)cells.high[axis] + extra, axis ? " " : "");
     return shape;
 }
 
 // A 2D run is one layer of cells, too thin to see. ParaView's older reader draws a true 2D mesh as a line, and no
 // reader finds streamlines in cells of no thickness.
-static void print_geometry(Buffer *xml, const Snapshot *snapshot, const Lattice *lattice) {
-    buffer_print(xml, "        <Topology TopologyType=\"3DRectMesh\" Dimensions=\"%s\"/>\n", shape_of(lattice, 1).text);
+void xdmf_set_region(XdmfGrid *grid, const Region *region) {
+    const Box cells = region_shape(region);
+    Buffer *xml = &grid->xml;
+    grid->shape = shape_of(cells, 0);
+    buffer_print(xml, "        <Topology TopologyType=\"3DRectMesh\" Dimensions=\"%s\"/>\n", shape_of(cells, 1).text);
     buffer_print(xml, "        <Geometry GeometryType=\"VXVYVZ\">\n");
-    for (int axis = 0; axis < lattice->dim; axis++)
-        print_data_item(xml, snapshot, text_format("%c", 'x' + axis).text,
-                        text_format("%lld", (long long)lattice->cells[axis] + 1).text, sizeof(double));
-    const double depth = 1e-12 * lattice->spacing[0];
-    if (lattice->dim == 2)
+    for (int axis = 0; axis < region->lattice.dim; axis++)
+        print_data_item(grid, text_format("%c", 'x' + axis).text,
+                        text_format("%lld", (long long)cells.high[axis] + 1).text, "Float", sizeof(double));
+    const double depth = 1e-12 * region->lattice.spacing[0];
+    if (region->lattice.dim == 2)
         buffer_print(xml,
                      "          <DataItem Dimensions=\"2\" NumberType=\"Float\" Precision=\"8\" Format=\"XML\">%g "
                      "%g</DataItem>\n",
@@ -40,35 +42,53 @@ static void print_geometry(Buffer *xml, const Snapshot *snapshot, const Lattice 
     buffer_print(xml, "        </Geometry>\n");
 }
 
-static void print_field(Buffer *xml, const Snapshot *snapshot, const Lattice *lattice, const Field *field) {
-    const bool is_vector = field->components == 3;
-    const Text shape = text_format("%s%s", shape_of(lattice, 0).text, is_vector ? " 3" : "");
-    buffer_print(xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Cell\">\n", field->name,
-                 is_vector ? "Vector" : "Scalar");
-    print_data_item(xml, snapshot, field->name, shape.text, snapshot->value_bytes);
-    buffer_print(xml, "        </Attribute>\n");
+void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners) {
+    buffer_print(&grid->xml,
+                 "        <Topology TopologyType=\"%s\" NumberOfElements=\"%lld\" NodesPerElement=\"%d\">\n",
+                 corners == 3 ? "Triangle" : "Polyline", (long long)cells, corners);
+    print_data_item(grid, "cells", text_format("%lld %d", (long long)cells, corners).text, "Int", sizeof(int64_t));
+    buffer_print(&grid->xml, "        </Topology>\n        <Geometry GeometryType=\"XYZ\">\n");
+    print_data_item(grid, "position", text_format("%lld 3", (long long)points).text, "Float", sizeof(double));
+    buffer_print(&grid->xml, "        </Geometry>\n");
 }
 
-bool xdmf_append(const Snapshot *snapshot, Error *error) {
-    const char *name = snapshot->model->name;
-    const Lattice *lattice = &snapshot->model->state->block->layout.lattice;
-    const Path path = path_format("%s/%s.xdmf", snapshot->folder, name);
+void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes) {
+    const bool is_vector = components == 3;
+    buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Cell\">\n", name,
+                 is_vector ? "Vector" : "Scalar");
+    print_data_item(grid, name, text_format("%s%s", grid->shape.text, is_vector ? " 3" : "").text, "Float",
+                    value_bytes);
+    buffer_print(&grid->xml, "        </Attribute>\n");
+}
+
+// `time` is the line that gives it, if any.
+static void print_entry(Buffer *xml, XdmfGrid *grid, const char *time) {
+    buffer_print(xml, "%s\"%s\" GridType=\"Uniform\">\n%s%s%s", ENTRY_START, grid->name, time, grid->xml.bytes,
+                 ENTRY_END);
+    free(grid->xml.bytes);
+}
+
+bool xdmf_append(XdmfGrid *grid, const char *folder, double time, Error *error) {
+    const Path path = path_format("%s/%s.xdmf", folder, grid->name);
     const bool is_new = !file_exists(path.text);
     Buffer xml = {0};
     if (is_new)
-        buffer_print(&xml,
-                     "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n  <Domain>\n"
-                     "    <Grid Name=\"%s\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
-                     name);
-    buffer_print(&xml, "%s\"%s\" GridType=\"Uniform\">\n        %s%s\"/>\n", ENTRY_START, name, TIME_START,
-                 text_exact(snapshot->time).text);
-    print_geometry(&xml, snapshot, lattice);
-    for (int i = 0; i < snapshot->field_count; i++)
-        print_field(&xml, snapshot, lattice, snapshot->fields[i]);
-    buffer_print(&xml, "%s%s", ENTRY_END, FOOTER);
-
+        buffer_print(&xml, "%s    <Grid Name=\"%s\" GridType=\"Collection\" CollectionType=\"Temporal\">\n", HEADER,
+                     grid->name);
+    print_entry(&xml, grid, text_format("        %s%s\"/>\n", TIME_START, text_exact(time).text).text);
+    buffer_print(&xml, "%s", FOOTER);
     const bool written = is_new ? file_write(path.text, xml.bytes, xml.length, error)
                                 : file_extend(path.text, strlen(FOOTER), xml.bytes, xml.length, error);
+    free(xml.bytes);
+    return written;
+}
+
+bool xdmf_write_timeless(XdmfGrid *grid, const char *folder, Error *error) {
+    Buffer xml = {0};
+    buffer_print(&xml, "%s", HEADER);
+    print_entry(&xml, grid, "");
+    buffer_print(&xml, "  </Domain>\n</Xdmf>\n");
+    const bool written = file_write(path_format("%s/%s.xdmf", folder, grid->name).text, xml.bytes, xml.length, error);
     free(xml.bytes);
     return written;
 }
