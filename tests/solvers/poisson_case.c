@@ -92,6 +92,17 @@ Case shaped(Case c, Shape shape, int64_t seed) {
     return c;
 }
 
+Case stretched(Case c, int axis, double strength, bool towards_ends) {
+    Lattice *lattice = &c.layout.lattice;
+    lattice->length[axis] = (double)lattice->cells[axis] * lattice->spacing[axis];
+    lattice->stretch[axis] = towards_ends ? stretch_towards_ends(strength) : stretch_towards_point(strength, 0.3);
+    return c;
+}
+
+static bool is_transform(const Case *c) {
+    return c->settings.solver < first_iterative() && !c->shape.name && lattice_stretched_count(&c->layout.lattice) < 2;
+}
+
 static void wrap(const Case *c, const int64_t cell[3], int64_t wrapped[3]) {
     const Lattice *lattice = &c->layout.lattice;
     for (int axis = 0; axis < 3; axis++)
@@ -99,10 +110,25 @@ static void wrap(const Case *c, const int64_t cell[3], int64_t wrapped[3]) {
             lattice->periodic[axis] ? (cell[axis] + lattice->cells[axis]) % lattice->cells[axis] : cell[axis];
 }
 
-static float weight_at(const Case *c, const int64_t cell[3], int axis) {
+// A face's area over the distance between the centres on either side, against those of the mean cell.
+static double stretching(const Lattice *lattice, const int64_t cell[3], int axis) {
+    double factor = 1;
+    for (int a = 0; a < lattice->dim; a++) {
+        const double width = lattice_width(lattice, a, cell[a]) / lattice->spacing[a];
+        factor *= a != axis ? width : 2 / (width + lattice_width(lattice, a, cell[a] - 1) / lattice->spacing[a]);
+    }
+    return factor;
+}
+
+// Only the transform method keeps weights in double.
+static double weight_at(const Case *c, const int64_t cell[3], int axis) {
     int64_t wrapped[3];
     wrap(c, cell, wrapped);
-    return c->shape.weight ? (float)c->shape.weight(c, wrapped, axis) : 1;
+    const double weight = c->shape.weight ? c->shape.weight(c, wrapped, axis) : 1;
+    if (!lattice_stretched_count(&c->layout.lattice))
+        return (float)weight;
+    const double product = weight * stretching(&c->layout.lattice, wrapped, axis);
+    return is_transform(c) ? product : (float)product;
 }
 
 static bool is_fixed_at(const Case *c, const int64_t cell[3]) {
@@ -224,7 +250,9 @@ static void check_residual(const Case *c, const double *b, const double *x, doub
 Piece *piece_create(const Case *c) {
     Piece *piece = ALLOCATE(Piece, 1);
     Layout layout = c->layout;
-    layout.float_rows |= c->settings.solver == method_named("pcg_multigrid"); // as its plan would have it
+    // As the plan would have it.
+    layout.float_rows |=
+        c->settings.solver == method_named("pcg_multigrid") || lattice_stretched_count(&layout.lattice) > 1;
     piece->block = block_create(&layout, world.rank, 1 + (c->kinds[0] + c->kinds[1] + world.size) % 2); // either halo
     PoissonProblem *problem = &piece->problem;
     problem->block = &piece->block;
@@ -233,7 +261,6 @@ Piece *piece_create(const Case *c) {
             problem->boundaries[axis][side] = KINDS[c->kinds[axis]][side] == 'D' ? POISSON_DIRICHLET : POISSON_NEUMANN;
         if (c->shape.weight)
             problem->weights[axis] = piece->weights[axis] = block_allocate(&piece->block, sizeof(float));
-        problem->widths[axis] = c->widths[axis];
     }
     if (c->shape.is_fixed)
         problem->fixed = piece->fixed = block_allocate(&piece->block, sizeof(bool));
@@ -248,16 +275,18 @@ static void set_weights(const Case *c, const Block *block, int axis, float *weig
     faces.high[axis]++;
     for (int64_t n = 0, cell[3]; n < box_volume(faces); n++) {
         numbered_cell(faces, n, cell);
-        weights[block_index(block, cell)] = weight_at(c, cell, axis);
+        weights[block_index(block, cell)] = (float)weight_at(c, cell, axis);
     }
 }
 
 void piece_reshape(Piece *piece, const Case *c) {
     const Block *block = &piece->block;
-    describe_case("%s on %s, ends %s %s %s, spacing %s, omega %g, shape %s with seed %d",
+    describe_case("%s on %s, ends %s %s %s, spacing %s, stretches %d %d %d, omega %g, shape %s with seed %d",
                   method_name(c->settings.solver), layout_text(&c->layout).text, KINDS[c->kinds[0]], KINDS[c->kinds[1]],
                   block->dim == 3 ? KINDS[c->kinds[2]] : "", text_point(c->layout.lattice.spacing, block->dim).text,
-                  c->settings.omega, c->shape.name ? c->shape.name : "plain", (int)c->seed);
+                  c->layout.lattice.stretch[0].function, c->layout.lattice.stretch[1].function,
+                  c->layout.lattice.stretch[2].function, c->settings.omega, c->shape.name ? c->shape.name : "plain",
+                  (int)c->seed);
     for (int axis = 0; axis < block->dim && piece->weights[axis]; axis++)
         set_weights(c, block, axis, piece->weights[axis]);
     const Box with_halo = box_grown(block->box, block->dim, 1);
@@ -313,9 +342,8 @@ Outcome solve(const Case *c, Poisson *poisson, const Block *block, const double 
         x[cell_number(lattice_box(&c->layout.lattice), cell)] = values[block_index(block, cell)];
     }
     team_sum(&world, x, (int)cell_count(c));
-    const bool is_transform = c->settings.solver < first_iterative() && !c->shape.name;
     if (outcome.solved)
-        check_residual(c, c->forgiven > 0 ? c->matched : b, x, is_transform ? 0 : c->settings.tolerance);
+        check_residual(c, c->forgiven > 0 ? c->matched : b, x, is_transform(c) ? 0 : c->settings.tolerance);
     block_free(block, values, sizeof(real));
     block_free(block, start, sizeof(real));
     return outcome;

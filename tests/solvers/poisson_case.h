@@ -24,7 +24,6 @@ struct Case {
     PoissonSettings settings;
     Shape shape;
     int64_t seed; // for the shape
-    const double *widths[3];
     PoissonObserver observer;
     double forgiven;
     const double *matched; // what should be left of b once its means are forgiven
@@ -53,6 +52,9 @@ Case case_create(int method, Layout layout, int mix, int kind_count);
 // On the layout that the method itself asks for, with one kind on every axis.
 Case planned_case(int method, const int64_t cells[3], int kind);
 Case shaped(Case c, Shape shape, int64_t seed);
+
+// Fine towards the ends or towards a point, which leaves the two ends unlike.
+Case stretched(Case c, int axis, double strength, bool towards_ends);
 
 int64_t cell_count(const Case *c);
 

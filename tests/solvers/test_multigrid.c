@@ -177,41 +177,29 @@ TEST(iterations_stay_few_on_cells_30_times_longer_than_wide) {
     print_message("most iterations: %d\n", (int)most);
 }
 
-// Finite volumes over the mean cell's volume: a face's area over the distance between the centres on either side.
-static double stretched_weight(const Case *c, const int64_t cell[3], int axis) {
+// A ball with cut faces, round the point that stretched() refines.
+static double ball_weight(const Case *c, const int64_t cell[3], int axis) {
     const Lattice *lattice = &c->layout.lattice;
-    const int stretched = (int)c->seed;
-    const double *widths = c->widths[stretched], mean = lattice->spacing[stretched];
-    const int64_t i = cell[stretched], last = lattice->cells[stretched] - 1;
-    if (axis != stretched)
-        return widths[i] / mean;
-    return 2 * mean / (widths[i > 0 ? i - 1 : 0] + widths[i > last ? last : i]); // the two ends are alike
+    double square = 0;
+    for (int a = 0; a < lattice->dim; a++)
+        square += pow(((double)cell[a] + lattice_stagger(axis, a)) / (double)lattice->cells[a] - 0.4, 2);
+    return coarse_weight(fmin(fmax(0.5 + (sqrt(square) - 0.2) * (double)lattice->cells[0], 0), 1));
 }
 
-// Cells at both ends are about 30 times narrower than in the middle. For the caller to free.
-static double *tanh_widths(int64_t count, double mean) {
-    const double strength = 2.5, half = (double)count / 2;
-    double *widths = ALLOCATE(double, count);
-    for (int64_t i = 0; i < count; i++)
-        widths[i] = mean * half *
-                    (tanh(strength * ((double)(i + 1) / half - 1)) - tanh(strength * ((double)i / half - 1))) /
-                    tanh(strength);
-    return widths;
+// Bit `axis` of `axes` stretches that axis.
+static Case stretched_along(Case c, int axes, double strength, bool towards_ends) {
+    for (int axis = 0; axis < c.layout.lattice.dim; axis++)
+        c = axes >> axis & 1 ? stretched(c, axis, strength, towards_ends) : c;
+    return c;
 }
 
-TEST(iterations_stay_few_on_a_stretched_axis) {
+TEST(iterations_stay_few_on_stretched_axes) {
     int64_t most = 0;
-    for (int size = 0; size < LENGTH(AWKWARD_SIZES); size++)
-        for (int kind = first_kind(size); kind < LENGTH(AWKWARD_KINDS); kind += kind_step()) {
-            const Case cubes = case_of_cubes(AWKWARD_SIZES[size], AWKWARD_KINDS[kind]);
-            const Lattice *lattice = &cubes.layout.lattice;
-            for (int axis = 0; axis < lattice->dim; axis++) {
-                Case c = shaped(cubes, (Shape){"stretched along the seed's axis", stretched_weight}, axis);
-                double *widths = tanh_widths(lattice->cells[axis], lattice->spacing[axis]);
-                c.widths[axis] = widths;
-                most = check_few_iterations(c, most);
-                free(widths);
-            }
+    for (int size = 0, turn = world.size; size < LENGTH(AWKWARD_SIZES); size++)
+        for (int axes = 1; axes < (AWKWARD_SIZES[size][2] ? 8 : 4); axes++, turn++) {
+            const Case cubes = case_of_cubes(AWKWARD_SIZES[size], AWKWARD_KINDS[turn % LENGTH(AWKWARD_KINDS)]);
+            const Case c = stretched_along(cubes, axes, 2.5, turn % 2);
+            most = check_few_iterations(turn / 2 % 2 ? shaped(c, (Shape){"ball", ball_weight}, 0) : c, most);
         }
     print_message("most iterations: %d\n", (int)most);
 }
@@ -224,7 +212,7 @@ int main(void) {
         cmocka_unit_test(the_cycle_is_symmetric_and_positive_with_random_closed_faces),
         cmocka_unit_test(the_cycle_is_symmetric_and_positive_with_random_fixed_cells),
         cmocka_unit_test(iterations_stay_few_on_cells_30_times_longer_than_wide),
-        cmocka_unit_test(iterations_stay_few_on_a_stretched_axis),
+        cmocka_unit_test(iterations_stay_few_on_stretched_axes),
     };
     support_start();
     return support_finish(cmocka_run_group_tests(tests, NULL, NULL));

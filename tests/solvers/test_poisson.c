@@ -30,6 +30,43 @@ TEST(fft_solves_every_mix_of_ends_with_long_rows) {
         check_every_mix(method_named("fft"), LARGE_SIZES[size], KIND_COUNT);
 }
 
+// Every pair of ends comes to the stretched axis, while those of the others take turns.
+static void check_stretched_axes(const int64_t cells[3], int *turn) {
+    const Layouts layouts = layouts_of(cells);
+    for (int i = 0; i < layouts.count; i++)
+        for (int axis = 0, digit = 1; axis < layouts.at[i].lattice.dim; axis++, digit *= KIND_COUNT)
+            for (int kind = 0; kind < KIND_COUNT; kind++, ++*turn) {
+                const int others = *turn * 38 / 3, mix = others + (kind - others / digit % KIND_COUNT) * digit;
+                check_solves(
+                    stretched(case_create(method_named("fft"), layouts.at[i], mix, KIND_COUNT), axis, 2, *turn % 2));
+            }
+}
+
+TEST(fft_solves_with_any_one_axis_stretched) {
+    int turn = 0;
+    for (int size = 0; size < LENGTH(SMALL_SIZES); size++)
+        check_stretched_axes(SMALL_SIZES[size], &turn);
+    check_stretched_axes((int64_t[3]){37, 19}, &turn);
+    if (world.size <= 2)
+        check_stretched_axes((int64_t[3]){17, 10, 9}, &turn);
+}
+
+TEST(two_stretched_axes_take_an_iterative_method) {
+    for (int method = 0; method_name(method); method++) {
+        const Case c =
+            stretched(stretched(planned_case(method, (int64_t[3]){6, 8}, NEUMANN_DIRICHLET), 0, 1, true), 1, 1, false);
+        PoissonPlan plan;
+        Error error = {0};
+        const bool planned = poisson_plan(&c.settings, &c.layout.lattice, true, world.size, &plan, &error);
+        if (method == method_named("fft")) {
+            CHECK_ERROR(&error, STATUS_INPUT, "at most one stretched axis");
+            continue;
+        }
+        CHECK(planned && plan.iterative, "%s", error.message);
+        check_solves(c);
+    }
+}
+
 TEST(iterative_methods_solve_every_mix_of_ends) {
     for (int method = first_iterative(); method_name(method); method++) {
         check_every_mix(method, (int64_t[3]){5, 4}, KIND_COUNT);
@@ -199,6 +236,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fft_solves_every_mix_of_ends_on_every_layout),
         cmocka_unit_test(fft_solves_every_mix_of_ends_with_long_rows),
+        cmocka_unit_test(fft_solves_with_any_one_axis_stretched),
+        cmocka_unit_test(two_stretched_axes_take_an_iterative_method),
         cmocka_unit_test(iterative_methods_solve_every_mix_of_ends),
         cmocka_unit_test(iterative_methods_solve_on_every_layout),
         cmocka_unit_test(every_method_solves_again_from_any_guess),

@@ -23,7 +23,7 @@ bool round_report(Round *round, int64_t iterations, double norm);
 struct PoissonMethod {
     const char *name;
     const void *variant; // for methods that share their functions
-    const CutCost *cut_cost;
+    CutCost (*cut_cost)(const Lattice *lattice);
     int64_t max_iterations;
     bool takes_petsc_options;
     bool float_rows; // see Layout
@@ -45,7 +45,7 @@ struct PoissonMethod {
 };
 
 // For methods that only exchange halos.
-extern const CutCost STENCIL_CUT_COST;
+CutCost stencil_cut_cost(const Lattice *lattice);
 
 // Other libraries' multigrid methods, as far as this PETSc has them; NULL past the end.
 const PoissonMethod *poisson_peer(int index);

@@ -14,7 +14,10 @@ static const PoissonMethod *const METHODS[] = {
 
 // A cut across x shortens the vector loops and makes its halo a column, a cache line for each value. Of the
 // others y is preferred, since a free surface leaves the top of z idle.
-const CutCost STENCIL_CUT_COST = {.per_face = {16, 3.9, 4}};
+CutCost stencil_cut_cost(const Lattice *lattice) {
+    (void)lattice;
+    return (CutCost){.per_face = {16, 3.9, 4}};
+}
 
 static const char *solver_name(int index) {
     return index == 0 ? "auto" : index <= LENGTH(METHODS) ? METHODS[index - 1]->name : NULL;
@@ -30,15 +33,22 @@ void poisson_use_method(PoissonSettings *settings, int index) {
     settings->peer = index < LENGTH(METHODS) ? NULL : poisson_peer(index - LENGTH(METHODS));
 }
 
-static const PoissonMethod *chosen_method(const PoissonSettings *settings, bool is_plain_box) {
+// The limit of the transform method that a problem passes, or NULL.
+static const char *limit_of_fft(const Lattice *lattice, bool is_plain_box) {
+    return !is_plain_box                          ? "only a plain box"
+           : lattice_stretched_count(lattice) > 1 ? "at most one stretched axis"
+                                                  : NULL;
+}
+
+static const PoissonMethod *chosen_method(const PoissonSettings *settings, const char *limit) {
     if (settings->peer)
         return settings->peer;
-    return settings->solver ? METHODS[settings->solver - 1] : is_plain_box ? &POISSON_FFT : &POISSON_PCG_MULTIGRID;
+    return settings->solver ? METHODS[settings->solver - 1] : limit ? &POISSON_PCG_MULTIGRID : &POISSON_FFT;
 }
 
 static const char *unless_sor(const void *section, const Option *option) {
     (void)option;
-    return chosen_method(section, true) == &POISSON_SOR ? NULL : "only the solver sor takes a relaxation factor";
+    return chosen_method(section, NULL) == &POISSON_SOR ? NULL : "only the solver sor takes a relaxation factor";
 }
 
 const Option POISSON_OPTIONS[] = {
@@ -53,29 +63,30 @@ const Option POISSON_OPTIONS[] = {
     {0},
 };
 
-static bool refuse_unless_plain(const PoissonMethod *method, bool is_plain_box, Error *error) {
-    return is_plain_box || method->iterate ||
-           error_at_key(error, "pressure.solver", "%s serves only a plain box; choose auto or pcg_multigrid",
-                        method->name);
+static bool check_applies(const PoissonMethod *method, const char *limit, Error *error) {
+    return !limit || method->iterate ||
+           error_at_key(error, "pressure.solver", "%s serves %s; choose auto or pcg_multigrid", method->name, limit);
 }
 
 bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool is_plain_box, int ranks,
                   PoissonPlan *plan, Error *error) {
-    const PoissonMethod *method = chosen_method(settings, is_plain_box);
+    const char *limit = limit_of_fft(lattice, is_plain_box);
+    const PoissonMethod *method = chosen_method(settings, limit);
     *plan = (PoissonPlan){.method = method->name, .chosen = method, .iterative = method->iterate != NULL};
     if (settings->petsc_argument_count && !method->takes_petsc_options)
         return error_at_key(error, "pressure.solver", "%s does not use PETSc, so the options after -- would do nothing",
                             method->name);
-    if (!layout_choose(lattice, ranks, method->cut_cost, &plan->layout))
+    const CutCost cut_cost = method->cut_cost(lattice);
+    if (!layout_choose(lattice, ranks, &cut_cost, &plan->layout))
         return error_at_key(error, "domain.cells", "%s cells cannot be cut into %d boxes; use fewer ranks",
                             text_extent(lattice->cells, lattice->dim).text, ranks);
     plan->layout.float_rows = method->float_rows;
-    if (!refuse_unless_plain(method, is_plain_box, error) || !method->plan(method, plan, error))
+    if (!check_applies(method, limit, error) || !method->plan(method, plan, error))
         return false;
     // Coarse levels can double the stencil.
     if (plan->iterative)
         plan->bytes += VECTOR_COUNT * block_largest_bytes(&plan->layout, POISSON_WIDEST_HALO, sizeof(double)) +
-                       2 * stencil_bytes(&plan->layout, is_plain_box);
+                       2 * stencil_bytes(&plan->layout, is_plain_box && !lattice_stretched_count(lattice));
     return true;
 }
 
@@ -105,14 +116,14 @@ void poisson_prepare_vectors(Poisson *poisson) {
 Poisson *poisson_create(Team *team, const PoissonProblem *problem, const PoissonSettings *settings, Error *error) {
     Poisson *poisson = ALLOCATE(Poisson, 1);
     poisson->matrix = laplacian_create(team, problem);
-    const bool is_plain_box = laplacian_is_plain_box(&poisson->matrix);
-    const PoissonMethod *method = poisson->method = chosen_method(settings, is_plain_box);
+    const char *limit = limit_of_fft(&problem->block->layout.lattice, laplacian_is_plain_box(&poisson->matrix));
+    const PoissonMethod *method = poisson->method = chosen_method(settings, limit);
     poisson->settings = *settings;
     if (settings->max_iterations <= 0)
         poisson->settings.max_iterations = method->max_iterations;
     if (method->iterate)
         poisson_prepare_vectors(poisson);
-    if (refuse_unless_plain(method, is_plain_box, error))
+    if (check_applies(method, limit, error))
         poisson->self = method->create(method, &poisson->matrix, settings, &poisson->note, error);
     if (poisson->self)
         return poisson;

@@ -15,6 +15,10 @@ enum { POISSON_WIDEST_HALO = 2 };
 
 // What it points to must outlive the solver. Without `weights` and `fixed` it is a plain box.
 //
+// On a stretched lattice each cell's equation, b included, is multiplied by its volume over the mean cell's, which
+// keeps the matrix symmetric. A face's weight then has the factor (area / mean area) (mean spacing / distance between
+// the centres), where the distance at a wall is the cell's width. Weights that are given must include that factor.
+//
 // A cell that is fixed, or whose faces are all closed, takes no part: its b is ignored and its x is zero. In each
 // region that touches no fixed cell and no Dirichlet face, b must add up to zero and x is known only up to a constant.
 typedef struct {
@@ -24,9 +28,6 @@ typedef struct {
     // / spacing^2, such as the open share of a cut face. All or none of the axes have them.
     const float *weights[3];
     const bool *fixed; // cells where x = 0, as above a free surface; with a valid halo
-    // Each cell's width along a stretched axis, over the whole lattice. The weights carry the stretching itself; these
-    // tell multigrid which cells to merge.
-    const double *widths[3];
 } PoissonProblem;
 
 typedef struct PoissonMethod PoissonMethod;
@@ -58,7 +59,7 @@ typedef struct {
     double setup_flops; // of a complete factorisation; otherwise 0
 } PoissonPlan;
 
-// Local. Chooses the method, and the layout that suits it.
+// Local. Chooses the method, and the layout that suits it. A plain box has no obstacles, but may be stretched.
 bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool is_plain_box, int ranks,
                   PoissonPlan *plan, Error *error);
 

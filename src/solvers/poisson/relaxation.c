@@ -192,7 +192,7 @@ static TrafficPlan traffic(const PoissonMethod *method, const Layout *layout, in
 }
 
 #define RELAXATION(method_name)                                                                                        \
-    .name = (method_name), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 10000000, .plan = plan, .create = create,  \
+    .name = (method_name), .cut_cost = stencil_cut_cost, .max_iterations = 10000000, .plan = plan, .create = create,   \
     .destroy = destroy, .iterate = iterate, .traffic = traffic
 
 const PoissonMethod POISSON_SOR = {RELAXATION("sor"), .memory_traffic = 48};

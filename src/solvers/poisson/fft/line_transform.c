@@ -192,10 +192,7 @@ KERNEL void transform_band(const LineTransform *transform, Direction direction, 
     const int64_t n = transform->length;
     Wide *lines = transform->lines, square[LANES];
     for (int64_t i = 0; i < n; i += LANES) {
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES; lane++)
-            square[lane] = lane < count ? wide_load(rows + lane * stride + i) : (Wide){0};
-        wide_transpose(square);
+        wide_load_transposed(square, rows + i, stride, count);
 #pragma GCC unroll 16
         for (int lane = 0; lane < LANES; lane++)
             lines[i + lane] = square[lane];

@@ -21,19 +21,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef SLURRY_SINGLE
-#define MPI_REAL_TYPE MPI_FLOAT
-#else
-#define MPI_REAL_TYPE MPI_DOUBLE
-#endif
-
 typedef struct {
     int64_t layers, modes;
-    real *inverse, *spike; // 1/p and g by layer and mode; the last layer's 1/p is left at 1
-    real *coupling;        // c by layer and mode; NULL if it is `uniform` within the chain
-    real uniform;
-    real *pull;           // sum g y
-    real *before, *above; // x[-1], and x of the layer above the one being substituted
+    int64_t row_length;                 // the values of a layer lie in rows of this many modes
+    ptrdiff_t row_stride, layer_stride; // of the values
+    real *inverse, *spike;              // 1/p and g by layer and mode; the last layer's 1/p is left at 1
+    real *coupling;                     // c by layer, and in the ring by mode too
+    real *pull;                         // sum g y
+    real *before, *above;               // x[-1], and x of the layer above the one being substituted
 } Chain;
 
 // For each mode, how a chain looks from outside.
@@ -42,10 +37,7 @@ typedef struct {
 } Ends;
 
 struct Tridiagonal {
-    Team *team;
-    MPI_Comm column;
-    int ranks;
-    ptrdiff_t layer_stride;
+    Column column;
     Chain own, ring;
     real *closure;     // by ring mode: the inverse of the one coefficient that is left
     real *ring_values; // by rank and ring mode
@@ -55,6 +47,8 @@ struct Tridiagonal {
 static Chain chain_create(int64_t layers, int64_t modes, int64_t padded_modes) {
     return (Chain){.layers = layers,
                    .modes = modes,
+                   .row_length = modes,
+                   .layer_stride = modes,
                    .inverse = ALLOCATE(real, layers * modes),
                    .spike = ALLOCATE(real, layers * modes),
                    .pull = ALLOCATE(real, padded_modes),
@@ -83,50 +77,72 @@ static void chain_factor(Chain *chain, Ends *ends, int64_t layer, int64_t mode, 
     chain->spike[layer * chain->modes + mode] = (real)ends->spike;
 }
 
-KERNEL void chain_eliminate(const Chain *chain, real *y, ptrdiff_t stride, int64_t layer, bool uniform) {
-    const int64_t modes = chain->modes, at = layer * modes;
-    const real *inverse = chain->inverse + at, *spike = chain->spike + at;
-    const real *coupling = uniform ? NULL : chain->coupling + at, common = chain->uniform;
-    const real *below = layer ? y - stride : y;
+KERNEL void chain_eliminate(const Chain *chain, real *values, int64_t layer, bool is_ring) {
+    const int64_t modes = chain->modes, length = chain->row_length;
+    const ptrdiff_t row_stride = chain->row_stride, down = layer ? -chain->layer_stride : 0;
+    const real *inverse = chain->inverse + layer * modes, *spike = chain->spike + layer * modes;
+    const real *coupling = chain->coupling + layer * (is_ring ? modes : 1), common = *coupling;
     const real has_below = layer > 0, is_inner = layer + 1 < chain->layers;
-    real *pull = chain->pull;
+    real *pull = chain->pull, *row = values + layer * chain->layer_stride;
     if (layer == 0)
         memset(pull, 0, (size_t)modes * sizeof(real));
-#pragma omp simd
-    for (int64_t i = 0; i < modes; i++) {
-        y[i] = inverse[i] * (y[i] + has_below * (uniform ? common : coupling[i]) * below[i]);
-        pull[i] += is_inner * spike[i] * y[i];
-    }
+    for (int64_t first = 0; first < modes; first += length, row += row_stride)
+        for (int64_t i = 0, mode = first; i < length; i += LANES, mode += LANES) {
+            const Wide below = has_below * wide_load(row + i + down);
+            const Wide y = wide_load(inverse + mode) *
+                           (wide_load(row + i) + (is_ring ? wide_load(coupling + mode) * below : common * below));
+            wide_store(row + i, y);
+            wide_store(pull + mode, wide_load(pull + mode) + is_inner * wide_load(spike + mode) * y);
+        }
+}
+
+// Copies the last layer to `above`, or back.
+static void chain_copy_last(const Chain *chain, real *values, bool back) {
+    real *row = values + (chain->layers - 1) * chain->layer_stride;
+    for (real *kept = chain->above; kept < chain->above + chain->modes;
+         kept += chain->row_length, row += chain->row_stride)
+        memcpy(back ? row : kept, back ? kept : row, (size_t)chain->row_length * sizeof(real));
 }
 
 // Before the last layer, `above` holds that layer's own solution.
-KERNEL void chain_substitute(const Chain *chain, real *x, int64_t layer, bool uniform) {
-    const int64_t modes = chain->modes, at = layer * modes;
-    const real *inverse = chain->inverse + at, *spike = chain->spike + at, *before = chain->before;
-    const real *coupling = uniform ? NULL : chain->coupling + at + modes, common = chain->uniform;
-    real *above = chain->above;
+KERNEL void chain_substitute(const Chain *chain, real *values, int64_t layer, bool is_ring) {
     if (layer + 1 == chain->layers) {
-        memcpy(x, above, (size_t)modes * sizeof(real));
+        chain_copy_last(chain, values, true);
         return;
     }
-#pragma omp simd
-    for (int64_t i = 0; i < modes; i++)
-        above[i] = x[i] += inverse[i] * (spike[i] * before[i] + (uniform ? common : coupling[i]) * above[i]);
+    const int64_t modes = chain->modes, length = chain->row_length;
+    const ptrdiff_t row_stride = chain->row_stride;
+    const real *inverse = chain->inverse + layer * modes, *spike = chain->spike + layer * modes,
+               *before = chain->before;
+    const real *coupling = chain->coupling + (layer + 1) * (is_ring ? modes : 1), common = *coupling;
+    real *above = chain->above, *row = values + layer * chain->layer_stride;
+    for (int64_t first = 0; first < modes; first += length, row += row_stride)
+        for (int64_t i = 0, mode = first; i < length; i += LANES, mode += LANES) {
+            const Wide next = wide_load(above + mode);
+            const Wide x = wide_load(row + i) +
+                           wide_load(inverse + mode) * (wide_load(spike + mode) * wide_load(before + mode) +
+                                                        (is_ring ? wide_load(coupling + mode) * next : common * next));
+            wide_store(row + i, x);
+            wide_store(above + mode, x);
+        }
 }
 
 static void factor_own(Tridiagonal *tridiagonal, const TridiagonalProblem *problem, Ends *ends) {
     Chain *own = &tridiagonal->own;
     const Block *block = problem->block;
-    const int axis = block->dim - 1;
-    const double coupling = problem->scale * problem->matrix->coupling[axis];
-    own->uniform = (real)coupling;
+    own->row_length = wide_round_up(block->size[0]);
+    own->row_stride = block->stride[3 - problem->axis];
+    own->layer_stride = block->stride[problem->axis];
+    own->coupling = ALLOCATE(real, own->layers);
     for (int64_t layer = 0; layer < own->layers; layer++) {
-        const int64_t index = block->box.low[axis] + layer;
-        const double diagonal = laplacian_diagonal(problem->matrix, axis, index);
-        const bool at_wall = index == 0 && !block->layout.lattice.periodic[axis];
+        const int64_t index = block->box.low[problem->axis] + layer;
+        const double width = laplacian_width(problem->matrix, problem->matrix_axis, index);
+        const double diagonal = laplacian_diagonal(problem->matrix, problem->matrix_axis, index);
+        const double coupling = problem->scale * laplacian_link(problem->matrix, problem->matrix_axis, index);
+        own->coupling[layer] = (real)coupling;
         for (int64_t mode = 0; mode < own->modes; mode++)
-            chain_factor(own, &ends[mode], layer, mode, problem->scale * (problem->eigenvalues[mode] + diagonal),
-                         at_wall ? 0 : coupling);
+            chain_factor(own, &ends[mode], layer, mode,
+                         problem->scale * (width * problem->eigenvalues[mode] + diagonal), coupling);
     }
 }
 
@@ -153,23 +169,23 @@ static int64_t share_of(int64_t modes, int64_t ranks) {
     return wide_round_up((modes + ranks - 1) / ranks);
 }
 
+int64_t tridiagonal_modes(const Block *block, int axis) {
+    return wide_round_up(block->size[0]) * block->size[3 - axis];
+}
+
 Traffic tridiagonal_traffic(int64_t modes, int64_t ranks) {
-    const double messages = 2 * (double)(ranks - 1);
-    return (Traffic){messages, messages * 2 * (double)share_of(modes, ranks) * sizeof(real)};
+    Traffic traffic = {0};
+    traffic_add(&traffic, column_traffic(ranks, 2 * share_of(modes, ranks)), 2);
+    return traffic;
 }
 
 Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
-    int rank, ranks;
-    MPI_Comm_rank(problem->column, &rank);
-    MPI_Comm_size(problem->column, &ranks);
-    const int axis = problem->block->dim - 1;
-    const int64_t share = share_of(problem->modes, ranks), padded = share * ranks;
+    const int rank = problem->column.rank, ranks = problem->column.ranks;
+    const int64_t modes = tridiagonal_modes(problem->block, problem->axis);
+    const int64_t share = share_of(modes, ranks), padded = share * ranks;
     Tridiagonal *tridiagonal = ALLOCATE(Tridiagonal, 1);
-    *tridiagonal = (Tridiagonal){.team = problem->matrix->team,
-                                 .column = problem->column,
-                                 .ranks = ranks,
-                                 .layer_stride = problem->block->stride[axis],
-                                 .own = chain_create(problem->block->size[axis], problem->modes, padded),
+    *tridiagonal = (Tridiagonal){.column = problem->column,
+                                 .own = chain_create(problem->block->size[problem->axis], modes, padded),
                                  .ring = chain_create(ranks, share, share),
                                  .closure = ALLOCATE(real, share),
                                  .ring_values = ALLOCATE(real, padded),
@@ -177,10 +193,10 @@ Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
                                  .inbox = ALLOCATE(real, 2 * padded)};
 
     Ends *ends = ALLOCATE(Ends, padded);
-    for (int64_t mode = problem->modes; mode < padded; mode++)
+    for (int64_t mode = modes; mode < padded; mode++)
         ends[mode].pivot = INFINITY;
     factor_own(tridiagonal, problem, ends);
-    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ends, team_count(3 * share), MPI_DOUBLE, problem->column);
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ends, team_count(3 * share), MPI_DOUBLE, problem->column.comm);
     const bool has_null_space = !problem->matrix->has_dirichlet_face && problem->eigenvalues[0] == 0 && rank == 0;
     factor_ring(tridiagonal, ends, has_null_space ? 0 : -1);
     free(ends);
@@ -190,7 +206,7 @@ Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
 void tridiagonal_destroy(Tridiagonal *tridiagonal) {
     if (!tridiagonal)
         return;
-    MPI_Comm_free(&tridiagonal->column);
+    column_destroy(&tridiagonal->column);
     chain_destroy(&tridiagonal->own);
     chain_destroy(&tridiagonal->ring);
     free(tridiagonal->closure);
@@ -201,27 +217,20 @@ void tridiagonal_destroy(Tridiagonal *tridiagonal) {
 }
 
 void tridiagonal_eliminate(Tridiagonal *tridiagonal, real *values, int64_t layer) {
-    const ptrdiff_t stride = tridiagonal->layer_stride;
-    chain_eliminate(&tridiagonal->own, values + layer * stride, stride, layer, true);
+    chain_eliminate(&tridiagonal->own, values, layer, false);
 }
 
 void tridiagonal_substitute(Tridiagonal *tridiagonal, real *values, int64_t layer) {
-    chain_substitute(&tridiagonal->own, values + layer * tridiagonal->layer_stride, layer, true);
+    chain_substitute(&tridiagonal->own, values, layer, false);
 }
 
 // A box holds two rows of ring modes for each rank.
 static real *letter(const Tridiagonal *tridiagonal, real *box, int64_t rank, int row) {
-    return box + (2 * (rank % tridiagonal->ranks) + row) * tridiagonal->ring.modes;
+    return box + (2 * (rank % tridiagonal->column.ranks) + row) * tridiagonal->ring.modes;
 }
 
 static void post(Tridiagonal *tridiagonal) {
-    const Phase outer = timer_enter(&tridiagonal->team->timer, PHASE_COMMUNICATION);
-    const int count = team_count(2 * tridiagonal->ring.modes);
-    const double others = tridiagonal->ranks - 1;
-    team_count_traffic(tridiagonal->team, (Traffic){others, others * count * sizeof(real)});
-    MPI_Alltoall(tridiagonal->outbox, count, MPI_REAL_TYPE, tridiagonal->inbox, count, MPI_REAL_TYPE,
-                 tridiagonal->column);
-    timer_leave(&tridiagonal->team->timer, outer);
+    column_swap(&tridiagonal->column, tridiagonal->outbox, tridiagonal->inbox, 2 * tridiagonal->ring.modes);
 }
 
 // From each rank's last y and pull in the inbox to its last x, and the next rank's x[-1], in the outbox.
@@ -234,31 +243,31 @@ static void solve_ring(Tridiagonal *tridiagonal) {
         const real *pull = letter(tridiagonal, tridiagonal->inbox, rank + 1, 1);
         for (int64_t i = 0; i < share; i++)
             values[rank * share + i] = last[i] + pull[i];
-        chain_eliminate(ring, values + rank * share, share, rank, false);
+        chain_eliminate(ring, values, rank, true);
     }
     const real *last = values + (ring->layers - 1) * share;
     for (int64_t i = 0; i < share; i++)
         ring->before[i] = ring->above[i] = tridiagonal->closure[i] * (last[i] + ring->pull[i]);
     for (int64_t rank = ring->layers - 1; rank >= 0; rank--) {
-        chain_substitute(ring, values + rank * share, rank, false);
+        chain_substitute(ring, values, rank, true);
         memcpy(letter(tridiagonal, tridiagonal->outbox, rank, 0), ring->above, (size_t)share * sizeof(real));
         memcpy(letter(tridiagonal, tridiagonal->outbox, rank + 1, 1), ring->above, (size_t)share * sizeof(real));
     }
 }
 
-void tridiagonal_connect(Tridiagonal *tridiagonal, const real *values) {
+void tridiagonal_connect(Tridiagonal *tridiagonal, real *values) {
     const Chain *own = &tridiagonal->own;
     const int64_t share = tridiagonal->ring.modes;
     const size_t bytes = (size_t)share * sizeof(real);
-    memcpy(own->above, values + (own->layers - 1) * tridiagonal->layer_stride, (size_t)own->modes * sizeof(real));
-    for (int rank = 0; rank < tridiagonal->ranks; rank++) {
+    chain_copy_last(own, values, false);
+    for (int rank = 0; rank < tridiagonal->column.ranks; rank++) {
         memcpy(letter(tridiagonal, tridiagonal->outbox, rank, 0), own->above + rank * share, bytes);
         memcpy(letter(tridiagonal, tridiagonal->outbox, rank, 1), own->pull + rank * share, bytes);
     }
     post(tridiagonal);
     solve_ring(tridiagonal);
     post(tridiagonal);
-    for (int rank = 0; rank < tridiagonal->ranks; rank++) {
+    for (int rank = 0; rank < tridiagonal->column.ranks; rank++) {
         memcpy(own->above + rank * share, letter(tridiagonal, tridiagonal->inbox, rank, 0), bytes);
         memcpy(own->before + rank * share, letter(tridiagonal, tridiagonal->inbox, rank, 1), bytes);
     }

@@ -31,7 +31,10 @@ static inline double laplacian_typical_diagonal(const Laplacian *matrix) {
     return sum > 0 ? sum : 1;
 }
 
-// Local. For a plain box: one axis's share of the diagonal, by the lattice's index.
+// Local, for a plain box and by the lattice's index along one axis: a cell's width over the mean, the coupling across
+// its low face, and the axis's share of its diagonal. The last two are for cells of mean width along the other axes.
+double laplacian_width(const Laplacian *matrix, int axis, int64_t index);
+double laplacian_link(const Laplacian *matrix, int axis, int64_t index);
 double laplacian_diagonal(const Laplacian *matrix, int axis, int64_t index);
 
 static inline Traffic laplacian_halo_traffic(const Layout *layout, int rank, size_t element_size) {

@@ -91,8 +91,7 @@ KERNEL float coarse_anchor(const RowStencil *row, int axis, int64_t i, float sib
 void level_adopt_orphans(Level *level);
 
 // partition.c. Local, and the same on every rank.
-// Without `widths` the cells are uniform.
-Partition partition_of_layout(const Layout *layout, int axis, const double *widths);
+Partition partition_of_layout(const Layout *layout, int axis);
 Partition partition_copy(const Partition *partition);
 void partition_destroy(Partition *partition);
 // The next grid's cells, on the same ranks. `target` is the width that they should have, and grows from level to level;

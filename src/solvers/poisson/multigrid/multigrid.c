@@ -17,6 +17,7 @@ static void allocate_vectors(Grid *grid) {
     grid->x = block_allocate(&grid->block, sizeof(float));
 }
 
+// Its lattice gives only the counts and the periods; the widths are the partitions'.
 static Layout layout_of(const Partition axes[3], const Lattice *finest) {
     Layout layout = {*finest, .float_rows = true};
     for (int axis = 0; axis < 3; axis++) {
@@ -71,7 +72,7 @@ Multigrid *multigrid_create(const Laplacian *matrix) {
     level->grid.block = *matrix->block;
     level->grid.stencil = matrix->stencil;
     for (int axis = 0; axis < 3; axis++)
-        level->grid.axes[axis] = partition_of_layout(&matrix->block->layout, axis, matrix->problem.widths[axis]);
+        level->grid.axes[axis] = partition_of_layout(&matrix->block->layout, axis);
     allocate_vectors(&level->grid);
     for (double target_width = 0; lattice_cell_count(&level->grid.block.layout.lattice) > 1; level = level->coarser) {
         smoother_create(level, matrix->team);
@@ -117,7 +118,7 @@ Traffic multigrid_traffic(const Layout *layout, int rank) {
     Traffic total = {0};
     Partition axes[3], scattered[3];
     for (int axis = 0; axis < 3; axis++)
-        axes[axis] = partition_of_layout(layout, axis, NULL);
+        axes[axis] = partition_of_layout(layout, axis);
     for (double target_width = 0; axes[0].count * axes[1].count * axes[2].count > 1;) {
         const Layout level = layout_of(axes, &layout->lattice);
         traffic_add(&total, laplacian_halo_traffic(&level, rank, sizeof(float)), 2 * (PASS_COUNT - 1));

@@ -11,7 +11,7 @@ void multigrid_destroy(Multigrid *multigrid);
 // Follows a change of the matrix's coefficients.
 void multigrid_renew(Multigrid *multigrid);
 
-// Local. What one rank sends in a cycle on a uniform lattice.
+// Local. What one rank sends in a cycle.
 Traffic multigrid_traffic(const Layout *layout, int rank);
 
 // Arrays of the matrix's block. Outside the box the input must stay zero, and the output's halo is not valid.

@@ -22,10 +22,10 @@ static Partition partition_create(int64_t count, int64_t parts) {
     return (Partition){count, parts, ALLOCATE(double, count), ALLOCATE(int64_t, parts + 1)};
 }
 
-Partition partition_of_layout(const Layout *layout, int axis, const double *widths) {
+Partition partition_of_layout(const Layout *layout, int axis) {
     Partition partition = partition_create(layout->lattice.cells[axis], layout->parts[axis]);
     for (int64_t i = 0; i < partition.count; i++)
-        partition.widths[i] = widths ? widths[i] : axis < layout->lattice.dim ? layout->lattice.spacing[axis] : 1;
+        partition.widths[i] = axis < layout->lattice.dim ? lattice_width(&layout->lattice, axis, i) : 1;
     for (int64_t part = 0; part <= partition.parts; part++)
         partition.cuts[part] = layout_cut(layout, axis, part);
     return partition;

@@ -183,7 +183,7 @@ static const Recipe LU = {"-ksp_type preonly -pc_type lu", ON_ONE_RANK("lu"), 36
 static const Recipe UNCHANGED = {"", .bytes_per_cell = 660, .anchored = true};
 
 #define KRYLOV(method_name, recipe)                                                                                    \
-    .name = (method_name), .variant = &(recipe), .cut_cost = &STENCIL_CUT_COST, .max_iterations = 100000,              \
+    .name = (method_name), .variant = &(recipe), .cut_cost = stencil_cut_cost, .max_iterations = 100000,               \
     .takes_petsc_options = true, .plan = plan, .create = create, .destroy = destroy, .iterate = iterate
 
 const PoissonMethod POISSON_PCG_MULTIGRID = {KRYLOV("pcg_multigrid", MULTIGRID), .float_rows = true,
