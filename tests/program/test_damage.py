@@ -8,10 +8,10 @@ import h5py
 import pytest
 
 from cases import driven, lopsided
-from harness import RESOURCE_FAILURE, Results, with_private_mount, with_small_disk
+from harness import RESOURCE_FAILURE, Results, execute, with_private_mount, with_small_disk
 from restarts import assert_same_output, rewound
 
-CASE = driven() | {"pressure": {"solver": "pcg_multigrid"}}
+CASE = driven(dt=0.01, steps=8) | {"pressure": {"solver": "pcg_multigrid"}}
 RESUME = {"output": "out", "extra": ["--resume"]}
 
 
@@ -111,6 +111,36 @@ def test_rows_and_index_cut_short_past_the_checkpoint_are_mended(slurry, unbroke
     assert_same_output(slurry.resume(CASE, ranks=2), unbroken)
 
 
+def test_checkpoint_that_lacks_a_field_is_not_resumed_from(slurry, halfway):
+    with h5py.File(halfway.checkpoints[4], "r+") as file:
+        del file["fluid/velocity_x"]
+    assert "000000004.h5" in slurry.refuse(CASE, status=RESOURCE_FAILURE, **RESUME)
+
+
+def test_history_that_a_spreadsheet_rewrote_is_refused(slurry, halfway):
+    path = halfway.folder / "history.csv"
+    path.write_text(path.read_text().replace(",", ";"))
+    assert "history.csv" in slurry.refuse(CASE, **RESUME)
+
+
+def test_missing_history_is_named_and_begun_again(slurry, halfway):
+    (halfway.folder / "history.csv").unlink()
+    run = slurry.resume(CASE)
+    assert "history.csv" in run.stdout
+    assert list(run.history["step"]) == [5, 6, 7, 8]
+
+
+def test_write_that_fails_in_reserved_space_ends_the_run_cleanly(slurry, halfway):
+    """As on a file system that copies on write, or counts its quota late."""
+    strace = ["strace", "-o", os.devnull]
+    if not shutil.which("strace") or execute([*strace, "true"], slurry.folder).returncode != 0:
+        pytest.skip("strace is not installed, or may not trace here")
+    wrapper = [*strace, "-P", halfway.folder / "checkpoints/000000005.h5.partial", "--inject=pwrite64:error=ENOSPC"]
+    run = slurry.resume(CASE, wrapper=wrapper, status=RESOURCE_FAILURE)
+    assert "cannot write out/checkpoints/000000005.h5" in run.stderr
+    assert (run.report["status"], max(run.checkpoints)) == ("failed", 4)
+
+
 def fill_disk(slurry, size, *settings, ranks):
     wrapper = with_small_disk(slurry.folder, size)
     run = slurry.resume(CASE, *settings, output="disk", wrapper=wrapper, ranks=ranks, status=RESOURCE_FAILURE)
@@ -129,8 +159,9 @@ def test_run_that_filled_its_disk_resumes_where_there_is_room(slurry, unbroken):
 
 def test_only_checkpoint_outlives_a_successor_that_does_not_fit(slurry):
     settings = ["domain.cells=[32, 32, 32]", "pressure=null", "output={snapshots: none}", "checkpoint.keep=1"]
+    settings.append("time={dt: 0.001, steps: 2}")
     whole = slurry.run(CASE, *settings)
-    message, kept = fill_disk(slurry, whole.checkpoints[8].stat().st_size * 3 // 2, *settings, ranks=1)
+    message, kept = fill_disk(slurry, whole.checkpoints[2].stat().st_size * 3 // 2, *settings, ranks=1)
     assert "checkpoints/" in message
     (step,) = kept.checkpoints
     run = slurry.resume(CASE, *settings, output="kept")

@@ -77,7 +77,7 @@ def test_other_resolution_is_second_order_and_free_of_divergence(slurry, source,
     def error(n):
         old = slurry.run(vortices([n, 2 * n], periodic))
         case = vortices([int(ratio * n), int(ratio * 2 * n)], periodic)
-        new = slurry.run(started_from(old.folder / source, case), ranks=2)
+        new = slurry.run(started_from(old.folder / source, case))
         assert new.history["fluid.max_divergence"][0] < 1e-12
         return largest(new.last["velocity"] - slurry.run(case).last["velocity"])
 

@@ -30,6 +30,7 @@ def halfway(slurry, unbroken):
 
 def check_same_bits(slurry, case, *settings, step=3, ranks=1):
     """Only the unbroken run writes checkpoints on its way, so this also shows that they disturb nothing."""
+    settings = [*settings, "output.snapshots.every=0.003", "output.probes.line.every=0.004"]  # a few steps each
     whole = slurry.run(case, *settings, ranks=ranks)
     rewound(whole, step, slurry.folder / "out")
     resumed = slurry.resume(case, *settings, "checkpoint=null", ranks=ranks)
@@ -38,7 +39,7 @@ def check_same_bits(slurry, case, *settings, step=3, ranks=1):
 
 
 @pytest.mark.parametrize(
-    "case, ranks", [(driven((17, 13), end=0.15), 1), (driven((13, 11, 7), "z", steps=6), 2)], ids=["2d", "3d"]
+    "case, ranks", [(driven((17, 13), end=0.15, steps=7), 1), (driven((13, 11, 7), "z", steps=6), 2)], ids=["2d", "3d"]
 )
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_same_bits_with_every_solver(slurry, solver, case, ranks):
@@ -131,6 +132,11 @@ def test_finished_run_is_extended_and_keeps_its_former_end(slurry, finished):
     assert list(run.history["step"]) == [*range(9), 10, 13]
     assert [snapshot.step for snapshot in indexed_snapshots(run.folder)] == [0, 3, 6, 8, 9, 12, 13]
     assert_same_bits(run.last, slurry.run(CASE, *settings, ranks=2).last)
+
+
+def test_extension_without_checkpoints_is_not_wound_back_later(slurry, finished):
+    slurry.resume(CASE, "time.end=0.1", "checkpoint=none")
+    assert "time.end" in slurry.refuse(CASE, **RESUME)
 
 
 def test_earlier_end_drops_all_that_lay_past_the_checkpoint(slurry, halfway):

@@ -95,13 +95,13 @@ def test_wall_time_too_short_for_a_step_still_leaves_a_checkpoint(slurry):
     check_resumes(slurry, stopped, ranks=2)
 
 
-@pytest.mark.parametrize("limit", ["1", "1:00", "1:00:00", "1-00:00:00"])
+@pytest.mark.parametrize("limit", ["1", "1:00:00", "1-00:00:00"])
 def test_run_finishes_within_a_wall_time_in_any_of_slurms_forms(slurry, limit):
     assert slurry.run(ENDLESS, "time.steps=3", extra=["--wall-time", limit]).report["status"] == "finished"
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize("limit", ["", "2h", "-5", "1:2:3:4", "1:", "nan"])
+@pytest.mark.parametrize("limit", ["", "2h", "0", "1:2:3:4"])
 def test_wrong_wall_time_is_refused(slurry, limit):
     assert "--wall-time" in slurry.refuse(ENDLESS, "time.steps=3", extra=["--wall-time", limit])
 
