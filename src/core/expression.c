@@ -28,6 +28,8 @@ typedef struct {
     const char *name, *text, *key;
     const Expression *value;
     bool resolving, used;
+    Function *function; // in the place of a value
+    void *data;
 } Constant;
 
 struct Scope {
@@ -72,7 +74,7 @@ static int find_variable(const char *name) {
 
 bool scope_declare(Scope *scope, const char *name, const char *text, const char *key, Error *error) {
     if (!isalpha((unsigned char)name[0]) || name[strspn(name, NAME_CHARACTERS)] != '\0')
-        return error_at_key(error, key, "a constant's name starts with a letter, then has letters, digits and _");
+        return error_at_key(error, key, "a name for expressions starts with a letter, then has letters, digits and _");
     if (find_variable(name) >= 0 || find_constant(scope, name))
         return error_at_key(error, key, "'%s' already has a meaning in expressions; choose another name", name);
     scope->constants = memory_reserve(scope->constants, &scope->capacity, scope->count + 1, sizeof(Constant));
@@ -81,7 +83,7 @@ bool scope_declare(Scope *scope, const char *name, const char *text, const char 
 }
 
 static bool resolve(Scope *scope, Constant *constant, Error *error) {
-    if (constant->value)
+    if (constant->value || constant->function)
         return true;
     if (constant->resolving)
         return error_at_key(error, constant->key, "'%s' is defined in terms of itself", constant->name);
@@ -130,6 +132,38 @@ static muParserHandle_t create_parser(void) {
     return parser;
 }
 
+static bool is_built_in(const char *name) {
+    muParserHandle_t parser = create_parser();
+    bool is_known = false;
+    for (int arguments = 1; arguments <= 2; arguments++) {
+        mupSetExpr(parser, text_format("%s(1%s)", name, arguments == 2 ? ",1" : "").text);
+        mupEval(parser);
+        is_known |= !mupError(parser);
+    }
+    mupRelease(parser);
+    return is_known;
+}
+
+bool scope_declare_function(Scope *scope, const char *name, Function *function, void *data, const char *key,
+                            Error *error) {
+    if (!scope_declare(scope, name, NULL, key, error))
+        return false;
+    scope->constants[scope->count - 1].function = function;
+    scope->constants[scope->count - 1].data = data;
+    return !is_built_in(name) || error_at_key(error, key, "'%s' is a built-in function; choose another name", name);
+}
+
+static bool bind_function(const Scope *scope, Expression *expression, const char *name, Error *error) {
+    const Constant *declared = find_constant(scope, name);
+    if (declared && declared->function) {
+        mupDefineFunUserData1(expression->parser, name, declared->function, declared->data, false);
+        return true;
+    }
+    const char *nearest = declared ? NULL : scope_nearest(scope, name);
+    return !nearest || !find_constant(scope, nearest)->function || is_built_in(name) ||
+           error_at_key(error, expression->key, "unknown function '%s'; did you mean '%s'?", name, nearest);
+}
+
 // Gives the parser the meaning of one name.
 static bool bind_name(Scope *scope, Expression *expression, const char *name, unsigned allowed, Error *error) {
     const int variable = find_variable(name);
@@ -147,6 +181,8 @@ static bool bind_name(Scope *scope, Expression *expression, const char *name, un
         return nearest ? error_at_key(error, expression->key, "unknown name '%s'; did you mean '%s'?", name, nearest)
                        : error_at_key(error, expression->key, "unknown name '%s'; define it under constants", name);
     }
+    if (constant->function)
+        return error_at_key(error, expression->key, "'%s' is a table; call it, as in %s(t)", name, name);
     constant->used = true;
     if (!resolve(scope, constant, error))
         return false;
@@ -154,7 +190,6 @@ static bool bind_name(Scope *scope, Expression *expression, const char *name, un
     return true;
 }
 
-// Binds every name that is not a function's.
 static bool bind_names(Scope *scope, Expression *expression, char *text, unsigned allowed, Error *error) {
     while (*text) {
         if (isdigit((unsigned char)*text)) {
@@ -163,7 +198,8 @@ static bool bind_names(Scope *scope, Expression *expression, char *text, unsigne
             char *end = text + strspn(text, NAME_CHARACTERS);
             const char following = *end;
             *end = '\0';
-            const bool bound = following == '(' || bind_name(scope, expression, text, allowed, error);
+            const bool bound = following == '(' ? bind_function(scope, expression, text, error)
+                                                : bind_name(scope, expression, text, allowed, error);
             *end = following;
             if (!bound)
                 return false;

@@ -21,6 +21,10 @@ void scope_destroy(Scope *scope);
 // Constants may use each other in any order; each is worked out when first needed. `key` names it in errors.
 // The strings must outlive the scope.
 bool scope_declare(Scope *scope, const char *name, const char *text, const char *key, Error *error);
+// Lets expressions call `function` of `data` and one argument by a name. All must outlive the scope.
+typedef double Function(void *data, double argument);
+bool scope_declare_function(Scope *scope, const char *name, Function *function, void *data, const char *key,
+                            Error *error);
 // Works out every constant, so that a wrong one is reported even if nothing uses it.
 bool scope_resolve(Scope *scope, Error *error);
 bool scope_is_used(const Scope *scope, const char *name);

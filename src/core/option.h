@@ -22,9 +22,13 @@ typedef enum {
     OPTION_NAMES,     // Named, without items; none
     OPTION_POINTS,    // Points; none
     OPTION_PATH,      // const char *, made absolute; NULL
+    OPTION_FILE,      // InputFile; zeroed
+    OPTION_TABLES,    // no member: declares functions for every later key
     OPTION_CONSTANTS, // no member: declares names for every later key
     OPTION_SECTION,   // the struct that `table` describes
     OPTION_NAMED,     // Named; none
+    OPTION_INDIRECT,  // a pointer to the struct that `table` describes, so it may hold its own kind; NULL
+    OPTION_LIST,      // List; none
 } OptionType;
 
 typedef struct {
@@ -43,6 +47,18 @@ typedef struct {
     const char **names;
     void *items; // `count` structs that `table` describes
 } Named;
+
+// At least one section.
+typedef struct {
+    int count;
+    void *items; // `count` structs that `table` describes
+} List;
+
+typedef struct {
+    const char *path;
+    const char *bytes; // with a zero after them; they last only while the case is being read
+    size_t length;
+} InputFile;
 
 // The default range is every finite number.
 typedef struct {
@@ -64,14 +80,22 @@ struct Option {
     size_t offset;        // of the member within the section's struct
     const char *fallback; // the default, as YAML; for a type with one entry per axis, that of each entry
     bool required;
-    bool may_be_none; // a section that `none` turns off; its struct starts with `bool enabled`
-    bool optional;    // a section that is off unless the case gives it; its struct starts with `bool enabled`
+    bool may_be_none;    // a section that `none` turns off; its struct starts with `bool enabled`
+    bool optional;       // a section that is off unless the case gives it; its struct starts with `bool enabled`
+    bool one_of;         // a section with exactly one of its keys; its struct starts with that key's `const Option *`
+    bool may_be_uniform; // a vector for which one number stands for every entry
     Range range;
     const char *unit, *help;
     const char *(*choice)(int index); // NULL past the last name
     const Option *table;
     size_t item_size;
+    const char *shorthand; // the key that a bare value in the place of the section is given to
+    const void *kind;      // what choosing this key of a `one_of` section means
     // Why the key does not apply, given the earlier keys of its section; NULL if it does. A key that does not apply is
     // refused, and left out of the filled-in case.
     const char *(*conflict)(const void *section, const Option *option);
+    // Why the key must be given after all, given the earlier keys of its section; NULL if its default will do.
+    const char *(*demand)(const void *section);
+    // Checks the keys of a section, which is at `key`, against each other, and works out what follows from them.
+    bool (*finish)(void *section, const char *key, int dim, Error *error);
 };

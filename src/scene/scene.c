@@ -1,6 +1,8 @@
 #include "scene/scene.h"
 
 #include "core/real.h"
+#include "scene/movement.h"
+#include "scene/space.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,21 +22,122 @@ static const char *axis_name(int index) {
 
 static const char *boundary_type_name(int index) {
     static const char *const names[] = {
-        [BOUNDARY_WALL] = "wall", [BOUNDARY_SLIP] = "slip", [BOUNDARY_STICKY] = "sticky", NULL};
+        [BOUNDARY_WALL] = "wall",     [BOUNDARY_SLIP] = "slip",       [BOUNDARY_STICKY] = "sticky",
+        [BOUNDARY_INFLOW] = "inflow", [BOUNDARY_OUTFLOW] = "outflow", NULL};
     return names[index];
 }
 
-static const char *unless_slip(const void *section, const Option *option) {
+static const char *unless_it_sets_velocity(const void *section, const Option *option) {
     (void)option;
     const Boundary *boundary = section;
-    return boundary->type == BOUNDARY_SLIP ? "a slip wall does not drag the fluid, so it takes no velocity" : NULL;
+    return boundary->type == BOUNDARY_SLIP      ? "a slip wall does not drag the fluid, so it takes no velocity"
+           : boundary->type == BOUNDARY_OUTFLOW ? "the fluid leaves an outflow as it arrives, so it takes no velocity"
+                                                : NULL;
 }
+
+static const char *if_inflow(const void *section) {
+    return ((const Boundary *)section)->type == BOUNDARY_INFLOW ? "an inflow needs its velocity" : NULL;
+}
+
+static const char *unless_outflow(const void *section, const Option *option) {
+    (void)option;
+    return ((const Boundary *)section)->type == BOUNDARY_OUTFLOW
+               ? "scalars leave an outflow as they arrive, so it takes none"
+               : NULL;
+}
+
+static const Option SCALAR_CONDITION_OPTIONS[] = {
+    {"value", OPTION_FORMULA, offsetof(ScalarCondition, value), .help = "Its value there, in x, y, z and t."},
+    {"flux", OPTION_FORMULA, offsetof(ScalarCondition, flux), .unit = "scalar*length/time",
+     .help = "How much enters the fluid per area and time, in x, y, z and t."},
+    {0},
+};
+
+static bool scalar_condition_finish(void *section, const char *key, int dim, Error *error) {
+    (void)dim;
+    const ScalarCondition *condition = section;
+    return !condition->value != !condition->flux || error_at_key(error, key, "give either a value or a flux");
+}
+
+#define HOLDS_SCALAR_CONDITIONS                                                                                        \
+    .table = SCALAR_CONDITION_OPTIONS, .item_size = sizeof(ScalarCondition), .shorthand = "value",                     \
+    .finish = scalar_condition_finish
 
 static const Option BOUNDARY_OPTIONS[] = {
     {"type", OPTION_CHOICE, offsetof(Boundary, type), "wall", .choice = boundary_type_name,
-     .help = "The fluid sticks to a wall or sticky face, and slides along a slip face."},
-    {"velocity", OPTION_FORMULAS, offsetof(Boundary, velocity), "0", .unit = "length/time", .conflict = unless_slip,
-     .help = "How the wall slides in its own plane, in x, y, z and t; the entry across it must be 0."},
+     .help = "The fluid sticks to a wall or sticky face, slides along a slip face, enters by an inflow and leaves by "
+             "an outflow, where the pressure is 0."},
+    {"velocity", OPTION_FORMULAS, offsetof(Boundary, velocity), "0", .unit = "length/time",
+     .conflict = unless_it_sets_velocity, .demand = if_inflow,
+     .help = "In x, y, z and t. An inflow needs it. A wall slides in its own plane, so the entry across it must be 0."},
+    {"scalars", OPTION_NAMED, offsetof(Boundary, scalars), HOLDS_SCALAR_CONDITIONS, .conflict = unless_outflow,
+     .help =
+         "By scalar. One that is not named has no flux through a wall, and enters by an inflow at its initial value."},
+    {0},
+};
+
+static const char *surface_type_name(int index) {
+    static const char *const names[] = {"wall", "sticky", NULL};
+    return names[index];
+}
+
+const Option OBSTACLE_OPTIONS[] = {
+    {"shape", OPTION_INDIRECT, offsetof(Obstacle, shape), .required = true, HOLDS_SHAPES,
+     .help = "The space that it fills."},
+    {"motion", OPTION_INDIRECT, offsetof(Obstacle, motion), HOLDS_MOVEMENT,
+     .help = "How it moves from where its shape is given."},
+    {"type", OPTION_CHOICE, offsetof(Obstacle, surface.type), "wall", .choice = surface_type_name,
+     .help = "The fluid sticks to either."},
+    {"velocity", OPTION_FORMULAS, offsetof(Obstacle, surface.velocity), .unit = "length/time",
+     .help = "How its surface slides, in x, y, z and t, on top of any motion."},
+    {"scalars", OPTION_NAMED, offsetof(Obstacle, surface.scalars), HOLDS_SCALAR_CONDITIONS,
+     .help = "By scalar. One that is not named has no flux through the surface."},
+    {0},
+};
+
+bool obstacle_finish(void *section, const char *key, int dim, Error *error) {
+    (void)key, (void)error;
+    Obstacle *obstacle = section;
+    Boundary *surface = &obstacle->surface;
+    surface->type = surface->type ? BOUNDARY_STICKY : BOUNDARY_WALL; // from its index among an obstacle's types
+    bool slides = false;
+    for (int axis = 0; axis < dim; axis++)
+        slides |= surface->velocity[axis] && !expression_is_zero(surface->velocity[axis]);
+    if (!slides)
+        memset(surface->velocity, 0, sizeof surface->velocity);
+    if (obstacle->motion && isnan(obstacle->motion->rotation.centre.at[0]))
+        obstacle->motion->rotation.centre = obstacle->shape->centre;
+    return true;
+}
+
+static const char *unless_sinh(const void *section, const Option *option) {
+    (void)option;
+    return isnan(((const AxisStretch *)section)->sinh) ? "only sinh is fine about a point" : NULL;
+}
+
+static const Option AXIS_STRETCH_OPTIONS[] = {
+    {"tanh", OPTION_NUMBER, offsetof(AxisStretch, tanh), .range = {EXCLUSIVE, INCLUSIVE, 0, 10},
+     .help = "Fine at both ends: faces lie at tanh(a s)/tanh(a), for s evenly spaced in [-1, 1]."},
+    {"sinh", OPTION_NUMBER, offsetof(AxisStretch, sinh), .range = {EXCLUSIVE, INCLUSIVE, 0, 20},
+     .help = "Fine about one point: the widest cell is about cosh(a) times the narrowest."},
+    {"about", OPTION_NUMBER, offsetof(AxisStretch, about), .unit = "length", .conflict = unless_sinh,
+     .help = "The coordinate where sinh is finest; the axis's low end if absent."},
+    {0},
+};
+
+static bool axis_stretch_finish(void *section, const char *key, int dim, Error *error) {
+    (void)dim;
+    const AxisStretch *stretch = section;
+    return !isnan(stretch->tanh) != !isnan(stretch->sinh) || error_at_key(error, key, "give either tanh or sinh");
+}
+
+#define STRETCHES(axis)                                                                                                \
+    offsetof(Stretch, axes[axis]), .optional = true, .table = AXIS_STRETCH_OPTIONS, .finish = axis_stretch_finish
+
+static const Option STRETCH_OPTIONS[] = {
+    {"x", OPTION_SECTION, STRETCHES(0), .help = "The spacing along x."},
+    {"y", OPTION_SECTION, STRETCHES(1), .help = "The spacing along y."},
+    {"z", OPTION_SECTION, STRETCHES(2), .help = "The spacing along z."},
     {0},
 };
 
@@ -76,10 +179,22 @@ const Option DOMAIN_OPTIONS[] = {
      .help = "The number of cells along each axis."},
     {"periodic", OPTION_CHOICES, offsetof(Domain, periodic), "[]", .choice = axis_name,
      .help = "The axes that wrap round."},
+    {"stretch", OPTION_SECTION, offsetof(Domain, stretch), .optional = true, .table = STRETCH_OPTIONS,
+     .help = "Uneven cells, by axis."},
     {"boundaries", OPTION_SECTION, 0, .table = FACE_OPTIONS,
      .help = "The faces of the axes that are not periodic. Each is a wall at rest unless it says otherwise."},
     {0},
 };
+
+static Stretching domain_stretching(const Domain *domain, int axis) {
+    const AxisStretch *stretch = &domain->stretch.axes[axis];
+    if (!stretch->enabled)
+        return (Stretching){STRETCH_NONE};
+    if (!isnan(stretch->tanh))
+        return stretch_towards_ends(stretch->tanh);
+    const double share = (stretch->about - domain->origin[axis]) / domain->size.length[axis];
+    return stretch_towards_point(stretch->sinh, isnan(share) ? 0 : fmin(fmax(share, 0), 1));
+}
 
 Lattice domain_lattice(const Domain *domain) {
     Lattice lattice = {.dim = domain->size.dim, .cells = {1, 1, 1}};
@@ -88,9 +203,60 @@ Lattice domain_lattice(const Domain *domain) {
         lattice.origin[axis] = domain->origin[axis];
         lattice.spacing[axis] = domain->size.length[axis] / (double)domain->cells[axis];
         lattice.length[axis] = domain->size.length[axis];
+        lattice.stretch[axis] = domain_stretching(domain, axis);
         lattice.periodic[axis] = domain->periodic & 1U << axis;
     }
     return lattice;
+}
+
+static bool validate_stretch(const Domain *domain, int axis, Error *error) {
+    const AxisStretch *stretch = &domain->stretch.axes[axis];
+    const Text key = text_format("domain.stretch.%s", axis_name(axis));
+    if (!stretch->enabled)
+        return true;
+    if (axis >= domain->size.dim)
+        return error_at_key(error, key.text, "a 2D case has no z axis");
+    const double low = domain->origin[axis], high = low + domain->size.length[axis], slack = 1e-12 * (high - low);
+    if (stretch->about < low - slack || stretch->about > high + slack)
+        return error_at_key(error, text_format("%s.about", key.text).text,
+                            "must lie in the domain, from %.15g to %.15g", low, high);
+    const Lattice lattice = domain_lattice(domain);
+    return 1e-3 * lattice_narrowest(&lattice, axis) > DBL_EPSILON * fmax(fabs(low), fabs(high)) ||
+           error_at_key(error, key.text, "makes cells too narrow for coordinates to tell them apart");
+}
+
+static bool validate_face(const Boundary *boundary, int face, Error *error) {
+    const Expression *across = boundary->velocity[face / 2];
+    if (boundary->type != BOUNDARY_INFLOW)
+        return !across || expression_is_zero(across) ||
+               error_at_key(error, expression_key(across),
+                            "a wall slides in its own plane, so the %s entry must be 0; fluid enters by type: inflow",
+                            axis_name(face / 2));
+    const ScalarCondition *conditions = boundary->scalars.items;
+    for (int i = 0; i < boundary->scalars.count; i++)
+        if (conditions[i].flux)
+            return error_at_key(error, expression_key(conditions[i].flux),
+                                "an inflow carries a scalar in at a value, so it takes no flux");
+    return true;
+}
+
+// An obstacle's name starts those of its monitors.
+static bool is_reserved(const char *name) {
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (strcmp(name, face_name(face)) == 0)
+            return true;
+    return strcmp(name, "fluid") == 0 || strcmp(name, "pressure") == 0;
+}
+
+static bool validate_obstacle(const Scene *scene, int index, Error *error) {
+    const Obstacle *obstacle = (const Obstacle *)scene->obstacles.items + index;
+    const char *name = scene->obstacles.names[index];
+    if (is_reserved(name))
+        return error_at_key(error, text_format("obstacles.%s", name).text,
+                            "'%s' already names monitors; choose another name", name);
+    return shape_validate(obstacle->shape, domain_bounds(&scene->domain), error) &&
+           (!obstacle->motion ||
+            movement_at(obstacle->motion, 0, domain_longest(&scene->domain), &(Kinematics){0}, error));
 }
 
 bool scene_validate(const Scene *scene, Error *error) {
@@ -106,11 +272,22 @@ bool scene_validate(const Scene *scene, Error *error) {
     for (int axis = 0; axis < lattice.dim; axis++)
         if (scene->gravity[axis] && expression_variables(scene->gravity[axis]) & USES_SPACE)
             return error_at_key(error, "gravity", "is the same everywhere, so it may use t but not x, y or z");
-    for (int face = 0; face < FACE_COUNT; face++) {
-        const Expression *across = domain->boundaries[face].velocity[face / 2];
-        if (across && !expression_is_zero(across))
-            return error_at_key(error, expression_key(across),
-                                "a wall slides in its own plane, so the %s entry must be 0", axis_name(face / 2));
-    }
+    for (int axis = 0; axis < 3; axis++)
+        if (!validate_stretch(domain, axis, error))
+            return false;
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (!validate_face(&domain->boundaries[face], face, error))
+            return false;
+    for (int i = 0; i < scene->obstacles.count; i++)
+        if (!validate_obstacle(scene, i, error))
+            return false;
     return true;
+}
+
+void scene_destroy(Scene *scene) {
+    Obstacle *obstacles = scene->obstacles.items;
+    for (int i = 0; i < scene->obstacles.count; i++) {
+        shape_destroy(obstacles[i].shape);
+        movement_destroy(obstacles[i].motion);
+    }
 }

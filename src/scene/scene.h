@@ -1,4 +1,4 @@
-// What every model shares: the domain, its boundaries and gravity.
+// What every model shares: the domain, its boundaries, obstacles and gravity.
 #pragma once
 
 #include "core/option.h"
@@ -15,7 +15,7 @@ typedef struct {
 // A face of the domain, or the surface of an obstacle.
 typedef struct {
     int type;
-    Expression *velocity[3]; // NULL on slip and outflow faces, and on a face that does not exist
+    Expression *velocity[3]; // NULL on slip, outflow and missing faces, and on an obstacle if it is zero
     Named scalars;           // of ScalarCondition
 } Boundary;
 
@@ -28,11 +28,23 @@ typedef struct {
 // Face 2 * axis is the low end of an axis, and the next is its high end.
 enum { FACE_COUNT = 6 };
 
+// One of the two strengths is given; the other is NaN.
+typedef struct {
+    bool enabled;
+    double tanh, sinh, about;
+} AxisStretch;
+
+typedef struct {
+    bool enabled;
+    AxisStretch axes[3];
+} Stretch;
+
 typedef struct {
     Size size;
     double origin[3];
     int64_t cells[3];
     unsigned periodic; // a bit for each axis
+    Stretch stretch;
     Boundary boundaries[FACE_COUNT];
 } Domain;
 
@@ -43,10 +55,14 @@ typedef struct {
     int64_t seed;
 } Scene;
 
-extern const Option DOMAIN_OPTIONS[];
+extern const Option DOMAIN_OPTIONS[], OBSTACLE_OPTIONS[];
+// The `finish` of an obstacle's section.
+bool obstacle_finish(void *section, const char *key, int dim, Error *error);
 
 // The checks that span several keys.
 bool scene_validate(const Scene *scene, Error *error);
+// Also of one that was read in part.
+void scene_destroy(Scene *scene);
 
 Lattice domain_lattice(const Domain *domain);
 // Whether the face exists, open or not.

@@ -9,6 +9,8 @@ static const double SHARE_OF_RANGE = 0.05;
 static const double SHARE_OF_BEND = 0.0125;
 // A jump never fits the allowance; it is crossed with a step this much shorter than the stable one.
 static const double SHORTEST_SHARE = 1e-6;
+// A rate may always change by this much, which is far above its noise.
+static const double SHARE_OF_RATE = 1e-3;
 
 enum { SURVEY_POINTS = 4096, TIMES_PER_POINT = 12, TIMES_PER_STEP = 6, STEPS_PER_HORIZON = 100 };
 
@@ -37,14 +39,15 @@ static double next_mark(double time, double horizon) {
 
 // One point's values over an interval.
 typedef struct {
-    Expression *expression;
+    Signal signal;
     const double *point;
     double start, length, first, last, lowest, highest, bend;
 } Trace;
 
 // Values that are not finite are reported elsewhere.
 static double look(Trace *trace, double fraction) {
-    const double value = expression_evaluate(trace->expression, trace->point, trace->start + trace->length * fraction);
+    const double value =
+        trace->signal.value(trace->signal.source, trace->point, trace->start + trace->length * fraction);
     if (isfinite(value)) {
         trace->lowest = fmin(trace->lowest, value);
         trace->highest = fmax(trace->highest, value);
@@ -54,8 +57,8 @@ static double look(Trace *trace, double fraction) {
 }
 
 // Looks at `count` times that include both ends of the interval.
-static Trace trace_at(Expression *expression, const double point[3], double start, double length, int count) {
-    Trace trace = {expression, point, start, length, NAN, NAN, INFINITY, -INFINITY};
+static Trace trace_at(Signal signal, const double point[3], double start, double length, int count) {
+    Trace trace = {signal, point, start, length, NAN, NAN, INFINITY, -INFINITY};
     trace.first = look(&trace, 0);
     trace.last = look(&trace, 1);
     for (int i = 2; i < count; i++)
@@ -66,7 +69,7 @@ static Trace trace_at(Expression *expression, const double point[3], double star
 static Spread spread(const Variation *variation, double start, double length) {
     Spread widest = {0};
     for (int point = 0; point < variation->point_count; point++) {
-        Trace trace = trace_at(variation->expression, variation->points[point], start, length, TIMES_PER_STEP);
+        Trace trace = trace_at(variation->signal, variation->points[point], start, length, TIMES_PER_STEP);
         for (double mark = start; (mark = next_mark(mark, variation->horizon)) < start + length;)
             look(&trace, (mark - start) / length);
         widest = (Spread){fmax(widest.range, trace.highest - trace.lowest),
@@ -83,7 +86,7 @@ static void choose_points(Variation *variation, const double low[3], const doubl
         double point[3];
         for (int axis = 0; axis < 3; axis++)
             point[axis] = low[axis] + (high[axis] - low[axis]) * scatter(i + 1, axis);
-        const Trace trace = trace_at(variation->expression, point, 0, variation->horizon, TIMES_PER_POINT);
+        const Trace trace = trace_at(variation->signal, point, 0, variation->horizon, TIMES_PER_POINT);
         const double range = fmax(trace.highest - trace.lowest, 0);
         if (range >= liveliest[i % WATCHED_POINTS]) {
             liveliest[i % WATCHED_POINTS] = range;
@@ -97,11 +100,22 @@ static double allowance(Spread spread) {
     return SHARE_OF_RANGE * spread.range + 1e-9 * spread.peak;
 }
 
+static double evaluate(void *expression, const double point[3], double time) {
+    return expression_evaluate(expression, point, time);
+}
+
 Variation variation_create(Expression *expression, const double low[3], const double high[3], double horizon) {
-    Variation variation = {.expression = expression, .point_count = 1, .horizon = horizon};
+    Variation variation = {.signal = {evaluate, expression}, .point_count = 1, .horizon = horizon};
     if (expression_variables(expression) & USES_SPACE)
         choose_points(&variation, low, high);
     variation.allowance = allowance(spread(&variation, 0, horizon));
+    return variation;
+}
+
+Variation variation_of_rate(Signal rate, double horizon) {
+    Variation variation = {.signal = rate, .point_count = 1, .horizon = horizon};
+    const Spread whole = spread(&variation, 0, horizon);
+    variation.allowance = allowance(whole) + SHARE_OF_RATE * whole.peak;
     return variation;
 }
 

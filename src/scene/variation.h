@@ -6,9 +6,14 @@
 
 enum { WATCHED_POINTS = 16 };
 
+typedef struct {
+    double (*value)(void *source, const double point[3], double time);
+    void *source;
+} Signal;
+
 // The same on every rank, and a function of the case alone.
 typedef struct {
-    Expression *expression;
+    Signal signal;
     int point_count;
     double points[WATCHED_POINTS][3];
     double horizon;
@@ -17,6 +22,8 @@ typedef struct {
 
 // Surveys the expression over a region and from time zero to `horizon`.
 Variation variation_create(Expression *expression, const double low[3], const double high[3], double horizon);
+// The same for a rate that is the same everywhere, and noisy from being taken by differences.
+Variation variation_of_rate(Signal rate, double horizon);
 
 // The longest step from `time`, up to `dt`, over which the value stays within its allowance.
 double variation_limit(const Variation *variation, double time, double dt);

@@ -7,14 +7,21 @@
 
 static const double FIXED_BYTES_PER_RANK = 50e6;
 
-// Read in this order: constants and the domain's dimension are needed by what follows.
+// Read in this order: tables, constants and the domain's dimension are needed by what follows.
 const Option CASE_OPTIONS[] = {
+    {"tables", OPTION_TABLES,
+     .help = "CSV files of two columns that expressions call by name, as in tide(t). Linear between rows, and constant "
+             "past the ends."},
     {"constants", OPTION_CONSTANTS, .help = "Names that any expression may use. They may use each other, and pi."},
     {"domain", OPTION_SECTION, offsetof(Settings, scene.domain), .required = true, .table = DOMAIN_OPTIONS,
      .help = "The box, its cells and its boundaries."},
     {"gravity", OPTION_FORMULAS, offsetof(Settings, scene.gravity), .unit = "length/time^2",
      .help = "The same everywhere, so it may use only t. Hydrostatic pressure balances it, so it does not move a fluid "
              "of one density."},
+    {"seed", OPTION_INTEGER, offsetof(Settings, scene.seed), "0", .range = AT_LEAST(0),
+     .help = "Picks the random numbers."},
+    {"obstacles", OPTION_NAMED, offsetof(Settings, scene.obstacles), .table = OBSTACLE_OPTIONS,
+     .item_size = sizeof(Obstacle), .finish = obstacle_finish, .help = "Solids in the box, fixed or moving."},
     {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
      .help = "An earlier run to start from."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .required = true, .table = FLUID_OPTIONS,
@@ -57,6 +64,28 @@ static void keep_petsc_arguments(Case *loaded, const slurry_case *source) {
     loaded->settings.pressure.petsc_argument_count = source->petsc_argument_count;
 }
 
+typedef struct {
+    Inputs *inputs;
+    Team *team;
+} Fetcher;
+
+static bool fetch(void *context, Node *node, const char *key, InputFile *file, Error *error) {
+    const Fetcher *fetcher = context;
+    return inputs_read(fetcher->inputs, fetcher->team, node, key, file, error);
+}
+
+static bool read_settings(Case *loaded, Team *team, Error *error) {
+    Path folder = path_folder(loaded->path), absolute;
+    if (realpath(folder.text, absolute.text))
+        folder = absolute;
+    const FileSource files = {folder.text, fetch, &(Fetcher){&loaded->inputs, team}};
+    const bool is_read =
+        settings_read(loaded->root, files, CASE_OPTIONS, &loaded->settings, &loaded->arena, loaded->scope, error);
+    if (team->rank != 0)
+        inputs_forget_contents(&loaded->inputs);
+    return is_read;
+}
+
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {
     *loaded = (Case){.scope = scope_create()};
     loaded->path = arena_copy_text(&loaded->arena, source->path);
@@ -69,18 +98,28 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     keep_petsc_arguments(loaded, source);
 
     Settings *settings = &loaded->settings;
-    Path folder = path_folder(loaded->path), absolute;
-    if (realpath(folder.text, absolute.text))
-        folder = absolute;
-    return settings_read(loaded->root, folder.text, CASE_OPTIONS, settings, &loaded->arena, loaded->scope, error) &&
-           scene_validate(&settings->scene, error) && time_settings_validate(&settings->time, error) &&
+    return read_settings(loaded, team, error) && scene_validate(&settings->scene, error) &&
+           time_settings_validate(&settings->time, error) &&
            output_validate(&settings->output, case_fluid(loaded), error) &&
            fluid_plan(case_fluid(loaded), ranks, &loaded->fluid_plan, error);
 }
 
 void case_destroy(Case *loaded) {
+    scene_destroy(&loaded->settings.scene);
+    inputs_destroy(&loaded->inputs);
     scope_destroy(loaded->scope);
     arena_free(&loaded->arena);
+}
+
+char *case_store(Case *loaded, const char *folder, const char *header, Error *error) {
+    if (!inputs_copy(&loaded->inputs, folder, &loaded->arena, error))
+        return NULL;
+    inputs_forget_contents(&loaded->inputs);
+    Buffer text = {0};
+    buffer_print(&text, "%s", header);
+    document_emit(loaded->root, &text);
+    inputs_note(&loaded->inputs, &text);
+    return text.bytes;
 }
 
 bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error) {

@@ -5,6 +5,7 @@
 #include "grid/fluid.h"
 #include "io/case/document.h"
 #include "sim/initial.h"
+#include "sim/inputs.h"
 #include "sim/output.h"
 #include "sim/saving.h"
 #include "slurry.h"
@@ -27,6 +28,7 @@ typedef struct {
     Arena arena;
     Scope *scope;
     Node *root; // with the defaults filled in
+    Inputs inputs;
     Settings settings;
     FluidPlan fluid_plan;
 } Case;
@@ -34,6 +36,10 @@ typedef struct {
 // Collective: rank 0 reads the file for all. Call case_destroy() whether or not it succeeds.
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error);
 void case_destroy(Case *loaded);
+
+// For rank 0, once. Copies the inputs into a run's folder, and returns the filled-in case that names the copies, for
+// the caller to free; NULL on failure.
+char *case_store(Case *loaded, const char *folder, const char *header, Error *error);
 
 // Collective. The file that the run starts from, as initial_find() gives it; empty if there is none.
 bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error);

@@ -205,6 +205,10 @@ bool folder_check(const Folder *folder, Error *error) {
         if (file_is_same(inside(folder, name).text, folder->case_path))
             error_set(error, STATUS_INPUT, "the run would write over its own case, %s; choose another folder with -o",
                       inside(folder, name).text);
+        else if (inputs_include(folder->inputs, inside(folder, name).text) ||
+                 inputs_include(folder->inputs, path_partial(inside(folder, name).text).text))
+            error_set(error, STATUS_INPUT, "the run would write over its input %s; choose another folder with -o",
+                      inside(folder, name).text);
         else if (!may_write(folder, own, name))
             error_set(
                 error, STATUS_INPUT,
@@ -228,7 +232,7 @@ bool folder_claim(Folder *folder, Error *error) {
 static bool remove_all(const Folder *folder, json_t *names, Error *error) {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const Path path = inside(folder, json_string_value(json_array_get(names, i)));
-        if (!file_is_same(path.text, folder->case_path))
+        if (!file_is_same(path.text, folder->case_path) && !inputs_include(folder->inputs, path.text))
             file_remove(path.text, error);
     }
     json_decref(names);
@@ -256,9 +260,11 @@ bool folder_rewind(Folder *folder, int64_t step, double time, int64_t snapshot_c
     for (size_t i = 0; i < json_array_size(folder->files) && error->status == STATUS_OK; i++) {
         const char *name = json_string_value(json_array_get(folder->files, i));
         const Path path = inside(folder, name);
-        if (file_exists(path.text) && matches("*.xdmf", name))
+        if (!file_exists(path.text) || inputs_include(folder->inputs, path.text))
+            continue;
+        if (matches("*.xdmf", name))
             xdmf_rewind(path.text, time, error);
-        else if (file_exists(path.text) && fnmatch("*.csv", name, 0) == 0)
+        else if (fnmatch("*.csv", name, 0) == 0)
             csv_rewind(path.text, time, error);
     }
     json_array_clear(names);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/file.h"
+#include "sim/inputs.h"
 
 #include <jansson.h>
 
@@ -17,6 +18,7 @@ typedef enum {
 typedef struct {
     Path path;
     const char *case_path;
+    const Inputs *inputs;
     FolderUse use;
     json_t *files;   // what the run writes, relative to the folder and apart from numbered files
     json_t *earlier; // the report of the run before; NULL if there is none

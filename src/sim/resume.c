@@ -20,8 +20,10 @@ static bool same_apart_from_spaces(const char *a, const char *b) {
     }
 }
 
-// A project's folder may have moved, so of a path only the last name counts.
+// A project's folder may have moved, so of a path only the last name counts. An input is known by its contents.
 static bool same_scalar(const Node *present, const char *earlier) {
+    if (present->is_input)
+        return true;
     if (present->is_path)
         return strcmp(path_last_name(present->text).text, path_last_name(earlier).text) == 0;
     char *present_end, *earlier_end;
@@ -39,11 +41,11 @@ static Text describe(const Node *node) {
     return text;
 }
 
+static const char ADVICE[] = "--resume takes changes only in time, pressure, output and checkpoint; for others, use "
+                             "--overwrite, or initial.from with another folder";
+
 static bool refuse_change(const char *key, const Node *present, const Node *earlier, Error *error) {
-    return error_at_key(error, key,
-                        "was %s and is now %s. --resume takes changes only in time, pressure, output and checkpoint; "
-                        "for others, use --overwrite, or initial.from with another folder",
-                        describe(earlier).text, describe(present).text);
+    return error_at_key(error, key, "was %s and is now %s. %s", describe(earlier).text, describe(present).text, ADVICE);
 }
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error);
@@ -68,8 +70,9 @@ static bool compare(const char *key, const Node *present, const Node *earlier, E
     if (present->kind == NODE_MAP)
         return compare_maps(key, present, earlier, error);
     bool same = present->kind == NODE_SCALAR ? same_scalar(present, earlier->text) : present->count == earlier->count;
+    int index = 0;
     for (const Node *a = present->first, *b = earlier->first; same && a; a = a->next, b = b->next)
-        same = compare(key, a, b, a->kind == NODE_MAP ? error : &(Error){0});
+        same = compare(text_format("%s[%d]", key, index++).text, a, b, a->kind == NODE_MAP ? error : &(Error){0});
     return same || refuse_change(key, present, earlier, error);
 }
 
@@ -78,6 +81,10 @@ bool resume_check_case(const Case *present, const char *earlier, const char *sou
     const Node *root = document_parse(&arena, earlier, strlen(earlier), source, true, error);
     const bool same = root && compare("", present->root, root, error);
     arena_free(&arena);
+    const Input *changed = same ? inputs_find_changed(&present->inputs, earlier) : NULL;
+    if (changed)
+        return error_at_key(error, changed->key, "%s has other contents than the run began with. %s",
+                            changed->file.path, ADVICE);
     return same;
 }
 

@@ -131,10 +131,12 @@ static bool open_files(slurry_simulation *simulation, const slurry_output *outpu
                        Error *error) {
     Team *team = &simulation->team;
     const Folder *folder = &simulation->folder;
-    if (team->rank == 0)
-        prepare_folder(simulation, search, error);
+    if (team->rank == 0 && prepare_folder(simulation, search, error))
+        simulation->case_text = case_store(&simulation->source, folder->path.text, FILLED_CASE_HEADER, error);
     if (!team_agree(team, error))
         return false;
+    size_t length = team->rank == 0 ? strlen(simulation->case_text) + 1 : 0;
+    simulation->case_text = team_share(team, simulation->case_text, &length);
     simulation->report = report_create(&simulation->source, output, folder, team, simulation->clock.steps);
     if (!report_write(&simulation->report, &simulation->model, &simulation->clock, REPORT_RUNNING, NULL, error))
         return false;
@@ -171,10 +173,7 @@ static bool check_request(const slurry_simulation *simulation, const slurry_outp
 }
 
 bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error) {
-    Buffer text = {0};
-    buffer_print(&text, "%s", FILLED_CASE_HEADER);
-    document_emit(simulation->source.root, &text);
-    simulation->case_text = text.bytes;
+    simulation->folder.inputs = &simulation->source.inputs;
     simulation->output = (Output){&simulation->source.settings.output, case_fluid(&simulation->source),
                                   simulation->folder.path.text, &simulation->team, &simulation->model};
     declare_state(simulation);

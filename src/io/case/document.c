@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -81,14 +82,21 @@ bool document_override(Arena *arena, Node *root, const char *assignment, Error *
 
 // The deepest node on the way to a dotted key that the user wrote.
 static const Node *nearest_written(const Node *node, const char *key) {
+    if (key[0] == '[') {
+        char *end = NULL;
+        const Node *item = node->first;
+        for (long index = strtol(key + 1, &end, 10); item && index > 0; index--)
+            item = item->next;
+        return item && *end == ']' ? nearest_written(item, end + 1 + (end[1] == '.')) : node;
+    }
     for (const Node *child = node->first; child; child = child->next) {
         const size_t length = child->key ? strlen(child->key) : 0;
         if (!length || !child->source || strncmp(child->key, key, length) != 0)
             continue;
         if (key[length] == '\0')
             return child;
-        if (key[length] == '.')
-            return nearest_written(child, key + length + 1);
+        if (key[length] == '.' || key[length] == '[')
+            return nearest_written(child, key + length + (key[length] == '.'));
     }
     return node;
 }
@@ -113,8 +121,10 @@ static int add_scalar(yaml_document_t *document, const char *text) {
 static int add_node(yaml_document_t *document, const Node *node) {
     if (node->kind == NODE_SCALAR)
         return add_scalar(document, node->text);
+    const bool lists_sections = node->first && node->first->kind == NODE_MAP;
+    const yaml_sequence_style_t list_style = lists_sections ? YAML_BLOCK_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE;
     const int id = node->kind == NODE_MAP ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE)
-                                          : yaml_document_add_sequence(document, NULL, YAML_FLOW_SEQUENCE_STYLE);
+                                          : yaml_document_add_sequence(document, NULL, list_style);
     for (const Node *child = node->first; child; child = child->next) {
         const int value = add_node(document, child);
         if (node->kind == NODE_MAP)

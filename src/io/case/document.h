@@ -22,6 +22,7 @@ struct Node {
     const char *source; // a file's name or a --set argument; NULL for a default
     int line;           // 0 outside a file
     bool is_path;
+    bool is_input; // a path whose contents are part of the case
     int count;
     Node *first, *last, *next;
 };
@@ -34,7 +35,8 @@ bool document_override(Arena *arena, Node *root, const char *assignment, Error *
 
 void document_emit(const Node *root, Buffer *buffer);
 
-// Puts the source, line and key in front of the message of an error that names a key.
+// Puts the source, line and key in front of the message of an error that names a key, such as
+// `shape.union[0].box`.
 void document_locate(const Node *root, Error *error);
 
 Node *node_create(Arena *arena, NodeKind kind, const char *key, const char *text);

@@ -11,18 +11,28 @@ const Option *reference_find_option(const Option *table, const char *key) {
 
 // What a key of the option's table is prefixed with.
 static Text inner_prefix(const char *prefix, const Option *option) {
-    return text_format("%s%s.%s", prefix, option->key, option->type == OPTION_NAMED ? "NAME." : "");
+    return text_format("%s%s%s.", prefix, option->key,
+                       option->type == OPTION_NAMED  ? ".NAME"
+                       : option->type == OPTION_LIST ? "[N]"
+                                                     : "");
 }
 
 Text reference_find_key(const Option *table, const char *word) {
     if (reference_find_option(table, word))
         return text_format("%s", word);
     for (const Option *option = table; option && option->key; option++) {
-        const Text inner = reference_find_key(option->table, word);
+        const Text inner = reference_find_key(option->table == table ? NULL : option->table, word);
         if (inner.text[0])
             return text_format("%s%s", inner_prefix("", option).text, inner.text);
     }
     return (Text){""};
+}
+
+bool reference_is_recursive(const Option *option) {
+    for (const Option *child = option->table; child && child->key; child++)
+        if (child->table == option->table)
+            return true;
+    return false;
 }
 
 bool reference_is_per_axis(const Option *option) {
@@ -46,6 +56,13 @@ Text reference_choices(const Option *option) {
     return text;
 }
 
+Text reference_keys(const Option *table) {
+    Text text = {""};
+    for (const Option *option = table; option->key; option++)
+        text_append(&text, "%s%s", option == table ? "" : ", ", option->key);
+    return text;
+}
+
 static Text describe_value(const Option *option) {
     static const char *const types[] = {
         [OPTION_NUMBER] = "number",
@@ -64,13 +81,24 @@ static Text describe_value(const Option *option) {
         [OPTION_CONSTANTS] = "named numbers",
         [OPTION_SECTION] = "section",
         [OPTION_NAMED] = "named sections",
+        [OPTION_FILE] = "path",
+        [OPTION_TABLES] = "named paths",
+        [OPTION_INDIRECT] = "section",
+        [OPTION_LIST] = "list of sections",
     };
     const Text range = reference_range(option->range);
-    return text_format("%s%s%s%s%s", types[option->type], option->choice ? reference_choices(option).text : "",
-                       option->optional      ? ", off unless given"
-                       : option->may_be_none ? ", or none"
-                                             : "",
-                       range.text[0] ? ", " : "", range.text);
+    Text text = text_format("%s%s", types[option->type], option->choice ? reference_choices(option).text : "");
+    if (option->one_of)
+        text_append(&text, " with one key");
+    if (option->shorthand)
+        text_append(&text, ", or just the %s", option->shorthand);
+    if (option->may_be_uniform)
+        text_append(&text, ", or one for all");
+    if (option->optional || option->may_be_none)
+        text_append(&text, "%s", option->optional ? ", off unless given" : ", or none");
+    if (range.text[0])
+        text_append(&text, ", %s", range.text);
+    return text;
 }
 
 static void print_option(FILE *stream, const char *key, const Option *option, const char *help, ReferenceStyle style) {
@@ -95,8 +123,9 @@ static void print_tree(FILE *stream, const char *prefix, const Option *option, R
     const Text inner = inner_prefix(prefix, option);
     const Option *model = NULL; // siblings that share a table, as the six faces do, list it once
     for (const Option *child = option->table; child && child->key; child++) {
-        if (model && child->table && child->table == model->table) {
-            const Text help = text_format("%s Its keys are those of %s.", child->help, model->key);
+        const Option *alike = child->table == option->table ? option : model;
+        if (alike && child->table && child->table == alike->table) {
+            const Text help = text_format("%s Its keys are those of %s.", child->help, alike->key);
             print_option(stream, text_format("%s%s", inner.text, child->key).text, child, help.text, style);
         } else {
             print_tree(stream, inner.text, child, style);
@@ -110,6 +139,7 @@ static const Option *descend(const Option *option, const char *section, Text *pr
     Text path = text_format("%s", section);
     char *rest = NULL;
     for (char *word = strtok_r(path.text, ".", &rest); word; word = strtok_r(NULL, ".", &rest)) {
+        word[strcspn(word, "[")] = '\0'; // any item of a list
         const Option *inner = reference_find_option(option->table, word);
         if (!inner && option->type == OPTION_NAMED)
             continue; // the user's own name

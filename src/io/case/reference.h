@@ -9,10 +9,13 @@
 const Option *reference_find_option(const Option *table, const char *key);
 // The dotted key of the first option called `word` at any depth; empty if there is none.
 Text reference_find_key(const Option *table, const char *word);
+// Whether the option's table holds options with that same table, as the parts of a shape are shapes.
+bool reference_is_recursive(const Option *option);
 bool reference_is_per_axis(const Option *option);
 
 Text reference_range(Range range);            // "above 0 and at most 1"
 Text reference_choices(const Option *option); // "wall, slip, sticky"
+Text reference_keys(const Option *table);     // "center, radius"
 
 typedef enum { REFERENCE_TEXT, REFERENCE_MARKDOWN, REFERENCE_JSON_SCHEMA } ReferenceStyle;
 

@@ -34,22 +34,53 @@ static json_t *choice_schema(const Option *option) {
     return json_pack("{so}", "enum", names);
 }
 
-static json_t *option_schema(const Option *option);
+static json_t *option_schema(const Option *option, json_t *definitions);
 
-static json_t *section_schema(const Option *section) {
+static json_t *keys_schema(const Option *section, json_t *definitions) {
     json_t *properties = json_object(), *required = json_array();
     for (const Option *option = section->table; option->key; option++) {
-        json_object_set_new(properties, option->key, option_schema(option));
+        json_object_set_new(properties, option->key, option_schema(option, definitions));
         if (option->required && !option->conflict)
             json_array_append_new(required, json_string(option->key));
     }
     json_t *schema = map_schema(json_false());
     json_object_set_new(schema, "properties", properties);
     json_object_set_new(schema, "required", required);
+    if (section->one_of)
+        json_object_update_new(schema,
+                               json_pack("{ss si si}", "type", "object", "minProperties", 1, "maxProperties", 1));
+    return schema;
+}
+
+// A table that holds itself is defined once, under the name of its first key.
+static json_t *recursive_schema(const Option *section, json_t *definitions) {
+    const Text name = text_format("%s_or_other", section->table->key);
+    if (!json_object_get(definitions, name.text)) {
+        json_object_set_new(definitions, name.text, json_null());
+        json_object_set_new(definitions, name.text, keys_schema(section, definitions));
+    }
+    // Draft 7 ignores what stands beside a reference, as the description would.
+    return json_pack("{s[{ss+}]}", "allOf", "$ref", "#/definitions/", name.text);
+}
+
+static json_t *section_schema(const Option *section, json_t *definitions) {
+    json_t *schema = (reference_is_recursive(section) ? recursive_schema : keys_schema)(section, definitions);
+    if (section->shorthand)
+        return json_pack("{s[oo]}", "anyOf", schema,
+                         option_schema(reference_find_option(section->table, section->shorthand), definitions));
     return section->may_be_none ? json_pack("{s[o{ss}]}", "anyOf", schema, "const", "none") : schema;
 }
 
-static json_t *value_schema(const Option *option) {
+static json_t *vector_schema(const Option *option) {
+    json_t *schema = per_axis_schema(number_schema(option, "number"));
+    return option->may_be_uniform ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number")) : schema;
+}
+
+static json_t *path_schema(void) {
+    return json_pack("{s[ss]}", "type", "string", "number");
+}
+
+static json_t *value_schema(const Option *option, json_t *definitions) {
     switch (option->type) {
     case OPTION_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
@@ -67,37 +98,45 @@ static json_t *value_schema(const Option *option) {
     case OPTION_SIZE:
     case OPTION_VECTOR:
     case OPTION_FORMULAS:
-        return per_axis_schema(number_schema(option, "number"));
+        return vector_schema(option);
     case OPTION_COUNTS:
         return per_axis_schema(number_schema(option, "integer"));
     case OPTION_POINTS:
         return list_schema(per_axis_schema(number_schema(option, "number")));
     case OPTION_PATH:
-        return json_pack("{s[ss]}", "type", "string", "number");
+    case OPTION_FILE:
+        return path_schema();
+    case OPTION_TABLES:
+        return map_schema(path_schema());
+    case OPTION_LIST:
+        return list_schema(section_schema(option, definitions));
     case OPTION_CONSTANTS:
         return map_schema(number_schema(option, "number"));
     case OPTION_NAMED:
-        return map_schema(section_schema(option));
+        return map_schema(section_schema(option, definitions));
     case OPTION_SECTION:
+    case OPTION_INDIRECT:
         break;
     }
-    return section_schema(option);
+    return section_schema(option, definitions);
 }
 
-static json_t *option_schema(const Option *option) {
+static json_t *option_schema(const Option *option, json_t *definitions) {
     Text description = text_format("%s", option->help);
     if (option->unit)
         text_append(&description, " Unit: %s.", option->unit);
     if (option->fallback)
         text_append(&description, " Default: %s.", option->fallback);
-    json_t *schema = value_schema(option);
+    json_t *schema = value_schema(option, definitions);
     json_object_set_new(schema, "description", json_string(description.text));
     return schema;
 }
 
 void schema_print(FILE *stream, const Option *option) {
     json_t *schema = json_pack("{ss}", "$schema", "http://json-schema.org/draft-07/schema#");
-    json_object_update_new(schema, option_schema(option));
+    json_t *definitions = json_object();
+    json_object_update_new(schema, option_schema(option, definitions));
+    json_object_set_new(schema, "definitions", definitions);
     json_dumpf(schema, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', stream);
     json_decref(schema);

@@ -1,6 +1,7 @@
 #include "io/case/settings.h"
 
 #include "io/case/reference.h"
+#include "io/input/table.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,7 +14,7 @@ typedef struct {
     Arena *arena;
     Scope *scope;
     const Option *root_table;
-    const char *folder; // of the case
+    FileSource files;
     const Node *constants;
     int dim;
     Error *error;
@@ -134,6 +135,12 @@ static bool read_per_axis(Reader *reader, const Value *value, Read *read, size_t
 }
 
 static bool read_vector(Reader *reader, const Value *value) {
+    Node *node = value->node;
+    if (value->option->may_be_uniform && node->kind == NODE_SCALAR) {
+        node->kind = NODE_LIST;
+        for (int axis = 0; axis < reader->dim; axis++)
+            node_append(node, node_create(reader->arena, NODE_SCALAR, NULL, node->text));
+    }
     return read_per_axis(reader, value, read_number, sizeof(double));
 }
 
@@ -188,10 +195,18 @@ static bool read_path(Reader *reader, const Value *value) {
     if (node->kind != NODE_SCALAR || is_empty(node))
         return refuse(reader, value, "a path");
     if (node->text[0] != '/')
-        node->text = arena_copy_text(reader->arena, path_format("%s/%s", reader->folder, node->text).text);
+        node->text = arena_copy_text(reader->arena, path_format("%s/%s", reader->files.folder, node->text).text);
     node->is_path = true;
     *(const char **)value->member = node->text;
     return true;
+}
+
+static bool read_file(Reader *reader, const Value *value) {
+    InputFile *file = value->member;
+    value->node->is_input = true;
+    return read_path(reader, &(Value){value->option, value->node, value->key, &file->path}) &&
+           reader->files.read(reader->files.context, value->node, arena_copy_text(reader->arena, value->key), file,
+                              reader->error);
 }
 
 // A heading with nothing under it is an empty section.
@@ -216,23 +231,43 @@ static bool read_constants(Reader *reader, const Value *value) {
     return scope_resolve(reader->scope, reader->error);
 }
 
+static double look_up(void *table, double argument) {
+    return table_value(table, argument);
+}
+
+static bool read_tables(Reader *reader, const Value *value) {
+    if (!expect_map(reader, value))
+        return false;
+    for (Node *child = value->node->first; child; child = child->next) {
+        const char *key = arena_copy_text(reader->arena, key_within(value->key, child->key).text);
+        Table *table = arena_allocate(reader->arena, 1, sizeof(Table));
+        InputFile file;
+        if (!scope_declare_function(reader->scope, child->key, look_up, table, key, reader->error) ||
+            !read_file(reader, &(Value){value->option, child, key, &file}))
+            return false;
+        Error cause = {0};
+        if (!table_parse(file.path, file.bytes, file.length, reader->arena, table, &cause))
+            return error_at_key(reader->error, key, "%s", cause.message);
+    }
+    return true;
+}
+
 static bool refuse_unknown_key(Reader *reader, const Option *table, const char *section, const char *word) {
     const Text key = key_within(section, word);
     Spelling spelling = {.word = word};
-    Text valid = {""};
-    for (const Option *option = table; option->key; option++) {
+    for (const Option *option = table; option->key; option++)
         spelling_consider(&spelling, option->key);
-        text_append(&valid, "%s%s", option == table ? "" : ", ", option->key);
-    }
     if (strchr(word, ':'))
         return error_at_key(reader->error, key.text, "unknown key; YAML needs a space after a colon");
-    const Text elsewhere = reference_find_key(reader->root_table, word);
+    const Text below = reference_find_key(table, word);
+    const Text elsewhere =
+        below.text[0] ? key_within(section, below.text) : reference_find_key(reader->root_table, word);
     if (elsewhere.text[0] && spelling.distance > 0.25)
         return error_at_key(reader->error, key.text, "unknown key here; did you mean '%s'?", elsewhere.text);
     if (spelling_is_close(&spelling))
         return error_at_key(reader->error, key.text, "unknown key; did you mean '%s'?", spelling.nearest);
     return error_at_key(reader->error, key.text, "unknown key; the nearest is '%s', of %s", spelling.nearest,
-                        valid.text);
+                        reference_keys(table).text);
 }
 
 static bool has_only_known_keys(Reader *reader, const Value *section) {
@@ -290,6 +325,9 @@ static bool read_option(Reader *reader, const Value *section, const Option *opti
         return error_at_key(reader->error, key.text, "%s", conflict);
     if (!conflict && !value.node && option->required)
         return error_at_key(reader->error, key.text, "this key is missing. %s", option->help);
+    const char *demand = !conflict && !value.node && option->demand ? option->demand(section->member) : NULL;
+    if (demand)
+        return error_at_key(reader->error, key.text, "this key is missing; %s", demand);
     if (!conflict && !value.node && (value.node = default_node(reader, option)))
         node_append(section->node, value.node);
     if (value.node)
@@ -298,20 +336,67 @@ static bool read_option(Reader *reader, const Value *section, const Option *opti
     return true;
 }
 
+static bool read_all_keys(Reader *reader, const Value *section) {
+    for (const Option *option = section->option->table; option->key; option++)
+        if (!read_option(reader, section, option))
+            return false;
+    return true;
+}
+
+static bool read_one_key(Reader *reader, const Value *section) {
+    const Node *first = section->node->first;
+    if (!first)
+        return error_at_key(reader->error, section->key, "needs one of %s",
+                            reference_keys(section->option->table).text);
+    if (first->next)
+        return error_at_key(reader->error, key_within(section->key, first->next->key).text,
+                            "only one of %s and %s can be given here", first->key, first->next->key);
+    const Option *chosen = reference_find_option(section->option->table, first->key);
+    *(const Option **)section->member = chosen;
+    return read_option(reader, section, chosen);
+}
+
+static void spell_out(Reader *reader, Node *node, const char *key) {
+    Node *inner = node_create(reader->arena, NODE_SCALAR, key, node->text);
+    inner->source = node->source;
+    inner->line = node->line;
+    node->kind = NODE_MAP;
+    node_append(node, inner);
+}
+
 static bool read_section(Reader *reader, const Value *value) {
-    if (value->option->may_be_none) {
-        const bool is_none = value->node->kind == NODE_SCALAR && strcmp(value->node->text, "none") == 0;
+    const Option *option = value->option;
+    Node *node = value->node;
+    if (option->may_be_none || option->optional) {
+        const bool is_none = option->may_be_none && node->kind == NODE_SCALAR && strcmp(node->text, "none") == 0;
         *(bool *)value->member = !is_none;
         if (is_none)
             return true;
     }
-    if (value->option->optional)
-        *(bool *)value->member = true;
-    if (!expect_map(reader, value) || !has_only_known_keys(reader, value))
-        return false;
-    for (const Option *option = value->option->table; option->key; option++)
-        if (!read_option(reader, value, option))
+    if (option->shorthand && node->kind == NODE_SCALAR && !is_empty(node))
+        spell_out(reader, node, option->shorthand);
+    return expect_map(reader, value) && has_only_known_keys(reader, value) &&
+           (option->one_of ? read_one_key : read_all_keys)(reader, value) &&
+           (!option->finish || option->finish(value->member, value->key, reader->dim, reader->error));
+}
+
+static bool read_indirect(Reader *reader, const Value *value) {
+    void *item = arena_allocate(reader->arena, 1, value->option->item_size);
+    *(void **)value->member = item;
+    return read_section(reader, &(Value){value->option, value->node, value->key, item});
+}
+
+static bool read_list(Reader *reader, const Value *value) {
+    if (value->node->kind != NODE_LIST || value->node->count == 0)
+        return refuse(reader, value, "a list of sections, each after a dash or in braces");
+    List *list = value->member;
+    list->items = arena_allocate(reader->arena, (size_t)value->node->count, value->option->item_size);
+    for (Node *child = value->node->first; child; child = child->next) {
+        const Text key = text_format("%s[%d]", value->key, list->count);
+        void *item = (char *)list->items + (size_t)list->count++ * value->option->item_size;
+        if (!read_section(reader, &(Value){value->option, child, key.text, item}))
             return false;
+    }
     return true;
 }
 
@@ -346,7 +431,8 @@ static bool read_value(Reader *reader, const Value *value) {
         [OPTION_COUNTS] = read_counts,       [OPTION_FORMULAS] = read_formulas, [OPTION_POINTS] = read_points,
         [OPTION_CONSTANTS] = read_constants, [OPTION_SECTION] = read_section,   [OPTION_NAMED] = read_named,
         [OPTION_PATH] = read_path,           [OPTION_FORMULA] = read_formula,   [OPTION_BOOLEAN] = read_boolean,
-        [OPTION_NAMES] = read_names,
+        [OPTION_NAMES] = read_names,         [OPTION_FILE] = read_file,         [OPTION_TABLES] = read_tables,
+        [OPTION_INDIRECT] = read_indirect,   [OPTION_LIST] = read_list,
     };
     return readers[value->option->type](reader, value);
 }
@@ -364,9 +450,9 @@ static bool overridden_constants_are_used(Reader *reader) {
     return true;
 }
 
-bool settings_read(Node *root, const char *folder, const Option *table, void *settings, Arena *arena, Scope *scope,
+bool settings_read(Node *root, FileSource files, const Option *table, void *settings, Arena *arena, Scope *scope,
                    Error *error) {
-    Reader reader = {.arena = arena, .scope = scope, .root_table = table, .folder = folder, .error = error};
+    Reader reader = {.arena = arena, .scope = scope, .root_table = table, .files = files, .error = error};
     const Option whole = {.type = OPTION_SECTION, .table = table};
     return read_section(&reader, &(Value){&whole, root, "", settings}) && overridden_constants_are_used(&reader);
 }

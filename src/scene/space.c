@@ -1,0 +1,33 @@
+#include "scene/space.h"
+
+#include <float.h>
+
+Bounds domain_bounds(const Domain *domain) {
+    Bounds bounds = {0};
+    for (int axis = 0; axis < domain->size.dim; axis++) {
+        bounds.low.at[axis] = domain->origin[axis];
+        bounds.high.at[axis] = domain->origin[axis] + domain->size.length[axis];
+    }
+    return bounds;
+}
+
+double domain_longest(const Domain *domain) {
+    return fmax(fmax(domain->size.length[0], domain->size.length[1]), domain->size.length[2]);
+}
+
+// The tolerance covers the round-off of a mesh in floats and that of a far origin, and stays well below a cell.
+Space domain_space(const Domain *domain) {
+    const Bounds bounds = domain_bounds(domain);
+    Space space = {domain->size.dim, 2e-7 * domain_longest(domain), .walls = EVERYWHERE};
+    for (int axis = 0; axis < space.dim; axis++) {
+        const double spacing = domain->size.length[axis] / (double)domain->cells[axis];
+        space.resolution = fmax(space.resolution, spacing);
+        space.tolerance = fmin(space.tolerance, 1e-3 * spacing);
+        if (domain_has_face(domain, 2 * axis)) {
+            space.walls.low.at[axis] = bounds.low.at[axis];
+            space.walls.high.at[axis] = bounds.high.at[axis];
+        }
+    }
+    space.tolerance = fmax(space.tolerance, 16 * DBL_EPSILON * vector_length(bounds.low));
+    return space;
+}
