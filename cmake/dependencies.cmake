@@ -43,3 +43,13 @@ pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser>=2.3)
 
 set(slurry_dependencies
   PkgConfig::PETSC ${hdf5} PkgConfig::FFTW PkgConfig::YAML PkgConfig::JANSSON PkgConfig::MUPARSER MPI::MPI_C m)
+
+if(SLURRY_MESHES)
+  pkg_check_modules(ASSIMP IMPORTED_TARGET assimp>=5.2)
+endif()
+if(SLURRY_MESHES AND ASSIMP_FOUND)
+  list(APPEND slurry_dependencies PkgConfig::ASSIMP)
+  set_source_files_properties(src/io/input/triangles.c PROPERTIES COMPILE_DEFINITIONS SLURRY_ASSIMP)
+else()
+  message(STATUS "Without Assimp, this build refuses STL and OBJ meshes")
+endif()

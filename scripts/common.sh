@@ -97,11 +97,25 @@ install_libraries() {
     install_wanted libraries
 }
 
+# Only meshes need it, so a failure to install it ends no more than the subshell.
+install_assimp() {
+    (
+        want libassimp-dev assimp has_library 'assimp >= 5.2'
+        install_wanted libraries
+    ) || true
+    use_conda_folders
+    has_library 'assimp >= 5.2' || echo "Building without Assimp: STL and OBJ meshes will be refused." >&2
+}
+
 # configure FOLDER [CMAKE_OPTION...]: CMake judges whether the libraries at hand will do. Only if not is any installed.
 configure() {
-    cmake -B "$@" &>/dev/null && return
-    install_libraries "${@:2}"
-    rm -rf "$1/CMakeCache.txt" "$1/CMakeFiles" # they remember what the failed attempt found
+    if cmake -B "$@" &>/dev/null; then
+        has_library 'assimp >= 5.2' && return
+    else
+        install_libraries "${@:2}"
+        rm -rf "$1/CMakeCache.txt" "$1/CMakeFiles" # they remember what the failed attempt found
+    fi
+    install_assimp
     cmake -B "$@"
 }
 

@@ -27,5 +27,5 @@ double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]);
 // Whether no surface comes within `radius` of the point; if so, `inside` is set. It may say no for lack of knowledge.
 bool mesh_is_clear(const Mesh *mesh, const double point[3], double radius, bool *inside);
 
-// For drawing: in place, and anticlockwise from outside. They belong to the mesh.
+// For drawing: in place, and anticlockwise from outside; open parts have no thickness. They belong to the mesh.
 const Triangles *mesh_triangles(const Mesh *mesh);

@@ -1,0 +1,160 @@
+#include "scene/mesh/bvh.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    float centre[3];
+    int32_t item;
+} Entry;
+
+static int widest_axis(const Entry *entries, int64_t count) {
+    Extent extent = extent_empty();
+    for (int64_t i = 0; i < count; i++)
+        extent_include(&extent, (Vec){{entries[i].centre[0], entries[i].centre[1], entries[i].centre[2]}});
+    const Vec size = vec_minus(extent.high, extent.low);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+}
+
+// Moves the entries below the limit to the front, without a branch to mispredict, and returns their number.
+static int64_t partition(Entry *entries, int64_t count, int axis, float limit) {
+    int64_t below = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const Entry entry = entries[i];
+        entries[i] = entries[below];
+        entries[below] = entry;
+        below += entry.centre[axis] < limit;
+    }
+    return below;
+}
+
+// Quickselect: brings the `wanted` lowest entries to the front.
+static void select_lowest(Entry *entries, int64_t count, int64_t wanted, int axis) {
+    while (wanted > 0 && wanted < count) {
+        const float pivot = entries[random_mix((uint64_t)count) % (uint64_t)count].centre[axis];
+        int64_t below = partition(entries, count, axis, pivot);
+        if (below == 0) {
+            below = partition(entries, count, axis, nextafterf(pivot, INFINITY));
+            if (below >= wanted)
+                return;
+        }
+        if (below >= wanted)
+            count = below;
+        else
+            entries += below, count -= below, wanted -= below;
+    }
+}
+
+// Cuts at powers of two, so that every node but the last of its level is full.
+static void arrange(Entry *entries, int64_t count) {
+    if (count <= FLOAT_LANES)
+        return;
+    int64_t first = FLOAT_LANES;
+    while (2 * first < count)
+        first *= 2;
+    select_lowest(entries, count, first, widest_axis(entries, count));
+    arrange(entries, first);
+    arrange(entries + first, count - first);
+}
+
+static int32_t *order_items(int32_t count, Extent (*extent_of)(const void *, int32_t), const void *items) {
+    Entry *entries = ALLOCATE(Entry, count);
+    for (int32_t item = 0; item < count; item++) {
+        const Extent extent = extent_of(items, item);
+        const Vec centre = vec_between(extent.low, extent.high, 0.5);
+        entries[item] = (Entry){{(float)centre.x, (float)centre.y, (float)centre.z}, item};
+    }
+    arrange(entries, count);
+    int32_t *order = ALLOCATE(int32_t, count);
+    for (int32_t place = 0; place < count; place++)
+        order[place] = entries[place].item;
+    free(entries);
+    return order;
+}
+
+static Extent node_extent(const BvhNode *node) {
+    Extent extent = extent_empty();
+    for (int lane = 0; lane < FLOAT_LANES && node->low[0][lane] < INFINITY; lane++) {
+        extent_include(&extent, (Vec){{node->low[0][lane], node->low[1][lane], node->low[2][lane]}});
+        extent_include(&extent, (Vec){{node->high[0][lane], node->high[1][lane], node->high[2][lane]}});
+    }
+    return extent;
+}
+
+// Rounding keeps the order of numbers, so boxes that meet as doubles still meet as floats.
+static void set_lane(BvhNode *nodes, int64_t child, Extent extent) {
+    for (int axis = 0; axis < 3; axis++) {
+        nodes[child / FLOAT_LANES].low[axis][child % FLOAT_LANES] = (float)extent.low.at[axis];
+        nodes[child / FLOAT_LANES].high[axis][child % FLOAT_LANES] = (float)extent.high.at[axis];
+    }
+}
+
+Bvh bvh_build(int32_t count, Extent (*extent_of)(const void *items, int32_t item), const void *items) {
+    Bvh bvh = {.count = count, .order = order_items(count, extent_of, items)};
+    for (int64_t children = count;; bvh.top++) {
+        const int64_t nodes = children ? floats_round_up(children) / FLOAT_LANES : 1;
+        bvh.levels[bvh.top] = ALLOCATE(BvhNode, nodes);
+        for (int64_t child = 0; child < nodes * FLOAT_LANES; child++)
+            set_lane(bvh.levels[bvh.top], child,
+                     child >= children ? extent_empty()
+                     : bvh.top == 0    ? extent_of(items, bvh.order[child])
+                                       : node_extent(&bvh.levels[bvh.top - 1][child]));
+        if (nodes == 1)
+            return bvh;
+        children = nodes;
+    }
+}
+
+void bvh_free(Bvh *bvh) {
+    for (int level = 0; level <= bvh->top; level++)
+        free(bvh->levels[level]);
+    free(bvh->order);
+    *bvh = (Bvh){0};
+}
+
+typedef struct {
+    const Bvh *bvh;
+    float low[3], high[3];
+    void (*visit)(void *context, int32_t item);
+    void *context;
+} Visit;
+
+static void visit_node(const Visit *visit, int level, int32_t index) {
+    const BvhNode *node = &visit->bvh->levels[level][index];
+    FloatsMask meets = node->low[0] <= node->high[0];
+    for (int axis = 0; axis < 3; axis++)
+        meets &= (node->low[axis] <= visit->high[axis]) & (node->high[axis] >= visit->low[axis]);
+    for (uint32_t lanes = lanes_set(meets); lanes; lanes &= lanes - 1) {
+        const int32_t child = index * FLOAT_LANES + __builtin_ctz(lanes);
+        if (level > 0)
+            visit_node(visit, level - 1, child);
+        else
+            visit->visit(visit->context, visit->bvh->order[child]);
+    }
+}
+
+void bvh_visit(const Bvh *bvh, Extent region, void (*visit)(void *context, int32_t item), void *context) {
+    const Vec low = region.low, high = region.high;
+    visit_node(&(Visit){bvh,
+                        {(float)low.x, (float)low.y, (float)low.z},
+                        {(float)high.x, (float)high.y, (float)high.z},
+                        visit,
+                        context},
+               bvh->top, 0);
+}
+
+void indices_add(Indices *indices, int32_t index) {
+    indices->at = memory_reserve(indices->at, &indices->capacity, indices->count + 1, sizeof index);
+    indices->at[indices->count++] = index;
+}
+
+static void add_found(void *found, int32_t item) {
+    indices_add(found, item);
+}
+
+void bvh_find(const Bvh *bvh, Extent region, Indices *found) {
+    found->count = 0;
+    bvh_visit(bvh, region, add_found, found);
+}

@@ -1,0 +1,22 @@
+// The union of a mesh's closed parts, less its cavities.
+#pragma once
+
+#include "scene/mesh/parts.h"
+#include "scene/mesh/surface.h"
+
+typedef struct {
+    Surface whole;   // every part; its winding number tells the inside
+    Surface exposed; // what of that is not buried in another part; absent if nothing is
+    bool has_buried;
+} Solid;
+
+// Takes the closed triangles over.
+Solid solid_create(const Parts *parts);
+void solid_free(Solid *solid);
+
+const Surface *solid_boundary(const Solid *solid);
+
+// For a point that lies at least `clearance` from the boundary.
+bool solid_holds(const Solid *solid, Vec point, double clearance);
+// Whether the facet lies in the solid or on it, judged by its centre and corners.
+bool solid_covers(const Solid *solid, const Facet *facet);
