@@ -52,6 +52,16 @@ KERNEL void wide_store(real *address, Wide value) {
     *(Wide *)address = value;
 }
 
+KERNEL void wide_store_unaligned(real *address, Wide value) {
+    *(WideUnaligned *)address = value;
+}
+
+// As many floats as a register has reals, from any address.
+KERNEL Wide wide_load_floats(const float *address) {
+    typedef float Narrow __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
+    return __builtin_convertvector(*(const Narrow *)address, Wide);
+}
+
 // Selects the first `count` lanes.
 KERNEL WideMask wide_first(int64_t count) {
     return (Wide){EACH_PAIR(PAIR_IN_ORDER)} < (real)count;
@@ -62,10 +72,24 @@ KERNEL Wide wide_keep(Wide value, WideMask mask) {
     return (Wide)((WideMask)value & mask);
 }
 
+KERNEL Wide wide_select(WideMask mask, Wide chosen, Wide otherwise) {
+    return (Wide)(((WideMask)chosen & mask) | ((WideMask)otherwise & ~mask));
+}
+
 // A NaN in `b` is passed over.
 KERNEL Wide wide_max(Wide a, Wide b) {
-    const WideMask b_is_larger = b > a;
-    return (Wide)(((WideMask)b & b_is_larger) | ((WideMask)a & ~b_is_larger));
+    return wide_select(b > a, b, a);
+}
+
+KERNEL Wide wide_min(Wide a, Wide b) {
+    return wide_select(b < a, b, a);
+}
+
+KERNEL Wide wide_sqrt(Wide value) {
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = REAL_BYTES == 4 ? __builtin_sqrtf((float)value[lane]) : (real)__builtin_sqrt(value[lane]);
+    return value;
 }
 
 KERNEL Wide wide_abs(Wide value) {

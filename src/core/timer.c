@@ -6,6 +6,9 @@ const char *phase_name(Phase phase) {
     static const char *const names[PHASE_COUNT] = {
         [PHASE_SETUP] = "setup",
         [PHASE_MOMENTUM] = "momentum",
+        [PHASE_DIFFUSION] = "diffusion",
+        [PHASE_SCALARS] = "scalars",
+        [PHASE_OBSTACLES] = "obstacles",
         [PHASE_PROJECTION] = "projection",
         [PHASE_PRESSURE] = "pressure",
         [PHASE_BOUNDARIES] = "boundaries",

@@ -16,6 +16,10 @@ static inline int64_t box_volume(Box box) {
     return box_extent(box, 0) * box_extent(box, 1) * box_extent(box, 2);
 }
 
+static inline Box box_of_cell(const int64_t cell[3]) {
+    return (Box){{cell[0], cell[1], cell[2]}, {cell[0] + 1, cell[1] + 1, cell[2] + 1}};
+}
+
 static inline Box box_intersection(Box a, Box b) {
     for (int axis = 0; axis < 3; axis++) {
         a.low[axis] = a.low[axis] > b.low[axis] ? a.low[axis] : b.low[axis];

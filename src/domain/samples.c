@@ -39,7 +39,7 @@ static bool evaluate(Samples *samples, int64_t skip, Error *error) {
     const Box box = samples->box;
     real *next = samples->values;
     double position[3];
-    samples->peak = 0;
+    samples->interval = INTERVAL_EMPTY;
     for (int64_t k = box.low[2]; k < box.high[2]; k += skip)
         for (int64_t j = box.low[1]; j < box.high[1]; j += skip) {
             position[2] = lattice_coordinate(lattice, samples->location, 2, k);
@@ -50,7 +50,7 @@ static bool evaluate(Samples *samples, int64_t skip, Error *error) {
                 if (!isfinite(value))
                     return error_at_key(error, expression_key(samples->expression), "not finite at %s, t = %g",
                                         text_point(position, lattice->dim).text, samples->time);
-                samples->peak = fmax(samples->peak, fabs((double)value));
+                samples->interval = interval_join(samples->interval, (Interval){value, value});
                 if (next)
                     *next++ = value;
             }
@@ -83,6 +83,15 @@ void samples_add_to_row(const Samples *samples, const Row *row, real *row_values
             values[i] += source[0];
 }
 
+bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values, Error *error) {
+    Samples samples = samples_create(expression, &block->layout.lattice, location, box);
+    const bool finite = samples_update(&samples, 0, error);
+    for (Row row = row_first(block, box); row.valid; row_next(&row))
+        samples_add_to_row(&samples, &row, values + row.index);
+    samples_destroy(&samples);
+    return finite;
+}
+
 static int64_t selected_count(Box box, int64_t skip) {
     int64_t count = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -90,12 +99,12 @@ static int64_t selected_count(Box box, int64_t skip) {
     return count;
 }
 
-bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, double *peak, Error *error) {
+bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval, Error *error) {
     Samples samples = {expression, *lattice, location, box, used_part(expression, box), .time = 0};
     int64_t skip = 1;
     while (selected_count(samples.box, skip) > SURVEY_POINTS)
         skip *= 2;
     const bool finite = evaluate(&samples, skip, error);
-    *peak = samples.peak;
+    *interval = samples.interval;
     return finite;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/expression.h"
+#include "core/interval.h"
 #include "core/real.h"
 #include "domain/block.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     ptrdiff_t stride[3]; // zero along those axes
     real *values;
     double time; // of the values
-    double peak; // their largest magnitude
+    Interval interval; // that they span
 } Samples;
 
 Samples samples_create(Expression *expression, const Lattice *lattice, int location, Box box);
@@ -36,5 +37,8 @@ static inline const real *samples_row(const Samples *samples, const int64_t cell
 // Leaves alone the part of the row that the samples do not cover.
 void samples_add_to_row(const Samples *samples, const Row *row, real *values);
 
-// The largest magnitude at time zero on an even selection of the box's cells, without storing anything.
-bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, double *peak, Error *error);
+// Adds an expression's values at time zero to a box of an array.
+bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values, Error *error);
+
+// What it spans at time zero on an even selection of the box's cells, without storing anything.
+bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval, Error *error);

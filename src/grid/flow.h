@@ -1,45 +1,95 @@
 // The fluid's working state, and the phases that act on it. Private to this folder.
 //
-// Velocity component `axis` of a cell lives on the cell's low face along that axis. On an axis with walls the first of
-// those faces is the low wall, and the high wall's face lies in the halo.
+// Velocity component `axis` of a cell lives on the cell's low face along that axis. On an axis that is not periodic the
+// first of those faces bounds the domain, and the last one lies in the halo.
 #pragma once
 
 #include "domain/exchange.h"
+#include "domain/metrics.h"
 #include "grid/guess.h"
+#include "grid/scalars/scalar.h"
+#include "grid/solids/solids.h"
 #include "grid/step_limit.h"
 #include "grid/walls.h"
 #include "solvers/integrator.h"
+#include "solvers/lines.h"
 
 typedef struct {
     double kinetic_energy, max_divergence, pressure_iterations;
+    double mean_divergence; // of its magnitude; with obstacles only
     Motion motion;
     double plausible_speed; // the most that the initial field, the walls and the forces have supplied
 } Measures;
 
+// What the fluid does to a wall or an obstacle.
 typedef struct {
+    double force[3], torque[3];
+} Load;
+
+typedef struct Flow {
     FluidCase source;
+    FluidTraits traits;
     Team *team;
     const Integrator *integrator;
     Block block;
+    Metrics metrics;
+    Block with_last_faces; // the same storage, with the last faces counted as cells so that they can be exchanged
+    int64_t *cuts[3];      // of that layout
     Exchange *halo;           // all round, with corners
     Exchange *high_faces[3];  // what the divergence needs of each component
     Exchange *low_neighbours; // what the gradient needs
     Poisson *poisson;
+    float *weights[3]; // of its problem, if it has any; the apertures themselves on an even grid
+    Lines *lines;
     StepLimit step_limit;
 
-    double time;
+    double time, last_dt; // the latter is 0 until this process has taken a step
     real *registers[REGISTER_COUNT][3];
-    real **velocity;      // the state register; between stages its halo and wall values are valid
-    real *pressure;       // over density, from the last projection; after flow_derive_pressure(), that at `time`
-    bool pressure_is_now; // the latter
+    real **velocity; // the state register; between stages its halo and wall values are valid
+    real **scratch;  // the sum register, which is free between steps
+    real *pressure;  // over density: its mean from the start of the step to the last projection
+    bool shows_pressure; // the first scratch array holds that of the output
     Guess guess;
     real *pending_rates; // see momentum.c
-    Samples force[3];    // with no values where the force is zero
+    unsigned implicit_axes; // in the present step
+    float *sinks;           // for the line solves with obstacles; zero between them
+
+    Samples force[3]; // with no values where the force is zero
+    double bulk_force[3], gravity[3];
+    real *eddy_viscosity; // NULL without a model
     Walls walls;
+    Solids solids;
+    Scalar *scalars;
+
     Error local_error; // a failure on this rank, which waits for the end of the step to be agreed
     Measures measures;
+    Load *loads; // by surface
+    bool has_loads;
     State state;
 } Flow;
+
+static inline int flow_scalar_count(const Flow *flow) {
+    return flow->source.settings->scalars.count;
+}
+
+// The pressure of a moment would need the stiff terms of the obstacles, and the rate of change of an inflow.
+static inline bool flow_shows_mean_pressure(FluidTraits traits) {
+    return traits.has_obstacles || traits.is_open;
+}
+
+// Whether the last projection's pressure is state: it is shown, or the next stage's implicit terms start from it.
+static inline bool flow_keeps_pressure(FluidTraits traits) {
+    return flow_shows_mean_pressure(traits) || traits.may_be_implicit;
+}
+
+static inline bool flow_solves_lines(FluidCase source, FluidTraits traits) {
+    return traits.may_be_implicit || source.settings->scalars.count > 0;
+}
+
+// Derived fields need the sum register, whatever the scheme.
+static inline int flow_register_count(const Integrator *integrator) {
+    return integrator->register_count > REGISTER_SUM ? integrator->register_count : REGISTER_SUM + 1;
+}
 
 static inline Reach reach_of_divergence(int component) {
     Reach reach = {0};
@@ -51,27 +101,92 @@ static inline Reach reach_of_gradient(int dim) {
     return (Reach){.low = {1, 1, dim == 3}};
 }
 
-// momentum.c
+// The rank's own faces of a component, without those that bound the domain.
+static inline Box flow_faces(const Flow *flow, int axis) {
+    return box_intersection(flow->block.box, inner_faces(&flow->block.layout.lattice, axis));
+}
+
+// A row's apertures, or ones where there are no obstacles.
+static inline const float *flow_apertures(const Flow *flow, int axis, ptrdiff_t index) {
+    return flow->solids.apertures[axis] ? flow->solids.apertures[axis] + index : flow->solids.ones;
+}
+
+static inline const float *flow_openness(const Flow *flow, ptrdiff_t index) {
+    return flow->solids.openness ? flow->solids.openness + index : flow->solids.ones;
+}
+
+// For the register of cells from `i` on, in the row that starts at `index`.
+KERNEL Wide flow_divergence(const Flow *flow, real *const field[3], const RowMetrics *along, ptrdiff_t index, int64_t i, int dim) {
+    Wide sum = {0};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < dim; axis++) {
+        const real *low = field[axis] + index + i;
+        sum += wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) * (wide_load_unaligned(low + (axis ? flow->block.stride[axis] : 1)) - wide_load(low));
+    }
+    return sum;
+}
+
+// stepping.c. Collective. The first gives every rank any one's `local_error`; the others are the model's operations.
+bool flow_agree(Flow *flow, Error *error);
+bool flow_seed(void *self, Error *error);
+bool flow_start(void *self, Error *error);
+bool flow_resume(void *self, double time, Error *error);
+bool flow_advance(void *self, Step step, Error *error);
+
+// momentum/momentum.c
 int64_t momentum_pending_count(const Block *block);
-// Evaluates advection, diffusion and forces at the velocity, and applies the stage's updates.
+// Evaluates advection, explicit diffusion and forces at the velocity, and applies the stage's updates.
 void momentum_apply_stage(Flow *flow, const Stage *stage, double dt);
 
+// momentum/forces.c. Adds the body force, the bulk force and buoyancy to the rates of a row of faces.
+void forces_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);
+// Collective. Shifts the driven components so that the coming projection, acting for `dt`, leaves their means as asked.
+// `shifts` receives by how much.
+void forces_hold_bulk(Flow *flow, double dt, double shifts[3]);
+
+// momentum/turbulence.c
+// Collective. Renews the eddy viscosity. Returns this rank's Motion.eddy_rate.
+double turbulence_update(Flow *flow);
+// Adds the divergence of its stress to a row's rates, whose components lie `pitch` apart.
+void turbulence_add_to_row(const Flow *flow, const Row *row, real *rates, int64_t pitch);
+
+// momentum/implicit.c. Collective.
+void implicit_begin_step(Flow *flow);
+// Adds the viscous term of the implicit axes to a stage's explicit result, and holds it to the obstacles.
+void implicit_apply(Flow *flow, Step span, double share_of_step);
+
 // projection.c. These are collective.
-// Solves for the pressure whose gradient, acting for `dt`, leaves `field` free of divergence. `rate_scale` is the size
-// of sum |field| / spacing.
-bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_scale, PoissonResult *result,
-                      Error *error);
-// Lets that gradient act on the velocity.
+void projection_create_weights(Flow *flow, bool is_iterative);
+void projection_renew_weights(Flow *flow);
+// Solves for the pressure whose gradient, acting for `dt`, leaves `field` free of divergence. With `dt` = 0 the field is
+// one of rates. `pressure` may be its first component. `rate_scale` is the size of sum |field| / width.
+bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_scale, real *pressure,
+                      PoissonResult *result, Error *error);
+// Lets the gradient of the flow's pressure act on the velocity.
 void projection_correct(Flow *flow, double dt);
-// Brings the velocity's halo and wall values up to date, as the above does.
+// Bring the halo and ghosts of the velocity, and those that the gradient needs of the pressure, up to date.
 void projection_fill_halo(Flow *flow);
+void projection_fill_pressure_halo(Flow *flow);
 
 // measures.c. Collective.
 void measures_update(Flow *flow);
+// Local. Whether they are finite, and the flow within reach of a step of `dt`.
+bool measures_are_sane(const Flow *flow, double dt);
 // Fails, naming the place, if the step of `dt` that led to the measures has blown up.
 bool measures_check(Flow *flow, double dt, Error *error);
 
-// derived.c. Each is a Field's refresh; they use the sum register, which is free between steps.
+// results/derived.c. Collective; they use the scratch arrays.
+// The pressure over density that keeps the present rate of change free of divergence.
+bool flow_solve_for_present_pressure(Flow *flow, real *pressure, Error *error);
+// Puts a pressure into the first scratch array as the output has it: force per area, with a valid halo.
+void flow_show_pressure(Flow *flow, const real *pressure);
+// Each is a Field's refresh.
 bool flow_derive_pressure(void *self, Error *error);
 bool flow_derive_vorticity(void *self, Error *error);
 bool flow_derive_q_criterion(void *self, Error *error);
+bool flow_derive_solid(void *self, Error *error);
+
+// results/loads.c
+void loads_declare_state(Flow *flow);
+// Collective. The model's `measure`.
+bool loads_measure(void *self, Error *error);

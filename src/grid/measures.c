@@ -12,59 +12,79 @@ static const double BLOWN_UP_COURANT_NUMBER = 50;
 // A step past the stability limit may do no harm for a while. It has once the flow is this much faster than its causes.
 static const double IMPLAUSIBLE_SPEED_RATIO = 3;
 
-enum { DIVERGENCE, CROSSING_RATE, SPEED_SQUARED, WALL_SPEED, FORCE = WALL_SPEED + 3, PEAK_COUNT = FORCE + 3 };
+// Of the crossing rate over the cells along an axis. Pockets that moving obstacles trap stay far below this.
+static const double TOLERATED_MEAN_DIVERGENCE = 0.05;
 
-// Returns the sum of the squared face velocities.
-KERNEL double scan(const Flow *flow, double peaks[PEAK_COUNT], int dim) {
+enum { SQUARES, DIVERGENCE_SUM, SUM_COUNT };
+enum { DIVERGENCE, CROSSING_RATE, SPEED_SQUARED, EDDY_RATE, WALL_SPEED, FORCE = WALL_SPEED + 3, PEAK_COUNT = FORCE + 3 };
+
+// The sums are weighted by volume, and leave out the cells that take no part. A plain box needs neither.
+KERNEL void scan(const Flow *flow, double sums[SUM_COUNT], double peaks[PEAK_COUNT], int dim, bool is_plain) {
     const Block *block = &flow->block;
-    real inverse_spacing[3] = {0};
-    for (int axis = 0; axis < dim; axis++)
-        inverse_spacing[axis] = (real)(1 / block->layout.lattice.spacing[axis]);
     Wide max_divergence = {0}, max_rate = {0}, max_square = {0};
-    double total = 0;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
-        Wide row_total = {0};
+        const RowMetrics along = metrics_along(&flow->metrics, &row);
+        Wide squares = {0}, divergences = {0};
         for (int64_t i = 0; i < row.length; i += LANES) {
-            Wide divergence = {0}, rate = {0}, square = {0};
+            Wide rate = {0}, square = {0}, weighted = {0};
 #pragma GCC unroll 3
             for (int axis = 0; axis < dim; axis++) {
                 const real *face = flow->velocity[axis] + row.index + i;
-                const Wide low = wide_load(face), high = wide_load_unaligned(face + block->stride[axis]);
-                divergence += inverse_spacing[axis] * (high - low);
-                rate += inverse_spacing[axis] / 2 * (wide_abs(low) + wide_abs(high));
+                const Wide low = wide_load(face), high = wide_load_unaligned(face + (axis ? block->stride[axis] : 1));
+                const Wide inverse_width = wide_metric(&along, METRIC_INVERSE_WIDTH, axis, i, 0);
+                rate += inverse_width * (wide_abs(low) + wide_abs(high));
                 square += low * low;
+                weighted += low * low * inverse_width * wide_metric(&along, METRIC_GAP, axis, i, 0);
             }
             const WideMask inside = wide_first(row.length - i);
-            max_divergence = wide_max(max_divergence, wide_keep(wide_abs(divergence), inside));
+            const WideMask counts = is_plain ? inside : inside & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
+            const Wide divergence = wide_keep(wide_abs(flow_divergence(flow, flow->velocity, &along, row.index, i, dim)), counts);
+            const Wide width = wide_metric(&along, METRIC_WIDTH, 0, i, 0);
+            max_divergence = wide_max(max_divergence, divergence);
             max_rate = wide_max(max_rate, wide_keep(rate, inside));
             max_square = wide_max(max_square, wide_keep(square, inside));
-            row_total += wide_keep(square, inside);
+            squares += wide_keep(is_plain ? square : width * weighted, counts);
+            divergences += width * divergence;
         }
-        total += wide_sum(row_total);
+        const double section = is_plain ? 1 : metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / flow->metrics.values[0][METRIC_WIDTH][0];
+        sums[SQUARES] += section * wide_sum(squares);
+        sums[DIVERGENCE_SUM] += is_plain ? 0 : section * wide_sum(divergences);
     }
     peaks[DIVERGENCE] = wide_largest(max_divergence);
-    peaks[CROSSING_RATE] = wide_largest(max_rate);
+    peaks[CROSSING_RATE] = wide_largest(max_rate) / 2;
     peaks[SPEED_SQUARED] = wide_largest(max_square);
-    return total;
+}
+
+// Returns what the sums are to be divided by.
+KERNEL double scan_in(const Flow *flow, double sums[SUM_COUNT], double peaks[PEAK_COUNT], int dim) {
+    const Lattice *lattice = &flow->block.layout.lattice;
+    if (flow->traits.has_obstacles || flow->traits.is_stretched) {
+        scan(flow, sums, peaks, dim, false);
+        return lattice->length[0] * lattice->length[1] * (dim == 3 ? lattice->length[2] : 1);
+    }
+    scan(flow, sums, peaks, dim, true);
+    return lattice_cell_count(lattice);
 }
 
 void measures_update(Flow *flow) {
+    double sums[SUM_COUNT] = {0}, peaks[PEAK_COUNT] = {[EDDY_RATE] = flow->eddy_viscosity ? turbulence_update(flow) : 0};
     const Phase outer = timer_enter(&flow->team->timer, PHASE_MONITORS);
-    double peaks[PEAK_COUNT];
-    double squares = flow->block.dim == 3 ? scan(flow, peaks, 3) : scan(flow, peaks, 2);
+    const double whole = flow->block.dim == 3 ? scan_in(flow, sums, peaks, 3) : scan_in(flow, sums, peaks, 2);
     walls_peaks(&flow->walls, peaks + WALL_SPEED);
     for (int axis = 0; axis < 3; axis++)
-        peaks[FORCE + axis] = flow->force[axis].peak;
-    team_sum(flow->team, &squares, 1);
+        peaks[FORCE + axis] = interval_peak(flow->force[axis].interval);
+    team_sum(flow->team, sums, SUM_COUNT);
     team_max(flow->team, peaks, PEAK_COUNT);
 
     Measures *measures = &flow->measures;
-    measures->kinetic_energy = squares / 2 / lattice_cell_count(&flow->block.layout.lattice);
-    measures->max_divergence = isfinite(squares) ? peaks[DIVERGENCE] : NAN;
+    measures->kinetic_energy = sums[SQUARES] / 2 / whole;
+    measures->max_divergence = isfinite(sums[SQUARES]) ? peaks[DIVERGENCE] : NAN;
+    measures->mean_divergence = sums[DIVERGENCE_SUM] / whole;
     measures->motion = (Motion){peaks[CROSSING_RATE],
                                 peaks[SPEED_SQUARED],
                                 {peaks[WALL_SPEED], peaks[WALL_SPEED + 1], peaks[WALL_SPEED + 2]},
-                                {peaks[FORCE], peaks[FORCE + 1], peaks[FORCE + 2]}};
+                                {peaks[FORCE], peaks[FORCE + 1], peaks[FORCE + 2]},
+                                .eddy_rate = peaks[EDDY_RATE]};
     timer_leave(&flow->team->timer, outer);
 }
 
@@ -85,16 +105,29 @@ static double magnitude(const double vector[3]) {
     return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
 }
 
+bool measures_are_sane(const Flow *flow, double dt) {
+    return isfinite(flow->measures.kinetic_energy) && flow->measures.motion.crossing_rate * dt < BLOWN_UP_COURANT_NUMBER;
+}
+
+static bool check_displacement(const Flow *flow, Error *error) {
+    const int64_t *cells = flow->block.layout.lattice.cells;
+    const double most_cells = fmax(fmax((double)cells[0], (double)cells[1]), (double)cells[2]);
+    const double tolerated = fmax(TOLERATED_MEAN_DIVERGENCE / most_cells, flow->source.pressure->tolerance);
+    return !flow->solids.any_moves || flow->measures.mean_divergence <= tolerated * flow->measures.motion.crossing_rate ||
+           error_set(error, STATUS_NUMERICAL, "an obstacle displaces fluid that has no way out; give a face `type: outflow`");
+}
+
 bool measures_check(Flow *flow, double dt, Error *error) {
     Measures *measures = &flow->measures;
     const Motion *motion = &measures->motion;
     const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
     measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
-    const bool is_running_away = !isnan(flow->source.time->dt) &&
+    // Obstacles can speed a flow up by any factor.
+ const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
                                  speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
                                  dt > step_limit(&flow->step_limit, *motion, flow->time);
-    if (isfinite(measures->kinetic_energy) && motion->crossing_rate * dt < BLOWN_UP_COURANT_NUMBER && !is_running_away)
-        return true;
+    if (measures_are_sane(flow, dt) && !is_running_away)
+        return check_displacement(flow, error);
     const Extreme fastest = fastest_face(flow);
     return error_set(error, STATUS_NUMERICAL, "the flow blew up: fluid.velocity is %s in %s%s",
                      isfinite(fastest.value) ? text_format("%.3g", fastest.value).text : "not finite",

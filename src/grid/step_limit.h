@@ -1,30 +1,44 @@
-// The longest step that the fluid can take. Local, and the same on every rank.
+// The longest step that the fluid can take, and which axes of the viscous term it takes implicitly. Local, and the same
+// on every rank.
 #pragma once
 
-#include "grid/fluid.h"
+#include "grid/settings.h"
+#include "scene/obstacles.h"
 #include "scene/variation.h"
 #include "solvers/integrator.h"
 
-// A wall velocity or a force that changes in time.
+// Something that drives the flow and changes in time.
 typedef struct {
     Variation variation;
+    enum { DRIVES_WALL, DRIVES_FORCE, DRIVES_OTHER } kind;
     int component;
-    bool is_force;
 } Drive;
 
 typedef struct {
+    FluidCase source;
     const Integrator *integrator;
     Lattice lattice;
-    double viscosity;
-    int drive_count;
-    Drive drives[3 * (FACE_COUNT + 1)];
+    double narrowest[3];
+    double longest_step; // that the scalars' diffusion allows
+    bool may_be_implicit, is_iterative;
+    double horizon;       // how long the run may last
+    Obstacles *obstacles; // NULL if there are none
+    Drive *drives;
+    size_t drive_count, drive_capacity;
 } StepLimit;
 
-// `initial` is used only to judge how long a run of a given number of steps will last.
-void step_limit_create(StepLimit *limit, FluidCase source, Motion initial);
-double step_limit(const StepLimit *limit, Motion motion, double time);
+// The plan needs its pressure, traits and initial motion.
+void step_limit_create(StepLimit *limit, FluidCase source, const FluidPlan *plan);
+void step_limit_destroy(StepLimit *limit);
 
-// The sum over axes of values / spacing.
-double step_limit_per_cell(const Lattice *lattice, const double values[3]);
+double step_limit(const StepLimit *limit, Motion motion, double time);
+// The fewest axes that must be implicit for a step of `dt`, with a bit for each.
+unsigned step_limit_implicit_axes(const StepLimit *limit, Motion motion, double dt);
+
+// The sum over axes of values / the narrowest width.
+double step_limit_per_cell(const StepLimit *limit, const double values[3]);
 // The largest eigenvalue of the viscous term.
 double step_limit_diffusion_rate(const StepLimit *limit);
+
+// `change` is the largest relative change of density, and `growth` how fast that can grow.
+void motion_add_buoyancy(Motion *motion, const double gravity[3], double change, double growth);

@@ -1,41 +1,32 @@
 #include "grid/walls.h"
 
-// The cells just beyond a wall, along the whole of the block and its halo, so that edges and corners are covered.
-static Box ghost_layer(const Block *block, int face) {
-    const int axis = face / 2;
-    return box_layer(box_grown(block->box, block->dim, 1), axis, face % 2 ? block->box.high[axis] : -1);
-}
+#include <math.h>
 
-static ptrdiff_t step_inwards(const Block *block, int face) {
-    return face % 2 ? -block->stride[face / 2] : block->stride[face / 2];
-}
-
-Walls walls_create(const Block *block, const Domain *domain) {
-    const Lattice *lattice = &block->layout.lattice;
-    Walls walls = {.block = block};
-    for (int face = 0; face < FACE_COUNT; face++) {
-        const int axis = face / 2;
-        const bool at_end = face % 2 ? block->box.high[axis] == lattice->cells[axis] : block->box.low[axis] == 0;
-        walls.touches[face] = at_end && domain_has_face(domain, face);
-        for (int component = 0; component < block->dim && walls.touches[face]; component++) {
+Walls walls_create(const Block *block, const Domain *domain, bool is_upwind) {
+    Walls walls = {block, domain, is_upwind};
+    for (int face = 0; face < FACE_COUNT; face++)
+        for (int component = 0; component < block->dim; component++) {
             Expression *velocity = domain->boundaries[face].velocity[component];
-            if (velocity && component != axis)
-                walls.sliding[face][component] = samples_create(velocity, lattice, component, ghost_layer(block, face));
+            walls.changes |= velocity && expression_variables(velocity) & USES_TIME;
+            const bool is_across = component == face / 2;
+            const Box box =
+                is_across ? ghost_own_layer(block, face, component, 0) : ghost_layer(block, face, CELL_CENTRE, 1);
+            if (velocity && box_volume(box) > 0 && (!is_across || face_is_open(domain, face)))
+                walls.velocity[face][component] = samples_create(velocity, &block->layout.lattice, component, box);
         }
-    }
     return walls;
 }
 
 void walls_destroy(Walls *walls) {
     for (int face = 0; face < FACE_COUNT; face++)
         for (int component = 0; component < 3; component++)
-            samples_destroy(&walls->sliding[face][component]);
+            samples_destroy(&walls->velocity[face][component]);
 }
 
 bool walls_update(Walls *walls, double time, Error *error) {
     for (int face = 0; face < FACE_COUNT; face++)
-        for (Samples *sliding = walls->sliding[face]; sliding < walls->sliding[face] + 3; sliding++)
-            if (sliding->values && !samples_update(sliding, time, error))
+        for (Samples *given = walls->velocity[face]; given < walls->velocity[face] + 3; given++)
+            if (given->values && !samples_update(given, time, error))
                 return false;
     return true;
 }
@@ -44,70 +35,98 @@ void walls_peaks(const Walls *walls, double peaks[3]) {
     for (int component = 0; component < 3; component++) {
         peaks[component] = 0;
         for (int face = 0; face < FACE_COUNT; face++)
-            if (walls->sliding[face][component].peak > peaks[component])
-                peaks[component] = walls->sliding[face][component].peak;
+            peaks[component] = fmax(peaks[component], interval_peak(walls->velocity[face][component].interval));
     }
 }
 
-// ghost = wall_weight * wall + weights[0] * (the value next to the wall) + weights[1] * (the one after that)
-typedef struct {
-    const Samples *wall;
-    real wall_weight, weights[2];
-} GhostRule;
-
-KERNEL void set_layer(const Block *block, Box layer, ptrdiff_t inwards, GhostRule rule, real *values, int64_t length) {
-    for (Row row = row_first(block, layer); row.valid; row_next(&row)) {
-        const real *wall = rule.wall ? samples_row(rule.wall, row.cell) : NULL;
-        real *ghost = values + row.index;
-#pragma omp simd
-        for (int64_t i = 0; i < length; i++)
-            ghost[i] = (rule.wall ? rule.wall_weight * wall[i * rule.wall->stride[0]] : 0) +
-                       (rule.weights[0] != 0 ? rule.weights[0] * ghost[i + inwards] : 0) +
-                       (rule.weights[1] != 0 ? rule.weights[1] * ghost[i + 2 * inwards] : 0);
-    }
-}
-
-KERNEL void set_values(const Block *block, int face, Box layer, GhostRule rule, real *values) {
-    if (face / 2 == 0)
-        set_layer(block, layer, step_inwards(block, face), rule, values, 1);
-    else
-        set_layer(block, layer, step_inwards(block, face), rule, values, box_extent(layer, 0));
-}
-
-KERNEL void set_ghosts(const Block *block, int face, GhostRule rule, real *values) {
-    set_values(block, face, ghost_layer(block, face), rule, values);
-}
-
-// Next to a rank that is one cell thick, the low wall's faces lie in the halo of a rank that does not touch it.
 void walls_seal(const Walls *walls, real *const field[3]) {
     const Block *block = walls->block;
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (domain_has_face(walls->domain, face) && !face_is_open(walls->domain, face))
+            ghosts_set_layer(block, face, ghost_layer(block, face, face / 2, 0), (GhostRule){0}, field[face / 2]);
+}
+
+static void let_in(const Walls *walls, int face, real *values, const float *apertures, bool is_rate) {
+    const Block *block = walls->block;
+    const Box layer = ghost_own_layer(block, face, face / 2, 0);
+    ghosts_set_layer(block, face, layer, (GhostRule){&walls->velocity[face][face / 2], !is_rate}, values);
+    for (Row row = row_first(block, layer); row.valid && apertures; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
+            values[i] *= apertures[i];
+}
+
+// The face takes the value of the one before it, and the projection, with no pressure outside, does the rest. Fluid that
+// comes back in meets a pressure of -u^2 / 2 half a cell away, which takes out the energy that it would bring (the
+// directional condition of Braack and Mucha, 2014).
+static void let_out(const Walls *walls, int face, real *values, const float *apertures, double dt) {
+    const Block *block = walls->block;
     const Lattice *lattice = &block->layout.lattice;
-    const Box stored = box_grown(block->box, block->dim, 1);
-    for (int face = 0; face < 2 * block->dim; face++) {
-        const int axis = face / 2;
-        const Box wall = box_layer(stored, axis, face % 2 ? lattice->cells[axis] : 0);
-        if (!lattice->periodic[axis])
-            set_values(block, face, box_intersection(wall, stored), (GhostRule){0}, field[axis]);
-    }
+    const int axis = face / 2;
+    const ptrdiff_t inwards = ghost_step_inwards(block, face);
+    const real braking = (real)((face % 2 ? -dt : dt) / lattice_width(lattice, axis, face % 2 ? lattice->cells[axis] - 1 : 0));
+    for (Row row = row_first(block, ghost_own_layer(block, face, axis, 0)); row.valid; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
+            const real before = values[i + inwards], backflow = braking * before;
+            if (apertures && apertures[i] == 0) // a solid that moves out keeps its velocity
+                values[i] = apertures[i + inwards] == 0 ? before : 0;
+            else
+                values[i] = backflow > 0 ? before / (1 + backflow) : before;
+        }
+}
+
+void walls_let_in(const Walls *walls, real *const field[3], float *const apertures[3], bool is_rate) {
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (face_is(walls->domain, face, BOUNDARY_INFLOW))
+            let_in(walls, face, field[face / 2], apertures[face / 2], is_rate);
+}
+
+void walls_let_out(const Walls *walls, real *const field[3], float *const apertures[3], double dt) {
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (face_is(walls->domain, face, BOUNDARY_OUTFLOW))
+            let_out(walls, face, field[face / 2], apertures[face / 2], dt);
+}
+
+static void set_tangential_ghosts(const Walls *walls, int face, int component, real *values) {
+    const Block *block = walls->block;
+    const Samples *given = &walls->velocity[face][component];
+    if (given->values) // the mean of the ghost and its neighbour is the face's velocity
+        ghosts_set(block, face, 1, (GhostRule){given, 2, {-1}}, values);
+    else // no shear
+        ghosts_set(block, face, 1, (GhostRule){.weights = {1}}, values);
+    if (walls->is_upwind && face_is_open(walls->domain, face)) // no third difference, so no damping through the face
+        ghosts_set(block, face, 2, (GhostRule){.weights = {3, -3, 1}}, values);
 }
 
 void walls_apply(const Walls *walls, real *const velocity[3]) {
+    const Block *block = walls->block;
     for (int face = 0; face < FACE_COUNT; face++)
-        for (int component = 0; component < walls->block->dim && walls->touches[face]; component++) {
-            const Samples *sliding = &walls->sliding[face][component];
-            if (sliding->values) // the mean of the ghost and its neighbour is the wall's velocity
-                set_ghosts(walls->block, face, (GhostRule){sliding, 2, {-1}}, velocity[component]);
-            else if (component != face / 2) // no shear
-                set_ghosts(walls->block, face, (GhostRule){.weights = {1}}, velocity[component]);
-        }
+        for (int component = 0; component < block->dim && domain_has_face(walls->domain, face); component++)
+            if (component != face / 2)
+                set_tangential_ghosts(walls, face, component, velocity[component]);
     walls_seal(walls, velocity);
+    for (int face = 0; face < FACE_COUNT && walls->is_upwind; face++)
+        if (domain_has_face(walls->domain, face))
+            ghosts_set_layer(block, face, ghost_layer(block, face, face / 2, 1), (GhostRule){.weights = {2, -1}},
+                             velocity[face / 2]);
 }
 
-void walls_extrapolate(const Walls *walls, real *values) {
-    for (int face = 0; face < FACE_COUNT; face++) {
-        if (walls->touches[face] && walls->block->layout.lattice.cells[face / 2] > 1)
-            set_ghosts(walls->block, face, (GhostRule){.weights = {2, -1}}, values);
-        else if (walls->touches[face])
-            set_ghosts(walls->block, face, (GhostRule){.weights = {1}}, values);
+void walls_bound_pressure(const Walls *walls, real *pressure) {
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (face_is_open(walls->domain, face))
+            ghosts_set(walls->block, face, 1,
+                       (GhostRule){.weights = {face_is(walls->domain, face, BOUNDARY_OUTFLOW) ? -1 : 1}}, pressure);
+}
+
+void walls_extrapolate(const Walls *walls, real *pressure) {
+    const Lattice *lattice = &walls->block->layout.lattice;
+    for (int face = 0; face < 2 * lattice->dim; face++) {
+        const int64_t cells = lattice->cells[face / 2], outermost = face % 2 ? cells - 1 : 0;
+        const double width = lattice_width(lattice, face / 2, outermost);
+        const double next_width = lattice_width(lattice, face / 2, outermost + (face % 2 ? -1 : 1));
+        const real reach = cells > 1 ? (real)(2 * width / (width + next_width)) : 0;
+        if (face_is(walls->domain, face, BOUNDARY_OUTFLOW))
+            ghosts_set(walls->block, face, 1, (GhostRule){.weights = {-1}}, pressure);
+        else if (domain_has_face(walls->domain, face))
+            ghosts_set(walls->block, face, 1, (GhostRule){.weights = {1 + reach, -reach}}, pressure);
     }
 }

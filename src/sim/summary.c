@@ -1,5 +1,7 @@
 #include "sim/summary.h"
 
+#include "grid/settings.h"
+
 #include <math.h>
 
 // Each rank's neighbours are found among all the others, so past this many only an even sample of the ranks is tried.
@@ -61,10 +63,11 @@ void summary_print(const Case *loaded, FILE *stream) {
     const int dim = lattice->dim, ranks = layout_ranks(layout);
 
     fprintf(stream, "case      %s\n", loaded->path);
-    fprintf(stream, "grid      %s = %.0f cells, each %s\n", text_extent(lattice->cells, dim).text,
-            lattice_cell_count(lattice), text_point(lattice->spacing, dim).text);
-    fprintf(stream, "solver    %s in %s precision; pressure by %s\n", plan->integrator, REAL_NAME,
-            plan->pressure.method);
+    const double narrowest[3] = {lattice_narrowest(lattice, 0), lattice_narrowest(lattice, 1), lattice_narrowest(lattice, 2)};
+    fprintf(stream, "grid      %s = %.0f cells, %s %s\n", text_extent(lattice->cells, dim).text,
+            lattice_cell_count(lattice), plan->traits.is_stretched ? "stretched down to" : "each", text_point(narrowest, dim).text);
+    fprintf(stream, "solver    %s in %s precision; pressure by %s%s\n", plan->integrator, REAL_NAME,
+            plan->pressure.method, plan->traits.may_be_implicit ? "; viscosity implicit where that is faster" : "");
     fprintf(stream, "step      %s\n", describe_step(loaded).text);
     fprintf(stream, "layout    %d rank%s as %s, with up to %s cells each\n", ranks, ranks > 1 ? "s" : "",
             text_extent(layout->parts, dim).text, text_extent(extent, dim).text);
@@ -73,7 +76,9 @@ void summary_print(const Case *loaded, FILE *stream) {
         print_traffic(loaded, stream);
     if (settings->time.dt > plan->stable_step)
         fprintf(stream, "warning   time.dt is above the stable step of about %.3g\n", plan->stable_step);
-    if (settings->scene.gravity[0])
+    if (plan->warning.text[0])
+        fprintf(stream, "warning   %s\n", plan->warning.text);
+    if (settings->scene.gravity[0] && !fluid_is_buoyant(&settings->fluid))
         fprintf(stream, "note      gravity does not move a fluid of one density; fluid.body_force drives one\n");
 }
 
