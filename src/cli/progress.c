@@ -34,6 +34,8 @@ ProgressDisplay progress_start(FILE *stream, slurry_progress first) {
 }
 
 static Text duration(double seconds) {
+    if (!(seconds >= 0 && isfinite(seconds))) // a run that waits for a steady state may have come no nearer
+        return text_format("?");
     const long long whole = llround(fmin(seconds, 1e12));
     return text_format("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
 }

@@ -310,6 +310,10 @@ Expression *expression_compile(Scope *scope, const char *text, unsigned allowed,
     return expression;
 }
 
+Expression *scope_next_expression(const Scope *scope, const Expression *previous) {
+    return previous ? previous->next : scope->expressions;
+}
+
 double expression_evaluate(Expression *expression, const double position[3], double time) {
     if (!expression->parser)
         return expression->constant;

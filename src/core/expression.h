@@ -34,6 +34,9 @@ const char *scope_nearest(const Scope *scope, const char *name);
 // Returns NULL if the text does not parse, uses a variable outside `allowed`, or is a constant that is not finite.
 Expression *expression_compile(Scope *scope, const char *text, unsigned allowed, const char *key, Error *error);
 
+// Walks all that the scope has compiled, from NULL to NULL.
+Expression *scope_next_expression(const Scope *scope, const Expression *previous);
+
 double expression_evaluate(Expression *expression, const double position[3], double time);
 unsigned expression_variables(const Expression *expression);
 bool expression_is_zero(const Expression *expression);

@@ -12,7 +12,7 @@ typedef struct {
 
 // How long a run lasts and how its steps are chosen. Absent numbers are NaN, and absent `steps` is -1.
 typedef struct {
-    double end, dt, cfl, max_dt;
+    double end, until_steady, dt, cfl, max_dt;
     int64_t steps, warm_up;
 } TimeSettings;
 

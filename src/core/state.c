@@ -30,6 +30,13 @@ void state_destroy(State *state) {
     free(state->numbers);
 }
 
+const Field *state_find_field(const State *state, FieldFlags flag) {
+    for (size_t i = 0; i < state->field_count; i++)
+        if (state->fields[i].flags & flag)
+            return &state->fields[i];
+    return NULL;
+}
+
 ComponentName field_component_name(const Field *field, int component) {
     ComponentName name;
     snprintf(name.text, sizeof name.text, field->components > 1 ? "%s_%c" : "%s", field->name, "xyz"[component]);

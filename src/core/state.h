@@ -57,6 +57,8 @@ typedef struct {
 void state_add_field(State *state, Field field, const char *format, ...) PRINTF_LIKE(3);
 void state_add_number(State *state, void *value, unsigned flags, const char *format, ...) PRINTF_LIKE(4);
 void state_destroy(State *state);
+// The first with that flag; NULL if there is none.
+const Field *state_find_field(const State *state, FieldFlags flag);
 
 // "velocity_x", or just the name of a field with one component.
 typedef struct {

@@ -15,7 +15,7 @@ const char *face_name(int face) {
     return names[face];
 }
 
-static const char *axis_name(int index) {
+const char *axis_name(int index) {
     static const char *const names[] = {"x", "y", "z", NULL};
     return names[index];
 }

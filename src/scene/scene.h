@@ -68,3 +68,5 @@ Lattice domain_lattice(const Domain *domain);
 // Whether the face exists, open or not.
 bool domain_has_face(const Domain *domain, int face);
 const char *face_name(int face);
+// NULL past z.
+const char *axis_name(int index);

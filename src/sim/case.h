@@ -6,7 +6,7 @@
 #include "io/case/document.h"
 #include "sim/initial.h"
 #include "sim/inputs.h"
-#include "sim/output.h"
+#include "sim/output/output.h"
 #include "sim/saving.h"
 #include "slurry.h"
 

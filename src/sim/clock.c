@@ -13,9 +13,12 @@ static const char *unless_dt_is_chosen(const void *section, const Option *option
 
 const Option TIME_OPTIONS[] = {
     {"end", OPTION_NUMBER, offsetof(TimeSettings, end), .range = AT_LEAST(0), .unit = "time",
-     .help = "Stop at this time. A case needs end or steps, and the first reached stops the run."},
+     .help = "Stop at this time. A case needs end, steps or until_steady, and the first reached stops the run."},
     {"steps", OPTION_INTEGER, offsetof(TimeSettings, steps), .range = AT_LEAST(0),
      .help = "Stop after this many steps."},
+    {"until_steady", OPTION_NUMBER, offsetof(TimeSettings, until_steady), .range = ABOVE(0), .unit = "1/time",
+     .help = "Stop once the velocity and the scalars change by less than this share of their spread per unit time, "
+             "and nothing that drives them is still to change."},
     {"dt", OPTION_NUMBER, offsetof(TimeSettings, dt), .range = ABOVE(0), .unit = "time",
      .help = "A fixed step. Without it each step follows the flow, the forces and the walls."},
     {"cfl", OPTION_NUMBER, offsetof(TimeSettings, cfl), "0.9", .range = {EXCLUSIVE, INCLUSIVE, 0, 1},
@@ -28,8 +31,8 @@ const Option TIME_OPTIONS[] = {
 };
 
 bool time_settings_validate(const TimeSettings *settings, Error *error) {
-    return !isnan(settings->end) || settings->steps >= 0 ||
-           error_at_key(error, "time", "give time.end or time.steps, so that the run stops");
+    return !isnan(settings->end) || settings->steps >= 0 || !isnan(settings->until_steady) ||
+           error_at_key(error, "time", "give time.end, time.steps or time.until_steady, so that the run stops");
 }
 
 void clock_declare_state(Clock *clock, State *state) {
@@ -62,13 +65,14 @@ Step clock_advance(Clock *clock, double stable_step) {
 }
 
 bool clock_is_finished(const Clock *clock) {
-    return clock->last.end >= clock->settings->end || clock->steps == clock->settings->steps;
+    return clock->last.end >= clock->settings->end || clock->steps == clock->settings->steps || clock->is_steady;
 }
 
 double clock_fraction(const Clock *clock) {
     if (clock_is_finished(clock))
         return 1;
-    return fmax(clock->last.end / clock->settings->end, fmax((double)clock->steps / (double)clock->settings->steps, 0));
+    return fmax(clock->last.end / clock->settings->end,
+                fmax((double)clock->steps / (double)clock->settings->steps, clock->settling));
 }
 
 bool schedule_is_set(Schedule schedule) {

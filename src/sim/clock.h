@@ -13,6 +13,8 @@ typedef struct {
     int64_t steps;
     Step last;    // the step that led here; its end is the present time
     double carry; // what rounding has left out of the time so far
+    bool is_steady;
+    double rate_of_change, settling; // for time.until_steady: the last one measured, and the share of the way
 } Clock;
 
 void clock_declare_state(Clock *clock, State *state);

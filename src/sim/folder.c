@@ -95,6 +95,11 @@ static bool matches(const char *pattern, const char *name) {
     return fnmatch(pattern, name, FNM_PATHNAME) == 0;
 }
 
+static bool is_of_averages(const char *name) {
+    return matches(AVERAGE_FOLDER "/*.xdmf", name) || matches(AVERAGE_FOLDER "/*.h5", name) ||
+           matches(AVERAGE_FOLDER "/profile.csv", name);
+}
+
 // A report may have been edited, so of the files that it lists only those with a run's kinds of name are believed.
 static json_t *earlier_files(const Folder *folder) {
     const json_t *listed = json_object_get(folder->earlier, "files");
@@ -102,7 +107,7 @@ static json_t *earlier_files(const Folder *folder) {
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *name = json_string_value(json_array_get(listed, i));
         if (name && (matches("*.xdmf", name) || matches("probes/*.csv", name) || matches("history.csv", name) ||
-                     matches(SECOND_CASE_NAME, name)))
+                     matches(SECOND_CASE_NAME, name) || is_of_averages(name)))
             json_array_append_new(names, json_string(name));
     }
     return names;
@@ -120,18 +125,21 @@ static void add_numbered(json_t *names, const Folder *folder, Naming *name_of, c
 }
 
 // MPI-IO keeps files of its own beside one that is open, under longer names.
-static void add_unfinished_in(json_t *names, const Folder *folder, const char *series) {
+static const char UNFINISHED_NUMBERED[] = "[0-9]*[0-9].h5" PARTIAL_ENDING "*";
+
+static void add_unfinished_in(json_t *names, const Folder *folder, const char *series, const char *pattern) {
     DIR *listing = opendir(inside(folder, series).text);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (matches("[0-9]*[0-9].h5" PARTIAL_ENDING "*", entry->d_name))
+        if (matches(pattern, entry->d_name))
             json_array_append_new(names, json_sprintf("%s/%s", series, entry->d_name));
     if (listing)
         closedir(listing);
 }
 
 static void add_unfinished(json_t *names, const Folder *folder) {
-    add_unfinished_in(names, folder, CHECKPOINT_FOLDER);
-    add_unfinished_in(names, folder, SNAPSHOT_FOLDER);
+    add_unfinished_in(names, folder, CHECKPOINT_FOLDER, UNFINISHED_NUMBERED);
+    add_unfinished_in(names, folder, SNAPSHOT_FOLDER, UNFINISHED_NUMBERED);
+    add_unfinished_in(names, folder, AVERAGE_FOLDER, "*" PARTIAL_ENDING "*");
 }
 
 // The data behind those of `files` that are the indexes of streams or obstacles.
@@ -147,7 +155,7 @@ static void add_series(json_t *names, const Folder *folder, const json_t *files,
             for (size_t n = 0; n < count && steps[n] >= first_step; n++)
                 json_array_append_new(names, json_string(series_file_name(kinds[kind], name.text, steps[n]).text));
             free(steps);
-            add_unfinished_in(names, folder, series.text);
+            add_unfinished_in(names, folder, series.text, UNFINISHED_NUMBERED);
         }
     }
 }
@@ -264,7 +272,7 @@ bool folder_rewind(Folder *folder, int64_t step, double time, int64_t snapshot_c
             continue;
         if (matches("*.xdmf", name))
             xdmf_rewind(path.text, time, error);
-        else if (fnmatch("*.csv", name, 0) == 0)
+        else if (fnmatch("*.csv", name, 0) == 0 && !is_of_averages(name))
             csv_rewind(path.text, time, error);
     }
     json_array_clear(names);

@@ -4,6 +4,7 @@
 #include "io/archive/library.h"
 #include "sim/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -157,6 +158,9 @@ bool report_write(Report *report, const Model *model, const Clock *clock, Report
         const Path path = path_format("%s/" REPORT_FILE, report->folder);
         json_t *json = compose(report, names[status], clock->last.end, failure);
         json_object_update_new(json, describe_work(report, model->state));
+        if (!isnan(clock->settings->until_steady))
+            json_object_update_new(json, json_pack("{sb so?}", "steady", clock->is_steady, "rate_of_change",
+                                                   json_real(clock->rate_of_change)));
         char *text = json_dumps(json, JSON_INDENT(2));
         Buffer buffer = {0};
         buffer_print(&buffer, "%s\n", text);

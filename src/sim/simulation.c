@@ -5,6 +5,7 @@
 #include "io/case/reference.h"
 #include "sim/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,9 @@ static bool take_step(slurry_simulation *simulation, Error *error) {
     if (!(step.end > step.start))
         return error_set(error, STATUS_NUMERICAL, "the step has shrunk to %.3g, too short to move the time on",
                          step.dt);
-    return model->operations->advance(model->self, step, error);
+    steadiness_before_step(&simulation->steadiness, &simulation->clock);
+    return model->operations->advance(model->self, step, error) &&
+           steadiness_after_step(&simulation->steadiness, &simulation->clock, error);
 }
 
 // The output up to here reaches the disk first, so that no checkpoint is ahead of it.
@@ -32,11 +35,13 @@ static bool save(slurry_simulation *simulation, Error *error) {
         return true;
     const double began = timer_now();
     simulation->saved_at_end = clock_is_finished(clock);
+    if (!clock_is_finished(clock) && !averages_write(&simulation->output.averages, folder, error))
+        return false;
     if (team->rank == 0 && file_make_folder(path_format("%s/" CHECKPOINT_FOLDER, folder).text, error))
         output_sync(&simulation->output, clock->steps, error);
     if (!team_agree(team, error) ||
         !checkpoint_write(team, checkpoint_path(folder, clock->steps).text, simulation->case_text, &simulation->state,
-                          &simulation->model, error))
+                          &simulation->model, averages_annex(&simulation->output.averages), error))
         return false;
     simulation->saved_step = clock->steps;
     if (team->rank == 0)
@@ -49,6 +54,11 @@ static bool report(slurry_simulation *simulation, ReportStatus status, const Err
     return report_write(&simulation->report, &simulation->model, &simulation->clock, status, failure, error);
 }
 
+static bool finish(slurry_simulation *simulation, Error *error) {
+    return output_finish(&simulation->output, &simulation->clock, error) &&
+           report(simulation, REPORT_FINISHED, NULL, error);
+}
+
 // Writes what is due in the present state or, after a failure, what shows it.
 static void record(slurry_simulation *simulation, Error *error) {
     const Clock *clock = &simulation->clock;
@@ -59,7 +69,7 @@ static void record(slurry_simulation *simulation, Error *error) {
     if (error->status == STATUS_OK &&
         output_write_due(&simulation->output, clock, simulation->saved_step == clock->steps, error) &&
         clock_is_finished(clock) && (!saves_at_end || save(simulation, error)))
-        report(simulation, REPORT_FINISHED, NULL, error);
+        finish(simulation, error);
     if (error->status != STATUS_OK) {
         document_locate(simulation->source.root, error);
         error_prefix(error, "step %lld, t = %g: ", (long long)clock->steps, clock->last.end);
@@ -109,7 +119,7 @@ static void record_first_state(slurry_simulation *simulation, Error *error) {
     if (!simulation->report.json)
         return;
     if (simulation->saved_at_end && clock_is_finished(&simulation->clock))
-        report(simulation, REPORT_FINISHED, NULL, error);
+        finish(simulation, error);
     else if (simulation->saved_step < 0 || clock_is_finished(&simulation->clock))
         record(simulation, error);
 }
@@ -122,7 +132,7 @@ slurry_status slurry_create(MPI_Comm comm, const slurry_case *source, const slur
     *team = team_create(comm);
     simulation->saving = saving_start(&simulation->source.settings.checkpoint, output->wall_seconds);
     simulation->saved_step = -1;
-    simulation->clock = (Clock){.settings = &simulation->source.settings.time};
+    simulation->clock = (Clock){.settings = &simulation->source.settings.time, .rate_of_change = INFINITY};
     if (case_load(&simulation->source, team, source, team->size, &error)) {
         simulation->folder = (Folder){output->folder ? path_format("%s", output->folder) : folder_default(source->path),
                                       simulation->source.path};
@@ -141,6 +151,7 @@ void slurry_destroy(slurry_simulation *simulation) {
     if (!simulation)
         return;
     output_close(&simulation->output);
+    steadiness_destroy(&simulation->steadiness);
     report_destroy(&simulation->report);
     if (simulation->model.self)
         simulation->model.operations->destroy(simulation->model.self);
@@ -183,10 +194,27 @@ void slurry_print_summary(const slurry_simulation *simulation, FILE *stream) {
     fprintf(stream, "output    %s\n", simulation->folder.path.text);
 }
 
+static void print_outcome(const slurry_simulation *simulation, FILE *stream) {
+    const Clock *clock = &simulation->clock;
+    const Averages *averages = &simulation->output.averages;
+    if (!isnan(clock->settings->until_steady))
+        fprintf(stream, "The flow %s at t = %g%s\n", clock->is_steady ? "is steady" : "was not yet found steady",
+                clock->last.end,
+                isinf(clock->rate_of_change)
+                    ? ""
+                    : text_format(": it changes by %.2g of its scale per unit time", clock->rate_of_change).text);
+    if (averages->samples)
+        fprintf(stream, "The averages cover t = %g to %g, in %lld samples\n", averages->since, averages->until,
+                (long long)averages->samples);
+    else if (averages->settings->enabled)
+        fprintf(stream, "There are no averages yet: they start at t = %g\n", averages->since);
+}
+
 void slurry_print_timings(const slurry_simulation *simulation, FILE *stream) {
     const char *folder = simulation->folder.path.text;
     if (simulation->report.json)
         report_print_timings(&simulation->report, stream);
+    print_outcome(simulation, stream);
     fprintf(stream, "Results are in %s", folder);
     if (simulation->output.snapshot_count)
         fprintf(stream, "; open %s/%s.xdmf in ParaView", folder, simulation->model.name);

@@ -4,6 +4,7 @@
 #include "sim/case.h"
 #include "sim/folder.h"
 #include "sim/report.h"
+#include "sim/steady.h"
 
 struct slurry_simulation {
     Team team;
@@ -13,6 +14,7 @@ struct slurry_simulation {
     Model model;
     Buffer notes; // a line on each thing that the user should know
     Clock clock;
+    Steadiness steadiness;
     Output output;
     Report report;
     Saving saving;

@@ -68,7 +68,11 @@ static bool create_model(slurry_simulation *simulation, Error *error) {
         fluid_create(case_fluid(source), &source->fluid_plan, &simulation->team, &simulation->model, &note, error);
     if (note.text[0])
         buffer_print(&simulation->notes, "%s\n", note.text);
-    return created;
+    return created &&
+           averages_create(&simulation->output.averages, &source->settings.output.averages, &simulation->team,
+                           &simulation->model, error) &&
+           steadiness_create(&simulation->steadiness, source, &simulation->team, &simulation->model, &simulation->state,
+                             error);
 }
 
 static bool find_initial(slurry_simulation *simulation, Path *file, Error *error) {
@@ -99,7 +103,10 @@ static bool restore(slurry_simulation *simulation, const CheckpointSearch *searc
     buffer_print(&simulation->notes, "%sresumed at step %lld, t = %g, from %s\n",
                  search->damaged_count ? search->damage.bytes : "", (long long)clock->steps, clock->last.end,
                  search->path.text);
-    return model->operations->resume(model->self, clock->last.end, error);
+    steadiness_judge(&simulation->steadiness, &simulation->clock);
+    return averages_restore(&simulation->output.averages, search->path.text, clock->last.end, &simulation->notes,
+                            error) &&
+           model->operations->resume(model->self, clock->last.end, error);
 }
 
 // They stay for the user to look at, under names that no longer count as checkpoints.
@@ -154,7 +161,8 @@ static bool has_nothing_left_to_do(slurry_simulation *simulation) {
                      json_integer_value(json_object_get(report, "steps")) == simulation->clock.steps;
     team_max(&simulation->team, &is_done, 1);
     if (is_done > 0)
-        buffer_print(&simulation->notes, "the run is finished already; a later time.end would extend it\n");
+        buffer_print(&simulation->notes, "the run is finished already; %s would extend it\n",
+                     simulation->clock.is_steady ? "a smaller time.until_steady" : "a later time.end");
     return is_done > 0;
 }
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 static TimeSettings fixed_steps(double dt, double end) {
-    return (TimeSettings){.end = end, .dt = dt, .cfl = 0.9, .max_dt = NAN, .steps = -1};
+    return (TimeSettings){.end = end, .until_steady = NAN, .dt = dt, .cfl = 0.9, .max_dt = NAN, .steps = -1};
 }
 
 static Clock run_to_end(const TimeSettings *settings) {
@@ -49,7 +49,7 @@ TEST(a_run_without_a_limit_is_refused) {
     const TimeSettings settings = fixed_steps(0.25, NAN);
     Error error = {0};
     assert_false(time_settings_validate(&settings, &error));
-    CHECK_ERROR(&error, STATUS_INPUT, "time.end or time.steps");
+    CHECK_ERROR(&error, STATUS_INPUT, "time.end, time.steps or time.until_steady");
 }
 
 TEST(a_chosen_step_follows_cfl_and_max_dt) {

@@ -2,7 +2,6 @@
 
 #include "core/memory.h"
 #include "io/archive/reader.h"
-#include "io/archive/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,14 +58,14 @@ static int64_t saved_bytes(const State *state) {
 }
 
 bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, const Model *model,
-                      Error *error) {
+                      CheckpointAnnex annex, Error *error) {
     const State *state = model->state;
     const int64_t case_length = (int64_t)strlen(case_text);
     const size_t objects = run->number_count + state->number_count + 3 * state->field_count;
     const Region region = region_whole(&state->block->layout.lattice);
+    const int64_t bytes = case_length + writer_coordinate_bytes(&region) + saved_bytes(state) + annex.bytes;
     Writer writer = {team, path, .is_guarded = true};
-    if (!writer_open(&writer, case_length + writer_coordinate_bytes(&region) + saved_bytes(state), (int64_t)objects,
-                     error))
+    if (!writer_open(&writer, bytes, (int64_t)objects + annex.objects, error))
         return false;
     writer_add_attribute(&writer, "format_version", H5T_NATIVE_INT, &(int){CHECKPOINT_FORMAT_VERSION});
     write_state(&writer, run);
@@ -74,6 +73,8 @@ bool checkpoint_write(Team *team, const char *path, const char *case_text, const
     writer_begin_group(&writer, model->name);
     writer_add_coordinates(&writer, &region);
     write_state(&writer, state);
+    if (annex.write)
+        annex.write(annex.self, &writer);
     return writer_close(&writer, error);
 }
 

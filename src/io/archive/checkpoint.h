@@ -4,6 +4,7 @@
 #include "core/model.h"
 #include "core/team.h"
 #include "domain/block.h"
+#include "io/archive/writer.h"
 #include "io/file.h"
 
 enum { CHECKPOINT_FORMAT_VERSION = 1 };
@@ -27,9 +28,16 @@ static inline int64_t *checkpoint_list(const char *run_folder, size_t *count, Er
     return file_list_numbered(path_format("%s/" CHECKPOINT_FOLDER, run_folder).text, ".h5", count, error);
 }
 
+// A further group, for state that does not lie on a model's cells; all zero if there is none.
+typedef struct {
+    void (*write)(const void *self, Writer *writer);
+    const void *self;
+    int64_t bytes, objects; // as for writer_open()
+} CheckpointAnnex;
+
 // `run` lists the numbers that belong to no model.
 bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, const Model *model,
-                      Error *error);
+                      CheckpointAnnex annex, Error *error);
 
 // The newest checkpoint of a run that is whole. Those after it are damaged.
 typedef struct {

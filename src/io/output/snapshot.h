@@ -22,6 +22,7 @@ typedef struct {
 } Snapshot;
 
 #define SNAPSHOT_FOLDER "snapshots"
+#define AVERAGE_FOLDER "averages"
 #define STREAM_FOLDER "streams"
 #define SURFACE_FOLDER "obstacles"
 

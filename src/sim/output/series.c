@@ -1,4 +1,4 @@
-#include "sim/series.h"
+#include "sim/output/series.h"
 
 #include "core/memory.h"
 

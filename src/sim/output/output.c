@@ -1,4 +1,4 @@
-#include "sim/output.h"
+#include "sim/output/output.h"
 
 #include "core/memory.h"
 
@@ -20,6 +20,8 @@ const Option OUTPUT_OPTIONS[] = {
      .item_size = sizeof(ProbeSettings),
      .help = "Velocity, pressure and scalars in probes/NAME.csv. By default points go with the history, lines with "
              "the snapshots."},
+    {"averages", OPTION_SECTION, offsetof(OutputSettings, averages), .optional = true, .table = AVERAGE_OPTIONS,
+     .help = "Running means, Reynolds stresses and scalar fluxes in averages/."},
     {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
      .item_size = sizeof(SeriesSettings),
      .help = "Further snapshots, of a part of the grid, opened through NAME.xdmf. By default they go with the "
@@ -54,7 +56,8 @@ bool output_validate(const OutputSettings *settings, FluidCase source, Error *er
     for (int i = 0; i < settings->streams.count; i++)
         if (!validate_stream(settings, i, source, error))
             return false;
-    return series_validate(&settings->snapshots, "output.snapshots", source, error);
+    return series_validate(&settings->snapshots, "output.snapshots", source, error) &&
+           averages_validate(&settings->averages, &source.scene->domain, error);
 }
 
 static const Schedule FIRST_AND_LAST = {NAN, -1};
@@ -110,6 +113,7 @@ void output_list_files(const Output *output, json_t *names) {
     json_array_append_new(names, json_string(FLUID_NAME ".xdmf"));
     for (int i = 0; i < settings->streams.count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", settings->streams.names[i]));
+    averages_list_files(&settings->averages, names);
 }
 
 static bool is_there(const Output *output, const char *name, Buffer *notes) {
@@ -163,10 +167,12 @@ bool output_open(Output *output, int64_t saved_step, Error *error) {
     output->probes = ALLOCATE(Csv, output->settings->probes.count);
     if (output->team->rank == 0)
         open_tables(output, error);
-    return team_agree(output->team, error);
+    // The files of the averages may be ahead of the checkpoint.
+    return team_agree(output->team, error) && averages_write(&output->averages, output->folder, error);
 }
 
 void output_close(Output *output) {
+    averages_destroy(&output->averages);
     csv_destroy(&output->history);
     for (int i = 0; output->probes && i < output->settings->probes.count; i++)
         csv_destroy(&output->probes[i]);
@@ -222,7 +228,7 @@ bool output_sync(Output *output, int64_t step, Error *error) {
         file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
     sync_series(output, STREAM_FOLDER, &output->settings->streams, error);
     output->synced_step = step;
-    json_t *names = json_pack("[sss]", SNAPSHOT_FOLDER, "probes", ".");
+    json_t *names = json_pack("[ssss]", SNAPSHOT_FOLDER, AVERAGE_FOLDER, "probes", ".");
     output_list_files(output, names);
     for (size_t i = json_array_size(names); i-- > 0;)
         file_sync(inside(output, json_string_value(json_array_get(names, i))).text, error);
@@ -292,7 +298,17 @@ bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error
         return false;
     if (field_error.status != STATUS_OK)
         *error = field_error;
-    return error->status == STATUS_OK;
+    return error->status == STATUS_OK && averages_sample(&output->averages, clock, false, error) &&
+           (!snapshot_due || clock_is_finished(clock) || averages_write(&output->averages, output->folder, error));
+}
+
+bool output_finish(Output *output, const Clock *clock, Error *error) {
+    if (!output->settings->averages.enabled)
+        return true;
+    if (averages_sample(&output->averages, clock, true, error) &&
+        averages_write(&output->averages, output->folder, error) && output->team->rank == 0)
+        output_sync(output, clock->steps, error);
+    return team_agree(output->team, error);
 }
 
 void output_write_failure(Output *output, const Clock *clock, Error *failure) {

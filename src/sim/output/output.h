@@ -1,8 +1,9 @@
-// What a run writes as it goes: snapshots, streams, the history and probes, each on its own schedule.
+// What a run writes as it goes: snapshots, streams, the history, probes and averages, each on its own schedule.
 #pragma once
 
-#include "sim/probe.h"
-#include "sim/series.h"
+#include "sim/output/averages.h"
+#include "sim/output/probe.h"
+#include "sim/output/series.h"
 
 #include <jansson.h>
 
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     SeriesSettings snapshots;
     HistorySettings history;
+    AverageSettings averages;
     Named probes, streams;
 } OutputSettings;
 
@@ -31,7 +33,8 @@ typedef struct {
     int64_t snapshot_count, synced_snapshots, synced_step;
     int64_t last_snapshot_step, last_history_step;
     Csv history, *probes; // on rank 0
-    double flushed_at;    // wall time
+    Averages averages;
+    double flushed_at; // wall time
 } Output;
 
 // Local. Adds the files that the run will create, relative to its folder, apart from the numbered ones.
@@ -47,6 +50,8 @@ void output_close(Output *output);
 
 // With `was_passed` the state has been here before, in a run that went on.
 bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error);
+// Once the last state is saved, brings the averages up to it. A run that is extended knows nothing of that sample.
+bool output_finish(Output *output, const Clock *clock, Error *error);
 // Local, for rank 0. Returns once all that has been written, up to this step, is on the disk.
 bool output_sync(Output *output, int64_t step, Error *error);
 // Writes the state in which a run failed, whatever the schedules say, and tells the message where it is.

@@ -1,4 +1,4 @@
-#include "sim/probe.h"
+#include "sim/output/probe.h"
 
 #include "core/memory.h"
 #include "domain/interpolation.h"
