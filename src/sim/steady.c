@@ -3,6 +3,9 @@
 // decaying flow. Comparing across one step leaves no field to save in checkpoints.
 #include "sim/steady.h"
 
+#include "scene/movement.h"
+#include "scene/obstacles.h"
+#include "scene/space.h"
 #include "scene/variation.h"
 
 #include <math.h>
@@ -20,6 +23,8 @@ static const double ROUND_OFF = 2 * REAL_EPSILON;
 static const double CREEP = 1e-8;
 // What drives the flow has settled once no more than this share of its variation is still to come, or until_steady's.
 static const double MOST_TO_COME = 1e-3;
+// Without an end, drives are followed to this multiple of the present time, or to 1 / until_steady if that is later.
+static const double FORESIGHT = 1e3;
 
 typedef struct Watched {
     const Field *field;
@@ -142,23 +147,63 @@ static bool is_a_drive(const Expression *expression) {
            !strstr(key, ".motion.");
 }
 
-static bool drives_have_settled(const Steadiness *steadiness, double time) {
-    const Settings *settings = &steadiness->source->settings;
-    const Domain *domain = &settings->scene.domain;
-    const double share = fmin(tolerance(steadiness), MOST_TO_COME);
-    const double horizon =
-        isnan(settings->time.end) ? fmax(1 / tolerance(steadiness), time / share) : settings->time.end;
-    double far_corner[3];
-    for (int axis = 0; axis < 3; axis++)
-        far_corner[axis] = domain->origin[axis] + domain->size.length[axis];
-    for (Expression *drive = NULL; (drive = scope_next_expression(steadiness->source->scope, drive));) {
+static double change_to_come(const Variation *variation, double time) {
+    return variation_change(variation, time, variation->horizon - time);
+}
+
+static bool expressions_have_settled(const Case *source, double time, double horizon, double share) {
+    const Bounds domain = domain_bounds(&source->settings.scene.domain);
+    for (Expression *drive = NULL; (drive = scope_next_expression(source->scope, drive));) {
         if (!is_a_drive(drive))
             continue;
-        const Variation variation = variation_create(drive, domain->origin, far_corner, horizon);
-        if (variation_change(&variation, time, horizon - time) > share * variation_change(&variation, 0, horizon))
+        const Variation variation = variation_create(drive, domain.low.at, domain.high.at, horizon);
+        if (change_to_come(&variation, time) > share * change_to_come(&variation, 0))
             return false;
     }
     return true;
+}
+
+typedef struct {
+    const Movement *motion;
+    int channel;
+    double size;
+} Channel;
+
+static double channel_rate(void *source, const double point[3], double time) {
+    (void)point;
+    const Channel *channel = source;
+    return movement_rate(channel->motion, channel->channel, time, channel->size);
+}
+
+// An obstacle may spin in place at a constant rate, but one that sweeps through space must have stopped.
+static bool channel_has_settled(Channel channel, bool sweeps, double time, double horizon) {
+    const Variation variation = variation_of_rate((Signal){channel_rate, &channel}, horizon);
+    const double rate = fabs(channel_rate(&channel, NULL, time));
+    return change_to_come(&variation, time) + (sweeps ? rate : 0) <=
+           MOST_TO_COME * (change_to_come(&variation, 0) + rate);
+}
+
+static bool motions_have_settled(const Scene *scene, double time, double horizon) {
+    Obstacles *obstacles = obstacles_create(scene);
+    bool settled = true;
+    for (int i = 0; i < scene->obstacles.count; i++) {
+        const Movement *motion = ((const Obstacle *)scene->obstacles.items)[i].motion;
+        for (int c = 0; c < CHANNEL_COUNT && motion && settled; c++) {
+            const Channel channel = {motion, c, c == CHANNEL_ANGLE ? 1 : domain_longest(&scene->domain)};
+            settled = !movement_varies(motion, c) ||
+                      channel_has_settled(channel, obstacles_sweeps(obstacles, i), time, horizon);
+        }
+    }
+    obstacles_destroy(obstacles);
+    return settled;
+}
+
+static bool drives_have_settled(const Steadiness *steadiness, double time) {
+    const Settings *settings = &steadiness->source->settings;
+    const double end = settings->time.end,
+                 horizon = isnan(end) ? fmax(1 / tolerance(steadiness), FORESIGHT * time) : end;
+    return motions_have_settled(&settings->scene, time, horizon) &&
+           expressions_have_settled(steadiness->source, time, horizon, fmin(tolerance(steadiness), MOST_TO_COME));
 }
 
 // Two checks are needed, since an oscillation stands still as it turns.
