@@ -30,13 +30,9 @@ static Facet lift(const Facet *facet, Vec normal, double height) {
                     vec_step(facet->at[2], height, normal)}};
 }
 
-// The winding number of the larger parts round a point: as they are taken, and as the file had them.
-typedef struct {
-    int depth, in_file;
-} Nesting;
-
-static Nesting nesting_at(Layers *layers, const Part *inner, Vec point) {
-    Nesting nesting = {0};
+// Whether the larger parts fill the point, and in the file faced the other way from this one.
+static bool is_hollowed_by(Layers *layers, const Part *inner, Vec point) {
+    int depth = 0, depth_in_file = 0;
     bvh_find(&layers->whole->bvh, extent_above(point), &layers->found);
     for (size_t i = 0; i < layers->found.count; i++) {
         const int32_t triangle = layers->found.at[i], part = layers->part_of[triangle];
@@ -44,22 +40,29 @@ static Nesting nesting_at(Layers *layers, const Part *inner, Vec point) {
             continue;
         const Facet facet = facet_of(&layers->whole->triangles, triangle);
         const int crossing = facet_crossing(&facet, point);
-        nesting.depth += layers->is_cavity[part] ? -crossing : crossing;
-        nesting.in_file += layers->parts->at[part].was_inverted ? -crossing : crossing;
+        depth += layers->is_cavity[part] ? -crossing : crossing;
+        depth_in_file += layers->parts->at[part].was_inverted ? -crossing : crossing;
     }
-    return nesting;
+    return depth > 0 && (depth_in_file < 0) != inner->was_inverted;
 }
 
-// A cavity lies wholly in solid, and faces the other way from the parts round it.
+// A cavity has solid on both sides of every face. Vertices are numbered as they are first used, so each is probed once.
 static bool is_cavity(Layers *layers, const Part *part) {
+    const Triangles *triangles = &layers->whole->triangles;
+    int32_t newest = -1;
     for (int32_t triangle = part->first; triangle < part->first + part->count; triangle++) {
-        const Facet facet = facet_of(&layers->whole->triangles, triangle);
-        const Facet front = lift(&facet, facet_normal(&facet), CONTACT);
+        const Facet facet = facet_of(triangles, triangle);
+        const Vec normal = facet_normal(&facet), centre = facet_centre(&facet);
+        if (!is_hollowed_by(layers, part, vec_step(centre, CONTACT, normal)))
+            return false;
+        const int32_t *corners = triangles->corners[triangle], probed = newest;
         for (int k = 0; k < 3; k++) {
-            const Nesting nesting = nesting_at(layers, part, front.at[k]);
-            if (nesting.depth <= 0 || (nesting.in_file < 0) == part->was_inverted)
+            if (corners[k] > probed && !is_hollowed_by(layers, part, facet.at[k]))
                 return false;
+            newest = corners[k] > newest ? corners[k] : newest;
         }
+        if (newest > probed && !is_hollowed_by(layers, part, vec_step(centre, -CONTACT, normal)))
+            return false;
     }
     return true;
 }
