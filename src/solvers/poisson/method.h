@@ -3,11 +3,15 @@
 
 #include "solvers/poisson/matrix/laplacian.h"
 
-// One round of an iterative method: solve A correction = residual approximately, starting from zero.
+// One round of an iterative method: solve A correction = residual approximately, starting from zero. A method that
+// works in place has neither array: it finds the residual in its inlet, times `scale`, and improves x itself.
 typedef struct {
     const double *residual;
     double norm; // of the residual
     double *correction;
+    const double *b;
+    double *x;
+    double scale;
     double reduction; // by which the residual should fall
     int64_t max_iterations;
     int64_t iterations; // out
@@ -40,6 +44,8 @@ struct PoissonMethod {
     // Local. The method's own share of poisson_traffic(); NULL if PETSc does the sending.
     TrafficPlan (*traffic)(const PoissonMethod *method, const Layout *layout, int rank);
     double memory_traffic; // bytes per cell and iteration, counting a store as a read and a write; 0 if not known
+    // The array of floats that takes the residual, if the method works in place. It may be NULL, or return NULL.
+    float *(*inlet)(void *self);
     // Follows a change of the matrix's coefficients; NULL to be created anew instead.
     void (*renew)(void *self);
 };

@@ -83,9 +83,13 @@ bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool 
     plan->layout.float_rows = method->float_rows;
     if (!check_applies(method, limit, error) || !method->plan(method, plan, error))
         return false;
+    // PETSc's options can take a method off its own iteration, and then add a vector of their own.
+    const int vectors = !method->inlet                   ? VECTOR_COUNT
+                        : settings->petsc_argument_count ? VECTOR_COUNT + 1
+                                                         : SOLUTION + 1;
     // Coarse levels can double the stencil.
     if (plan->iterative)
-        plan->bytes += VECTOR_COUNT * block_largest_bytes(&plan->layout, POISSON_WIDEST_HALO, sizeof(double)) +
+        plan->bytes += vectors * block_largest_bytes(&plan->layout, POISSON_WIDEST_HALO, sizeof(double)) +
                        2 * stencil_bytes(&plan->layout, is_plain_box && !lattice_stretched_count(lattice));
     return true;
 }
@@ -93,22 +97,23 @@ bool poisson_plan(const PoissonSettings *settings, const Lattice *lattice, bool 
 bool poisson_traffic(const PoissonPlan *plan, int rank, TrafficPlan *traffic) {
     const Layout *layout = &plan->layout;
     *traffic = plan->chosen->traffic ? plan->chosen->traffic(plan->chosen, layout, rank) : (TrafficPlan){0};
-    // solve.c takes the norm and the mean of b and of the guess, and a residual before and after.
-    traffic_add(&traffic->fixed, (Traffic){.reductions = 6}, plan->iterative);
+    // solve.c takes the norm of b, the mean of b and of the guess, and a residual before and after.
+    traffic_add(&traffic->fixed, (Traffic){.reductions = 5}, plan->iterative);
     traffic_add(&traffic->fixed, laplacian_halo_traffic(layout, rank, sizeof(double)), 2 * plan->iterative);
     return plan->chosen->traffic != NULL;
 }
 
 double poisson_memory_traffic(const PoissonPlan *plan, double solves, double iterations) {
     const double per_iteration = plan->chosen->memory_traffic > 0 ? plan->chosen->memory_traffic : NAN;
-    const double per_solve = plan->iterative ? 24 * sizeof(double) : 0; // the passes of solve.c
+    const double per_solve =
+        (plan->chosen->inlet ? 15 : 24) * sizeof(double) * plan->iterative; // the passes of solve.c
     return lattice_cell_count(&plan->layout.lattice) * (solves * per_solve + iterations * per_iteration);
 }
 
 void poisson_prepare_vectors(Poisson *poisson) {
     if (poisson->vectors[SOLUTION])
         return;
-    for (int i = 0; i < VECTOR_COUNT; i++)
+    for (int i = RIGHT_HAND_SIDE; i <= SOLUTION; i++)
         poisson->vectors[i] = block_allocate(poisson->matrix.block, sizeof(double));
     laplacian_set_coefficients(&poisson->matrix, poisson->vectors[SOLUTION]);
 }
@@ -125,10 +130,14 @@ Poisson *poisson_create(Team *team, const PoissonProblem *problem, const Poisson
         poisson_prepare_vectors(poisson);
     if (check_applies(method, limit, error))
         poisson->self = method->create(method, &poisson->matrix, settings, &poisson->note, error);
-    if (poisson->self)
-        return poisson;
-    poisson_destroy(poisson);
-    return NULL;
+    if (!poisson->self) {
+        poisson_destroy(poisson);
+        return NULL;
+    }
+    poisson->inlet = method->inlet ? method->inlet(poisson->self) : NULL;
+    for (int i = RESIDUAL; i <= CORRECTION && method->iterate && !poisson->inlet; i++)
+        poisson->vectors[i] = block_allocate(problem->block, sizeof(double));
+    return poisson;
 }
 
 bool poisson_renew(Poisson *poisson, Error *error) {

@@ -175,7 +175,7 @@ static void iterate(void *self, Round *round) {
             else
                 sweep(relaxation, round->residual, &x, &spare, 2);
         }
-        norm = laplacian_residual(relaxation->matrix, round->residual, x, spare).norm;
+        norm = laplacian_residual(relaxation->matrix, round->residual, x, (ResidualStore){spare}).norm;
         if (!round_report(round, round->iterations, norm))
             break;
     }

@@ -9,13 +9,12 @@ static Text describe_extreme(const Poisson *poisson, Extreme candidate) {
     return lattice_describe_cell(&matrix->block->layout.lattice, team_extreme(matrix->team, candidate).cell);
 }
 
-// One of the two arrays is given.
-static Text worst_cell(const Poisson *poisson, const double *doubles, const real *reals) {
+static Text worst_cell(const Poisson *poisson, const void *values, size_t element_size) {
     const Block *block = poisson->matrix.block;
     Extreme worst = {.value = -1};
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i++) {
-            const double size = fabs(doubles ? doubles[row.index + i] : reals[row.index + i]);
+            const double size = fabs(stencil_operand(values, element_size, row.index + i));
             if (extreme_exceeds(size, worst.value))
                 worst = (Extreme){size, {row.cell[0] + i, row.cell[1], row.cell[2]}};
         }
@@ -31,49 +30,35 @@ static Text region_cell(const Poisson *poisson, int64_t region) {
                                                 block->box.low[2] + seed / block->stride[2]}});
 }
 
-// The norm over the cells that take part. If `copy` is given, the values go there, with zero in the other cells.
-static double measure(const Poisson *poisson, const real *b, double *copy) {
-    const Laplacian *matrix = &poisson->matrix;
+static double norm_of(const Laplacian *matrix, double own_square) {
+    team_sum(matrix->team, &own_square, 1);
+    return sqrt(own_square);
+}
+
+// Copies the values that take part, with zero in the other cells, and takes out the sealed regions' means if they are
+// given. Returns this rank's sum of its squares. Each row is finished while it is in cache.
+static double take_in(const Laplacian *matrix, const real *values, const double *means, double *copy) {
+    const Run *run = matrix->sealed.runs, *end = means ? run + matrix->sealed.run_count : run;
     double square = 0;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
-        const real *values = b + row.index;
-        const float *takes_part = copy ? stencil_along(&matrix->stencil, &row).inverse_diagonal : NULL;
-        if (copy)
-#pragma omp simd reduction(+ : square)
-            for (int64_t i = 0; i < row.length; i++) {
-                const double given = values[i], value = takes_part[i] > 0 ? given : 0;
-                copy[row.index + i] = value;
-                square += value * value;
-            }
-        else
-#pragma omp simd reduction(+ : square)
-            for (int64_t i = 0; i < row.length; i++)
-                square += (double)values[i] * values[i];
-    }
-    team_sum(matrix->team, &square, 1);
-    return sqrt(square);
-}
-
-// Takes each sealed region's mean out of one of the two arrays.
-static void remove_means(const Regions *sealed, const double *means, double *doubles, real *reals) {
-    for (const Run *run = sealed->runs; run < sealed->runs + sealed->run_count; run++) {
-        const double mean = means[run->region];
-        if (doubles)
+        const float *takes_part = stencil_along(&matrix->stencil, &row).inverse_diagonal;
+        const real *from = values + row.index;
+        double *to = copy + row.index;
+#pragma omp simd
+        for (int64_t i = 0; i < row.length; i++) {
+            const double given = from[i];
+            to[i] = takes_part[i] > 0 ? given : 0;
+        }
+        for (; run < end && run->index < row.index + row.length; run++) {
+            const double mean = means[run->region];
             for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
-                doubles[i] -= mean;
-        else
-            for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
-                reals[i] -= (real)mean;
+                copy[i] -= mean;
+        }
+#pragma omp simd reduction(+ : square)
+        for (int64_t i = 0; i < row.length; i++)
+            square += to[i] * to[i];
     }
-}
-
-// Copies the values that take part, less their mean in each sealed region. Returns their norm as they were.
-static double copy_centred(const Poisson *poisson, const real *values, double *copy) {
-    const double norm = measure(poisson, values, copy);
-    double *means = regions_means(&poisson->matrix.sealed, poisson->matrix.team, values);
-    remove_means(&poisson->matrix.sealed, means, copy, NULL);
-    free(means);
-    return norm;
+    return square;
 }
 
 // The part of b that no x can match: its mean in each sealed region. Forgiven means count apart.
@@ -104,24 +89,19 @@ typedef struct {
     double b_norm, residual_norm;
 } Goal;
 
-// Refuses a b for which there is no solution. Round-off and forgiven means that stand in the way of one are taken out
-// of `copy`, or without that of b itself.
-static bool admit(const Poisson *poisson, const PoissonSystem *system, double *copy, Goal *goal, PoissonResult *result,
-                  Error *error) {
+static bool refuse_not_finite(const Poisson *poisson, const void *b, size_t element_size, Error *error) {
+    return error_set(error, STATUS_NUMERICAL, "the right-hand side of the pressure equation is not finite in %s",
+                     worst_cell(poisson, b, element_size).text);
+}
+
+// Sets the goal for a b of this norm, without its forgiven means, unless its excess is more than round-off.
+static bool admit(const Poisson *poisson, const PoissonSystem *system, double norm, Excess excess, Goal *goal,
+                  PoissonResult *result, Error *error) {
     const Laplacian *matrix = &poisson->matrix;
-    const double norm = measure(poisson, system->values, copy);
-    if (!isfinite(norm))
-        return error_set(error, STATUS_NUMERICAL, "the right-hand side of the pressure equation is not finite in %s",
-                         worst_cell(poisson, copy, system->values).text);
-    const double noise = system->noise * sqrt(lattice_cell_count(&matrix->block->layout.lattice));
-    double *means = regions_means(&matrix->sealed, matrix->team, system->values);
-    const Excess excess = find_excess(&matrix->sealed, means, system->forgiven);
-    if (copy || system->forgiven > 0)
-        remove_means(&matrix->sealed, means, copy, system->values);
-    free(means);
-    // The tolerance applies to what is left, which carries the rounding of what was taken out.
-    const double left = sqrt(fmax((norm - excess.forgiven_norm) * (norm + excess.forgiven_norm), 0));
-    *goal = (Goal){left, fmax(poisson->settings.tolerance * left, noise + 1000 * DBL_EPSILON * excess.forgiven_norm)};
+    // What is left of b carries the rounding of what was forgiven.
+    const double noise = system->noise * sqrt(lattice_cell_count(&matrix->block->layout.lattice)) +
+                         1000 * DBL_EPSILON * excess.forgiven_norm;
+    *goal = (Goal){norm, fmax(poisson->settings.tolerance * norm, noise)};
     if (excess.norm <= fmax(goal->residual_norm, 100 * fmax(noise, REAL_EPSILON * norm)))
         return true;
     result->excess = excess.worst_mean;
@@ -132,24 +112,40 @@ static bool admit(const Poisson *poisson, const PoissonSystem *system, double *c
         matrix->sealed.cells[excess.worst_region], region_cell(poisson, excess.worst_region).text, excess.worst_mean);
 }
 
-// Sets x, or zero if there is none, and the residual that goes with it. The parts of x that A cannot see are left out:
-// they would grow from guess to guess, and drown the rest in round-off.
-static Residual start_from(Poisson *poisson, const real *x) {
-    double *const *vectors = poisson->vectors;
-    if (x)
-        copy_centred(poisson, x, vectors[SOLUTION]);
-    else
-        block_clear(poisson->matrix.block, vectors[SOLUTION], sizeof(double));
-    return laplacian_residual(&poisson->matrix, vectors[RIGHT_HAND_SIDE], vectors[SOLUTION], vectors[RESIDUAL]);
+// Copies b without its excess. Returns its norm without the forgiven part.
+static double take_in_b(const Poisson *poisson, const real *b, double forgiven, Excess *excess) {
+    const Laplacian *matrix = &poisson->matrix;
+    double *means = regions_means(&matrix->sealed, matrix->team, b);
+    *excess = find_excess(&matrix->sealed, means, forgiven);
+    const double square = take_in(matrix, b, means, poisson->vectors[RIGHT_HAND_SIDE]);
+    free(means);
+    return hypot(norm_of(matrix, square), excess->norm);
 }
 
-static Residual correct(Poisson *poisson) {
+static Residual true_residual(const Poisson *poisson, ResidualStore store) {
+    return laplacian_residual(&poisson->matrix, poisson->vectors[RIGHT_HAND_SIDE], poisson->vectors[SOLUTION], store);
+}
+
+// Sets x, or zero if there is none, and the residual that goes with it. The parts of x that A cannot see are left out:
+// they would grow from guess to guess, and drown the rest in round-off.
+static Residual start_from(const Poisson *poisson, const real *x, ResidualStore store) {
+    const Laplacian *matrix = &poisson->matrix;
+    if (x) {
+        double *means = regions_means(&matrix->sealed, matrix->team, x);
+        take_in(matrix, x, means, poisson->vectors[SOLUTION]);
+        free(means);
+    } else {
+        block_clear(matrix->block, poisson->vectors[SOLUTION], sizeof(double));
+    }
+    return true_residual(poisson, store);
+}
+
+static void add_correction(const Poisson *poisson) {
     const Block *block = poisson->matrix.block;
     double *const *vectors = poisson->vectors;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
             vectors[SOLUTION][i] += vectors[CORRECTION][i];
-    return laplacian_residual(&poisson->matrix, vectors[RIGHT_HAND_SIDE], vectors[SOLUTION], vectors[RESIDUAL]);
 }
 
 bool round_report(Round *round, int64_t iterations, double norm) {
@@ -166,9 +162,13 @@ bool round_report(Round *round, int64_t iterations, double norm) {
 // Methods judge their progress in their own ways. Rounds of correction go on until the true residual agrees.
 static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, PoissonResult *result, Error *error) {
     const int64_t max_iterations = poisson->settings.max_iterations;
-    Residual residual = start_from(poisson, system->guess);
+    // The goal lies within 16 orders of |b|, so at this scale a float holds every residual and its square, in any
+    // units.
+    const double middle = sqrt(goal.b_norm) * sqrt(fmax(goal.residual_norm, DBL_EPSILON * goal.b_norm));
+    const ResidualStore store = {poisson->vectors[RESIDUAL], poisson->inlet, middle > 0 ? 1 / middle : 1};
+    Residual residual = start_from(poisson, system->guess, store);
     if (system->guess && !(residual.norm <= goal.b_norm)) // worse than none
-        residual = start_from(poisson, NULL);
+        residual = start_from(poisson, NULL, store);
     for (Text failure = {""};;) {
         const double target = fmax(goal.residual_norm, residual.round_off);
         result->residual = goal.b_norm > 0 ? residual.norm / goal.b_norm : 0;
@@ -182,10 +182,15 @@ static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, P
                              "residual is %.3g, against a tolerance of %g, and largest in %s",
                              poisson->method->name, failure.text, (long long)result->iterations, result->residual,
                              poisson->settings.tolerance,
-                             worst_cell(poisson, poisson->vectors[RESIDUAL], system->values).text);
+                             (store.floats ? worst_cell(poisson, store.floats, sizeof(float))
+                                           : worst_cell(poisson, store.doubles, sizeof(double)))
+                                 .text);
         Round round = {.residual = poisson->vectors[RESIDUAL],
                        .norm = residual.norm,
                        .correction = poisson->vectors[CORRECTION],
+                       .b = poisson->vectors[RIGHT_HAND_SIDE],
+                       .x = poisson->vectors[SOLUTION],
+                       .scale = store.scale,
                        .reduction = fmax(target / residual.norm, 100 * DBL_EPSILON),
                        .max_iterations = max_iterations - result->iterations,
                        .observer = system->observer,
@@ -193,7 +198,9 @@ static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, P
                        .b_norm = goal.b_norm};
         poisson->method->iterate(poisson->self, &round);
         result->iterations += round.iterations;
-        residual = correct(poisson);
+        if (round.correction)
+            add_correction(poisson);
+        residual = true_residual(poisson, store);
         failure = round.failure.text[0] || residual.norm < round.norm ? round.failure : text_format("made no progress");
     }
 }
@@ -201,7 +208,13 @@ static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, P
 static bool solve_iteratively(Poisson *poisson, const PoissonSystem *system, PoissonResult *result, Error *error) {
     const Laplacian *matrix = &poisson->matrix;
     Goal goal = {0};
-    if (!admit(poisson, system, poisson->vectors[RIGHT_HAND_SIDE], &goal, result, error))
+    Excess excess;
+    const double norm = take_in_b(poisson, system->values, system->forgiven, &excess);
+    if (!isfinite(norm)) {
+        take_in(matrix, system->values, NULL, poisson->vectors[RIGHT_HAND_SIDE]); // a mean spreads the fault
+        return refuse_not_finite(poisson, poisson->vectors[RIGHT_HAND_SIDE], sizeof(double), error);
+    }
+    if (!admit(poisson, system, norm, excess, &goal, result, error))
         return false;
     const bool converged = converge(poisson, system, goal, result, error);
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
@@ -216,8 +229,28 @@ static bool solve_iteratively(Poisson *poisson, const PoissonSystem *system, Poi
     return converged;
 }
 
+// For a plain box, which is one sealed region or none. A forgiven mean is taken out of b itself.
+static bool admit_in_place(const Poisson *poisson, const PoissonSystem *system, PoissonResult *result, Error *error) {
+    const Laplacian *matrix = &poisson->matrix;
+    double *means = regions_means(&matrix->sealed, matrix->team, system->values), square = 0;
+    const Excess excess = find_excess(&matrix->sealed, means, system->forgiven);
+    const real forgiven = excess.forgiven_norm > 0 && isfinite(means[0]) ? (real)means[0] : 0;
+    free(means);
+    for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
+        real *b = system->values + row.index;
+#pragma omp simd reduction(+ : square)
+        for (int64_t i = 0; i < row.length; i++) {
+            b[i] -= forgiven;
+            square += (double)b[i] * b[i];
+        }
+    }
+    const double norm = norm_of(matrix, square);
+    return isfinite(norm) ? admit(poisson, system, norm, excess, &(Goal){0}, result, error)
+                          : refuse_not_finite(poisson, system->values, sizeof(real), error);
+}
+
 static bool solve_exactly(Poisson *poisson, const PoissonSystem *system, PoissonResult *result, Error *error) {
-    if (!system->is_divergence && !admit(poisson, system, NULL, &(Goal){0}, result, error))
+    if (!system->is_divergence && !admit_in_place(poisson, system, result, error))
         return false;
     poisson->method->solve_exactly(poisson->self, system->values);
     result->iterations = 1;
@@ -235,6 +268,6 @@ bool poisson_solve(Poisson *poisson, PoissonSystem system, PoissonResult *result
 
 double poisson_true_residual(Poisson *poisson, const real *b, const real *x) {
     poisson_prepare_vectors(poisson);
-    const double norm = copy_centred(poisson, b, poisson->vectors[RIGHT_HAND_SIDE]);
-    return norm > 0 ? start_from(poisson, x).norm / norm : 0;
+    const double norm = take_in_b(poisson, b, 0, &(Excess){0});
+    return norm > 0 ? start_from(poisson, x, (ResidualStore){poisson->vectors[RIGHT_HAND_SIDE]}).norm / norm : 0;
 }

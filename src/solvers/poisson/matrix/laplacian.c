@@ -97,19 +97,25 @@ void laplacian_set_coefficients(Laplacian *matrix, double *scratch) {
         regions_find(&matrix->sealed, matrix->team, &matrix->stencil, matrix->halo, scratch);
 }
 
-KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double *x, double *r, double squares[2],
-                          int dim) {
+KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double *x, ResidualStore store,
+                          double squares[2], bool to_floats, int dim) {
     double r_squared = 0, x_squared = 0;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&matrix->stencil, &row);
         const ptrdiff_t at = row.index;
+        double *doubles = store.doubles;
+        float *floats = store.floats;
+        const double scale = store.scale;
 #pragma omp simd reduction(+ : r_squared, x_squared)
         for (int64_t i = 0; i < row.length; i++) {
             const double residual = b[at + i] - stencil_apply(&stencil, x + at, i, dim);
-            r[at + i] = residual;
+            if (to_floats)
+                floats[at + i] = (float)(scale * residual);
+            else
+                doubles[at + i] = residual;
             r_squared += residual * residual;
-            const double inverse = stencil.inverse_diagonal[i],
-                         scaled = x[at + i] * (inverse > 0) / (inverse + FLT_MIN);
+            const float inverse = stencil.inverse_diagonal[i], diagonal = (float)(inverse > 0) / (inverse + FLT_MIN);
+            const double scaled = x[at + i] * diagonal;
             x_squared += scaled * scaled;
         }
     }
@@ -117,13 +123,18 @@ KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double
     squares[1] = x_squared;
 }
 
-Residual laplacian_residual(const Laplacian *matrix, const double *b, double *x, double *r) {
+Residual laplacian_residual(const Laplacian *matrix, const double *b, double *x, ResidualStore store) {
     double squares[2];
     exchange_fill(matrix->halo, x, sizeof(double));
-    if (matrix->block->dim == 3)
-        residual_rows(matrix, b, x, r, squares, 3);
+    const bool is_3d = matrix->block->dim == 3;
+    if (store.floats && is_3d)
+        residual_rows(matrix, b, x, store, squares, true, 3);
+    else if (store.floats)
+        residual_rows(matrix, b, x, store, squares, true, 2);
+    else if (is_3d)
+        residual_rows(matrix, b, x, store, squares, false, 3);
     else
-        residual_rows(matrix, b, x, r, squares, 2);
+        residual_rows(matrix, b, x, store, squares, false, 2);
     team_sum(matrix->team, squares, 2);
     return (Residual){sqrt(squares[0]), 2 * DBL_EPSILON * laplacian_typical_diagonal(matrix) * sqrt(squares[1])};
 }

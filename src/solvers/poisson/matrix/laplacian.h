@@ -46,5 +46,12 @@ typedef struct {
     double round_off; // the norm below which rounding x hides any further progress
 } Residual;
 
-// Fills the halo of x and sets r = b - A x.
-Residual laplacian_residual(const Laplacian *matrix, const double *b, double *x, double *r);
+// Where a residual goes: to doubles, which may be those of b, or else to floats, times `scale`.
+typedef struct {
+    double *doubles;
+    float *floats;
+    double scale;
+} ResidualStore;
+
+// Fills the halo of x and stores b - A x.
+Residual laplacian_residual(const Laplacian *matrix, const double *b, double *x, ResidualStore store);

@@ -84,25 +84,36 @@ KERNEL RowStencil stencil_along(const Stencil *stencil, const Row *row) {
     return stencil_at(stencil, row->cell[1] - stencil->block->box.low[1], row->cell[2] - stencil->block->box.low[2]);
 }
 
+// An entry of an array of floats or of doubles.
+KERNEL double stencil_operand(const void *x, size_t element_size, int64_t i) {
+    return element_size == sizeof(float) ? ((const float *)x)[i] : ((const double *)x)[i];
+}
+
 // (A x)[i] in double, where x points at the start of the row.
-KERNEL double stencil_apply(const RowStencil *row, const double *x, int64_t i, int dim) {
+KERNEL double stencil_apply_to(const RowStencil *row, const void *x, size_t element_size, int64_t i, int dim) {
+    const double here = stencil_operand(x, element_size, i);
     double sum = 0;
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         const ptrdiff_t step = axis ? row->stride[axis] : 1;
-        sum += row->coupling[axis] * (row->anchor[axis][i] * x[i] + row->low[axis][i] * (x[i] - x[i - step]) +
-                                      row->high[axis][i] * (x[i] - x[i + step]));
+        sum += row->coupling[axis] *
+               (row->anchor[axis][i] * here + row->low[axis][i] * (here - stencil_operand(x, element_size, i - step)) +
+                row->high[axis][i] * (here - stencil_operand(x, element_size, i + step)));
     }
     return sum;
 }
 
-// Cell i's share of x . A x, which needs only its low neighbours.
-KERNEL double stencil_energy(const RowStencil *row, const double *x, int64_t i, int dim) {
-    double sum = 0;
+KERNEL double stencil_apply(const RowStencil *row, const double *x, int64_t i, int dim) {
+    return stencil_apply_to(row, x, sizeof(double), i, dim);
+}
+
+// Cell i's share of x . A x / unit, which needs only its low neighbours. No term is negative, so floats are enough.
+KERNEL float stencil_energy(const RowStencil *row, const float coupling[3], const float *x, int64_t i, int dim) {
+    float sum = 0;
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
-        const double jump = x[i] - x[i - (axis ? row->stride[axis] : 1)];
-        sum += row->coupling[axis] * (row->anchor[axis][i] * x[i] * x[i] + row->low[axis][i] * jump * jump);
+        const float jump = x[i] - x[i - (axis ? row->stride[axis] : 1)];
+        sum += coupling[axis] * (row->anchor[axis][i] * x[i] * x[i] + row->low[axis][i] * jump * jump);
     }
     return sum;
 }

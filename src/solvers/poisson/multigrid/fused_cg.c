@@ -3,55 +3,56 @@
 //     p = z + (r . z / previous r . z) p          and p . A p as a sum over faces, in the same pass
 //     x += alpha p,  r -= alpha A p               with alpha = r . z / p . A p, and A p never stored
 //
-// The second pass also takes |r| and writes the cycle's next input. Conjugate gradients do not mind M changing by a
-// factor from one iteration to the next, so the scale of that input never has to be undone.
+// These passes wait for memory, so p and r are stored as floats, and r is the cycle's input. x stays in double and A p
+// is worked out in double from the p that x receives, so r drifts from b - A x only by its own rounding.
 #include "solvers/poisson/multigrid/fused_cg.h"
 
 #include <math.h>
 
+// The drift is some 3e-8 of the first residual. A round that must go deeper than the first of these stops at the
+// second.
+static const double DEEPEST_REDUCTION = 3e-7, HALF_WAY = 1e-5;
+
 FusedCg fused_cg_create(const Laplacian *matrix) {
-    return (FusedCg){matrix, multigrid_create(matrix), block_allocate(matrix->block, sizeof(double)),
-                     block_allocate(matrix->block, sizeof(double))};
+    return (FusedCg){matrix, multigrid_create(matrix), block_allocate(matrix->block, sizeof(float))};
 }
 
 void fused_cg_destroy(FusedCg *cg) {
     if (!cg->matrix)
         return;
     multigrid_destroy(cg->multigrid);
-    block_free(cg->matrix->block, cg->residual, sizeof(double));
-    block_free(cg->matrix->block, cg->direction, sizeof(double));
+    block_free(cg->matrix->block, cg->operand, sizeof(double));
+    block_free(cg->matrix->block, cg->direction, sizeof(float));
 }
 
 TrafficPlan fused_cg_traffic(const PoissonMethod *method, const Layout *layout, int rank) {
     (void)method;
-    TrafficPlan traffic = {{.reductions = 1}, {.reductions = 3}};
+    TrafficPlan traffic = {.per_iteration.reductions = 3};
     traffic_add(&traffic.per_iteration, multigrid_traffic(layout, rank), 1);
     traffic_add(&traffic.per_iteration, laplacian_halo_traffic(layout, rank, sizeof(float)), 1);
     return traffic;
 }
 
-double fused_cg_start(FusedCg *cg, const double *b, double size) {
-    const Block *block = cg->matrix->block;
-    const double scale = cg->scale = size > 0 ? 1 / size : 1;
-    double *r = cg->residual, square = 0;
-    float *input = multigrid_input(cg->multigrid);
-    for (Row row = row_first(block, block->box); row.valid; row_next(&row))
-#pragma omp simd reduction(+ : square)
-        for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
-            r[i] = b[i];
-            input[i] = (float)(scale * b[i]);
-            square += b[i] * b[i];
-        }
-    cg->previous = 0;
-    team_sum(cg->matrix->team, &square, 1);
-    return sqrt(square);
+void fused_cg_start(FusedCg *cg, double norm, double scale, bool replaces) {
+    if (!replaces || !(fabs(norm - cg->norm) < 0.01 * norm))
+        cg->previous = 0;
+    cg->norm = norm;
+    cg->scale = scale;
+}
+
+double fused_cg_reach(double wanted) {
+    return wanted < DEEPEST_REDUCTION ? HALF_WAY : wanted;
 }
 
 // Turns the halo as well, from that of z, and returns this rank's p . A p.
-KERNEL double turn_direction(const FusedCg *cg, double beta, int dim) {
-    const Block *block = cg->matrix->block;
+KERNEL double turn_direction(const FusedCg *cg, float beta, int dim) {
+    const Stencil *matrix = &cg->matrix->stencil;
+    const Block *block = matrix->block;
     const float *z = multigrid_output(cg->multigrid);
-    double *p = cg->direction, energy = 0;
+    float *p = cg->direction, coupling[3];
+    for (int axis = 0; axis < dim; axis++)
+        coupling[axis] = (float)(matrix->coupling[axis] / matrix->unit);
+    double energy = 0;
     for (Row row = row_first(block, box_grown(block->box, dim, 1)); row.valid; row_next(&row)) {
         const int64_t first_cell[3] = {row.cell[0] + 1, row.cell[1], row.cell[2]};
         const ptrdiff_t at = row.index + 1, end = at + block->size[0];
@@ -65,20 +66,21 @@ KERNEL double turn_direction(const FusedCg *cg, double beta, int dim) {
                 p[i] = z[i];
         if (!box_contains(block->box, first_cell))
             continue;
-        const RowStencil stencil = stencil_along(&cg->matrix->stencil, &row);
+        const RowStencil stencil = stencil_along(matrix, &row);
 #pragma omp simd reduction(+ : energy)
         for (int64_t i = 0; i < block->size[0]; i++)
-            energy += stencil_energy(&stencil, p + at, i, dim);
+            energy += stencil_energy(&stencil, coupling, p + at, i, dim);
     }
-    return energy;
+    return matrix->unit * energy;
 }
 
-// Returns this rank's r . r.
+// Returns this rank's sum of the squares of the scaled residual.
 KERNEL double advance(const FusedCg *cg, double *x, double alpha, int dim) {
     const Stencil *matrix = &cg->matrix->stencil;
-    const double *p = cg->direction, scale = cg->scale;
-    double *r = cg->residual, square = 0;
-    float *input = multigrid_input(cg->multigrid);
+    const float *p = cg->direction;
+    const double scaled_alpha = cg->scale * alpha;
+    float *r = multigrid_input(cg->multigrid);
+    double square = 0;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(matrix, &row);
         const ptrdiff_t at = row.index;
@@ -86,54 +88,59 @@ KERNEL double advance(const FusedCg *cg, double *x, double alpha, int dim) {
             continue;
 #pragma omp simd reduction(+ : square)
         for (int64_t i = 0; i < row.length; i++) {
-            const double residual = r[at + i] - alpha * stencil_apply(&stencil, p + at, i, dim);
+            const double residual =
+                r[at + i] - scaled_alpha * stencil_apply_to(&stencil, p + at, sizeof(float), i, dim);
             x[at + i] += alpha * p[at + i];
-            r[at + i] = residual;
-            input[at + i] = (float)(scale * residual);
+            r[at + i] = (float)residual;
             square += residual * residual;
         }
     }
     return square;
 }
 
-double fused_cg_step(FusedCg *cg, double *x, double norm) {
+double fused_cg_step(FusedCg *cg, double *x) {
     const Laplacian *matrix = cg->matrix;
     const bool is_3d = matrix->block->dim == 3;
     double projection = multigrid_cycle(cg->multigrid) / cg->scale;
     exchange_fill(matrix->halo, multigrid_output(cg->multigrid), sizeof(float));
     team_sum(matrix->team, &projection, 1);
 
-    const double beta = cg->previous > 0 ? projection / cg->previous : 0;
+    const float beta = cg->previous > 0 ? (float)(projection / cg->previous) : 0;
     double energy = is_3d ? turn_direction(cg, beta, 3) : turn_direction(cg, beta, 2);
     team_sum(matrix->team, &energy, 1);
     if (!(projection > 0 && energy > 0))
         return -1;
 
     cg->previous = projection;
-    cg->scale = 1 / norm;
     double square = is_3d ? advance(cg, x, projection / energy, 3) : advance(cg, x, projection / energy, 2);
     team_sum(matrix->team, &square, 1);
-    return sqrt(square);
+    return cg->norm = sqrt(square) / cg->scale;
 }
 
 void fused_cg_multiply(FusedCg *cg, const double *x, double *product) {
     const Block *block = cg->matrix->block;
-    block_copy(block, x, cg->direction, sizeof(double));
-    exchange_fill(cg->matrix->halo, cg->direction, sizeof(double));
+    if (!cg->operand)
+        cg->operand = block_allocate(block, sizeof(double));
+    block_copy(block, x, cg->operand, sizeof(double));
+    exchange_fill(cg->matrix->halo, cg->operand, sizeof(double));
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&cg->matrix->stencil, &row);
         for (int64_t i = 0; i < row.length; i++)
-            product[row.index + i] = block->dim == 3 ? stencil_apply(&stencil, cg->direction + row.index, i, 3)
-                                                     : stencil_apply(&stencil, cg->direction + row.index, i, 2);
+            product[row.index + i] = block->dim == 3 ? stencil_apply(&stencil, cg->operand + row.index, i, 3)
+                                                     : stencil_apply(&stencil, cg->operand + row.index, i, 2);
     }
 }
 
 void fused_cg_precondition(FusedCg *cg, const double *r, double size, double *z) {
     const Block *block = cg->matrix->block;
-    fused_cg_start(cg, r, size);
+    const double scale = size > 0 ? 1 / size : 1;
+    float *input = multigrid_input(cg->multigrid);
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
+            input[i] = (float)(scale * r[i]);
     multigrid_cycle(cg->multigrid);
     const float *output = multigrid_output(cg->multigrid);
-    const double factor = 1 / (cg->scale * cg->matrix->stencil.unit);
+    const double factor = 1 / (scale * cg->matrix->stencil.unit);
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
             z[i] = factor * output[i];

@@ -6,8 +6,10 @@
 typedef struct {
     const Laplacian *matrix;
     Multigrid *multigrid;
-    double *residual, *direction;
-    double scale;    // of the multigrid's input against the residual, which keeps it near 1 in any units
+    float *direction;
+    double *operand; // for fused_cg_multiply(), which allocates it
+    double scale;    // of the multigrid's input, which holds the residual
+    double norm;     // of the residual
     double previous; // r . z of the last iteration; 0 before the first
 } FusedCg;
 
@@ -18,10 +20,13 @@ void fused_cg_destroy(FusedCg *cg);
 // Local.
 TrafficPlan fused_cg_traffic(const PoissonMethod *method, const Layout *layout, int rank);
 
-// Takes b, whose norm is about `size`, as the residual of x = 0. Returns its norm.
-double fused_cg_start(FusedCg *cg, const double *b, double size);
-// One iteration, given the residual's norm. Returns the new one, or a negative number if the method has broken down.
-double fused_cg_step(FusedCg *cg, double *x, double norm);
+// Local. Starts on a residual that is in the multigrid's input, times `scale`. If it `replaces` the last iteration's
+// and hardly differs from that, the search keeps its direction.
+void fused_cg_start(FusedCg *cg, double norm, double scale, bool replaces);
+// Local. How far to go, of the `wanted` reduction, before the residual must be replaced by a true one.
+double fused_cg_reach(double wanted);
+// One iteration. Returns the residual's norm, or a negative number if the method has broken down.
+double fused_cg_step(FusedCg *cg, double *x);
 
 // The operator and the preconditioner on their own, for other Krylov methods. They write only inside the box.
 void fused_cg_multiply(FusedCg *cg, const double *x, double *product);

@@ -78,6 +78,7 @@ static PetscErrorCode set_up(void *self) {
     PetscCall(KSPMonitorSet(krylov->ksp, report, krylov, NULL));
     PetscCall(KSPSetTolerances(krylov->ksp, 0.5, 0, 1e10, LARGEST_INDEX));
     PetscCall(KSPSetFromOptions(krylov->ksp));
+    PetscCall(matrix_free_notice_type(krylov));
     PetscCall(KSPGetTolerances(krylov->ksp, &krylov->user_reduction, NULL, NULL, &krylov->user_iterations));
     PetscCall(KSPSetUp(krylov->ksp));
     return KSPSetUpOnBlocks(krylov->ksp);
@@ -122,18 +123,21 @@ static void *create(const PoissonMethod *method, const Laplacian *matrix, const 
 
 static PetscErrorCode solve(Krylov *krylov) {
     Round *round = krylov->round;
-    const PetscInt limit = (PetscInt)PetscMin(round->max_iterations, (int64_t)krylov->user_iterations);
+    const PetscInt limit =
+        (PetscInt)PetscMin(round->max_iterations, PetscMax(krylov->user_iterations - round->earlier_iterations, 1));
+    const double wanted = fmin(round->reduction, krylov->user_reduction);
     PetscInt iterations;
     KSPConvergedReason reason;
-    PetscCall(KSPSetTolerances(krylov->ksp, fmin(round->reduction, krylov->user_reduction), 0, 1e10, limit));
+    PetscCall(KSPSetTolerances(krylov->ksp, krylov->is_fused ? fused_cg_reach(wanted) : wanted, 0, 1e10, limit));
     PetscCall(KSPSolve(krylov->ksp, krylov->residual, krylov->correction));
     PetscCall(KSPGetIterationNumber(krylov->ksp, &iterations));
     PetscCall(KSPGetConvergedReason(krylov->ksp, &reason));
     round->iterations = iterations;
     if (reason < 0 && !round->failure.text[0])
         round->failure = text_format("stopped with PETSc's reason %s", KSPConvergedReasons[reason]);
-    // A breakdown leaves nothing of use.
-    return reason < 0 && reason != KSP_DIVERGED_ITS ? VecZeroEntries(krylov->correction) : PETSC_SUCCESS;
+    // A breakdown leaves no correction of use.
+    return reason < 0 && reason != KSP_DIVERGED_ITS && !krylov->is_fused ? VecZeroEntries(krylov->correction)
+                                                                         : PETSC_SUCCESS;
 }
 
 static PetscErrorCode solve_on_copies(void *self) {
@@ -143,10 +147,12 @@ static PetscErrorCode solve_on_copies(void *self) {
     return assembly_copy_correction(krylov);
 }
 
-static PetscErrorCode solve_in_place(void *self) {
+static PetscErrorCode solve_on_arrays(void *self) {
     Krylov *krylov = self;
-    PetscCall(VecPlaceArray(krylov->residual, krylov->round->residual - krylov->laplacian->block->lead));
-    PetscCall(VecPlaceArray(krylov->correction, krylov->round->correction - krylov->laplacian->block->lead));
+    const Round *round = krylov->round;
+    const ptrdiff_t lead = krylov->laplacian->block->lead;
+    PetscCall(VecPlaceArray(krylov->residual, (krylov->is_fused ? round->b : round->residual) - lead));
+    PetscCall(VecPlaceArray(krylov->correction, (krylov->is_fused ? round->x : round->correction) - lead));
     PetscCall(solve(krylov));
     PetscCall(VecResetArray(krylov->residual));
     return VecResetArray(krylov->correction);
@@ -156,12 +162,17 @@ static void iterate(void *self, Round *round) {
     Krylov *krylov = self;
     krylov->round = round;
     // The other ranks may be waiting inside PETSc, where they cannot be told.
-    if (!session_call(&krylov->session, krylov->fused.matrix ? solve_in_place : solve_on_copies, krylov))
+    if (!session_call(&krylov->session, krylov->fused.matrix ? solve_on_arrays : solve_on_copies, krylov))
         error_abort(STATUS_NUMERICAL, "PETSc failed during a pressure solve: %s", krylov->session.failure.text);
 }
 
 static void renew_multigrid(void *self) {
     multigrid_renew(((Krylov *)self)->fused.multigrid);
+}
+
+static float *inlet_of_multigrid(void *self) {
+    const Krylov *krylov = self;
+    return krylov->is_fused ? multigrid_input(krylov->fused.multigrid) : NULL;
 }
 
 #define CG "-ksp_type cg -ksp_norm_type unpreconditioned "
@@ -170,7 +181,7 @@ static void renew_multigrid(void *self) {
     "-ksp_type preonly -pc_type telescope -telescope_ksp_type preonly -telescope_pc_type " type                        \
     " -telescope_pc_factor_mat_ordering_type nd"
 
-static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 30,
+static const Recipe MULTIGRID = {"-ksp_type " KSP_FUSED_CG " -ksp_norm_type unpreconditioned", .bytes_per_cell = 18,
                                  .build = matrix_free_build};
 static const Recipe PLAIN = {CG "-pc_type none", .bytes_per_cell = 170};
 static const Recipe JACOBI = {CG "-pc_type jacobi", .bytes_per_cell = 180};
@@ -187,8 +198,8 @@ static const Recipe UNCHANGED = {"", .bytes_per_cell = 660, .anchored = true};
     .takes_petsc_options = true, .plan = plan, .create = create, .destroy = destroy, .iterate = iterate
 
 const PoissonMethod POISSON_PCG_MULTIGRID = {KRYLOV("pcg_multigrid", MULTIGRID), .float_rows = true,
-                                             .renew = renew_multigrid, .traffic = fused_cg_traffic,
-                                             .memory_traffic = 96};
+                                             .inlet = inlet_of_multigrid,        .renew = renew_multigrid,
+                                             .traffic = fused_cg_traffic,        .memory_traffic = 68};
 const PoissonMethod POISSON_CG = {KRYLOV("cg", PLAIN), .memory_traffic = 240};
 const PoissonMethod POISSON_PCG_JACOBI = {KRYLOV("pcg_jacobi", JACOBI), .memory_traffic = 250};
 const PoissonMethod POISSON_PCG_IC = {KRYLOV("pcg_ic", INCOMPLETE), .memory_traffic = 370};

@@ -27,6 +27,7 @@ struct Krylov {
     Vec residual, correction;
     bool has_every_cell;      // the structured form gives a cell that takes no part a row on the diagonal
     FusedCg fused;            // for the matrix-free form, whose vectors wrap arrays of the block
+    PetscBool is_fused;       // its own iteration, which works in place: the two vectors are then b and x
     PetscReal user_reduction; // -ksp_rtol and -ksp_max_it, which can only tighten the shared rule
     PetscInt user_iterations;
     Round *round;
@@ -35,6 +36,8 @@ struct Krylov {
 // matrix_free.c: Slurry's own operator and multigrid as PETSc shells, and the fused method that goes with them.
 #define KSP_FUSED_CG "fused_cg"
 PetscErrorCode matrix_free_build(Krylov *krylov);
+// Once the options have settled the KSP's type.
+PetscErrorCode matrix_free_notice_type(Krylov *krylov);
 
 // structured.c: the matrix in the form that hypre's PFMG needs.
 PetscErrorCode structured_build(Krylov *krylov);

@@ -63,16 +63,16 @@ static PetscErrorCode judge(KSP ksp, double norm) {
     return PETSC_SUCCESS;
 }
 
-// The vectors wrap the round's arrays, and KSPSolve has zeroed the solution.
+// The vectors wrap the round's b and x, whose residual is already in the inlet.
 static PetscErrorCode solve_fused(KSP ksp) {
     Krylov *krylov;
     PetscCall(PCShellGetContext(ksp->pc, &krylov));
     const Round *round = krylov->round;
-    double norm = fused_cg_start(&krylov->fused, round->residual, round->norm);
+    fused_cg_start(&krylov->fused, round->norm, round->scale, round->earlier_iterations > 0);
     ksp->its = 0;
-    PetscCall(judge(ksp, norm));
+    PetscCall(judge(ksp, round->norm));
     while (!ksp->reason) {
-        norm = fused_cg_step(&krylov->fused, round->correction, norm);
+        const double norm = fused_cg_step(&krylov->fused, round->x);
         ksp->its++;
         PetscCall(PetscObjectStateIncrease((PetscObject)ksp->vec_sol));
         PetscCall(judge(ksp, norm));
@@ -87,6 +87,14 @@ static PetscErrorCode create_fused(KSP ksp) {
     ksp->ops->buildsolution = KSPBuildSolutionDefault;
     ksp->ops->buildresidual = KSPBuildResidualDefault;
     return KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 3);
+}
+
+PetscErrorCode matrix_free_notice_type(Krylov *krylov) {
+    PetscCall(PetscObjectTypeCompare((PetscObject)krylov->ksp, KSP_FUSED_CG, &krylov->is_fused));
+    if (!krylov->is_fused)
+        return PETSC_SUCCESS;
+    PetscCall(KSPSetInitialGuessNonzero(krylov->ksp, PETSC_TRUE));
+    return KSPConvergedDefaultSetUIRNorm(krylov->ksp); // the reduction still counts from the first residual
 }
 
 PetscErrorCode matrix_free_build(Krylov *krylov) {
