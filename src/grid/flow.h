@@ -33,8 +33,8 @@ typedef struct Flow {
     const Integrator *integrator;
     Block block;
     Metrics metrics;
-    Block with_last_faces; // the same storage, with the last faces counted as cells so that they can be exchanged
-    int64_t *cuts[3];      // of that layout
+    Block with_last_faces;    // the same storage, with the last faces counted as cells so that they can be exchanged
+    int64_t *cuts[3];         // of that layout
     Exchange *halo;           // all round, with corners
     Exchange *high_faces[3];  // what the divergence needs of each component
     Exchange *low_neighbours; // what the gradient needs
@@ -45,12 +45,12 @@ typedef struct Flow {
 
     double time, last_dt; // the latter is 0 until this process has taken a step
     real *registers[REGISTER_COUNT][3];
-    real **velocity; // the state register; between stages its halo and wall values are valid
-    real **scratch;  // the sum register, which is free between steps
-    real *pressure;  // over density: its mean from the start of the step to the last projection
+    real **velocity;     // the state register; between stages its halo and wall values are valid
+    real **scratch;      // the sum register, which is free between steps
+    real *pressure;      // over density: its mean from the start of the step to the last projection
     bool shows_pressure; // the first scratch array holds that of the output
     Guess guess;
-    real *pending_rates; // see momentum.c
+    real *pending_rates;    // see momentum.c
     unsigned implicit_axes; // in the present step
     float *sinks;           // for the line solves with obstacles; zero between them
 
@@ -116,12 +116,14 @@ static inline const float *flow_openness(const Flow *flow, ptrdiff_t index) {
 }
 
 // For the register of cells from `i` on, in the row that starts at `index`.
-KERNEL Wide flow_divergence(const Flow *flow, real *const field[3], const RowMetrics *along, ptrdiff_t index, int64_t i, int dim) {
+KERNEL Wide flow_divergence(const Flow *flow, real *const field[3], const RowMetrics *along, ptrdiff_t index, int64_t i,
+                            int dim) {
     Wide sum = {0};
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         const real *low = field[axis] + index + i;
-        sum += wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) * (wide_load_unaligned(low + (axis ? flow->block.stride[axis] : 1)) - wide_load(low));
+        sum += wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) *
+               (wide_load_unaligned(low + (axis ? flow->block.stride[axis] : 1)) - wide_load(low));
     }
     return sum;
 }
@@ -158,14 +160,14 @@ void implicit_apply(Flow *flow, Step span, double share_of_step);
 // projection.c. These are collective.
 void projection_create_weights(Flow *flow, bool is_iterative);
 void projection_renew_weights(Flow *flow);
-// Solves for the pressure whose gradient, acting for `dt`, leaves `field` free of divergence. With `dt` = 0 the field is
-// one of rates. `pressure` may be its first component. `rate_scale` is the size of sum |field| / width.
+// Solves for the pressure whose gradient, acting for `dt`, leaves `field` free of divergence. With `dt` = 0 the field
+// is one of rates. `pressure` may be its first component. `rate_scale` is the size of sum |field| / width.
 bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_scale, real *pressure,
                       PoissonResult *result, Error *error);
 // Lets the gradient of the flow's pressure act on the velocity.
 void projection_correct(Flow *flow, double dt);
 // Bring the halo and ghosts of the velocity, and those that the gradient needs of the pressure, up to date.
-void projection_fill_halo(Flow *flow);
+void projection_fill_halo(Flow *flow, real *const velocity[3]);
 void projection_fill_pressure_halo(Flow *flow);
 
 // measures.c. Collective.

@@ -1,6 +1,6 @@
-// Chorin's projection:  div(a grad(p)) = div(u) / dt,  then  u -= dt a grad(p),  where a is the open share of each face.
-// On the staggered grid the divergence of the gradient is exactly the solver's matrix, so what divergence remains is
-// the solver's residual. On a stretched grid each cell's equation is weighted by its volume, to keep that symmetric.
+// Chorin's projection:  div(a grad(p)) = div(u) / dt,  then  u -= dt a grad(p),  where a is the open share of each
+// face. On the staggered grid the divergence of the gradient is exactly the solver's matrix, so what divergence remains
+// is the solver's residual. On a stretched grid each cell's equation is weighted by its volume, to keep that symmetric.
 #include "grid/flow.h"
 
 #include <math.h>
@@ -32,12 +32,16 @@ void projection_renew_weights(Flow *flow) {
             const double spacing = block->layout.lattice.spacing[axis];
             double area = spacing; // each rank must round a shared face alike, so this avoids the widths across it
             for (int other = 1; other < block->dim; other++)
-                area *= other == axis ? 1 : *row_metric_start(&along, METRIC_WIDTH, other) / block->layout.lattice.spacing[other];
+                area *= other == axis
+                            ? 1
+                            : *row_metric_start(&along, METRIC_WIDTH, other) / block->layout.lattice.spacing[other];
             const real *inverse_gap = row_metric_start(&along, METRIC_INVERSE_GAP, axis);
             const real *x_width = row_metric_start(&along, METRIC_WIDTH, 0);
             for (int64_t i = 0; i < row.length; i++)
                 flow->weights[axis][row.index + i] =
-                    (float)(open[i] * area * (axis == 0 ? inverse_gap[i] : *inverse_gap * x_width[i] / block->layout.lattice.spacing[0]));
+                    (float)(open[i] * area *
+                            (axis == 0 ? inverse_gap[i]
+                                       : *inverse_gap * x_width[i] / block->layout.lattice.spacing[0]));
         }
     }
 }
@@ -53,10 +57,14 @@ KERNEL void set_right_hand_side(const Flow *flow, real *const field[3], double d
     real *const components[3] = {field[0], field[1], field[2]};
     for (Row row = row_first(&flow->block, flow->block.box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
-        const real factor = (flow->traits.is_stretched ? relative_section(flow, &row) : 1 / flow->metrics.values[0][METRIC_WIDTH][0]) / (real)-dt;
+        const real factor =
+            (flow->traits.is_stretched ? relative_section(flow, &row) : 1 / flow->metrics.values[0][METRIC_WIDTH][0]) /
+            (real)-dt;
         for (int64_t i = 0; i < row.length; i += LANES) {
             const Wide volume = factor * wide_metric(&along, METRIC_WIDTH, 0, i, 0);
-            wide_store(inflow + row.index + i, wide_keep(volume * flow_divergence(flow, components, &along, row.index, i, dim), wide_first(row.length - i)));
+            wide_store(inflow + row.index + i,
+                       wide_keep(volume * flow_divergence(flow, components, &along, row.index, i, dim),
+                                 wide_first(row.length - i)));
         }
     }
 }
@@ -115,8 +123,10 @@ KERNEL void subtract_gradient(const Flow *flow, real dt, Box faces, int first_ax
                 if (kind >= GRADIENT_WEIGHTED)
                     factor *= wide_load_floats(flow->weights[axis] + row.index + i);
                 real *face = velocity[axis] + row.index + i;
-                const Wide change = wide_load_unaligned(pressure + i) - wide_load_unaligned(pressure + i - stride[axis]);
-                wide_store_unaligned(face, wide_load_unaligned(face) - wide_keep(factor * change, wide_first(row.length - i)));
+                const Wide change =
+                    wide_load_unaligned(pressure + i) - wide_load_unaligned(pressure + i - stride[axis]);
+                wide_store_unaligned(face, wide_load_unaligned(face) -
+                                               wide_keep(factor * change, wide_first(row.length - i)));
             }
     }
 }
@@ -144,7 +154,7 @@ void projection_correct(Flow *flow, double dt) {
     for (int axis = 0; axis < 3; axis++)
         if (face_is(&flow->source.scene->domain, 2 * axis + 1, BOUNDARY_OUTFLOW))
             subtract_gradient_on(flow, dt, ghost_own_layer(block, 2 * axis + 1, axis, 0), axis, axis + 1);
-    projection_fill_halo(flow);
+    projection_fill_halo(flow, flow->velocity);
     timer_leave(&flow->team->timer, outer);
 }
 
@@ -153,10 +163,10 @@ void projection_fill_pressure_halo(Flow *flow) {
     walls_bound_pressure(&flow->walls, flow->pressure);
 }
 
-void projection_fill_halo(Flow *flow) {
+void projection_fill_halo(Flow *flow, real *const u[3]) {
     Timer *timer = &flow->team->timer;
-    real *const *u = flow->velocity;
-    exchange_run(flow->halo, EXCHANGE_COPY, &(Cargo){flow->block.dim, sizeof(real), {u[0], u[1], u[2]}, {u[0], u[1], u[2]}});
+    exchange_run(flow->halo, EXCHANGE_COPY,
+                 &(Cargo){flow->block.dim, sizeof(real), {u[0], u[1], u[2]}, {u[0], u[1], u[2]}});
     const Phase outer = timer_enter(timer, PHASE_BOUNDARIES);
     walls_apply(&flow->walls, u);
     timer_leave(timer, outer);

@@ -137,8 +137,9 @@ void fluid_gravity(FluidCase source, double time, double gravity[3]) {
 
 // Those that a scalar's datasets, columns or monitors would collide with.
 static bool is_taken(FluidCase source, const char *name) {
-    static const char *const taken[] = {"x", "y", "z", "time", "velocity_x", "velocity_y", "velocity_z",
-                                        FLUID_NAME, EDDY_VISCOSITY_NAME, SOLID_NAME};
+    static const char *const taken[] = {"x",          "y",          "z",          "time",     "width",
+                                        "velocity_x", "velocity_y", "velocity_z", FLUID_NAME, EDDY_VISCOSITY_NAME,
+                                        SOLID_NAME};
     bool found = strncmp(name, "wall_shear", strlen("wall_shear")) == 0;
     for (int i = 0; i < LENGTH(taken); i++)
         found |= strcmp(name, taken[i]) == 0;

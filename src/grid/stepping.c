@@ -46,7 +46,8 @@ static void hold_bulk(Flow *flow, Step span, bool ends_step) {
 
 static bool project(Flow *flow, double dt, Error *error) {
     const Motion *motion = &flow->measures.motion;
-    const double rate_scale = motion->crossing_rate + flow->last_dt * step_limit_per_cell(&flow->step_limit, motion->force);
+    const double rate_scale =
+        motion->crossing_rate + flow->last_dt * step_limit_per_cell(&flow->step_limit, motion->force);
     PoissonResult result;
     const bool solved = projection_solve(flow, flow->velocity, dt, rate_scale, flow->pressure, &result, error);
     projection_correct(flow, dt);
@@ -111,7 +112,8 @@ bool flow_advance(void *self, Step step, Error *error) {
     advance_scalars(flow, step, true);
     if (flow->implicit_axes)
         implicit_begin_step(flow);
-    bool well = move_obstacles(flow, step, error) && integrator_advance(flow->integrator, perform_stage, flow, step, error);
+    bool well =
+        move_obstacles(flow, step, error) && integrator_advance(flow->integrator, perform_stage, flow, step, error);
     flow->implicit_axes = 0;
     flow->time = step.end;
     measures_update(flow);
@@ -134,7 +136,8 @@ static void add_noise(const Flow *flow, int axis) {
         const int64_t first = ((axis * cells[2] + row.cell[2]) * cells[1] + row.cell[1]) * cells[0] + row.cell[0];
         for (int64_t i = 0; i < row.length; i++)
             flow->velocity[axis][row.index + i] +=
-                (real)(size * (2 * random_uniform((uint64_t)flow->source.scene->seed, (uint64_t)(first + i)) - 1));
+                (real)(size * flow_apertures(flow, axis, row.index)[i] *
+                       (2 * random_uniform((uint64_t)flow->source.scene->seed, (uint64_t)(first + i)) - 1));
     }
 }
 
@@ -185,7 +188,8 @@ bool flow_start(void *self, Error *error) {
         add_noise(flow, axis);
         solids_fill(flow, axis, 1);
     }
-    if (!flow_agree(flow, error) || !project_first_state(flow, error) || !settle(flow, error) || !measures_check(flow, 0, error))
+    if (!flow_agree(flow, error) || !project_first_state(flow, error) || !settle(flow, error) ||
+        !measures_check(flow, 0, error))
         return false;
     if (!flow_keeps_pressure(flow->traits))
         return true;
@@ -201,7 +205,7 @@ bool flow_resume(void *self, double time, Error *error) {
     drive(flow, time);
     if (!move_obstacles(flow, (Step){time, 0, time}, error))
         return false;
-    projection_fill_halo(flow);
+    projection_fill_halo(flow, flow->velocity);
     projection_fill_pressure_halo(flow);
     return settle(flow, error);
 }

@@ -1,11 +1,11 @@
-// The viscous term along the implicit axes, by the trapezoidal rule from the start of the step, u0, over the time t that
-// a stage has reached. With u* the integrator's result for the other terms, and L = nu laplacian,
+// The viscous term along the implicit axes, by the trapezoidal rule from the start of the step, u0, over the time t
+// that a stage has reached. With u* the integrator's result for the other terms, and L = nu laplacian,
 //
 //     (1 - t Lx / 2) (1 - t Ly / 2) (1 - t Lz / 2) (u - u0) = u* - u0 + t (L u0 - grad(p)).
 //
-// The factors (Douglas, 1962) and the pressure, which is that of the stage before, err only in proportion to the change.
-// So the scheme is second order, and a steady state does not depend on the step. That pressure's gradient is given back
-// afterwards, for the projection to find the whole of the new one.
+// The factors (Douglas, 1962) and the pressure, which is that of the stage before, err only in proportion to the
+// change. So the scheme is second order, and a steady state does not depend on the step. That pressure's gradient is
+// given back afterwards, for the projection to find the whole of the new one.
 #include "grid/flow.h"
 
 void implicit_begin_step(Flow *flow) {
@@ -44,7 +44,8 @@ KERNEL void set_change(const Flow *flow, real time, int axis) {
                                  wide_metric(&along, across == axis ? METRIC_FACE_ABOVE : METRIC_ABOVE, across, i, 0) *
                                      (wide_load_unaligned(start + i + block->stride[across]) - here);
             const Wide rate = viscosity * curvature - pressure_gradient(flow, &along, row.index, i, axis);
-            wide_store(velocity + i, wide_select(wide_first(row.length - i), explicit_result - here + time * rate, explicit_result));
+            wide_store(velocity + i,
+                       wide_select(wide_first(row.length - i), explicit_result - here + time * rate, explicit_result));
         }
     }
 }
@@ -57,8 +58,10 @@ KERNEL void add_change_to_start(const Flow *flow, real time, int axis) {
         const float *open = flow_apertures(flow, axis, row.index);
         real *velocity = flow->velocity[axis] + row.index;
         for (int64_t i = 0; i < row.length; i += LANES) {
-            const Wide given_back = time * wide_load_floats(open + i) * pressure_gradient(flow, &along, row.index, i, axis);
-            wide_store(velocity + i, wide_load(velocity + i) + wide_keep(wide_load(start + i) + given_back, wide_first(row.length - i)));
+            const Wide given_back =
+                time * wide_load_floats(open + i) * pressure_gradient(flow, &along, row.index, i, axis);
+            wide_store(velocity + i, wide_load(velocity + i) +
+                                         wide_keep(wide_load(start + i) + given_back, wide_first(row.length - i)));
         }
     }
 }
@@ -104,7 +107,10 @@ static void set_start_ghosts(Flow *flow, Step span) {
     real *const *start = flow->registers[REGISTER_START];
     walls_update(&flow->walls, span.start + span.dt / 2, &flow->local_error);
     walls_let_in(&flow->walls, start, flow->solids.apertures, false);
-    walls_apply(&flow->walls, start);
+    if (flow->traits.is_open)
+        projection_fill_halo(flow, start);
+    else
+        walls_apply(&flow->walls, start);
 }
 
 void implicit_apply(Flow *flow, Step span, double share_of_step) {

@@ -21,7 +21,8 @@ KERNEL Wide squared_norm(const Gradient *g) {
     return sum;
 }
 
-// Nicoud and Ducros (1999), for a gradient g of unit norm. With S its symmetric part, and D that of g g without the trace,
+// Nicoud and Ducros (1999), for a gradient g of unit norm. With S its symmetric part, and D that of g g without the
+// trace,
 //
 //     nu_t / (C width)^2 = (D:D)^(3/2) / ((S:S)^(5/2) + (D:D)^(5/4)).
 KERNEL Wide wale(const Gradient *g) {
@@ -64,7 +65,7 @@ KERNEL Wide eddy_viscosity(const Flow *flow, const Row *row, const RowMetrics *a
     const TurbulenceSettings *settings = &flow->source.settings->turbulence;
     const real constant = (real)(isnan(settings->constant) ? USUAL_CONSTANTS[settings->model] : settings->constant);
     Gradient g = gradient_at(flow, row, along, i, dim);
-    const Wide norm = wide_sqrt(squared_norm(&g)), inverse_norm = 1 / (norm + TINY);
+    const Wide norm = wide_sqrt(squared_norm(&g) + TINY), inverse_norm = 1 / norm;
 #pragma GCC unroll 9
     for (int pair = 0; pair < dim * dim; pair++)
         g.of[pair / dim][pair % dim] *= inverse_norm;
@@ -88,17 +89,20 @@ KERNEL double renew(const Flow *flow, int dim) {
     Wide peak = {0};
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
-        const real section_root = (real)pow(metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / x_widths[0], 1.0 / dim);
+        const real section_root =
+            (real)pow(metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / x_widths[0], 1.0 / dim);
         const float *openness = flow_openness(flow, row.index);
         for (int64_t i = 0; i < row.length; i += LANES) {
             const Wide filter = section_root * wide_load(x_roots + i);
-            const Wide value = wide_keep(wide_load_floats(openness + i) * eddy_viscosity(flow, &row, &along, i, filter, dim),
-                                         wide_first(row.length - i));
+            const Wide value =
+                wide_keep(wide_load_floats(openness + i) * eddy_viscosity(flow, &row, &along, i, filter, dim),
+                          wide_first(row.length - i));
             wide_store(flow->eddy_viscosity + row.index + i, value);
             Wide stiffness = {0};
 #pragma GCC unroll 3
             for (int axis = 0; axis < dim; axis++)
-                stiffness += wide_metric(&along, METRIC_BELOW, axis, i, 0) + wide_metric(&along, METRIC_ABOVE, axis, i, 0);
+                stiffness +=
+                    wide_metric(&along, METRIC_BELOW, axis, i, 0) + wide_metric(&along, METRIC_ABOVE, axis, i, 0);
             peak = wide_max(peak, 2 * stiffness * value);
         }
     }
@@ -118,17 +122,21 @@ double turbulence_update(Flow *flow) {
 }
 
 // The stress on component `axis` across the low (`side` 0) or high side of its volume along `across`.
-KERNEL Wide stress(const Flow *flow, const RowMetrics *along, ptrdiff_t index, int64_t i, int axis, int across, int side) {
+KERNEL Wide stress(const Flow *flow, const RowMetrics *along, ptrdiff_t index, int64_t i, int axis, int across,
+                   int side) {
     const ptrdiff_t step = across ? flow->block.stride[across] : 1, back = axis ? flow->block.stride[axis] : 1;
     const ptrdiff_t at = index + side * step;
     const real *nu = flow->eddy_viscosity + at, *u = flow->velocity[axis] + at, *v = flow->velocity[across] + at;
     const Wide change = wide_load_unaligned(u) - wide_load_unaligned(u - step);
     if (across == axis)
-        return 2 * wide_load_unaligned(nu - step) * change * wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, side - 1);
+        return 2 * wide_load_unaligned(nu - step) * change *
+               wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, side - 1);
     const Wide at_edge = (wide_load_unaligned(nu) + wide_load_unaligned(nu - step) + wide_load_unaligned(nu - back) +
-                          wide_load_unaligned(nu - back - step)) / 4;
+                          wide_load_unaligned(nu - back - step)) /
+                         4;
     return at_edge * (change * wide_metric(along, METRIC_INVERSE_GAP, across, i, side) +
-                      (wide_load_unaligned(v) - wide_load_unaligned(v - back)) * wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0));
+                      (wide_load_unaligned(v) - wide_load_unaligned(v - back)) *
+                          wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0));
 }
 
 KERNEL void add_stress(const Flow *flow, const Row *row, real *restrict rates, int64_t pitch, int dim) {

@@ -60,15 +60,16 @@ static void solve_lines(Flow *flow, const Scalar *scalar, double dt, real *chang
     set_sinks(flow, scalar, true);
     for (int axis = 0; axis < flow->block.dim; axis++) {
         const ScalarCondition *ends = &scalar->conditions[2 * (ptrdiff_t)axis];
-        const LineSystem system = {axis,
-                                   lattice_box(&flow->block.layout.lattice),
-                                   flow->metrics.values[axis][METRIC_BELOW],
-                                   flow->metrics.values[axis][METRIC_ABOVE],
-                                   {ends[0].value ? LINE_END_ODD : LINE_END_EVEN, ends[1].value ? LINE_END_ODD : LINE_END_EVEN},
-                                   flow->solids.apertures[axis],
-                                   flow->sinks,
-                                   spread / 2,
-                                   spread};
+        const LineSystem system = {
+            axis,
+            lattice_box(&flow->block.layout.lattice),
+            flow->metrics.values[axis][METRIC_BELOW],
+            flow->metrics.values[axis][METRIC_ABOVE],
+            {ends[0].value ? LINE_END_ODD : LINE_END_EVEN, ends[1].value ? LINE_END_ODD : LINE_END_EVEN},
+            flow->solids.apertures[axis],
+            flow->sinks,
+            spread / 2,
+            spread};
         lines_solve(flow->lines, &system, change);
     }
     set_sinks(flow, scalar, false);
@@ -77,10 +78,12 @@ static void solve_lines(Flow *flow, const Scalar *scalar, double dt, real *chang
 static bool keeps_bounds(Flow *flow, const Scalar *scalar, double dt, const real *change) {
     const Interval before = interval_join(scalar_interval(flow, scalar->values, NULL), scalar->imposed);
     const Interval after = scalar_interval(flow, scalar->values, change);
-    double peaks[3][2] = {{-before.low, before.high}, {-scalar->supply.low, scalar->supply.high}, {-after.low, after.high}};
+    double peaks[3][2] = {
+        {-before.low, before.high}, {-scalar->supply.low, scalar->supply.high}, {-after.low, after.high}};
     team_max(flow->team, peaks[0], 3 * 2);
     const double slack = 4 * REAL_EPSILON * fmax(peaks[0][0], peaks[0][1]);
-    return peaks[2][0] <= peaks[0][0] + dt * peaks[1][0] + slack && peaks[2][1] <= peaks[0][1] + dt * peaks[1][1] + slack;
+    return peaks[2][0] <= peaks[0][0] + dt * peaks[1][0] + slack &&
+           peaks[2][1] <= peaks[0][1] + dt * peaks[1][1] + slack;
 }
 
 static void diffuse_implicitly(Flow *flow, const Scalar *scalar, double dt) {
@@ -107,5 +110,5 @@ void scalar_advance(Flow *flow, Scalar *scalar, Step span, bool is_first) {
         step_explicitly(flow, scalar, TERM_ADVECTION, span.dt);
     }
     if (!is_first)
-        scalar_drive(flow, scalar, span.end, false);
+        scalar_drive(flow, scalar, span.end, flow->solids.any_moves);
 }

@@ -19,7 +19,8 @@ void scalar_create(Flow *flow, int index) {
     for (int face = 0; face < FACE_COUNT; face++) {
         const Box layer = ghost_layer(block, face, CELL_CENTRE, 1);
         if (condition_given(scalar->conditions[face]) && box_volume(layer) > 0)
-            scalar->on_faces[face] = samples_create(condition_given(scalar->conditions[face]), lattice, CELL_CENTRE, layer);
+            scalar->on_faces[face] =
+                samples_create(condition_given(scalar->conditions[face]), lattice, CELL_CENTRE, layer);
     }
 }
 
@@ -38,17 +39,20 @@ void scalar_declare_state(Flow *flow, int index) {
     Scalar *scalar = &flow->scalars[index];
     State *state = &flow->state;
     const char *name = flow->source.settings->scalars.names[index];
-    state_add_field(state, (Field){"", 1, FIELD_SHOWN | FIELD_PROBED | FIELD_SAVED | FIELD_INHERITED, {scalar->values}}, "%s", name);
+    state_add_field(state, (Field){"", 1, FIELD_SHOWN | FIELD_PROBED | FIELD_SAVED | FIELD_INHERITED, {scalar->values}},
+                    "%s", name);
     state_add_number(state, &scalar->total, MONITOR, "%s.total", name);
     state_add_number(state, &scalar->lowest, MONITOR, "%s.min", name);
     state_add_number(state, &scalar->highest, MONITOR, "%s.max", name);
     for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
         if (fluid_surface_is_solid(flow->source, surface))
-            state_add_number(state, &scalar->fluxes[surface], MONITOR, "%s.%s_flux", fluid_surface_name(flow->source, surface), name);
+            state_add_number(state, &scalar->fluxes[surface], MONITOR, "%s.%s_flux",
+                             fluid_surface_name(flow->source, surface), name);
 }
 
 void scalar_seed(Flow *flow, Scalar *scalar) {
-    samples_add_to_field(scalar->settings->initial, &flow->block, CELL_CENTRE, flow->block.box, scalar->values, &flow->local_error);
+    samples_add_to_field(scalar->settings->initial, &flow->block, CELL_CENTRE, flow->block.box, scalar->values,
+                         &flow->local_error);
 }
 
 static double face_width(const Flow *flow, int face) {
@@ -70,7 +74,9 @@ void scalar_fill_halo(Flow *flow, const Scalar *scalar, real *values) {
         else if (scalar->conditions[face].value)
             ghosts_set(block, face, 1, (GhostRule){samples, 2, {-1}}, values);
         else
-            ghosts_set(block, face, 1, (GhostRule){samples, (real)(face_width(flow, face) / scalar->settings->diffusivity), {1}}, values);
+            ghosts_set(block, face, 1,
+                       (GhostRule){samples, (real)(face_width(flow, face) / scalar->settings->diffusivity), {1}},
+                       values);
         if (face_is_open(domain, face))
             ghosts_set(block, face, 2, (GhostRule){.weights = {2, -1}}, values);
     }
@@ -78,11 +84,13 @@ void scalar_fill_halo(Flow *flow, const Scalar *scalar, real *values) {
 
 static void update_cut_cells(Flow *flow, Scalar *scalar, double time) {
     const Solids *solids = &flow->solids;
-    scalar->on_cut_cells = memory_reserve(scalar->on_cut_cells, &scalar->cut_capacity, solids->cell_count + 1, sizeof(real));
+    scalar->on_cut_cells =
+        memory_reserve(scalar->on_cut_cells, &scalar->cut_capacity, solids->cell_count + 1, sizeof(real));
     for (size_t i = 0; i < solids->cell_count; i++) {
         const CutCell *cell = &solids->cells[i];
         const ScalarCondition condition = scalar->conditions[FACE_COUNT + cell->obstacle];
-        const double value = condition_given(condition) ? expression_evaluate(condition_given(condition), cell->point, time) : 0;
+        const double value =
+            condition_given(condition) ? expression_evaluate(condition_given(condition), cell->point, time) : 0;
         if (!isfinite(value))
             error_at_key(&flow->local_error, expression_key(condition_given(condition)), "not finite at %s, t = %g",
                          text_point(cell->point, flow->block.dim).text, time);
@@ -119,7 +127,8 @@ static void update(Flow *flow, Scalar *scalar, double time) {
         if (scalar->conditions[face].value)
             scalar->imposed = interval_join(scalar->imposed, samples->interval);
         else
-            scalar->supply = interval_join(scalar->supply, interval_scaled(samples->interval, 1 / face_width(flow, face)));
+            scalar->supply =
+                interval_join(scalar->supply, interval_scaled(samples->interval, 1 / face_width(flow, face)));
     }
     if (scalar->source.values && samples_update(&scalar->source, time, &flow->local_error))
         scalar->supply = interval_join(scalar->supply, scalar->source.interval);
@@ -128,12 +137,14 @@ static void update(Flow *flow, Scalar *scalar, double time) {
 static bool is_driven_in_time(const Flow *flow, const Scalar *scalar) {
     unsigned variables = expression_variables(scalar->settings->source);
     for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
-        variables |= condition_given(scalar->conditions[surface]) ? expression_variables(condition_given(scalar->conditions[surface])) : 0;
+        variables |= condition_given(scalar->conditions[surface])
+                         ? expression_variables(condition_given(scalar->conditions[surface]))
+                         : 0;
     return variables & USES_TIME;
 }
 
-void scalar_drive(Flow *flow, Scalar *scalar, double time, bool cuts_are_new) {
-    if (!cuts_are_new && !is_driven_in_time(flow, scalar))
+void scalar_drive(Flow *flow, Scalar *scalar, double time, bool solids_changed) {
+    if (!solids_changed && !is_driven_in_time(flow, scalar))
         return;
     update(flow, scalar, time);
     scalar_fill_halo(flow, scalar, scalar->values);
@@ -144,8 +155,10 @@ Interval scalar_interval(const Flow *flow, const real *values, const real *chang
     Wide negated_lowest = none, highest = none;
     for (Row row = row_first(&flow->block, flow->block.box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i += LANES) {
-            const WideMask counts = wide_first(row.length - i) & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
-            const Wide value = wide_load(values + row.index + i) + (change ? wide_load(change + row.index + i) : (Wide){0});
+            const WideMask counts =
+                wide_first(row.length - i) & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
+            const Wide value =
+                wide_load(values + row.index + i) + (change ? wide_load(change + row.index + i) : (Wide){0});
             negated_lowest = wide_max(negated_lowest, wide_select(counts, -value, none));
             highest = wide_max(highest, wide_select(counts, value, none));
         }
@@ -157,7 +170,8 @@ void scalar_add_to_motion(Flow *flow, const Scalar *scalar, Motion *motion) {
     if (settings->expansion == 0)
         return;
     const Interval values = interval_join(scalar_interval(flow, scalar->values, NULL), scalar->imposed);
-    double peaks[] = {fmax(values.high - settings->reference, settings->reference - values.low), interval_peak(scalar->supply)};
+    double peaks[] = {fmax(values.high - settings->reference, settings->reference - values.low),
+                      interval_peak(scalar->supply)};
     team_max(flow->team, peaks, LENGTH(peaks));
     motion_add_buoyancy(motion, flow->gravity, settings->expansion * peaks[0], settings->expansion * peaks[1]);
 }
@@ -195,14 +209,18 @@ void scalar_measure(Flow *flow, Scalar *scalar) {
     const Solids *solids = &flow->solids;
     const int surfaces = fluid_surface_count(flow->source);
     for (int surface = 0; surface < surfaces; surface++)
-        scalar->fluxes[surface] = surface < FACE_COUNT && condition_given(scalar->conditions[surface]) ? flux_through_face(flow, scalar, surface) : 0;
+        scalar->fluxes[surface] = surface < FACE_COUNT && condition_given(scalar->conditions[surface])
+                                      ? flux_through_face(flow, scalar, surface)
+                                      : 0;
     for (size_t i = 0; i < solids->cell_count; i++) {
         const CutCell *cell = &solids->cells[i];
         const int surface = FACE_COUNT + cell->obstacle;
         const double rate = !scalar->conditions[surface].value ? scalar->on_cut_cells[i] * cell->wall_area
-                            : isinf(cell->sink) ? 0
-                                : scalar->settings->diffusivity * cell->sink * (scalar->on_cut_cells[i] - scalar->values[cell->index]);
-        scalar->fluxes[surface] += rate * metrics_volume(&flow->metrics, CELL_CENTRE, solids_cell_of(solids, cell->place).cell);
+                            : isinf(cell->sink)                ? 0
+                                                               : scalar->settings->diffusivity * cell->sink *
+                                                      (scalar->on_cut_cells[i] - scalar->values[cell->index]);
+        scalar->fluxes[surface] +=
+            rate * metrics_volume(&flow->metrics, CELL_CENTRE, solids_cell_of(solids, cell->place).cell);
     }
     const Interval interval = scalar_interval(flow, scalar->values, NULL);
     double peaks[] = {-interval.low, interval.high};

@@ -19,8 +19,8 @@ typedef struct {
     Samples source, on_faces[FACE_COUNT];
     real *on_cut_cells; // the value or the flux that each one's obstacle gives
     size_t cut_capacity;
-    Interval imposed; // on this rank: the values of its surfaces
-    Interval supply;  // and the rates of change from the source and the fluxes
+    Interval imposed;                       // on this rank: the values of its surfaces
+    Interval supply;                        // and the rates of change from the source and the fluxes
     double total, lowest, highest, *fluxes; // monitors; the last by surface
 } Scalar;
 
@@ -30,7 +30,7 @@ void scalar_destroy(const struct Flow *flow, Scalar *scalar);
 void scalar_declare_state(struct Flow *flow, int index);
 void scalar_seed(struct Flow *flow, Scalar *scalar);
 // Collective, as are the rest. Evaluates the source and the surfaces, and fills the halo.
-void scalar_drive(struct Flow *flow, Scalar *scalar, double time, bool cuts_are_new);
+void scalar_drive(struct Flow *flow, Scalar *scalar, double time, bool solids_changed);
 void scalar_fill_halo(struct Flow *flow, const Scalar *scalar, real *values);
 // Adds its buoyancy to the forces that limit the step.
 void scalar_add_to_motion(struct Flow *flow, const Scalar *scalar, Motion *motion);
