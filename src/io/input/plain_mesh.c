@@ -37,9 +37,10 @@ static bool refuse_word(const Copier *copier, const char *expected, Word found) 
                      word_quoted(found).text);
 }
 
-// Assimp gathers digits in a 64-bit integer, and skips an OBJ vertex with a number that starts with a point.
-static bool suits_assimp(Word number) {
-    return number.length <= 18 && *number.start != '.';
+// Assimp gathers the digits before the point in a 64-bit integer, and skips an OBJ vertex with a number that starts
+// with a point.
+static bool suits_assimp(Word number, double value) {
+    return fabs(value) < 1e18 && *number.start != '.';
 }
 
 static bool copy_vertex(Copier *copier, const char *keyword) {
@@ -53,7 +54,7 @@ static bool copy_vertex(Copier *copier, const char *keyword) {
         copier->low[axis] = fmin(copier->low[axis], value);
         copier->high[axis] = fmax(copier->high[axis], value);
         put(copier, " ");
-        if (origin == 0 && suits_assimp(word))
+        if (origin == 0 && suits_assimp(word, value))
             append(&copier->plain->contents, word.start, word.length);
         else
             buffer_print(&copier->plain->contents, "%.9g", value - origin);

@@ -193,6 +193,7 @@ static bool add_part(Assembly *assembly, int32_t seed, int sign, Parts *parts) {
         parts->closed.count = first;
         return false;
     }
+    part.is_assembled = assembly->taken.count > 1;
     part.was_inverted = part.volume * agreement < 0;
     if (part.volume < 0)
         parts_turn_over(&parts->closed, &part);

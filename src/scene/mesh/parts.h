@@ -7,6 +7,7 @@ typedef struct {
     int32_t first, count; // its triangles
     double volume;
     bool was_inverted; // most of it faced inwards in the file
+    bool is_assembled; // from several patches, because it shares walls or seams with other parts
     Extent extent;
 } Part;
 

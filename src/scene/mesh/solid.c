@@ -80,7 +80,7 @@ static void turn_cavities(Layers *layers) {
         by_volume[i] = &parts->at[i];
     qsort(by_volume, parts->count, sizeof(const Part *), compare_volumes);
     for (size_t i = 1; i < parts->count; i++)
-        layers->is_cavity[by_volume[i] - parts->at] = is_cavity(layers, by_volume[i]);
+        layers->is_cavity[by_volume[i] - parts->at] = !by_volume[i]->is_assembled && is_cavity(layers, by_volume[i]);
     free(by_volume);
     for (size_t i = 0; i < parts->count; i++)
         if (layers->is_cavity[i])

@@ -208,19 +208,21 @@ static bool split(Seams *seams, double gap, double ends) {
     return junctions.count > 0;
 }
 
-int32_t *stitch(Triangles *triangles, double widest_gap) {
-    // Each step can open the way for another, but a few rounds settle all that can be settled.
+// One weld or split can open the way for another, but a few rounds settle all that can be settled. Before the last
+// width, whatever is in doubt waits: a vertex by the end of an edge may yet be welded to it across a wider gap.
+static void close_gaps(Seams *seams, double gap, bool is_last) {
     enum { ROUNDS = 4 };
-    const double gaps[] = {widest_gap / 400, widest_gap / 20, widest_gap};
+    for (int round = 0; round < (is_last ? ROUNDS : 1) && seams->loose.count > 0 && weld(seams, gap); round++)
+        renew_seams(seams);
+    for (int round = 0; round < ROUNDS && seams->loose.count > 0 && split(seams, gap, is_last ? 0 : 0.05); round++)
+        renew_seams(seams);
+}
+
+int32_t *stitch(Triangles *triangles, double widest_gap) {
     Seams seams = find_seams(triangles);
-    for (int width = 0; width < LENGTH(gaps); width++) {
-        // A vertex by the end of an edge may yet be welded to it across a wider gap.
-        const double ends = width + 1 < LENGTH(gaps) ? 0.05 : 0;
-        for (int round = 0; round < ROUNDS && seams.loose.count > 0 && weld(&seams, gaps[width]); round++)
-            renew_seams(&seams);
-        for (int round = 0; round < ROUNDS && seams.loose.count > 0 && split(&seams, gaps[width], ends); round++)
-            renew_seams(&seams);
-    }
+    close_gaps(&seams, widest_gap / 400, false);
+    close_gaps(&seams, widest_gap / 20, false);
+    close_gaps(&seams, widest_gap, true);
     free_seams(&seams);
     return seams.rings;
 }
