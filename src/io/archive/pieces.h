@@ -18,7 +18,8 @@ Pieces pieces_of(Box box, int64_t most_cells);
 // Empty past the last.
 Box pieces_at(const Pieces *pieces, int64_t index);
 
-// The dataspace of a dataset [nx], [nz,ny,nx] or [nz,ny,nx,components] with a piece of it selected, to be closed.
+// The dataspace of a dataset [nx], [ny,nx], [nz,ny,nx] or [nz,ny,nx,components] with a piece of it selected, to be
+// closed.
 hid_t piece_select(hid_t dataset, Box piece);
 // A dataspace in memory for that selection, to be closed.
 hid_t piece_in_memory(hid_t selection);

@@ -104,6 +104,21 @@ static void write_piece(Writer *writer, hid_t dataset, hid_t type, hid_t transfe
     H5Sclose(in_file);
 }
 
+Rows writer_share_rows(Team *team, int64_t count) {
+    int64_t end;
+    MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, team->comm);
+    return (Rows){end - count, count, (int64_t)team_sum_wrapping(team, (uint64_t)count)};
+}
+
+void writer_add_rows(Writer *writer, const char *name, hid_t type, const void *values, Rows rows, int width) {
+    const hid_t dataset = create_dataset(writer, name, type, 2, (hsize_t[]){(hsize_t)rows.total, (hsize_t)width});
+    const Pieces pieces = pieces_of((Box){{0, rows.first, 0}, {width, rows.first + rows.count, 1}}, PIECE_CELLS);
+    for (int64_t index = 0; index < pieces.count; index++)
+        write_piece(writer, dataset, type, H5P_DEFAULT, pieces_at(&pieces, index),
+                    (const char *)values + (size_t)(index * pieces.cells) * H5Tget_size(type));
+    close_dataset(writer, dataset, 0);
+}
+
 void writer_add_grid(Writer *writer, const GridArray *array) {
     const hid_t type = array->value_bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     const int64_t *cells = array->whole.high;

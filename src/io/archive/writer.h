@@ -29,6 +29,15 @@ void writer_add_list(Writer *writer, const char *name, hid_t type, const void *v
 void writer_add_coordinates(Writer *writer, const Region *region);
 int64_t writer_coordinate_bytes(const Region *region);
 
+// One rank's rows of a table, which follow those of the ranks before it.
+typedef struct {
+    int64_t first, count, total;
+} Rows;
+
+Rows writer_share_rows(Team *team, int64_t count);
+// A table [rows.total,width], in a file that is not guarded.
+void writer_add_rows(Writer *writer, const char *name, hid_t type, const void *values, Rows rows, int width);
+
 // An array [nz,ny,nx], or [nz,ny,nx,components], of which each rank holds a box.
 typedef struct {
     const char *name;

@@ -1,6 +1,7 @@
 #include "sim/output/output.h"
 
 #include "core/memory.h"
+#include "sim/output/surfaces.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static bool validate_stream(const OutputSettings *settings, int index, FluidCase
 
 bool output_validate(const OutputSettings *settings, FluidCase source, Error *error) {
     for (int i = 0; i < settings->probes.count; i++)
-        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], &source.scene->domain, error))
+        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], source.scene, error))
             return false;
     for (int i = 0; i < settings->streams.count; i++)
         if (!validate_stream(settings, i, source, error))
@@ -96,7 +97,7 @@ static char *table_header(const Output *output, int table) {
     const State *state = output->model->state;
     Buffer header = {0};
     if (table != HISTORY) {
-        probe_print_header(output->model, &header);
+        probe_print_header(probe_at(output->settings, table), output->model, &header);
         return header.bytes;
     }
     buffer_print(&header, "step,time,dt");
@@ -108,11 +109,14 @@ static char *table_header(const Output *output, int table) {
 
 void output_list_files(const Output *output, json_t *names) {
     const OutputSettings *settings = output->settings;
+    const Named *obstacles = &output->source.scene->obstacles;
     for (int table = first_table(output); table < settings->probes.count; table++)
         json_array_append_new(names, json_string(table_name(output, table).text));
     json_array_append_new(names, json_string(FLUID_NAME ".xdmf"));
     for (int i = 0; i < settings->streams.count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", settings->streams.names[i]));
+    for (int i = 0; i < obstacles->count; i++)
+        json_array_append_new(names, json_sprintf("%s.xdmf", obstacles->names[i]));
     averages_list_files(&settings->averages, names);
 }
 
@@ -227,6 +231,7 @@ bool output_sync(Output *output, int64_t step, Error *error) {
     for (; output->synced_snapshots < output->snapshot_count; output->synced_snapshots++)
         file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
     sync_series(output, STREAM_FOLDER, &output->settings->streams, error);
+    sync_series(output, SURFACE_FOLDER, &output->source.scene->obstacles, error);
     output->synced_step = step;
     json_t *names = json_pack("[ssss]", SNAPSHOT_FOLDER, AVERAGE_FOLDER, "probes", ".");
     output_list_files(output, names);
@@ -236,14 +241,17 @@ bool output_sync(Output *output, int64_t step, Error *error) {
     return error->status == STATUS_OK;
 }
 
-static Snapshot moment(const Output *output, const Clock *clock, const char *file) {
-    return (Snapshot){output->folder, file, clock->steps, clock->last.end, .model = output->model};
+// With the obstacles as they stand.
+static bool write_series(Output *output, const SeriesSettings *settings, const char *name, Path file,
+                         const Clock *clock, Error *field_error, Error *error) {
+    const Snapshot moment = {output->folder, file.text, clock->steps, clock->last.end, .model = output->model};
+    return series_write(settings, name, output->team, moment, field_error, error) &&
+           surfaces_write(output->source.scene, output->team, &moment, error);
 }
 
 static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
-    const Path file = snapshot_name(output->snapshot_count);
-    if (!series_write(&output->settings->snapshots, output->model->name, output->team, moment(output, clock, file.text),
-                      field_error, error))
+    if (!write_series(output, &output->settings->snapshots, output->model->name, snapshot_name(output->snapshot_count),
+                      clock, field_error, error))
         return false;
     output->snapshot_count++;
     output->last_snapshot_step = clock->steps;
@@ -264,7 +272,8 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
         if (!is_due(probe_schedule(settings, probe), clock, was_passed))
             continue;
         any_due = true;
-        if (!probe_sample(probe, output->model, output->team, clock->last.end, &output->probes[i], error))
+        if (!probe_sample(probe, output->source, output->model, output->team, clock->last.end, &output->probes[i],
+                          error))
             return false;
     }
     if (!any_due && !must_flush)
@@ -280,8 +289,7 @@ static bool write_streams(Output *output, const Clock *clock, bool was_passed, E
         const SeriesSettings *stream = stream_at(settings, i);
         const char *name = settings->streams.names[i];
         if (is_due(own_or_with_snapshots(settings, stream->schedule), clock, was_passed) &&
-            !series_write(stream, name, output->team,
-                          moment(output, clock, series_file_name(STREAM_FOLDER, name, clock->steps).text), field_error,
+            !write_series(output, stream, name, series_file_name(STREAM_FOLDER, name, clock->steps), clock, field_error,
                           error))
             return false;
     }

@@ -1,7 +1,7 @@
 #include "sim/output/probe.h"
 
 #include "core/memory.h"
-#include "domain/interpolation.h"
+#include "sim/output/site.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +21,8 @@ const Option PROBE_OPTIONS[] = {
      .help = "Where the line ends."},
     {"count", OPTION_INTEGER, offsetof(ProbeSettings, count), "101", .range = FROM_TO(2, 1e6), .conflict = unless_line,
      .help = "The number of evenly spaced points on the line, with both ends."},
+    {"wall_shear", OPTION_BOOLEAN, offsetof(ProbeSettings, wall_shear), "false",
+     .help = "Also report the viscous force per area on the nearest point of an obstacle or a no-slip wall."},
     SCHEDULE_OPTIONS(offsetof(ProbeSettings, schedule), NULL),
     {0},
 };
@@ -29,14 +31,16 @@ static int64_t point_count(const ProbeSettings *settings) {
     return settings->points.count ? settings->points.count : settings->count;
 }
 
-static void get_point(const ProbeSettings *settings, int64_t index, double point[3]) {
+static Vector point_at(const ProbeSettings *settings, int64_t index) {
+    Vector point;
     for (int axis = 0; axis < 3; axis++) {
         const double from = settings->from[axis], to = settings->to[axis];
-        point[axis] = settings->points.count ? settings->points.positions[index][axis]
-                      : index == settings->count - 1
-                          ? to
-                          : from + (to - from) * (double)index / (double)(settings->count - 1);
+        point.at[axis] = settings->points.count ? settings->points.positions[index][axis]
+                         : index == settings->count - 1
+                             ? to
+                             : from + (to - from) * (double)index / (double)(settings->count - 1);
     }
+    return point;
 }
 
 static bool is_inside(const double point[3], const char *name, const char *key, const Domain *domain, Error *error) {
@@ -53,7 +57,18 @@ static bool is_inside(const double point[3], const char *name, const char *key, 
                                   text_point(domain->origin, dim).text, text_point(far_corner, dim).text);
 }
 
-bool probe_validate(const ProbeSettings *settings, const char *name, const Domain *domain, Error *error) {
+static bool has_shear(const Scene *scene) {
+    bool found = scene->obstacles.count > 0;
+    for (int face = 0; face < FACE_COUNT; face++)
+        found |= site_face_has_shear(&scene->domain, face);
+    return found;
+}
+
+bool probe_validate(const ProbeSettings *settings, const char *name, const Scene *scene, Error *error) {
+    const Domain *domain = &scene->domain;
+    if (settings->wall_shear && !has_shear(scene))
+        return error_at_key(error, text_format("output.probes.%s.wall_shear", name).text,
+                            "the case has no obstacle and no wall that the fluid sticks to");
     for (int64_t i = 0; i < settings->points.count; i++)
         if (!is_inside(settings->points.positions[i], name, "points", domain, error))
             return false;
@@ -61,49 +76,87 @@ bool probe_validate(const ProbeSettings *settings, const char *name, const Domai
                                       is_inside(settings->to, name, "to", domain, error));
 }
 
-void probe_print_header(const Model *model, Buffer *header) {
+void probe_print_header(const ProbeSettings *settings, const Model *model, Buffer *header) {
     buffer_print(header, "time,x,y,z");
     for (const Field *field = model->state->fields; field < model->state->fields + model->state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_PROBED; c++)
             buffer_print(header, ",%s", field_component_name(field, c).text);
+    if (settings->wall_shear)
+        buffer_print(header, ",wall_shear_x,wall_shear_y,wall_shear_z");
 }
 
-// Fills the columns of one field, from `column` on, in the rows of the points that this rank owns.
-static void sample_field(const ProbeSettings *settings, const Block *block, const Field *field, double *column,
-                         int width) {
-    for (int64_t i = 0; i < point_count(settings); i++) {
-        double point[3];
-        int64_t cell[3];
-        get_point(settings, i, point);
-        interpolation_find_cell(&block->layout.lattice, point, cell);
-        for (int c = 0; c < field->components && box_contains(block->box, cell); c++)
-            if (field->arrays[c])
-                column[i * width + c] = interpolate(block, field->arrays[c], field_location(field, c), point);
-    }
-}
+// This rank's share of the values at each point.
+typedef struct {
+    Surroundings around;
+    Site *sites;
+    double *rows;
+    int64_t count;
+    int width;
+} Readings;
 
-bool probe_sample(const ProbeSettings *settings, const Model *model, Team *team, double time, Csv *csv, Error *error) {
+static bool read_fields(const Readings *readings, const Model *model, Error *error) {
     const State *state = model->state;
-    const Field *end = state->fields + state->field_count;
-    int width = LEADING_COLUMNS;
-    for (const Field *field = state->fields; field < end; field++)
-        width += field->flags & FIELD_PROBED ? field->components : 0;
-
-    double *rows = ALLOCATE(double, point_count(settings) * width), *column = rows + LEADING_COLUMNS;
-    bool sampled = true;
-    for (const Field *field = state->fields; field < end && sampled; field++) {
+    double *column = readings->rows + LEADING_COLUMNS;
+    for (const Field *field = state->fields; field < state->fields + state->field_count; field++) {
         if (!(field->flags & FIELD_PROBED))
             continue;
-        sampled = !field->refresh || field->refresh(model->self, error);
-        sample_field(settings, state->block, field, column, width);
-        column += field->components;
+        if (field->refresh && !field->refresh(model->self, error))
+            return false;
+        for (int c = 0; c < field->components; c++, column++)
+            for (int64_t i = 0; i < readings->count && field->arrays[c]; i++)
+                column[i * readings->width] = site_value(&readings->around, &readings->sites[i], field, c);
     }
-    team_sum(team, rows, team_count(point_count(settings) * width));
-    for (int64_t i = 0; i < point_count(settings) && sampled && team->rank == 0; i++) {
-        rows[i * width] = time;
-        get_point(settings, i, &rows[i * width + 1]);
-        csv_add_row(csv, &rows[i * width]);
+    return true;
+}
+
+static void read_wall_shear(const Readings *readings, const State *state, const FluidSettings *fluid) {
+    const Field *velocity = state_find_field(state, FIELD_STAGGERED);
+    for (int64_t i = 0; i < readings->count; i++) {
+        const Vector strain = site_wall_strain(&readings->around, readings->sites[i].point, velocity);
+        for (int c = 0; c < 3; c++)
+            readings->rows[(i + 1) * readings->width - 3 + c] =
+                fluid->density * fluid->kinematic_viscosity * strain.at[c];
     }
-    free(rows);
+}
+
+static void add_rows(const Readings *readings, Csv *csv) {
+    for (int64_t i = 0; i < readings->count; i++) {
+        double *row = readings->rows + i * readings->width;
+        row[0] = readings->around.time;
+        for (int axis = 0; axis < 3; axis++)
+            row[1 + axis] = readings->sites[i].point.at[axis];
+        csv_add_row(csv, row);
+    }
+}
+
+static int row_width(const ProbeSettings *settings, const State *state) {
+    int width = LEADING_COLUMNS + (settings->wall_shear ? 3 : 0);
+    for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
+        width += field->flags & FIELD_PROBED ? field->components : 0;
+    return width;
+}
+
+bool probe_sample(const ProbeSettings *settings, FluidCase source, const Model *model, Team *team, double time,
+                  Csv *csv, Error *error) {
+    const int64_t count = point_count(settings);
+    const int width = row_width(settings, model->state);
+    Obstacles *obstacles = obstacles_create(source.scene);
+    const Readings readings = {{source.scene, obstacles, model->state->block, time},
+                               ALLOCATE(Site, count),
+                               ALLOCATE(double, count *width),
+                               count,
+                               width};
+    const bool moved = obstacles_move(obstacles, time, error);
+    for (int64_t i = 0; i < count && moved; i++)
+        readings.sites[i] = site_locate(&readings.around, point_at(settings, i));
+    const bool sampled = moved && read_fields(&readings, model, error);
+    if (sampled && settings->wall_shear)
+        read_wall_shear(&readings, model->state, source.settings);
+    team_sum(team, readings.rows, team_count(count * width));
+    if (sampled && team->rank == 0)
+        add_rows(&readings, csv);
+    free(readings.rows);
+    free(readings.sites);
+    obstacles_destroy(obstacles);
     return sampled;
 }

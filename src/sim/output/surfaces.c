@@ -1,0 +1,59 @@
+#include "sim/output/surfaces.h"
+
+#include "io/output/xdmf.h"
+#include "sim/output/contour.h"
+
+static bool write_contour(Contour *contour, const char *name, const char *file, Team *team, const Snapshot *moment,
+                          Error *error) {
+    const int corners = moment->model->state->block->dim;
+    const Rows points = writer_share_rows(team, contour->point_count),
+               cells = writer_share_rows(team, contour->cell_count);
+    for (int64_t i = 0; i < corners * cells.count; i++)
+        contour->cells[i] += points.first;
+
+    const Path path = path_format("%s/%s", moment->folder, file);
+    const int64_t bytes = points.total * (int64_t)sizeof(Vector) + cells.total * corners * (int64_t)sizeof(int64_t);
+    Writer writer = {team, path.text};
+    if (team->rank == 0)
+        file_make_folder(path_folder(path.text).text, error);
+    if (!team_agree(team, error) || !writer_open(&writer, bytes, 2, error))
+        return false;
+    snapshot_stamp(&writer, moment->step, moment->time);
+    writer_begin_group(&writer, name);
+    writer_add_rows(&writer, "position", H5T_NATIVE_DOUBLE, contour->points, points, 3);
+    writer_add_rows(&writer, "cells", H5T_NATIVE_INT64, contour->cells, cells, corners);
+    if (writer_close(&writer, error) && team->rank == 0) {
+        XdmfGrid grid = {name, file, name};
+        xdmf_set_surface(&grid, points.total, cells.total, corners);
+        xdmf_append(&grid, moment->folder, moment->time, error);
+    }
+    return team_agree(team, error);
+}
+
+// `alone` has one obstacle, so that those that overlap leave no holes in each other.
+static bool write_surface(const Scene *alone, Team *team, const Snapshot *moment, Error *error) {
+    const char *name = alone->obstacles.names[0];
+    const Block *block = moment->model->state->block;
+    const Path file = series_file_name(SURFACE_FOLDER, name, moment->step);
+    Obstacles *obstacle = obstacles_create(alone);
+    const bool is_lacking = team->rank == 0 && !file_exists(obstacles_sweeps(obstacle, 0)
+                                                                ? path_format("%s/%s", moment->folder, file.text).text
+                                                                : path_format("%s/%s.xdmf", moment->folder, name).text);
+    if (team_sum_wrapping(team, is_lacking) && obstacles_move(obstacle, moment->time, &(Error){0})) {
+        Contour contour = contour_create(obstacle, &block->layout.lattice, block->box);
+        write_contour(&contour, name, file.text, team, moment, error);
+        contour_destroy(&contour);
+    }
+    obstacles_destroy(obstacle);
+    return error->status == STATUS_OK;
+}
+
+bool surfaces_write(const Scene *scene, Team *team, const Snapshot *moment, Error *error) {
+    Scene alone = *scene;
+    for (int i = 0; i < scene->obstacles.count; i++) {
+        alone.obstacles = (Named){1, scene->obstacles.names + i, (Obstacle *)scene->obstacles.items + i};
+        if (!write_surface(&alone, team, moment, error))
+            return false;
+    }
+    return true;
+}
