@@ -30,18 +30,20 @@ static bool take_step(slurry_simulation *simulation, Error *error) {
 static bool save(slurry_simulation *simulation, Error *error) {
     Team *team = &simulation->team;
     const Clock *clock = &simulation->clock;
+    const Model *model = &simulation->model;
     const char *folder = simulation->folder.path.text;
     if (simulation->saved_step == clock->steps && simulation->saved_at_end == clock_is_finished(clock))
         return true;
     const double began = timer_now();
     simulation->saved_at_end = clock_is_finished(clock);
-    if (!clock_is_finished(clock) && !averages_write(&simulation->output.averages, folder, error))
+    if (!model->operations->measure(model->self, error) ||
+        (!clock_is_finished(clock) && !averages_write(&simulation->output.averages, folder, error)))
         return false;
     if (team->rank == 0 && file_make_folder(path_format("%s/" CHECKPOINT_FOLDER, folder).text, error))
         output_sync(&simulation->output, clock->steps, error);
     if (!team_agree(team, error) ||
         !checkpoint_write(team, checkpoint_path(folder, clock->steps).text, simulation->case_text, &simulation->state,
-                          &simulation->model, averages_annex(&simulation->output.averages), error))
+                          model, averages_annex(&simulation->output.averages), error))
         return false;
     simulation->saved_step = clock->steps;
     if (team->rank == 0)

@@ -190,7 +190,7 @@ static bool add_history_row(Output *output, const Clock *clock, Error *error) {
     output->last_history_step = clock->steps;
     if (!output->settings->history.enabled)
         return true;
-    const bool measured = !model->operations->measure || model->operations->measure(model->self, error);
+    const bool measured = model->operations->measure(model->self, error);
     double *row = ALLOCATE(double, 3 + state->number_count);
     int count = 0;
     row[count++] = (double)clock->steps;
