@@ -11,13 +11,14 @@
 enum { NAME_CAPACITY = 256 };
 
 typedef enum {
-    FIELD_STAGGERED = 1, // component `axis` lives on the low face of each cell along that axis
-    FIELD_PROBED = 2,    // probes report it, so its halo is kept valid
-    FIELD_SAVED = 4,     // the next step needs it, so checkpoints hold it
-    FIELD_INHERITED = 8, // a new run takes it from `initial.from`
-    FIELD_OPTIONAL = 16, // a checkpoint from before it was in use lacks it, and leaves it zero
-    FIELD_SHOWN = 32,    // snapshots hold it unless they name their fields
-    FIELD_MASK = 64,     // they always do
+    FIELD_STAGGERED = 1,  // component `axis` lives on the low face of each cell along that axis
+    FIELD_PROBED = 2,     // probes report it, so its halo is kept valid
+    FIELD_SAVED = 4,      // the next step needs it, so checkpoints hold it
+    FIELD_INHERITED = 8,  // a new run takes it from `initial.from`
+    FIELD_OPTIONAL = 16,  // a checkpoint from before it was in use lacks it, and leaves it zero
+    FIELD_SHOWN = 32,     // snapshots hold it unless they name their fields
+    FIELD_MASK = 64,      // they always do
+    FIELD_AVERAGED = 128, // averages hold its mean, as they do that of a field that is probed or a mask
 } FieldFlags;
 
 // Values on the model's cells.

@@ -123,7 +123,7 @@ static void declare_state(Flow *flow) {
     for (int i = 0; i < flow_scalar_count(flow); i++)
         scalar_declare_state(flow, i);
     if (flow->eddy_viscosity)
-        state_add_field(state, (Field){"", 1, 0, {flow->eddy_viscosity}}, EDDY_VISCOSITY_NAME);
+        state_add_field(state, (Field){"", 1, FIELD_AVERAGED, {flow->eddy_viscosity}}, EDDY_VISCOSITY_NAME);
     if (flow->traits.has_obstacles)
         state_add_field(state, (Field){"", 1, FIELD_SHOWN | FIELD_MASK, {flow->scratch[1]}, flow_derive_solid}, SOLID_NAME);
     if (flow_keeps_pressure(flow->traits))

@@ -38,8 +38,7 @@ typedef struct Batch {
 } Batch;
 
 static bool is_wanted(const Field *field) {
-    return field->flags & (FIELD_SHOWN | FIELD_PROBED | FIELD_INHERITED | FIELD_MASK) ||
-           strcmp(field->name, "eddy_viscosity") == 0;
+    return field->flags & (FIELD_PROBED | FIELD_MASK | FIELD_AVERAGED);
 }
 
 // A bound on the tallies, and so on the statistics, signals and products too.
