@@ -37,7 +37,6 @@ struct Obstacles {
     Space space;
     Bounds domain;
     Vector period; // 0 along an axis that is not periodic
-    double size;
     int count;
     Body *bodies;
     Shape all;
@@ -100,22 +99,22 @@ static Body create_body(const Obstacles *obstacles, const Obstacle *obstacle) {
     const Movement *motion = obstacle->motion;
     Body body = {obstacle->shape, motion, .state.pose = {obstacle->shape->centre, obstacle->shape->centre}};
     if (motion) {
-        movement_at(motion, 0, obstacles->size, &body.state, &(Error){0}); // scene_validate() has seen it succeed
+        movement_at(motion, 0, obstacles->space.size, &body.state, &(Error){0}); // scene_validate() has seen it succeed
         body.shifts = movement_varies(motion, 0) || movement_varies(motion, 1) || movement_varies(motion, 2);
         body.swings = movement_varies(motion, CHANNEL_ANGLE) &&
                       !shape_is_round(body.shape, &obstacles->space, motion->rotation.centre, motion->rotation.axis);
     }
     body.pose = body.state.pose;
     for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        body.rates[channel] = (Rate){motion, channel, channel == CHANNEL_ANGLE ? 1 : obstacles->size};
+        body.rates[channel] = (Rate){motion, channel, channel == CHANNEL_ANGLE ? 1 : obstacles->space.size};
     return body;
 }
 
 Obstacles *obstacles_create(const Scene *scene) {
     const Domain *domain = &scene->domain;
     Obstacles *obstacles = ALLOCATE(Obstacles, 1);
-    *obstacles = (Obstacles){domain_space(domain), domain_bounds(domain), .size = domain_longest(domain),
-                             .count = scene->obstacles.count, .bodies = ALLOCATE(Body, scene->obstacles.count)};
+    *obstacles = (Obstacles){domain_space(domain), domain_bounds(domain), .count = scene->obstacles.count,
+                             .bodies = ALLOCATE(Body, scene->obstacles.count)};
     for (int axis = 0; axis < domain->size.dim; axis++)
         obstacles->period.at[axis] = domain->periodic & 1U << axis ? domain->size.length[axis] : 0;
     for (int i = 0; i < obstacles->count; i++)
@@ -137,7 +136,7 @@ void obstacles_destroy(Obstacles *obstacles) {
 bool obstacles_move(Obstacles *obstacles, double time, Error *error) {
     bool has_swept = false;
     for (Body *body = obstacles->bodies; body < obstacles->bodies + obstacles->count; body++) {
-        if (body->motion && !movement_at(body->motion, time, obstacles->size, &body->state, error))
+        if (body->motion && !movement_at(body->motion, time, obstacles->space.size, &body->state, error))
             return false;
         if (body->swings)
             body->pose = body->state.pose;
@@ -223,7 +222,7 @@ static double reach_from_line(Bounds bounds, Vector centre, Vector axis) {
 // A bound on the speed at which its surface sweeps through the domain. A motion that is not finite fails elsewhere.
 static double sweeping_speed(const Obstacles *obstacles, const Body *body, double time) {
     Kinematics state;
-    if (!movement_at(body->motion, time, obstacles->size, &state, &(Error){0}))
+    if (!movement_at(body->motion, time, obstacles->space.size, &state, &(Error){0}))
         return 0;
     const Vector axis = body->motion->rotation.axis;
     const double own = reach_from_line(body->shape->bounds, state.pose.from, axis);

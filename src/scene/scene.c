@@ -256,7 +256,7 @@ static bool validate_obstacle(const Scene *scene, int index, Error *error) {
                             "'%s' already names monitors; choose another name", name);
     return shape_validate(obstacle->shape, domain_bounds(&scene->domain), error) &&
            (!obstacle->motion ||
-            movement_at(obstacle->motion, 0, domain_longest(&scene->domain), &(Kinematics){0}, error));
+            movement_at(obstacle->motion, 0, domain_space(&scene->domain).size, &(Kinematics){0}, error));
 }
 
 bool scene_validate(const Scene *scene, Error *error) {

@@ -18,7 +18,7 @@ double domain_longest(const Domain *domain) {
 // The tolerance covers the round-off of a mesh in floats and that of a far origin, and stays well below a cell.
 Space domain_space(const Domain *domain) {
     const Bounds bounds = domain_bounds(domain);
-    Space space = {domain->size.dim, 2e-7 * domain_longest(domain), .walls = EVERYWHERE};
+    Space space = {domain->size.dim, domain_longest(domain), 2e-7 * domain_longest(domain), .walls = EVERYWHERE};
     for (int axis = 0; axis < space.dim; axis++) {
         const double spacing = domain->size.length[axis] / (double)domain->cells[axis];
         space.resolution = fmax(space.resolution, spacing);

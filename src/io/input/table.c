@@ -17,6 +17,8 @@ typedef struct {
     int line;
     char separator;    // a space stands for any run of blanks; 0 until the first row
     char decimal_mark; // 0 until a number has one
+    int doubtful_line; // the first whose mark may group thousands; -1 once a number shows that it does not
+    Text doubtful;     // the number on it
     Table *table;
     Error *error;
 } Parser;
@@ -94,6 +96,17 @@ static bool may_group_thousands(const char *field, const char *mark) {
            strspn(mark + 1, "0123456789") == 3;
 }
 
+// A decimal comma goes with semicolons and a point with any other separator. The other mark must prove itself.
+static void note_mark(Parser *parser, const char *field, char mark) {
+    parser->decimal_mark = mark;
+    if ((mark == ',') == (parser->separator == ';') || !may_group_thousands(field, strchr(field, mark))) {
+        parser->doubtful_line = -1;
+    } else if (!parser->doubtful_line) {
+        parser->doubtful_line = parser->line;
+        parser->doubtful = text_format("%.40s", field);
+    }
+}
+
 static bool read_number(Parser *parser, const char *field, double *number) {
     Text copy = text_format("%s", field);
     char *mark = strpbrk(copy.text, ".,"), *end = NULL;
@@ -108,14 +121,8 @@ static bool read_number(Parser *parser, const char *field, double *number) {
         return refuse(parser, text_format("'%.40s' has a '%c' where earlier numbers have a '%c'; use one decimal mark, "
                                           "and none between thousands",
                                           field, found, parser->decimal_mark));
-    // Semicolons are what a decimal comma brings with it.
-    if (found == ',' && !parser->decimal_mark && parser->separator != ';' && may_group_thousands(copy.text, mark))
-        return refuse(parser,
-                      text_format("the comma in '%.40s' may mark decimals or thousands; write it with a decimal "
-                                  "point, or without the comma",
-                                  field));
     if (found)
-        parser->decimal_mark = found;
+        note_mark(parser, field, found);
     return true;
 }
 
@@ -142,13 +149,13 @@ static bool starts_with_number(const char *text) {
     return isdigit((unsigned char)*text);
 }
 
-// A line whose second field is a number is a row with a slip in its first, and must not pass for a header. An empty
-// first field is how pandas heads an index.
+// A line whose second field is a number is a row with a slip in its first, and must not pass for a header, unless it is
+// a title such as "Gauge 7". An empty first field is how pandas heads an index.
 static bool is_header(const char *line) {
     Text copy = text_format("%s", line);
     char *fields[MAX_FIELDS], *end = NULL;
-    const int count = split(copy.text, guess_separator(copy.text), fields);
-    if (count != 2)
+    const char separator = guess_separator(copy.text);
+    if (split(copy.text, separator, fields) != 2 || separator == ' ')
         return !starts_with_number(line);
     (void)strtod(fields[1], &end);
     const bool ends_in_number = starts_with_number(fields[1]) && (!*end || *end == ',');
@@ -184,6 +191,11 @@ static bool read_lines(Parser *parser, char *text, size_t length, Arena *arena) 
     for (parser->line = 1; text; parser->line++)
         if (!read_line(parser, strsep(&text, "\n")))
             return false;
+    parser->line = parser->doubtful_line;
+    if (parser->line > 0)
+        return refuse(
+            parser, text_format("the '%c' in '%s' may mark decimals or thousands; add a decimal, or take the mark out",
+                                parser->decimal_mark, parser->doubtful.text));
     return parser->table->count >= 2 ||
            error_set(parser->error, STATUS_INPUT, "%s needs at least 2 rows of 2 numbers, but has %zu", parser->name,
                      parser->table->count);

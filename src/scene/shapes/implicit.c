@@ -2,8 +2,8 @@
 // surface only.
 #include "scene/shapes/kind.h"
 
-// In tolerances: the step of the central differences, and the distance from a surface that nothing points to.
-static const double STEP = 10, FAR = 1e8;
+// Of the central differences, in tolerances.
+static const double STEP = 10;
 
 static bool prepare(Shape *shape, const char *key, int dim, Error *error) {
     (void)dim;
@@ -40,7 +40,7 @@ static double slope_along(const Shape *shape, Vector point, double value, int ax
 }
 
 static Sample sample(const Shape *shape, const Space *space, Vector point, double reach) {
-    const double value = value_at(shape, point), far = FAR * space->tolerance;
+    const double value = value_at(shape, point), far = 2 * space->size;
     if (isfinite(reach))
         return (Sample){is_clear(shape, space, point, value, reach) ? copysign(reach, value) : 0};
     Vector gradient = {0};

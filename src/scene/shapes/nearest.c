@@ -8,11 +8,10 @@
 #include "scene/shapes/corner.h"
 #include "scene/shapes/kind.h"
 
-// These limit the work deep inside a heap of parts, where the distance matters least.
-enum { MAX_DEPTH = 6, MAX_BRANCHES = 100, MAX_ITERATIONS = 16 };
+#include "core/real.h"
 
-// The largest length that is of interest, in tolerances.
-static const double SPAN = 1e7;
+// These limit the work deep inside a heap of parts, where the distance matters least.
+enum { MAX_DEPTH = 8, MAX_BRANCHES = 200, MAX_ITERATIONS = 16, BALL_SIZES = 4 };
 
 // A shape within the whole, and the side of it to get to.
 typedef struct {
@@ -34,9 +33,10 @@ typedef struct {
     Vector start;
     Facet facets[MAX_DEPTH];
     int depth, branches;
-    double shortest; // of the ways out so far, with their clearance
-    double furthest; // of the points tried
-    Sample exit;     // its length and direction
+    double shortest; // of the ways out so far, with their clearance; at first, how far to look
+    double doubt;    // the shortest way that a branch which was given up may hold
+    bool has_exit;
+    Sample exit; // its length and direction
 } Search;
 
 static const Pose IN_PLACE = {0};
@@ -86,7 +86,7 @@ static Outcome settle(const Search *search, double clearance, Vector *way) {
 static Outcome find_way(const Search *search, Vector *way) {
     const double tolerance = search->space->tolerance;
     const Vector aside = {{0.48, 0.64, search->space->dim == 3 ? 0.6 : 0}};
-    const Vector second_guess = vector_step(*way, 1e-3 * SPAN * tolerance, aside);
+    const Vector second_guess = vector_step(*way, 1e-3 * search->space->size, aside);
     const Outcome outcome = settle(search, tolerance, way);
     if (outcome != NO_ROOM)
         return outcome;
@@ -108,6 +108,7 @@ static bool has_arrived(const Shape *shape, const Space *space, double sign, Vec
 
 static void record(Search *search, Vector way, Outcome outcome) {
     search->shortest = vector_length(way);
+    search->has_exit = true;
     Vector exact = way;
     if (outcome != SETTLED || settle(search, 0, &exact) != SETTLED)
         exact = way;
@@ -119,42 +120,63 @@ static void record(Search *search, Vector way, Outcome outcome) {
 static void branch(Search *search, Goal goal, Vector way);
 
 static void follow(Search *search, Vector way) {
+    const double before = vector_length(way);
     const Outcome outcome = find_way(search, &way);
     const double length = vector_length(way);
     const Vector point = vector_add(search->start, way);
     if (outcome == NO_ROOM || !(length > 0 && length < search->shortest))
         return;
-    search->furthest = larger(search->furthest, length);
+    search->branches++;
     if (search->whole.sign > 0 && is_behind_wall(search->space, point))
         return;
-    if (search->depth == MAX_DEPTH || has_arrived(search->whole.shape, search->space, search->whole.sign, point))
+    if (has_arrived(search->whole.shape, search->space, search->whole.sign, point))
         record(search, way, outcome);
+    else if (outcome == UNSETTLED || search->depth == MAX_DEPTH)
+        search->doubt = smaller(search->doubt, larger(before, length));
     else
         branch(search, search->whole, way);
 }
 
 static void add_facet(Search *search, Facet facet, Vector way) {
-    if (search->branches++ >= MAX_BRANCHES)
+    if (search->branches > MAX_BRANCHES)
         return;
     search->facets[search->depth++] = facet;
     follow(search, way);
     search->depth--;
 }
 
-// A mesh shows only its nearest face. Others are the nearest to points deeper in.
+typedef struct {
+    int count;
+    Vector normals[2 * MAX_FACETS];
+} Discovered;
+
+static bool discover(Discovered *known, Vector normal) {
+    for (int i = 0; i < known->count; i++)
+        if (vector_dot(known->normals[i], normal) > 0.99)
+            return false;
+    if (known->count == LENGTH(known->normals))
+        return false;
+    known->normals[known->count++] = normal;
+    return true;
+}
+
+// A mesh shows only its nearest face. The others show themselves to a ball that is pushed into it, face after face.
+// The ball shrinks until it fits.
 static void branch_on_unlisted_facets(Search *search, Goal goal, Vector way, Sample nearest) {
-    const double tolerance = search->space->tolerance;
-    Vector last_normal = nearest.normal;
-    for (double depth = smaller(4 * search->shortest, SPAN * tolerance); depth > tolerance; depth /= 2) {
-        const Vector probe = vector_step(way, -nearest.distance - depth, nearest.normal);
-        Sample seen[MAX_FACETS];
-        goal_facets(search, goal, vector_add(search->start, probe), seen);
-        if (seen->distance < 0 && vector_dot(seen->normal, nearest.normal) > 0.9)
-            return;
-        if (seen->distance >= 0 || vector_dot(seen->normal, last_normal) > 0.999)
-            continue;
-        last_normal = seen->normal;
-        add_facet(search, (Facet){goal, -1, {seen->distance - vector_dot(seen->normal, probe), seen->normal}}, way);
+    Discovered known = {1, {nearest.normal}};
+    double radius = search->shortest;
+    for (int size = 0; size < BALL_SIZES; size++, radius /= 2) {
+        Sample seen[MAX_FACETS] = {nearest};
+        Vector centre = way;
+        for (int push = 0; push < search->space->dim; push++) {
+            centre = vector_step(centre, -seen->distance - radius, seen->normal);
+            goal_facets(search, goal, vector_add(search->start, centre), seen);
+            if (seen->distance < -0.99 * radius)
+                return;
+            const Sample plane = {seen->distance - vector_dot(seen->normal, centre), seen->normal};
+            if (discover(&known, plane.normal))
+                add_facet(search, (Facet){goal, -1, plane}, way);
+        }
     }
 }
 
@@ -218,16 +240,26 @@ static void branch(Search *search, Goal goal, Vector way) {
         branch_on_facets(search, goal, way);
 }
 
-// The surface on the way out (`sign` 1) or in (-1).
+// The surface on the way out (`sign` 1) or in (-1). Each round looks twice as far as the last, which keeps the far
+// branches out of it, and leaves a distance that is known to be free when there are too many.
 static Sample search_surface(const Shape *shape, const Space *space, Vector point, double sign, Sample plain) {
-    Search search = {space, {shape, &IN_PLACE, sign, -1}, point, .shortest = INFINITY};
-    branch(&search, search.whole, (Vector){0});
-    if (isinf(search.shortest)) {
-        const double distance = larger(larger(search.furthest, fabs(plain.distance)), 2 * space->tolerance);
-        return (Sample){-sign * distance, plain.normal, plain.part, .is_bound = true};
+    const double least = larger(fabs(plain.distance), 2 * space->tolerance);
+    Sample bound = {-sign * least, plain.normal, plain.part, .is_bound = true};
+    double known = least, reach = 1.25 * least + space->resolution;
+    for (; known < least + 4 * space->size; known = reach, reach *= 2) {
+        Search search = {space, {shape, &IN_PLACE, sign, -1}, point, .shortest = reach, .doubt = INFINITY};
+        branch(&search, search.whole, (Vector){0});
+        if (search.branches > MAX_BRANCHES && (known > least || !search.has_exit))
+            search.doubt = known;
+        if (search.doubt < search.shortest - 2 * space->tolerance) {
+            bound.distance = -sign * larger(search.doubt, known);
+            break;
+        }
+        if (search.has_exit)
+            return (Sample){-sign * search.exit.distance, vector_scale(sign, search.exit.normal),
+                            sign > 0 || search.exit.part < 0 ? plain.part : search.exit.part};
     }
-    return (Sample){-sign * search.exit.distance, vector_scale(sign, search.exit.normal),
-                    sign > 0 || search.exit.part < 0 ? plain.part : search.exit.part};
+    return bound;
 }
 
 // Whether the face that a sample has measured to has the other side behind it.

@@ -60,6 +60,7 @@ void shape_destroy(Shape *shape);
 // The space that shapes are looked at in.
 typedef struct {
     int dim;
+    double size;       // along its longest axis
     double tolerance;  // surfaces that are closer than this touch
     double resolution; // nothing smaller than this needs to be found
     Bounds walls;      // a face that lies flush with one of these is no surface
