@@ -26,7 +26,7 @@ TEST(table_is_read_however_it_was_saved) {
         "1,5\"\n\"0,5\",\"2\"\n\"2,5\",\"4\"\n",
         "t\th\n0\t-1,5\n0,5\t2\n2,5\t4\n",
         "  0   -1.5\n  .5  +2\n  2.5  4.\n",
-        ",0\n2.5,4\n0.5,2\n0,-1.5\n",
+        "2.5,4\n0.5,2\n0,-1.5\n",
     };
     for (int i = 0; i < LENGTH(texts); i++)
         check_tide(texts[i], strlen(texts[i]));
@@ -44,7 +44,8 @@ TEST(doubtful_table_is_refused_with_its_line) {
         {"0,1\r\n\r\n1,n/a\r\n", ":3: expected a number, found 'n/a'"},
         {"O,1\n1,2\n2,3\n", ":1: expected a number, found 'O'"},
         {"0,1\n1,nan\n", ":2: expected a number"},
-        {"0,1\n,2\n", ":2: a number is missing"},
+        {"0,1\n#N/A,2\n2,3\n", ":2: expected a number, found '#N/A'"},
+        {"t,h\n,2\n1,3\n2,4\n", ":2: a number is missing"},
         {"0;1,5\n1.000;2\n", ":2: '1.000' has a '.'"},
         {"0;1\n1.000;2\n2.000;3\n", ":2: the '.' in '1.000' may mark decimals or thousands"},
         {"0,1\n\"1,000\",2\n", ":2: the ',' in '1,000' may mark decimals or thousands"},

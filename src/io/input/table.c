@@ -150,7 +150,7 @@ static bool starts_with_number(const char *text) {
 }
 
 // A line whose second field is a number is a row with a slip in its first, and must not pass for a header, unless it is
-// a title such as "Gauge 7". An empty first field is how pandas heads an index.
+// a title such as "Gauge 7".
 static bool is_header(const char *line) {
     Text copy = text_format("%s", line);
     char *fields[MAX_FIELDS], *end = NULL;
@@ -159,13 +159,19 @@ static bool is_header(const char *line) {
         return !starts_with_number(line);
     (void)strtod(fields[1], &end);
     const bool ends_in_number = starts_with_number(fields[1]) && (!*end || *end == ',');
-    return !starts_with_number(fields[0]) && (!ends_in_number || !*fields[0]);
+    return !starts_with_number(fields[0]) && !ends_in_number;
+}
+
+// A spreadsheet's errors, such as #N/A and #DIV/0!, start like one.
+static bool is_comment(const char *line) {
+    line += *line == '"';
+    const size_t length = strcspn(line, FILLERS);
+    return *line == '#' && !strchr("!?", line[length - 1]) && strncmp(line, "#N/A", 4) != 0;
 }
 
 static bool read_line(Parser *parser, char *line) {
     line = trim(line, BLANKS);
-    const char first = line[strspn(line, FILLERS)];
-    if (!first || first == '#' || (!parser->table->count && is_header(line)))
+    if (!line[strspn(line, FILLERS)] || is_comment(line) || (!parser->table->count && is_header(line)))
         return true;
     if (!parser->separator)
         parser->separator = guess_separator(line);

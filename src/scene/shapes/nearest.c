@@ -164,7 +164,7 @@ static bool discover(Discovered *known, Vector normal) {
 // The ball shrinks until it fits.
 static void branch_on_unlisted_facets(Search *search, Goal goal, Vector way, Sample nearest) {
     Discovered known = {1, {nearest.normal}};
-    double radius = search->shortest;
+    double radius = 1.5 * search->shortest;
     for (int size = 0; size < BALL_SIZES; size++, radius /= 2) {
         Sample seen[MAX_FACETS] = {nearest};
         Vector centre = way;
