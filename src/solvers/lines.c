@@ -9,6 +9,7 @@
 // whole line's closes on itself. The ranks along a line share out that work, and send eight values a line in all.
 //
 // A register holds a bundle of lines, and a panel is a few bundles that are swept together while they are in cache.
+// Most panels lie in open water, where all lines share one factorisation and nothing is divided.
 #include "solvers/lines.h"
 
 #include "core/memory.h"
@@ -66,16 +67,16 @@ typedef struct {
     int64_t first, end; // along the lines, within the rank's box
     bool is_ring;
     real mirror[2];              // the LineEnd where this rank has one, and otherwise 0
-    const CommonFactors *common; // by row, if all lines have the same; otherwise NULL
-    Wide *uppers;                // by row and bundle, if they do not
+    const CommonFactors *common; // by row, for open water
+    Wide *uppers;                // by row and bundle, for the other panels
     Segment *segments;           // by bundle, as is the next, if the lines are cut
     Outside *outsides;
 } Solve;
 
 typedef struct {
     real *values;
-    const float *apertures, *sinks;
-    ptrdiff_t stride; // along the lines
+    const float *apertures, *sinks; // NULL where they make no difference
+    ptrdiff_t stride;               // along the lines
     int64_t width;
     WideMask unknown[WIDEST_PANEL];
 } Panel;
@@ -120,10 +121,6 @@ KERNEL Wide spread(real value) {
     return value - (Wide){0};
 }
 
-KERNEL Wide widen(const float *address) {
-    return __builtin_convertvector(*(const Narrow *)address, Wide);
-}
-
 // Takes row k into the elimination, which carries e along.
 KERNEL Factors factor(const Solve *solve, int64_t k, Wide lower, Wide upper, Wide *e) {
     const Wide kept = 1 + lower * *e;
@@ -166,11 +163,11 @@ KERNEL Factors factors_at(const Solve *solve, const Panel *panel, const Place *p
         return (Factors){spread(place->common.inverse), spread(place->common.lower), spread(place->common.upper)};
     Wide lower = spread(place->below), upper = spread(place->above);
     if (panel->apertures) {
-        lower *= widen(panel->apertures + at);
-        upper *= widen(panel->apertures + at + panel->stride);
+        lower *= wide_load_floats(panel->apertures + at);
+        upper *= wide_load_floats(panel->apertures + at + panel->stride);
     }
     if (panel->sinks) {
-        const Wide mobility = 1 / (1 + place->sink_weight * widen(panel->sinks + at));
+        const Wide mobility = 1 / (1 + place->sink_weight * wide_load_floats(panel->sinks + at));
         lower *= mobility;
         upper *= mobility;
     }
@@ -218,7 +215,7 @@ KERNEL void condense(const Solve *solve, const Panel *panel, Segment *restrict s
 }
 
 KERNEL void store_unknowns(real *address, Wide value, WideMask unknown) {
-    wide_store(address, (Wide)(((WideMask)value & unknown) | ((WideMask)wide_load(address) & ~unknown)));
+    wide_store(address, wide_select(unknown, value, wide_load(address)));
 }
 
 KERNEL void finish(const Solve *solve, const Panel *panel, const Outside *outsides, bool varies) {
@@ -300,10 +297,36 @@ KERNEL void work_on(const Solve *solve, const Panel *panel, int64_t number, Task
 
 // The copies tell the compiler that no store changes them.
 static void work(Solve solve, Panel panel, int64_t number, Task task) {
-    if (solve.common)
-        work_on(&solve, &panel, number, task, false);
-    else
+    if (panel.apertures || panel.sinks)
         work_on(&solve, &panel, number, task, true);
+    else
+        work_on(&solve, &panel, number, task, false);
+}
+
+// Whether any of `count` rows, `stride` apart, holds another value than the usual one.
+static bool any_unusual(const float *rows, int64_t length, int64_t count, ptrdiff_t stride, float usual) {
+    int found = 0;
+    for (; count > 0 && !found; count--, rows += stride)
+#pragma omp simd reduction(| : found)
+        for (int64_t i = 0; i < length; i++)
+            found |= rows[i] != usual;
+    return found;
+}
+
+// Of the lines that start at `row` plus [from, to), where `from` is at or just after the start of a register.
+static Panel panel_in_place(const Solve *solve, ptrdiff_t row, int64_t from, int64_t to) {
+    const LineSystem *system = solve->system;
+    const int64_t start = from / LANES * LANES, count = solve->end - solve->first;
+    Panel panel = {solve->values + row + start, .stride = solve->lines->block->stride[system->axis],
+                   .width = wide_round_up(to - start) / LANES};
+    for (int64_t bundle = 0, i = start; bundle < panel.width; bundle++, i += LANES)
+        panel.unknown[bundle] = wide_first(to - i) & ~wide_first(from - i);
+    const ptrdiff_t corner = row + from + solve->first * panel.stride;
+    if (system->apertures && any_unusual(system->apertures + corner, to - from, count + 1, panel.stride, 1))
+        panel.apertures = system->apertures + row + start;
+    if (system->sinks && any_unusual(system->sinks + corner, to - from, count, panel.stride, 0))
+        panel.sinks = system->sinks + row + start;
+    return panel;
 }
 
 // Along y and z, neighbouring lines already lie side by side.
@@ -316,12 +339,9 @@ static void sweep_in_place(const Solve *solve, Task task) {
     const Box starts = box_layer(solve->box, system->axis, block->box.low[system->axis]);
     for (Row row = row_first(block, starts); row.valid; row_next(&row))
         for (int64_t part = 0; part < panels; part++) {
-            const int64_t first = bundles * part / panels, at = row.index - skipped + first * LANES;
-            Panel panel = {solve->values + at, system->apertures ? system->apertures + at : NULL,
-                           system->sinks ? system->sinks + at : NULL, block->stride[system->axis],
-                           bundles * (part + 1) / panels - first};
-            for (int64_t bundle = 0, i = first * LANES; bundle < panel.width; bundle++, i += LANES)
-                panel.unknown[bundle] = wide_first(block->size[0] - i) & ~wide_first(skipped - i);
+            const int64_t from = part ? bundles * part / panels * LANES : skipped;
+            const int64_t to = part + 1 < panels ? bundles * (part + 1) / panels * LANES : block->size[0];
+            const Panel panel = panel_in_place(solve, row.index - skipped, from, to);
             work(*solve, panel, number, task);
             number += panel.width;
         }
@@ -345,6 +365,13 @@ static Band next_band(Row *row) {
     return band;
 }
 
+static bool band_is_unusual(const Band *band, const float *array, int64_t first, int64_t end, float usual) {
+    for (int64_t line = 0; array && line < band->width * LANES; line++)
+        if (any_unusual(array + band->starts[line] + first, end - first, 1, 0, usual))
+            return true;
+    return false;
+}
+
 // Copies the first `length` entries of a band's rows, which are reals or floats, to a panel.
 KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, Buffer *buffer, bool floats) {
     void *panel = reserve(buffer, wide_round_up(length) * TRANSPOSED_PANEL, sizeof(Wide));
@@ -354,7 +381,7 @@ KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, B
             Wide square[LANES];
 #pragma GCC unroll 16
             for (int lane = 0; lane < LANES; lane++)
-                square[lane] = floats ? widen((const float *)array + starts[lane] + i)
+                square[lane] = floats ? wide_load_floats((const float *)array + starts[lane] + i)
                                       : wide_load((const real *)array + starts[lane] + i);
             wide_transpose(square);
 #pragma GCC unroll 16
@@ -391,9 +418,9 @@ static void sweep_transposed(const Solve *solve, Task task) {
         const Band band = next_band(&row);
         Panel panel = {transpose_in(&band, solve->values, solve->end, &lines->values, false),
                        .stride = TRANSPOSED_LINES, .width = band.width};
-        if (system->apertures)
+        if (band_is_unusual(&band, system->apertures, solve->first, solve->end + 1, 1))
             panel.apertures = transpose_in(&band, system->apertures, solve->end + 1, &lines->apertures, true);
-        if (system->sinks)
+        if (band_is_unusual(&band, system->sinks, solve->first, solve->end, 0))
             panel.sinks = transpose_in(&band, system->sinks, solve->end, &lines->sinks, true);
         for (int64_t bundle = 0; bundle < band.width; bundle++)
             panel.unknown[bundle] = wide_first(LANES);
@@ -465,8 +492,7 @@ void lines_solve(Lines *lines, const LineSystem *system, real *values) {
     solve.mirror[1] = !solve.is_ring && box.high[axis] == system->unknowns.high[axis] ? (real)system->ends[1] : 0;
     if (system->apertures || system->sinks)
         solve.uppers = reserve(&lines->uppers, solve.end * (axis ? WIDEST_PANEL : TRANSPOSED_PANEL), sizeof(Wide));
-    else
-        solve.common = factor_once(&solve);
+    solve.common = factor_once(&solve);
     if (lines->columns[axis].ranks)
         solve_across_ranks(&solve, &lines->columns[axis]);
     else

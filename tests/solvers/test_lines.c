@@ -14,6 +14,7 @@ typedef struct {
     Block block;
     LineSystem system;
     int extras;
+    bool is_sparse; // few cells have an aperture or a sink, so most panels lie in open water
 } Trial;
 
 // Of the cell `step` along the line from this one, through a periodic end too.
@@ -25,12 +26,16 @@ static double draw(const Trial *trial, const int64_t cell[3], int step, int seri
     return scramble(4 * cell_number(lattice_box(lattice), at) + series);
 }
 
+static bool has(const Trial *trial, int extra, const int64_t cell[3], int step) {
+    return trial->extras & extra && (!trial->is_sparse || draw(trial, cell, step, 3) > 0.99);
+}
+
 static float aperture(const Trial *trial, const int64_t cell[3], int side) {
-    return trial->extras & WITH_APERTURES ? (float)fmin(fmax(0.7 + draw(trial, cell, side, 1), 0), 1) : 1;
+    return has(trial, WITH_APERTURES, cell, side) ? (float)fmin(fmax(0.7 + draw(trial, cell, side, 1), 0), 1) : 1;
 }
 
 static float sink(const Trial *trial, const int64_t cell[3]) {
-    const double number = trial->extras & WITH_SINKS ? draw(trial, cell, 0, 2) : 0;
+    const double number = has(trial, WITH_SINKS, cell, 0) ? draw(trial, cell, 0, 2) : 0;
     return number < -0.8 ? INFINITY : (float)fmax(10 * number, 0);
 }
 
@@ -123,7 +128,10 @@ static void check_layout(const Layout *layout, int *turn) {
             if (shortened != NO_AXIS && !lattice->periodic[shortened])
                 trial.system.unknowns.low[shortened] = 1;
             describe_case("%s, axis %d, extras %d, turn %d", layout_text(layout).text, axis, trial.extras, *turn);
-            check(&trial, lines);
+            for (int sparse = 0; sparse <= (trial.extras != 0); sparse++) {
+                trial.is_sparse = sparse;
+                check(&trial, lines);
+            }
         }
     lines_destroy(lines);
 }
