@@ -149,6 +149,25 @@ KERNEL void floats_store(float *address, Floats value) {
     *(Floats *)address = value;
 }
 
+// FLOAT_LANES_FROM(n) lists a register's worth of lanes: n, n + 1, ...
+#define FOUR_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
+#if SIMD_BYTES == 16
+#define FLOAT_LANES_FROM(n) FOUR_FROM(n)
+#elif SIMD_BYTES == 32
+#define FLOAT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4)
+#else
+#define FLOAT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4), FOUR_FROM((n) + 8), FOUR_FROM((n) + 12)
+#endif
+
+// Each lane's neighbour in a row of registers.
+KERNEL Floats floats_previous(Floats before, Floats here) {
+    return __builtin_shufflevector(before, here, FLOAT_LANES_FROM(FLOAT_LANES - 1));
+}
+
+KERNEL Floats floats_next(Floats here, Floats after) {
+    return __builtin_shufflevector(here, after, FLOAT_LANES_FROM(1));
+}
+
 KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
     return (Floats)(((FloatsMask)chosen & mask) | ((FloatsMask)otherwise & ~mask));
 }

@@ -73,35 +73,51 @@ typedef struct {
     int64_t first_orphan;
 } Line;
 
-// b plus the pull of the neighbours, which is the diagonal times the x that would satisfy the cell's equation.
-KERNEL Floats pull(const Line *line, int64_t i, int dim) {
-    Floats sum = floats_load(line->b + i);
-#pragma GCC unroll 3
-    for (int axis = 0; axis < dim; axis++) {
-        const ptrdiff_t step = axis ? line->stencil.stride[axis] : 1;
+// Three registers that slide along a row. Shifting them gives the neighbours along x, at less cost than loads that
+// straddle cache lines.
+typedef struct {
+    Floats before, here, after;
+} Window;
+
+typedef struct {
+    Window x, links;
+} Windows;
+
+KERNEL Windows windows_open(const Line *line) {
+    return (Windows){{.here = floats_load(line->x - FLOAT_LANES), floats_load(line->x)},
+                     {.after = floats_load(line->stencil.low[0])}};
+}
+
+KERNEL void slide(Window *window, const float *here) {
+    *window = (Window){window->here, window->after, floats_load(here + FLOAT_LANES)};
+}
+
+// b plus the pull of the neighbours, which is the diagonal times the x that would satisfy the cell's equation. Moves
+// the windows on to register i.
+KERNEL Floats pull(const Line *line, Windows *windows, int64_t i, int dim) {
+    Window *x = &windows->x, *links = &windows->links;
+    slide(x, line->x + i);
+    slide(links, line->stencil.low[0] + i);
+    Floats sum = floats_load(line->b + i) +
+                 line->coupling[0] * (links->here * floats_previous(x->before, x->here) +
+                                      floats_next(links->here, links->after) * floats_next(x->here, x->after));
+#pragma GCC unroll 2
+    for (int axis = 1; axis < dim; axis++) {
+        const ptrdiff_t step = line->stencil.stride[axis];
         sum += line->coupling[axis] * (floats_load(line->stencil.low[axis] + i) * floats_load(line->x + i - step) +
                                        floats_load(line->stencil.high[axis] + i) * floats_load(line->x + i + step));
     }
     return sum;
 }
 
-KERNEL Floats relaxed(const Line *line, int64_t i, int dim) {
-    const Floats x = floats_load(line->x + i);
-    return x +
-           floats_load(line->factors + i) * (floats_load(line->stencil.inverse_diagonal + i) * pull(line, i, dim) - x);
-}
-
-// Whole registers are worked out and the other colour is left as it is. Each is stored one step late, because a load
-// that overlaps a recent store would wait for it.
+// Whole registers are worked out and the other colour is left as it is.
 KERNEL void relax(const Line *line, int dim) {
-    Floats pending = relaxed(line, 0, dim);
-    int64_t i = FLOAT_LANES;
-    for (; i < line->length; i += FLOAT_LANES) {
-        const Floats next = relaxed(line, i, dim);
-        floats_store(line->x + i - FLOAT_LANES, pending);
-        pending = next;
+    Windows windows = windows_open(line);
+    for (int64_t i = 0; i < line->length; i += FLOAT_LANES) {
+        const Floats sum = pull(line, &windows, i, dim), x = windows.x.here;
+        floats_store(line->x + i,
+                     x + floats_load(line->factors + i) * (floats_load(line->stencil.inverse_diagonal + i) * sum - x));
     }
-    floats_store(line->x + i - FLOAT_LANES, pending);
 }
 
 // The first relaxation, from zero.
@@ -112,9 +128,10 @@ KERNEL void start(const Line *line) {
 }
 
 KERNEL void restrict_residual(const Level *level, const Line *line, float *coarse_b, int dim) {
+    Windows windows = windows_open(line);
     for (int64_t i = 0; i < line->length; i += FLOAT_LANES) {
         const Floats inverse = floats_load(line->stencil.inverse_diagonal + i);
-        const Floats residual = pull(line, i, dim) - floats_load(line->x + i) / inverse;
+        const Floats residual = pull(line, &windows, i, dim) - floats_load(line->x + i) / inverse;
         floats_store(level->row + i, floats_select(inverse > 0, residual, (Floats){0}));
     }
     for (int64_t n = line->first_orphan; n; n = level->orphans.entries[n].next) {
