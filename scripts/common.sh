@@ -178,6 +178,7 @@ run_c_tests() {
 # run_program_tests FOLDER... [PYTEST_OPTION...]
 run_program_tests() {
     want 'paraview python3-paraview xvfb xauth' paraview has "${PVPYTHON:-pvpython}"
+    want strace strace has strace
     install_wanted paraview
     install_python_packages
     "$deps/venv/bin/python" -m pytest "$@"

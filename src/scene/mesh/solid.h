@@ -2,11 +2,12 @@
 #pragma once
 
 #include "scene/mesh/parts.h"
-#include "scene/mesh/surface.h"
+#include "scene/mesh/shells.h"
 
 typedef struct {
-    Surface whole;   // every part; its winding number tells the inside
-    Surface exposed; // what of that is not buried in another part; absent if nothing is
+    Shells shells; // every part; those of cavities face inwards
+    bool *is_cavity;  // by part
+    Surface exposed;  // what is not buried in another part; absent if nothing is
     bool has_buried;
 } Solid;
 

@@ -8,6 +8,7 @@
 #include "scene/mesh/edges.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A gap is narrow beside the edges that border it. Otherwise it is a feature, such as the rim of a fine sheet.
 static const double GAP_PER_EDGE = 0.3;
@@ -16,10 +17,11 @@ static const double ROUND_OFF = 1e-6;
 
 typedef struct {
     Triangles *triangles;
+    double *shortest; // by vertex, of its edges in the file; the short ones that stitching makes are no features
     int32_t *rings;
-    Indices loose;    // a side of each loose edge
-    double *shortest; // by vertex, of its loose edges; 0 if it has none
-    Bvh bvh;          // of the loose edges
+    Indices loose;  // a side of each loose edge
+    bool *is_loose; // by vertex
+    Bvh bvh;        // of the loose edges
     Indices found;
 } Seams;
 
@@ -31,34 +33,31 @@ static Extent loose_extent(const void *context, int32_t edge) {
     return extent;
 }
 
-static Seams find_seams(Triangles *triangles) {
-    Seams seams = {triangles, edges_link(triangles), .shortest = ALLOCATE(double, triangles->vertex_count)};
+static double *find_shortest(const Triangles *triangles) {
+    double *shortest = ALLOCATE(double, triangles->vertex_count);
     for (int32_t side = 0; side < 3 * triangles->count; side++) {
-        if (!edges_is_loose(triangles, seams.rings, side))
-            continue;
-        indices_add(&seams.loose, side);
         const int32_t ends[2] = {side_start(triangles, side), side_end(triangles, side)};
         const double length = vec_distance(vertex_of(triangles, ends[0]), vertex_of(triangles, ends[1]));
-        for (int end = 0; end < 2; end++)
-            if (seams.shortest[ends[end]] == 0 || length < seams.shortest[ends[end]])
-                seams.shortest[ends[end]] = length;
+        for (int end = 0; end < 2 && length > ROUND_OFF; end++)
+            if (shortest[ends[end]] == 0 || length < shortest[ends[end]])
+                shortest[ends[end]] = length;
     }
-    seams.bvh = bvh_build((int32_t)seams.loose.count, loose_extent, &seams);
-    return seams;
-}
-
-// All but the rings.
-static void free_seams(Seams *seams) {
-    free(seams->loose.at);
-    free(seams->shortest);
-    free(seams->found.at);
-    bvh_free(&seams->bvh);
+    return shortest;
 }
 
 static void renew_seams(Seams *seams) {
-    free_seams(seams);
+    const Triangles *triangles = seams->triangles;
     free(seams->rings);
-    *seams = find_seams(seams->triangles);
+    seams->rings = edges_link(triangles);
+    seams->loose.count = 0;
+    memset(seams->is_loose, 0, (size_t)triangles->vertex_count * sizeof(bool));
+    for (int32_t side = 0; side < 3 * triangles->count; side++)
+        if (edges_is_loose(triangles, seams->rings, side)) {
+            indices_add(&seams->loose, side);
+            seams->is_loose[side_start(triangles, side)] = seams->is_loose[side_end(triangles, side)] = true;
+        }
+    bvh_free(&seams->bvh);
+    seams->bvh = bvh_build((int32_t)seams->loose.count, loose_extent, seams);
 }
 
 // Fills `found` with a side of each loose edge that may come within the gap.
@@ -90,7 +89,7 @@ static bool weld(Seams *seams, double gap) {
     bool has_welded = false;
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++) {
         target[vertex] = vertex;
-        if (seams->shortest[vertex] > 0)
+        if (seams->is_loose[vertex])
             target[vertex] = target[weld_partner(seams, vertex, gap)];
         has_welded |= target[vertex] != vertex;
     }
@@ -196,7 +195,7 @@ static void insert_junctions(Triangles *triangles, Junctions junctions) {
 static bool split(Seams *seams, double gap, double ends) {
     Junctions junctions = {0};
     for (int32_t vertex = 0; vertex < seams->triangles->vertex_count; vertex++) {
-        if (seams->shortest[vertex] == 0)
+        if (!seams->is_loose[vertex])
             continue;
         const Junction junction = find_junction(seams, vertex, gap, ends);
         if (junction.side >= 0)
@@ -219,10 +218,15 @@ static void close_gaps(Seams *seams, double gap, bool is_last) {
 }
 
 int32_t *stitch(Triangles *triangles, double widest_gap) {
-    Seams seams = find_seams(triangles);
+    Seams seams = {triangles, find_shortest(triangles), .is_loose = ALLOCATE(bool, triangles->vertex_count)};
+renew_seams(&seams);
     close_gaps(&seams, widest_gap / 400, false);
     close_gaps(&seams, widest_gap / 20, false);
     close_gaps(&seams, widest_gap, true);
-    free_seams(&seams);
+    free(seams.shortest);
+free(seams.loose.at);
+free(seams.is_loose);
+free(seams.found.at);
+bvh_free(&seams.bvh);
     return seams.rings;
 }

@@ -144,21 +144,3 @@ Approach surface_approach(const Surface *surface, Vec point) {
 bool surface_is_within(const Surface *surface, Vec point, double radius) {
     return search_within(surface, point, radius, true).squared < radius * radius;
 }
-
-typedef struct {
-    const Triangles *triangles;
-    Vec start;
-    int winding;
-} Ray;
-
-static void count_crossing(void *context, int32_t triangle) {
-    Ray *ray = context;
-    const Facet facet = facet_of(ray->triangles, triangle);
-    ray->winding += facet_crossing(&facet, ray->start);
-}
-
-int surface_winding(const Surface *surface, Vec point) {
-    Ray ray = {.triangles = &surface->triangles, .start = point};
-    bvh_visit(&surface->bvh, extent_above(point), count_crossing, &ray);
-    return ray.winding;
-}

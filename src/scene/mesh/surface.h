@@ -1,5 +1,4 @@
-// Triangles made ready for two questions: which is nearest to a point, and how often they wind round it.
-// They lie within a distance of 1 from the origin.
+// Triangles made ready to find the one nearest to a point. They lie within a distance of 1 from the origin.
 #pragma once
 
 #include "scene/mesh/bvh.h"
@@ -19,6 +18,3 @@ void surface_free(Surface *surface);
 // Its `squared` is infinite if no triangle has an area.
 Approach surface_approach(const Surface *surface, Vec point);
 bool surface_is_within(const Surface *surface, Vec point, double radius);
-
-// For closed surfaces: 1 for each that holds the point and faces outwards, and -1 for each that faces inwards.
-int surface_winding(const Surface *surface, Vec point);
