@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "scene/mesh/facet.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,13 +31,25 @@ int32_t *edges_link(const Triangles *triangles) {
     return rings;
 }
 
+// Along the normal that the side's triangle would have if it ran from `start` to `end`.
+static Vec wing(const Triangles *triangles, int32_t start, int32_t end, int32_t side) {
+    return facet_cross(&(Facet){
+        {vertex_of(triangles, start), vertex_of(triangles, end), vertex_of(triangles, side_apex(triangles, side))}});
+}
+
+static bool lie_on_one_another(const Triangles *triangles, int32_t side, int32_t other) {
+    const int32_t start = side_start(triangles, side), end = side_end(triangles, side);
+    const Vec a = wing(triangles, start, end, side), b = wing(triangles, start, end, other);
+    return vec_dot(a, b) > 0 && vec_length(vec_cross(a, b)) <= FLAT_ANGLE * vec_dot(a, b);
+}
+
 bool edges_is_loose(const Triangles *triangles, const int32_t *rings, int32_t side) {
     if (rings[side] < side)
         return false;
     bool is_odd = true, is_alone = true;
     for (int32_t other = rings[side]; other != side; other = rings[other]) {
         is_odd = !is_odd;
-        is_alone &= side_apex(triangles, other) == side_apex(triangles, side);
+        is_alone = is_alone && lie_on_one_another(triangles, side, other);
     }
     return is_odd || is_alone;
 }

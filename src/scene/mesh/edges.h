@@ -3,6 +3,9 @@
 
 #include "io/input/triangles.h"
 
+// Faces that meet at a smaller angle, in radians, lie on one another.
+static const double FLAT_ANGLE = 1e-3;
+
 static inline int32_t side_start(const Triangles *triangles, int32_t side) {
     return triangles->corners[side / 3][side % 3];
 }
@@ -19,7 +22,8 @@ static inline int32_t side_apex(const Triangles *triangles, int32_t side) {
 // Links the sides on each edge in a ring, and returns each side's successor, for the caller to free.
 int32_t *edges_link(const Triangles *triangles);
 
-// Whether the side is the lowest on an edge that lacks a triangle: it has an odd number, or only copies of one.
+// Whether the side is the lowest on an edge that lacks a triangle: it has an odd number, or they all lie on one
+// another.
 bool edges_is_loose(const Triangles *triangles, const int32_t *rings, int32_t side);
 
 // Removes the triangles that repeat another, whichever way they face, and renews the rings. Returns for each that

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Faces that meet at a smaller angle, in radians, lie on one another.
-static const double FLAT_ANGLE = 1e-3;
 // Whatever is thinner on average is round-off: it has no inside, and as a sheet no width.
 static const double THINNEST = 1e-6;
 

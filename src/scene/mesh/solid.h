@@ -5,9 +5,9 @@
 #include "scene/mesh/shells.h"
 
 typedef struct {
-    Shells shells; // every part; those of cavities face inwards
-    bool *is_cavity;  // by part
-    Surface exposed;  // what is not buried in another part; absent if nothing is
+    Shells shells;   // every part; those of cavities face inwards
+    bool *is_cavity; // by part
+    Surface exposed; // what is not buried in another part; absent if nothing is
     bool has_buried;
 } Solid;
 

@@ -19,17 +19,17 @@ typedef struct {
     Triangles *triangles;
     double *shortest; // by vertex, of its edges in the file; the short ones that stitching makes are no features
     int32_t *rings;
-    Indices loose;  // a side of each loose edge
     bool *is_loose; // by vertex
-    Bvh bvh;        // of the loose edges
+    Indices edges;  // a side of each edge at a loose vertex
+    Bvh bvh;        // of those
     Indices found;
 } Seams;
 
-static Extent loose_extent(const void *context, int32_t edge) {
+static Extent edge_extent(const void *context, int32_t edge) {
     const Seams *seams = context;
-    const Vec start = vertex_of(seams->triangles, side_start(seams->triangles, seams->loose.at[edge]));
+    const Vec start = vertex_of(seams->triangles, side_start(seams->triangles, seams->edges.at[edge]));
     Extent extent = {start, start};
-    extent_include(&extent, vertex_of(seams->triangles, side_end(seams->triangles, seams->loose.at[edge])));
+    extent_include(&extent, vertex_of(seams->triangles, side_end(seams->triangles, seams->edges.at[edge])));
     return extent;
 }
 
@@ -49,22 +49,24 @@ static void renew_seams(Seams *seams) {
     const Triangles *triangles = seams->triangles;
     free(seams->rings);
     seams->rings = edges_link(triangles);
-    seams->loose.count = 0;
+    seams->edges.count = 0;
     memset(seams->is_loose, 0, (size_t)triangles->vertex_count * sizeof(bool));
     for (int32_t side = 0; side < 3 * triangles->count; side++)
-        if (edges_is_loose(triangles, seams->rings, side)) {
-            indices_add(&seams->loose, side);
+        if (edges_is_loose(triangles, seams->rings, side))
             seams->is_loose[side_start(triangles, side)] = seams->is_loose[side_end(triangles, side)] = true;
-        }
+    for (int32_t side = 0; side < 3 * triangles->count; side++)
+        if (seams->rings[side] >= side &&
+            (seams->is_loose[side_start(triangles, side)] || seams->is_loose[side_end(triangles, side)]))
+            indices_add(&seams->edges, side);
     bvh_free(&seams->bvh);
-    seams->bvh = bvh_build((int32_t)seams->loose.count, loose_extent, seams);
+    seams->bvh = bvh_build((int32_t)seams->edges.count, edge_extent, seams);
 }
 
-// Fills `found` with a side of each loose edge that may come within the gap.
+// Fills `found` with a side of each edge that may come within the gap.
 static void find_sides_near(Seams *seams, Vec point, double gap) {
     bvh_find(&seams->bvh, extent_widen((Extent){point, point}, gap), &seams->found);
     for (size_t i = 0; i < seams->found.count; i++)
-        seams->found.at[i] = seams->loose.at[seams->found.at[i]];
+        seams->found.at[i] = seams->edges.at[seams->found.at[i]];
 }
 
 // The nearest earlier vertex that may be welded to this one, or else itself.
@@ -77,7 +79,8 @@ static int32_t weld_partner(Seams *seams, int32_t vertex, double gap) {
     for (size_t i = 0; i < 2 * seams->found.count; i++) {
         const int32_t other = (i % 2 ? side_end : side_start)(triangles, seams->found.at[i / 2]);
         const double distance = vec_distance(point, vertex_of(triangles, other));
-        if (other < vertex && distance < reach && distance < fmax(ROUND_OFF, GAP_PER_EDGE * seams->shortest[other]))
+        if (other < vertex && seams->is_loose[other] && distance < reach &&
+            distance < fmax(ROUND_OFF, GAP_PER_EDGE * seams->shortest[other]))
             partner = other, reach = distance;
     }
     return partner;
@@ -121,27 +124,6 @@ static int compare_junctions(const void *left, const void *right) {
     return a->fraction != b->fraction ? (a->fraction > b->fraction ? 1 : -1) : a->vertex - b->vertex;
 }
 
-// On the nearest loose edge that passes the vertex, further than the share `ends` from either end. Its side is -1 if
-// there is none.
-static Junction find_junction(Seams *seams, int32_t vertex, double gap, double ends) {
-    const Triangles *triangles = seams->triangles;
-    const Vec point = vertex_of(triangles, vertex);
-    Junction junction = {.side = -1};
-    find_sides_near(seams, point, gap);
-    for (size_t i = 0; i < seams->found.count; i++) {
-        const int32_t side = seams->found.at[i];
-        const Vec start = vertex_of(triangles, side_start(triangles, side));
-        const Vec end = vertex_of(triangles, side_end(triangles, side));
-        const double fraction = segment_fraction(start, end, point);
-        const double distance = vec_distance(point, vec_between(start, end, fraction));
-        const double share = fmin(fraction, 1 - fraction), room = share * vec_distance(start, end);
-        const bool is_own = side_apex(triangles, side) == vertex && seams->rings[side] == side;
-        if (share > ends && distance < fmin(gap, GAP_PER_EDGE * room) && (!is_own || distance < ROUND_OFF))
-            junction = (Junction){side, vertex, fraction}, gap = distance;
-    }
-    return junction;
-}
-
 // For every triangle on the edge.
 static void add_junction(const Seams *seams, Junction junction, Junctions *junctions) {
     int32_t side = junction.side;
@@ -152,6 +134,34 @@ static void add_junction(const Seams *seams, Junction junction, Junctions *junct
             (Junction){side, junction.vertex, is_along ? junction.fraction : 1 - junction.fraction};
         side = seams->rings[side];
     } while (side != junction.side);
+}
+
+// The vertex belongs in every edge that runs through it, since the seams of parts that touch lie on one another; or
+// else in the nearest loose edge. It keeps further than the share `ends` from either end.
+static void add_junctions_of(Seams *seams, int32_t vertex, double gap, double ends, Junctions *junctions) {
+    const Triangles *triangles = seams->triangles;
+    const Vec point = vertex_of(triangles, vertex);
+    Junction nearest = {.side = -1};
+    find_sides_near(seams, point, fmax(gap, ROUND_OFF));
+    for (size_t i = 0; i < seams->found.count; i++) {
+        const int32_t side = seams->found.at[i];
+        const Vec start = vertex_of(triangles, side_start(triangles, side));
+        const Vec end = vertex_of(triangles, side_end(triangles, side));
+        const Junction junction = {side, vertex, segment_fraction(start, end, point)};
+        const double distance = vec_distance(point, vec_between(start, end, junction.fraction));
+        const double share = fmin(junction.fraction, 1 - junction.fraction);
+        const bool is_own = side_apex(triangles, side) == vertex && seams->rings[side] == side;
+        if (share <= ends || distance >= GAP_PER_EDGE * share * vec_distance(start, end))
+            continue;
+        if (distance < ROUND_OFF) {
+            add_junction(seams, junction, junctions);
+            nearest.side = -1, gap = 0;
+        } else if (distance < gap && !is_own && edges_is_loose(triangles, seams->rings, side)) {
+            nearest = junction, gap = distance;
+        }
+    }
+    if (nearest.side >= 0)
+        add_junction(seams, nearest, junctions);
 }
 
 // A corner of a triangle, and the junctions on the way to the next.
@@ -194,13 +204,9 @@ static void insert_junctions(Triangles *triangles, Junctions junctions) {
 
 static bool split(Seams *seams, double gap, double ends) {
     Junctions junctions = {0};
-    for (int32_t vertex = 0; vertex < seams->triangles->vertex_count; vertex++) {
-        if (!seams->is_loose[vertex])
-            continue;
-        const Junction junction = find_junction(seams, vertex, gap, ends);
-        if (junction.side >= 0)
-            add_junction(seams, junction, &junctions);
-    }
+    for (int32_t vertex = 0; vertex < seams->triangles->vertex_count; vertex++)
+        if (seams->is_loose[vertex])
+            add_junctions_of(seams, vertex, gap, ends, &junctions);
     if (junctions.count > 0)
         insert_junctions(seams->triangles, junctions);
     free(junctions.at);
@@ -211,22 +217,22 @@ static bool split(Seams *seams, double gap, double ends) {
 // width, whatever is in doubt waits: a vertex by the end of an edge may yet be welded to it across a wider gap.
 static void close_gaps(Seams *seams, double gap, bool is_last) {
     enum { ROUNDS = 4 };
-    for (int round = 0; round < (is_last ? ROUNDS : 1) && seams->loose.count > 0 && weld(seams, gap); round++)
+    for (int round = 0; round < (is_last ? ROUNDS : 1) && seams->edges.count > 0 && weld(seams, gap); round++)
         renew_seams(seams);
-    for (int round = 0; round < ROUNDS && seams->loose.count > 0 && split(seams, gap, is_last ? 0 : 0.05); round++)
+    for (int round = 0; round < ROUNDS && seams->edges.count > 0 && split(seams, gap, is_last ? 0 : 0.05); round++)
         renew_seams(seams);
 }
 
 int32_t *stitch(Triangles *triangles, double widest_gap) {
     Seams seams = {triangles, find_shortest(triangles), .is_loose = ALLOCATE(bool, triangles->vertex_count)};
-renew_seams(&seams);
+    renew_seams(&seams);
     close_gaps(&seams, widest_gap / 400, false);
     close_gaps(&seams, widest_gap / 20, false);
     close_gaps(&seams, widest_gap, true);
     free(seams.shortest);
-free(seams.loose.at);
-free(seams.is_loose);
-free(seams.found.at);
-bvh_free(&seams.bvh);
+    free(seams.edges.at);
+    free(seams.is_loose);
+    free(seams.found.at);
+    bvh_free(&seams.bvh);
     return seams.rings;
 }
