@@ -1,6 +1,6 @@
-// By an obstacle a field is a parabola in the distance from the surface, fitted to taps along the normal that lie clear
-// of the cut cells. Where the surface sets the field's value, the parabola is that of the excess over it and starts at
-// zero; its slope there is the wall shear.
+// By an obstacle a field is a parabola in the distance from the surface, fitted to taps along the normal that draw on
+// no cell that is mostly solid. Where the surface sets the field's value, the parabola is that of the excess over it
+// and starts at zero; its slope there is the wall shear.
 #include "sim/output/site.h"
 
 #include "domain/interpolation.h"
@@ -10,7 +10,9 @@
 enum { TAP_COUNT = 3 };
 
 // The taps' distances from the surface, in cells. Points nearer than the first are read from the parabola.
-static const double FIRST_TAP = 1.5, TAP_SPACING = 1;
+static const double FIRST_TAP = 1, TAP_SPACING = 1;
+// The cosine between two normals that belong to one smooth surface.
+static const double LEAST_ALIGNMENT = 0.9;
 // The step of central differences of a surface's velocity, in cells.
 static const double NUDGE = 1e-2;
 
@@ -67,12 +69,13 @@ static Vector tap_point(const Surroundings *around, const Site *site, int tap) {
     return into_domain(lattice_of(around), on_normal(site, tap_distance(site, tap)));
 }
 
+// Across a narrow gap, a poor first tap is better than none.
 static bool is_open(const Surroundings *around, const Site *site, int tap) {
     const Vector wanted = on_normal(site, tap_distance(site, tap)), point = tap_point(around, site, tap);
     for (int axis = 0; axis < 3; axis++)
         if (!lattice_of(around)->periodic[axis] && fabs(wanted.at[axis] - point.at[axis]) > site->cell / 2)
             return false;
-    return obstacles_nearest(around->obstacles, point.at).distance > site->cell / 2;
+    return obstacles_nearest(around->obstacles, point.at).distance > (tap ? FIRST_TAP : 0.5) * site->cell;
 }
 
 static Site site_by_obstacle(const Surroundings *around, Vector point) {
@@ -134,6 +137,19 @@ static double interpolation_radius(const Lattice *lattice, int location, int axi
     return sqrt(near * fabs((width + lattice_width(lattice, axis, cell + (offset < width / 2 ? -1 : 1))) / 2 - near));
 }
 
+// How much the mean distance a step to either side of a tap exceeds its own. Zero where another surface is nearer.
+static double bend_of_distance(const Surroundings *around, const Site *site, int tap, Vector step) {
+    double bend = -tap_distance(site, tap);
+    for (int side = -1; side <= 1; side += 2) {
+        const Vector beside = vector_step(tap_point(around, site, tap), side, step);
+        const Nearest nearest = obstacles_nearest(around->obstacles, beside.at);
+        if (vector_dot(vector_of(nearest.normal), vector_of(site->nearest.normal)) < LEAST_ALIGNMENT)
+            return 0;
+        bend += nearest.distance / 2;
+    }
+    return bend;
+}
+
 typedef struct {
     double linear, quadratic;
 } Parabola;
@@ -143,18 +159,14 @@ typedef struct {
 static Parabola powers_at(const Surroundings *around, const Site *site, int tap, int location) {
     const Lattice *lattice = lattice_of(around);
     const Vector point = tap_point(around, site, tap);
-    const double distance = tap_distance(site, tap), centre = obstacles_nearest(around->obstacles, point.at).distance;
+    const double distance = tap_distance(site, tap);
     Parabola powers = {distance, distance * distance};
-    const bool is_own = fabs(centre - distance) < NUDGE * site->cell; // no other surface is nearer
     for (int axis = 0; axis < lattice->dim; axis++) {
         const double radius = interpolation_radius(lattice, location, axis, point.at[axis]);
-        for (int side = -1; side <= 1; side += 2) {
-            const Vector beside = vector_add(point, vector_along(axis, side * radius));
-            const double rise = is_own ? obstacles_nearest(around->obstacles, beside.at).distance - centre
-                                       : side * radius * site->nearest.normal[axis];
-            powers.linear += rise / 2;
-            powers.quadratic += rise * (2 * distance + rise) / 2;
-        }
+        const double rise = radius * site->nearest.normal[axis];
+        const double bend = bend_of_distance(around, site, tap, vector_along(axis, radius));
+        powers.linear += bend;
+        powers.quadratic += rise * rise + 2 * distance * bend;
     }
     return powers;
 }
