@@ -87,6 +87,18 @@ def test_profile_holds_the_same_numbers_by_coordinate(slurry):
         assert np.array_equal(values, found[name].ravel()), name
 
 
+def test_scalars_on_a_stretched_grid_have_variances_and_fluxes_weighted_by_width(slurry):
+    case = averaged("xy", (13, 11))
+    case["domain"]["stretch"] = {"x": {"sinh": 1.5}, "y": {"tanh": 1}}
+    case["fluid"]["scalars"] = {"dye": {"diffusivity": 0.01, "initial": "x*y"}}
+    run = slurry.run(case, ranks=2)
+    mean, profile = averaging(run, "xy"), read_csv(run.folder / "averages/profile.csv")
+    dye, velocity = (np.array([snapshot[name] for snapshot in run.snapshots[1:]]) for name in ("dye", "velocity"))
+    assert profile["dye"] == pytest.approx(mean(dye).item(), rel=1e-12)
+    assert profile["dye.variance"] == pytest.approx(mean((dye - mean(dye)) ** 2).item(), rel=1e-10)
+    assert profile["dye.flux_y"] == pytest.approx(mean((dye - mean(dye)) * velocity[..., 1]).item(), rel=1e-10)
+
+
 def test_large_mean_costs_the_stress_no_digits(slurry):
     case = periodic_box([4, 16], viscosity=0, time={"steps": 3}, velocity=["1e8 + 0.01*sin(y)", 0])
     run = slurry.run(case, "output.averages={over: [x, y], every_steps: 1}")
@@ -96,6 +108,7 @@ def test_large_mean_costs_the_stress_no_digits(slurry):
 @pytest.fixture(scope="module", params=["", "xz"])
 def unbroken(request, module_slurry):
     case = averaged(request.param, every_steps=3)
+    case["fluid"] |= {"turbulence": {"model": "wale"}, "scalars": {"dye": {"diffusivity": 0, "initial": "x"}}}
     return case, module_slurry.run(case, ranks=2)
 
 
@@ -106,6 +119,7 @@ def assert_same_averages(run, expected):
 def test_averages_reach_the_end_and_leave_the_flow_alone(slurry, unbroken):
     case, run = unbroken
     assert averages(run).step == 8
+    assert averages(run)["eddy_viscosity"].min() > 0
     assert_same_bits(slurry.run(case, "output.averages=null", ranks=2).last, run.last)
 
 

@@ -35,6 +35,22 @@ def test_flow_at_rest_waits_for_its_ramp(slurry, time):
     assert departure(run) < 1e-6
 
 
+def test_flow_waits_for_an_obstacle_to_start_and_is_steady_while_it_spins(slurry):
+    case = box([1, 1], [12, 12], viscosity=0.2, time={"until_steady": 1e-3, "dt": 0.02, "end": 20})
+    rod = {"sphere": {"center": [0.5, 0.5], "radius": 0.25}}
+    case["obstacles"] = {"rod": {"shape": rod, "motion": {"rotation": "60*max(t - 2, 0)"}}}
+    assert 2 < slurry.run(case).report["time"] < 4
+
+
+def test_scalar_far_from_zero_settles_in_a_fluid_at_rest(slurry):
+    walls = {"y_min": {"scalars": {"heat": 1000}}, "y_max": {"scalars": {"heat": 1001}}}
+    heat = {"diffusivity": 1, "initial": 1000, "expansion": 1e-3, "reference": 1000}
+    case = box([1, 1], [4, 8], "", walls, viscosity=1, time={"until_steady": 1e-6, "end": 50}, scalars={"heat": heat})
+    run = slurry.run({**case, "gravity": [0, -10]})
+    assert run.report["steady"]
+    assert largest(run.last["heat"] - 1000 - run.last.centres[1]) < 1e-6 / 9
+
+
 def test_decaying_flow_is_steady_only_once_it_has_gone(slurry):
     velocity = ["1e-2*exp(-2*t)*sin(x)*cos(y)", "-1e-2*cos(x)*sin(y)"]
     run = slurry.run(periodic_box([8, 8], viscosity=1, time={"until_steady": 1e-3}, velocity=velocity))

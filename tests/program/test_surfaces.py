@@ -98,7 +98,7 @@ def test_paraview_opens_surfaces_streams_and_averages(slurry, shown, pvpython):
         assert ball["cells"] == len(surfaces(run, "ball")[-1])
         assert ball["bounds"][:2] == pytest.approx(0.5 + SPEED * END + np.array([-RADIUS, RADIUS]), abs=0.01)
         assert block["bounds"][:4] == pytest.approx([1.25, 1.75, 0, 0.5])
-        assert rock["cells"] == 0
+        assert not any(rock["bounds"])
         assert cut["cells"] == (6 if dim == 2 else 6 * 8)
         assert cut["bounds"][:4] == pytest.approx([1, 1 + 1 / 16, 0, 1])
         assert averages["cells"] == 16 ** (dim - 1)

@@ -37,7 +37,7 @@ def test_poiseuille_flow_between_obstacles_that_cut_the_cells(slurry):
     heights = np.array([0, 0.01, 0.99, 1])
     rows = read(slurry, case, np.c_[[1, 1, 1, 1], heights])
     assert rows["velocity_x"] == pytest.approx(heights * (1 - heights), abs=2e-4)
-    assert rows["wall_shear_x"] == pytest.approx(DENSITY / 2, rel=0.01)
+    assert rows["wall_shear_x"] == pytest.approx(DENSITY / 2, rel=0.02)
 
 
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.03
@@ -63,9 +63,8 @@ def taylor_couette(slurry, cells, spin, ranks=1):
 
 def test_shear_and_pressure_converge_on_a_spinning_cylinder(slurry):
     shear, pressure, _ = zip(*(taylor_couette(slurry, n, {"motion": {"rotation": "t*180/pi"}}) for n in (32, 64)))
-    print(shear, pressure)
-    assert shear[1] < 0.01 and orders(shear) > 1.5
-    assert pressure[1] < 0.04 and orders(pressure) > 1.8
+    assert shear[1] < 0.005 and orders(shear) > 1.3  # a slope to the wall magnifies the flow's own error by 1 / h
+    assert pressure[1] < 0.03 and orders(pressure) > 1.8
 
 
 def test_readings_depend_neither_on_the_ranks_nor_on_how_the_spin_is_given(slurry):

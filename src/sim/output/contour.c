@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { PATCH_CELLS = 4, PATCH_NODES = PATCH_CELLS + 1, REFINEMENTS = 4 };
+enum { PATCH_CELLS = 4, PATCH_NODES = PATCH_CELLS + 1, MAX_REFINEMENTS = 20 };
 
 // A node within this share of a cell from the surface lies on it, and counts as solid.
 static const double ON_SURFACE = 1e-6;
@@ -138,7 +138,7 @@ static void trace_box(Tracer *tracer, Box cells) {
     trace_box(tracer, upper);
 }
 
-// By false position, since a distance is not linear along an edge that passes a corner.
+// By the Illinois form of false position, since a distance is far from linear along an edge that grazes the surface.
 static Vector crossing(const Tracer *tracer, int64_t edge) {
     const Lattice *lattice = tracer->lattice;
     int64_t nodes[2][3], rest = edge / 8;
@@ -148,10 +148,12 @@ static Vector crossing(const Tracer *tracer, int64_t edge) {
     }
     Vector ends[] = {node_position(lattice, nodes[0]), node_position(lattice, nodes[1])}, point = ends[0];
     double distances[] = {distance_at(tracer, ends[0]), distance_at(tracer, ends[1])}, distance = distances[0];
-    for (int i = 0; i < REFINEMENTS && fabs(distance) > tracer->tolerance; i++) {
+    for (int i = 0, replaced = -1; i < MAX_REFINEMENTS && fabs(distance) > tracer->tolerance; i++) {
         point = vector_step(ends[0], distances[0] / (distances[0] - distances[1]), vector_subtract(ends[1], ends[0]));
         distance = distance_at(tracer, point);
-        const int replaced = (distance < 0) != (distances[0] < 0);
+        const int same_side = (distance < 0) != (distances[0] < 0);
+        distances[!same_side] /= same_side == replaced ? 2 : 1;
+        replaced = same_side;
         ends[replaced] = point;
         distances[replaced] = distance;
     }

@@ -1,7 +1,19 @@
 #include "sim/output/surfaces.h"
 
+#include "core/memory.h"
 #include "io/output/xdmf.h"
 #include "sim/output/contour.h"
+
+#include <string.h>
+
+// ParaView's older reader fails on a grid without cells, so a surface outside the domain gets one of no size.
+static void keep_a_cell(Contour *contour, const Lattice *lattice, Team *team) {
+    if (team_sum_wrapping(team, (uint64_t)contour->cell_count) > 0 || team->rank != 0)
+        return;
+    contour_destroy(contour);
+    *contour = (Contour){ALLOCATE(Vector, 1), ALLOCATE(int64_t, lattice->dim), 1, 1};
+    memcpy(contour->points->at, lattice->origin, sizeof lattice->origin);
+}
 
 static bool write_contour(Contour *contour, const char *name, const char *file, Team *team, const Snapshot *moment,
                           Error *error) {
@@ -41,6 +53,7 @@ static bool write_surface(const Scene *alone, Team *team, const Snapshot *moment
                                                                 : path_format("%s/%s.xdmf", moment->folder, name).text);
     if (team_sum_wrapping(team, is_lacking) && obstacles_move(obstacle, moment->time, &(Error){0})) {
         Contour contour = contour_create(obstacle, &block->layout.lattice, block->box);
+        keep_a_cell(&contour, &block->layout.lattice, team);
         write_contour(&contour, name, file.text, team, moment, error);
         contour_destroy(&contour);
     }
