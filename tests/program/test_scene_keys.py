@@ -143,3 +143,14 @@ def test_input_in_the_place_of_a_result_is_not_written_over(slurry):
     (slurry.folder / "out").mkdir()
     slurry.write(TIDE, "out/history.csv")
     assert "its input" in slurry.refuse(lid("out/history.csv"), output="out", extra=["--overwrite"])
+
+
+def test_terrain_is_copied_and_a_change_inside_a_union_is_named(slurry):
+    ground = "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 0.5\n0.3 0.4\n"
+    slurry.write(ground, "ground.asc")
+    parts = [{"heightfield": "ground.asc"}, {"box": {"min": [0, 0], "max": [0.4, 0.6]}}]
+    case = lid() | {"obstacles": {"bed": {"shape": {"union": parts}}}}
+    run = slurry.run(case, output="out", ranks=2)
+    slurry.write(ground.replace("0.4", "0.5"), "ground.asc")
+    assert "obstacles.bed.shape.union[0].heightfield.file" in slurry.resume(case, status=BAD_INPUT).stderr
+    assert_same_bits(slurry.run(run.folder / "case.yaml", ranks=2).last, run.last)
