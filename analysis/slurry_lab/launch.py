@@ -12,11 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from slurry_lab.errors import BAD_INPUT, IO_FAILURE, NUMERICAL_FAILURE, LabError
 
 Word = str | int | float | Path
 
-NO_CHECKPOINTS = {"checkpoint": "none"}  # the lab never resumes a run, and writing one would disturb a timing
+NO_CHECKPOINTS = {"checkpoint": "none"}  # for a run that will not be resumed: writing one would disturb a timing
 
 
 def find_program() -> Path:
@@ -102,12 +104,22 @@ def call_slurry_json(*words: Word, ranks: int = 1) -> Any:
     return json.loads(call_slurry(*words, "--json", ranks=ranks))
 
 
+def example_case(name: str) -> dict[str, Any]:
+    """One of the program's built-in examples."""
+    with tempfile.TemporaryDirectory() as scratch:
+        done = execute([find_program(), "init", name], folder=Path(scratch))
+        if done.returncode:
+            raise LabError(failure_message(done.stderr))
+        return dict(yaml.safe_load(Path(scratch, f"{name}.yaml").read_text()))
+
+
 def set_flags(settings: Mapping[str, object]) -> Iterable[str]:
     """JSON is YAML, so any value survives as it is. None removes the key."""
     for key, value in settings.items():
         yield from ("--set", f"{key}={json.dumps(value, ensure_ascii=False)}")
 
 
-def run_case(case: Path, folder: Path, settings: Mapping[str, object], ranks: int) -> None:
-    """Replaces an earlier run in the folder."""
-    call_slurry("run", case, "-o", folder, "--overwrite", *set_flags({**settings, **NO_CHECKPOINTS}), ranks=ranks)
+def run_case(case: Path, folder: Path, settings: Mapping[str, object], ranks: int, resume: bool = False) -> None:
+    """Continues an earlier run in the folder, or else replaces it."""
+    start = ["--resume"] if resume else ["--overwrite", *set_flags(NO_CHECKPOINTS)]
+    call_slurry("run", case, "-o", folder, *set_flags(settings), *start, ranks=ranks)

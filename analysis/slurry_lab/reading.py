@@ -16,6 +16,7 @@ Array = NDArray[np.floating[Any]]
 Table = dict[str, Array]
 
 FORMAT_VERSION = 1
+AVERAGES = "averages/profile.csv"
 
 
 def read_table(path: Path) -> Table:
@@ -68,11 +69,21 @@ class Run:
     def history(self) -> Table:
         return read_table(self.folder / "history.csv")
 
+    def since(self, start: float, monitor: str) -> tuple[Array, Array]:
+        """The history's times from the start on, and the monitor's values."""
+        kept = self.history["time"] >= start
+        return self.history["time"][kept], self.history[monitor][kept]
+
     @cached_property
     def probes(self) -> dict[str, Table]:
         """Each column is indexed [time, point]."""
         names = [name for name in self.report["files"] if name.startswith("probes/")]
         return {Path(name).stem: by_time_and_point(read_table(self.folder / name)) for name in names}
+
+    @cached_property
+    def averages(self) -> Table:
+        """The means and stresses along the one axis that is not averaged over."""
+        return read_table(self.folder / AVERAGES)
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:

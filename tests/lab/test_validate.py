@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 from slurry_lab import Run
-from slurry_lab.validate.benchmark import Curve, find_benchmarks
+from slurry_lab.validate.benchmark import Check, Curve, find_benchmarks
+from slurry_lab.validate.benchmarks import sphere, taylor_green
+from slurry_lab.validate.series import frequency, time_mean
+from slurry_lab.wakes import peak
 
 
 def validate(folder, *words):
@@ -15,15 +18,22 @@ def validate(folder, *words):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def test_quick_forms_pass_and_say_what_they_are(tmp_path):
-    done = validate(tmp_path, "--quick", "-o", "it's here")
+@pytest.mark.parametrize("name", find_benchmarks())
+def test_quick_form_passes_and_says_what_it_is(tmp_path, name):
+    done = validate(tmp_path, name, "--quick", "-o", "it's here")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "0.01286" in done.stdout and "-0.52644" in done.stdout and "MISS" not in done.stdout
-    for name in find_benchmarks():
-        folder = tmp_path / "it's here" / f"{name}-quick"
-        assert f"{name} (quick form)" in done.stdout
-        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
-        assert not list(folder.rglob("*.h5"))
+    assert f"{name} (quick form)" in done.stdout and "pass" in done.stdout and "MISS" not in done.stdout
+    assert (tmp_path / "it's here" / f"{name}-quick" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert not list(tmp_path.rglob("checkpoints/*.h5"))
+
+
+def test_resume_keeps_a_finished_run(tmp_path):
+    first = validate(tmp_path, "cavity", "--quick", "--resume")
+    [checkpoint] = tmp_path.rglob("checkpoints/*.h5")
+    written = checkpoint.stat().st_mtime_ns
+    again = validate(tmp_path, "cavity", "--quick", "--resume")
+    assert again.returncode == 0 and again.stdout == first.stdout and "-0.52644" in again.stdout
+    assert checkpoint.stat().st_mtime_ns == written
 
 
 def test_one_wrong_point_of_a_reference_curve_is_a_miss(tmp_path):
@@ -52,8 +62,7 @@ def test_peak_dissipation_must_be_within_five_percent(tmp_path, factor, passes):
     energy = 0.1 - factor * 0.01286 * np.tanh(time - 9)
     table = np.column_stack([time, energy])
     np.savetxt(tmp_path / "history.csv", table, delimiter=",", header="time,fluid.kinetic_energy", comments="")
-    benchmark = find_benchmarks()["taylor_green"]
-    [check] = benchmark.judge(Run(tmp_path, {}), benchmark.full, None).checks
+    [check] = taylor_green.judge(Run(tmp_path, {}), 0.05, None).checks
     assert check.measured == pytest.approx(factor * 0.01286, rel=1e-3)
     assert check.passed == passes
 
@@ -62,3 +71,27 @@ def test_peak_dissipation_must_be_within_five_percent(tmp_path, factor, passes):
 def test_a_curve_without_an_answer_is_a_miss(end, value):
     computed, published = (np.array([0, end]), np.array([0, value])), (np.array([0, 0.75]), np.zeros(2))
     assert not Curve("x", "u", computed, published).worst_point(1).passed
+
+
+def test_a_scale_for_each_point_finds_the_worst_share():
+    places, published = np.array([1.0, 2.0]), np.array([1.0, 20.0])
+    check = Curve("x", "u", (places, np.array([1.1, 20.4])), (places, published)).worst_point(0.03, published)
+    assert check.error == pytest.approx(0.1) and not check.passed
+
+
+@pytest.mark.parametrize("order, passes", [(2.6, True), (1.81, True), (1.79, False), (np.nan, False)])
+def test_an_order_may_be_higher_but_not_lower(order, passes):
+    assert Check("order", order, 2, 0.2, more_is_better=True).passed == passes
+
+
+def test_peak_frequency_and_mean_of_a_wave_in_few_uneven_steps():
+    time = np.linspace(0, 1, 70) ** 1.3
+    wave = 2 + np.sin(6 * np.pi * time)
+    assert peak(time[40:], wave[40:]) == pytest.approx(3, abs=5e-4)
+    assert frequency(time, wave) == pytest.approx(3, rel=1e-3)
+    assert time_mean(time, wave) == pytest.approx(2, abs=2e-3)
+    assert np.isnan(frequency(time, time))
+
+
+def test_the_sphere_of_triangles_is_closed_and_faces_outwards():
+    assert np.linalg.det(sphere.unit_sphere()).sum() / 6 == pytest.approx(4 * np.pi / 3, rel=2e-3)

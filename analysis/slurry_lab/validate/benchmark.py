@@ -3,12 +3,15 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from slurry_lab.reading import Array, Run, Table
+from slurry_lab.launch import run_case
+from slurry_lab.reading import Array, Run, Table, open_run
 from slurry_lab.validate import benchmarks
+from slurry_lab.writing import write_json
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,16 @@ class Check:
     reference: float
     bound: float
     relative_to: float | None = None
+    more_is_better: bool = False  # then only a shortfall is an error
+
+    @classmethod
+    def relative(cls, quantity: str, measured: float, reference: float, bound: float) -> "Check":
+        return cls(quantity, float(measured), float(reference), bound, relative_to=float(reference))
 
     @property
     def error(self) -> float:
+        if self.more_is_better and self.measured > self.reference:
+            return 0
         return abs((self.measured - self.reference) / (self.relative_to or 1))
 
     @property
@@ -38,14 +48,23 @@ class Curve:
     y_label: str
     computed: tuple[Array, Array]
     published: tuple[Array, Array]
+    labels: tuple[str, str] | None = None  # where the two are not Slurry and the benchmark's source
+    logarithmic: str = ""  # the names of such axes
 
-    def worst_point(self, bound: float, relative_to: float | None = None) -> Check:
-        """A published point that the run did not reach counts as a miss."""
+    def worst_point(self, bound: float, relative_to: float | Array | None = None) -> Check:
+        """The scale is one for all points, or one for each. A point that the run did not reach counts as a miss."""
         places, values = self.published
         measured = np.interp(places, *self.computed, left=np.nan, right=np.nan)
-        worst = np.argmax(np.abs(measured - values))
+        scales = np.broadcast_to(1 if relative_to is None else relative_to, places.shape)
+        worst = np.argmax(np.abs((measured - values) / scales))
         quantity = f"{self.y_label}, worst of {len(places)} at {self.x_label} = {places[worst]:g}"
-        return Check(quantity, float(measured[worst]), float(values[worst]), bound, relative_to)
+        scale = None if relative_to is None else float(scales[worst])
+        return Check(quantity, float(measured[worst]), float(values[worst]), bound, scale)
+
+
+def point(x: float, y: float) -> tuple[Array, Array]:
+    """A single published figure, for a curve."""
+    return np.array([x]), np.array([y])
 
 
 @dataclass(frozen=True)
@@ -55,23 +74,37 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What a benchmark works with."""
+
+    folder: Path
+    ranks: int
+    reference: Table | None  # the benchmark's file, if the user gave a folder of them
+    resume: bool = False
+
+    def simulate(self, case: Mapping[str, object], settings: Mapping[str, object], name: str = "run") -> Run:
+        """Without snapshots, unless the settings ask for them. Paths in the case start from the trial's folder."""
+        path, folder = self.folder / f"{name}.yaml", self.folder / name
+        write_json(path, case)
+        run_case(path, folder, {"output.snapshots": "none", **settings}, self.ranks, self.resume)
+        return open_run(folder)
+
+
+@dataclass(frozen=True)
 class Form:
-    """One resolution of a benchmark: its changes to the example, and the error that it may have."""
+    """One resolution of a benchmark."""
 
     description: str
-    bound: float
-    settings: Mapping[str, object] = field(default_factory=dict)
+    measure: Callable[[Trial], Outcome]
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    example: str  # as `slurry init` names it
     source: str
     full: Form
     quick: Form
-    reference_file: str
-    reference_columns: tuple[str, ...]
-    judge: Callable[[Run, Form, Table | None], Outcome]  # the table is the reference file, if the user gave one
+    reference_file: str | None = None  # of published curves
+    reference_columns: tuple[str, ...] = ()
 
 
 def find_benchmarks() -> dict[str, Benchmark]:

@@ -1,13 +1,12 @@
 """`slurry-lab validate`."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
 from slurry_lab.errors import MISSED, LabError
-from slurry_lab.launch import core_count, execute, failure_message, find_program, run_case
-from slurry_lab.reading import Run, Table, open_run
-from slurry_lab.validate.benchmark import Benchmark, Form, find_benchmarks
+from slurry_lab.launch import core_count, find_program
+from slurry_lab.reading import Table
+from slurry_lab.validate.benchmark import Benchmark, Trial, find_benchmarks
 from slurry_lab.validate.presentation import draw_curves, format_checks
 from slurry_lab.validate.reference import read_reference
 
@@ -25,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--ranks", type=int, default=min(core_count(), DEFAULT_RANK_LIMIT), metavar="N", help="default: %(default)s"
     )
     parser.add_argument("--quick", action="store_true", help="coarse grids with wider bounds: not a validation")
+    parser.add_argument("--resume", action="store_true", help="keep checkpoints, and go on from those of the last call")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     references = {  # read now, so that a wrong file is not found out after a long run
         name: read_reference(arguments.reference / benchmark.reference_file, benchmark.reference_columns)
         for name, benchmark in chosen.items()
-        if arguments.reference
+        if arguments.reference and benchmark.reference_file
     }
     missed = [name for name in chosen if not validate(name, chosen[name], references.get(name), arguments)]
     verdict = f"Missed: {', '.join(missed)}" if missed else f"Passed: {', '.join(chosen)}"
@@ -48,22 +48,10 @@ def validate(name: str, benchmark: Benchmark, reference: Table | None, arguments
     title = f"{name}{' (quick form)' if arguments.quick else ''}: {form.description}"
     folder = arguments.output.absolute() / (f"{name}-quick" if arguments.quick else name)
     print(f"{title}, against {benchmark.source}", flush=True)
-    outcome = benchmark.judge(simulate(benchmark.example, form, folder, arguments.ranks), form, reference)
+    folder.mkdir(parents=True, exist_ok=True)
+    outcome = form.measure(Trial(folder, arguments.ranks, reference, arguments.resume))
     print(format_checks(outcome.checks))
     picture = folder / f"{name}.png"
     draw_curves(outcome.curves, title, benchmark.source, picture)
     print(f"  plot: {picture}\n", flush=True)
     return all(check.passed for check in outcome.checks)
-
-
-def simulate(example: str, form: Form, folder: Path, ranks: int) -> Run:
-    """The case comes fresh from the program each time; the run keeps it, filled in, as case.yaml."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        done = execute([find_program(), "init", example], folder=Path(scratch))
-        if done.returncode:
-            raise LabError(failure_message(done.stderr))
-        run_case(
-            Path(scratch) / f"{example}.yaml", folder / "run", {"output.snapshots": "none", **form.settings}, ranks
-        )
-    return open_run(folder / "run")

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from slurry_lab.style import use_style
 from slurry_lab.validate.benchmark import Check, Curve
 
+FEW_POINTS, MANY_POINTS = 10, 120  # fewer get markers on their line; more get a line for their markers
+
 
 def format_checks(checks: Sequence[Check]) -> str:
     rows = [("quantity", "measured", "reference", "error", "bound", "verdict")]
@@ -25,7 +27,10 @@ def draw_curves(curves: Sequence[Curve], title: str, source: str, path: Path) ->
     figure.suptitle(title)
     for index, curve in enumerate(curves, 1):
         axes = figure.add_subplot(1, len(curves), index, xlabel=curve.x_label, ylabel=curve.y_label)
-        axes.plot(*curve.computed, label="Slurry")
-        axes.plot(*curve.published, "o", markerfacecolor="none", markersize=5, label=source)
+        axes.set(**{f"{axis}scale": "log" for axis in curve.logarithmic})
+        ours, theirs = curve.labels or ("Slurry", source)
+        axes.plot(*curve.computed, ".-" if len(curve.computed[0]) < FEW_POINTS else "-", label=ours)
+        style = "o" if len(curve.published[0]) < MANY_POINTS else "--"
+        axes.plot(*curve.published, style, markerfacecolor="none", markersize=5, label=theirs)
         axes.legend()
     figure.savefig(path, dpi=150)

@@ -1,0 +1,17 @@
+"""Measures of a monitor over time."""
+
+import numpy as np
+
+from slurry_lab.reading import Array
+
+
+def time_mean(time: Array, values: Array) -> float:
+    return float(np.average((values[1:] + values[:-1]) / 2, weights=np.diff(time)))
+
+
+def frequency(time: Array, values: Array) -> float:
+    """From the rises through the middle of the range. Not a number without a whole period."""
+    swing = values - (values.max() + values.min()) / 2
+    before = np.flatnonzero((swing[:-1] < 0) & (swing[1:] >= 0))
+    rises = time[before] - swing[before] * np.diff(time)[before] / np.diff(swing)[before]
+    return float((len(rises) - 1) / (rises[-1] - rises[0])) if len(rises) > 1 else np.nan
