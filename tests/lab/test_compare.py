@@ -3,15 +3,20 @@
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from slurry_lab import LabError
 from slurry_lab.compare.cans_input import layouts
-from slurry_lab.compare.contest import Contest, FailedRun, Sample
+from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
 from slurry_lab.compare.method import compare
+from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
+from slurry_lab.compare.openfoam.runs import find_openfoam
+from slurry_lab.compare.peers import openfoam
 from slurry_lab.launch import call_slurry_json
 
 # Takes its answer from Slurry, on a case that it builds from input.nml alone, and claims one second per step.
@@ -141,3 +146,27 @@ def test_hypre_is_compared_on_each_problem(tmp_path):
 def test_wrong_arguments_are_refused(tmp_path, words, complaint):
     done = lab_compare(tmp_path, *words)
     assert done.returncode == 2 and complaint in done.stderr
+
+
+@pytest.mark.parametrize("flow, cells", [(CYLINDER, 16000), (SPHERE, 56448)], ids=["cylinder", "sphere"])
+def test_openfoam_gets_nearly_as_many_cells_and_no_more(flow, cells):
+    assert 0.9 * cells < flow.mesh.count(flow.mesh.fineness(cells)) <= cells
+
+
+def test_a_missing_openfoam_is_named(tmp_path):
+    done = lab_compare(tmp_path, "openfoam", PATH=str(tmp_path))
+    assert done.returncode == 2 and "cannot find OpenFOAM" in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("pimpleFoam"), reason="OpenFOAM is not installed")
+def test_openfoam_finds_the_drag_of_a_sphere_or_is_ruled_out(tmp_path):
+    find_openfoam()
+    options = Options(1, [], None, tmp_path)
+    assert openfoam.run_openfoam(SPHERE, 6, SPHERE.settings[0], options).result == pytest.approx(1.1, abs=0.02)
+    with pytest.raises(FailedRun, match="its drag is off by"):
+        openfoam.run_openfoam(replace(SPHERE, viscosity=0.02), 4, SPHERE.settings[0], options)
+
+
+def test_our_side_against_openfoam_gives_its_error(tmp_path):
+    sample = openfoam.run_slurry(SPHERE, (48, 18, 18), Options(1, [], None, tmp_path))
+    assert 1.09 < sample.result < 1.19 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}

@@ -58,6 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps([asdict(comparison) | common for comparison in comparisons], indent=2))
     else:
         print(format_table(comparisons, arguments.peer))
+        if any(comparison.peer_errors for comparison in comparisons):
+            print(f"\n{format_errors(comparisons, arguments.peer)}")
         print(f"\nRanks: {arguments.ranks}. Times are medians of {arguments.repeats}; the range pairs the extremes.")
         print(
             f"The ratio is the peer's time over Slurry's. The {comparisons[0].compared} passed its check in every run."
@@ -78,5 +80,19 @@ def format_table(comparisons: Sequence[Comparison], peer: str) -> str:
     for each in comparisons:
         times = (f"{1e3 * median(seconds):.4g}" for seconds in (each.peer_seconds, each.slurry_seconds))
         rows.append((each.case, each.timed, next(times), next(times), format_ratio(each), each.peer_setting))
+    return align(rows)
+
+
+def format_errors(comparisons: Sequence[Comparison], peer: str) -> str:
+    rows = [("case", "against published", f"{peer} error", "Slurry error", "the larger")]
+    for each in comparisons:
+        for quantity, theirs in each.peer_errors.items():
+            ours = each.slurry_errors[quantity]
+            larger = peer if abs(ours) <= abs(theirs) else "Slurry"
+            rows.append((each.case, quantity, f"{theirs:+.2%}", f"{ours:+.2%}", larger))
+    return align(rows)
+
+
+def align(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

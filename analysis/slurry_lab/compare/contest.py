@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from slurry_lab.compare import peers
@@ -24,6 +24,7 @@ class Options:
 class Sample:
     seconds: float
     result: float  # a figure that shows what was computed
+    errors: Mapping[str, float] = field(default_factory=dict)  # relative to published values, by quantity
 
 
 class FailedRun(LabError):

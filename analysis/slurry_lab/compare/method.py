@@ -25,6 +25,8 @@ class Comparison:
     compared: str
     slurry_result: float
     peer_result: float
+    slurry_errors: dict[str, float]
+    peer_errors: dict[str, float]
 
 
 def shortlist(contest: Contest, tell: Callable[[str], None]) -> list[str]:
@@ -77,4 +79,6 @@ def compare(contest: Contest, repeats: int, tell: Callable[[str], None]) -> Comp
         compared=contest.compared,
         slurry_result=ours[-1].result,
         peer_result=theirs[best][-1].result,
+        slurry_errors=dict(ours[-1].errors),
+        peer_errors=dict(theirs[best][-1].errors),
     )

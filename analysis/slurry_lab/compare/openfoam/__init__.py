@@ -1,0 +1,1 @@
+"""Writes cases for OpenFOAM, and reads their results."""

@@ -1,0 +1,63 @@
+"""Meshes a flow and runs OpenFOAM on it."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from slurry_lab.compare.contest import FailedRun
+from slurry_lab.compare.openfoam import case as dictionaries
+from slurry_lab.compare.openfoam.blocks import block_mesh
+from slurry_lab.compare.openfoam.files import write_dictionary
+from slurry_lab.compare.openfoam.flows import Flow
+from slurry_lab.compare.openfoam.setting import Setting
+from slurry_lab.errors import LabError
+from slurry_lab.launch import execute
+
+TOOLS = "pimpleFoam", "blockMesh", "renumberMesh", "decomposePar"
+GENTLE_START = 8  # the impulsive start takes steps this much shorter, and is not timed
+DEBIAN_HOME = "/usr/share/openfoam"
+
+
+def find_openfoam() -> None:
+    for tool in TOOLS:
+        if not shutil.which(tool):
+            raise LabError(f"cannot find OpenFOAM's {tool}; install it (Debian: openfoam), or source its etc/bashrc")
+    os.environ.setdefault("WM_PROJECT_DIR", DEBIAN_HOME)  # without which Debian's programs do not find their settings
+
+
+def call(case: Path, *words: str, ranks: int = 1) -> str:
+    done = execute([*words, *(["-parallel"] if ranks > 1 else [])], ranks, case)
+    if done.returncode:
+        output = done.stdout + done.stderr
+        fatal = re.search(r"FOAM FATAL.{0,300}", output, re.DOTALL)
+        reason = fatal[0] if fatal else "it blew up" if "sigFpe::sigHandler" in output else output[-300:]
+        raise FailedRun(f"{words[0]} ended with status {done.returncode}: {' '.join(reason.split())}")
+    return done.stdout
+
+
+def prepare(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int) -> None:
+    dictionaries.write_control(case, flow, setting.dt / GENTLE_START, GENTLE_START * setting.dt / 2)
+    dictionaries.write_numerics(case, setting)
+    write_dictionary(case / "system/blockMeshDict", block_mesh(flow.mesh, fineness, dictionaries.patch_types(flow)))
+    call(case, "blockMesh")
+    call(case, "renumberMesh", "-overwrite")
+    dictionaries.write_physics(case, flow)
+    if ranks > 1:
+        dictionaries.write_decomposition(case, ranks)
+        call(case, "decomposePar")
+
+
+def solve(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int) -> tuple[float, dict[str, float]]:
+    """The seconds per simulated second by OpenFOAM's own clock, without the first step; and the coefficients."""
+    prepare(case, flow, fineness, setting, ranks)
+    call(case, "pimpleFoam", ranks=ranks)
+    dictionaries.write_control(case, flow, setting.dt, flow.end)
+    clock = re.findall(r"ExecutionTime = (\S+) s", call(case, "pimpleFoam", ranks=ranks))
+    seconds = (float(clock[-1]) - float(clock[0])) / ((len(clock) - 1) * setting.dt)
+    table = max(case.glob("postProcessing/forces/*/force.dat"), key=lambda path: float(path.parent.name))
+    rows = re.sub("[()]", " ", table.read_text()).splitlines()
+    time, drag, lift = np.loadtxt(rows, usecols=(0, 1, 2), ndmin=2).T
+    return seconds, flow.coefficients(time, drag, lift)
