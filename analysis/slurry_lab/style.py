@@ -2,8 +2,6 @@
 
 from cycler import cycler
 from matplotlib import rcParams
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay distinct under colour blindness; the markers keep series apart in grey print.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -24,14 +22,6 @@ def use_style() -> None:
             "svg.hashsalt": "slurry",
         }
     )
-
-
-def new_figure(x_label: str, y_label: str) -> tuple[Figure, Axes]:
-    use_style()
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.set(xlabel=x_label, ylabel=y_label)
-    return figure, axes
 
 
 def plain(text: object) -> str:

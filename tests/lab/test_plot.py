@@ -10,6 +10,7 @@ import pytest
 from slurry_lab import open_run
 from slurry_lab.launch import call_slurry
 from slurry_lab.plot.command import figures
+from slurry_lab.plot.figures import draw_monitors
 
 PROBES = {
     "on": {"from": [0.5, 0], "to": [0.5, 1], "count": 5, "every_steps": 1},
@@ -48,7 +49,9 @@ def drawn(run):
 def test_every_monitor_and_probe_is_written(run):
     done = plot(run.folder)
     assert done.returncode == 0 and not done.stderr
-    expected = {f"history.{name}" for name in run.history if name not in ("step", "time")}
+    walls = {f"{axis}_{end}.{load}" for axis in "xy" for end in ("min", "max") for load in ("force", "torque")}
+    alone = {name for name in run.history if name.startswith(("dt", "fluid.", "pressure."))}
+    expected = {f"history.{name}" for name in walls | alone}
     assert {path.stem for path in run.folder.glob("plots/*.png")} == expected | {f"probe.{name}" for name in PROBES}
 
 
@@ -72,3 +75,30 @@ def test_lines_are_drawn_as_profiles(run, drawn):
 def test_a_run_with_nothing_to_draw_says_so(tmp_path):
     done = plot(simulate(tmp_path, {"history": "none"}).folder)
     assert done.returncode == 2 and "no history or probes" in done.stderr
+
+
+def test_forces_scalars_and_averages_are_grouped(tmp_path):
+    case = {
+        "domain": {"size": [2, 1], "cells": [24, 12], "periodic": ["x"], "stretch": {"y": {"tanh": 1}}},
+        "obstacles": {"post": {"shape": {"sphere": {"center": [1, 0.45], "radius": 0.25}}, "scalars": {"heat": 1}}},
+        "fluid": {"kinematic_viscosity": 0.05, "bulk_velocity": {"x": 1}, "scalars": {"heat": {"diffusivity": 0.05}}},
+        "time": {"steps": 40},
+        "output": {"averages": {"start": 0, "over": ["x"]}},
+    }
+    (tmp_path / "case.yaml").write_text(json.dumps(case))
+    call_slurry("run", tmp_path / "case.yaml", "-o", tmp_path)
+    run = open_run(tmp_path)
+    drawn = {name: {axes.get_ylabel(): axes.lines for axes in figure.axes} for name, figure in figures(run)}
+    assert list(drawn["history.post.force"]) == ["post.force_x", "post.force_y"]
+    assert np.array_equal(drawn["history.post.force"]["post.force_y"][0].get_ydata(), run.history["post.force_y"][1:])
+    assert set(drawn["history.heat"]) == {"heat.total", "heat.min", "heat.max"} and "history.post.heat_flux" in drawn
+    stresses = {line.get_label(): line.get_data() for line in drawn["averages"]["stress"]}
+    assert list(stresses) == ["xx", "yy", "xy"]
+    assert np.array_equal(stresses["xy"], [run.averages["y"], run.averages["stress.xy"]])
+
+
+def test_the_spike_of_a_start_does_not_flatten_a_force():
+    time = np.linspace(0, 1, 200)
+    force = np.where(time < 0.01, 500, 3 + np.sin(20 * time))
+    low, high = draw_monitors("post.force", time, {"post.force_x": force}, on_surface=True).axes[0].get_ylim()
+    assert 1 < low < 2 and 4 < high < 5

@@ -13,7 +13,7 @@ from matplotlib.image import imread
 from slurry_lab import open_run
 from slurry_lab.launch import call_slurry, execute
 from slurry_lab.render.command import paraview_command
-from slurry_lab.render.scene import choose_scene
+from slurry_lab.render.scene import choose_scene, exceeded_in
 
 needs_paraview = pytest.mark.skipif(
     not shutil.which(os.environ.get("PVBATCH") or "pvbatch"), reason="pvbatch is not installed; PVBATCH may name it"
@@ -26,6 +26,11 @@ CAVITY = {
 VORTEX = {
     "domain": {"size": ["2*pi"] * 3, "cells": [16, 14, 12], "periodic": ["x", "y", "z"]},
     "fluid": {"kinematic_viscosity": 0.1, "velocity": ["sin(x)*cos(y)*cos(z)", "-cos(x)*sin(y)*cos(z)", 0]},
+}
+HOT_POST = {
+    "domain": CAVITY["domain"] | {"cells": [40, 24], "stretch": {"x": {"sinh": 2, "about": 5.5}}},
+    "obstacles": {"post": {"shape": {"sphere": {"center": [5.5, -2.6], "radius": 0.25}}, "scalars": {"heat": 310}}},
+    "fluid": {"kinematic_viscosity": 0.002, "scalars": {"heat": {"diffusivity": 0.002, "initial": 300}}},
 }
 RELOAD = """
 import sys
@@ -83,6 +88,28 @@ def test_three_dimensions_show_vortices_if_stored_and_else_slices(tmp_path, fiel
     done = render(run)
     assert done.returncode == 0 and view in done.stdout, done.stderr
     assert 0.03 < coloured(run.folder / "render/last.png")[1].mean() < 0.6
+
+
+def test_a_scalar_gives_the_colour_over_its_own_range(tmp_path):
+    scene = choose_scene(simulate(tmp_path, HOT_POST, {"every_steps": 20}))
+    low, high = scene.colour_range
+    assert scene.field == "heat" and not scene.signed and low == pytest.approx(300) and 303 < high <= 310
+    assert scene.focus[:2] == pytest.approx([5.5, -2.6], abs=0.01)
+
+
+@needs_paraview
+def test_an_obstacle_is_grey_and_in_its_place_on_a_stretched_grid(tmp_path):
+    run = simulate(tmp_path, HOT_POST, {"every_steps": 40})
+    assert render(run).returncode == 0
+    picture = imread(run.folder / "render/last.png")[:, :335, :3]
+    rows, columns = np.nonzero(np.ptp(picture, axis=-1) > 0.1)
+    grey = np.abs(picture - 0.62).max(axis=-1) < 0.01
+    assert grey.sum() / np.ptp(rows) ** 2 == pytest.approx(np.pi * 0.25**2, rel=0.1)
+    assert (np.median(np.nonzero(grey)[1]) - columns.min()) / np.ptp(columns) == pytest.approx(0.25, abs=0.02)
+
+
+def test_large_cells_count_for_more_in_a_level():
+    assert exceeded_in(15, np.array([3.0, 1.0, 2.0]), np.array([0.05, 0.9, 0.05])) == 1
 
 
 def test_colour_range_covers_all_times(tmp_path):

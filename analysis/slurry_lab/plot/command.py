@@ -1,15 +1,19 @@
 """`slurry-lab plot`."""
 
 import argparse
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import yaml
 from matplotlib.figure import Figure
 
 from slurry_lab.errors import LabError
-from slurry_lab.plot.figures import draw_monitor, draw_points, draw_profiles
-from slurry_lab.reading import Run, open_run
+from slurry_lab.plot.figures import AXES, draw_averages, draw_monitors, draw_points, draw_profiles
+from slurry_lab.reading import AVERAGES, Run, Table, open_run
+
+SURFACE_MONITOR = re.compile(r"(.+\.(?:force|torque))_[xyz]|.+\..+_flux")  # of a wall or an obstacle
+SCALAR_MONITOR = re.compile(r"(.+)\.(?:total|min|max)")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,12 +33,29 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def monitor_groups(names: Iterable[str]) -> dict[str, list[str]]:
+    """The components of a force or a torque share a picture, and so do a scalar's total and bounds."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        match = SURFACE_MONITOR.fullmatch(name) or SCALAR_MONITOR.fullmatch(name)
+        groups.setdefault((match and match[1]) or name, []).append(name)
+    return groups
+
+
+def history_figures(history: Table) -> Iterator[tuple[str, Figure]]:
+    for group, names in monitor_groups(name for name in history if name not in ("step", "time")).items():
+        on_surface = bool(SURFACE_MONITOR.fullmatch(names[0]))
+        # No step led to the first state, so it has no length of step, and no force over one.
+        first = int((on_surface or group == "dt") and history["step"][0] == 0 and len(history["step"]) > 1)
+        monitors = {name: history[name][first:] for name in names}
+        yield f"history.{group}", draw_monitors(group, history["time"][first:], monitors, on_surface)
+
+
 def figures(run: Run) -> Iterator[tuple[str, Figure]]:
     if "history.csv" in run.report["files"] and len(run.history["time"]):
-        for name, values in run.history.items():
-            first = int(name == "dt" and run.history["step"][0] == 0)  # no step led to the first state
-            if name not in ("step", "time"):
-                yield f"history.{name}", draw_monitor(name, run.history["time"][first:], values[first:])
+        yield from history_figures(run.history)
+    if (run.folder / AVERAGES).is_file() and any(axis in run.averages for axis in AXES):
+        yield "averages", draw_averages(run.averages, len(run.report["grid"]))
     lines = line_probes(run) if run.probes else set()
     for name, probe in run.probes.items():
         if probe["time"].size:

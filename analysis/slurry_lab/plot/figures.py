@@ -1,4 +1,7 @@
-"""The figure of a monitor, and of a probe."""
+"""The figure of a group of monitors, of a probe, and of the averages."""
+
+import re
+from collections.abc import Iterable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -7,33 +10,73 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from slurry_lab.reading import Array, Table
-from slurry_lab.style import COLOURS, new_figure, plain, use_style
+from slurry_lab.style import COLOURS, plain, use_style
 
 AXES = ("x", "y", "z")
+PROBED_VECTORS = ("velocity", "wall_shear")
 MOST_PROFILES = 12
 LOG_SPAN = 1e3
+START_SHARE = 0.03  # of the rows, in which a start's spike does not set the scale
+SPIKE = 3  # times the span of what follows
 
 
-def draw_monitor(name: str, time: Array, values: Array) -> Figure:
-    figure, axes = new_figure("time", plain(name))
-    axes.plot(time, values, marker="o" if len(time) == 1 else None)
-    later = values[1:][np.isfinite(values[1:])]  # the first row is often zero: a fluid at rest, or no step yet
-    if len(later) and later.min() > 0 and later.max() > LOG_SPAN * later.min():
-        axes.set_yscale("log", nonpositive="mask")
+def stack(title: str, quantities: Iterable[str]) -> tuple[Figure, dict[str, Axes]]:
+    """One panel for each quantity, above a shared axis."""
+    names = list(quantities)
+    use_style()
+    figure = Figure(figsize=(7.5, max(4, 1 + 2 * len(names))), layout="constrained")
+    figure.suptitle(plain(title))
+    column = dict(zip(names, figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], strict=True))
+    for quantity, axes in column.items():
+        axes.set_ylabel(plain(quantity))
+    return figure, column
+
+
+def crop_start(axes: Axes, values: Array) -> None:
+    """An impulsive start gives forces and fluxes a spike that would flatten all the rest."""
+    later = values[int(START_SHARE * len(values)) :]
+    span = np.ptp(later)
+    if np.isfinite(values).all() and np.ptp(values) > SPIKE * span > 0:
+        axes.set_ylim(later.min() - span / 4, later.max() + span / 4)
+
+
+def draw_monitors(title: str, time: Array, monitors: Table, on_surface: bool) -> Figure:
+    figure, column = stack(title, monitors)
+    for name, axes in column.items():
+        values = monitors[name]
+        axes.plot(time, values, marker="o" if len(time) == 1 else None)
+        later = values[1:][np.isfinite(values[1:])]  # the first row is often zero: a fluid at rest, or no step yet
+        if on_surface:
+            crop_start(axes, values)
+        elif len(later) and later.min() > 0 and later.max() > LOG_SPAN * later.min():
+            axes.set_yscale("log", nonpositive="mask")
+    axes.set_xlabel("time")
+    return figure
+
+
+def draw_averages(profile: Table, dimensions: int) -> Figure:
+    """A vector's or a tensor's components share a panel."""
+    along = next(axis for axis in AXES if axis in profile)
+    groups: dict[str, list[str]] = {}
+    for name in profile:
+        vector = re.fullmatch(r"(velocity|.*\.flux)_([xyz])|(stress)\.([xyz]{2})", name)
+        if vector and (dimensions == 3 or not name.endswith("z")):
+            groups.setdefault(vector[1] or vector[3], []).append(name)
+        elif not vector and name not in (along, "width"):
+            groups[name] = [name]
+    figure, column = stack("averages", groups)
+    for group, axes in column.items():
+        for name in groups[group]:
+            axes.plot(profile[along], profile[name], label=name[len(group) + 1 :])
+        if len(groups[group]) > 1:
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set_xlabel(along)
     return figure
 
 
 def panels(name: str, probe: Table, dimensions: int) -> tuple[Figure, dict[str, Axes]]:
-    """One panel for each quantity, above a shared axis."""
-    unused = ("time", *AXES, *(f"velocity_{axis}" for axis in AXES[dimensions:]))
-    quantities = [column for column in probe if column not in unused]
-    use_style()
-    figure = Figure(figsize=(7.5, 1 + 2 * len(quantities)), layout="constrained")
-    figure.suptitle(plain(name))
-    column = dict(zip(quantities, figure.subplots(len(quantities), sharex=True, squeeze=False)[:, 0], strict=True))
-    for quantity, axes in column.items():
-        axes.set_ylabel(plain(quantity))
-    return figure, column
+    unused = ("time", *AXES, *(f"{vector}_{axis}" for vector in PROBED_VECTORS for axis in AXES[dimensions:]))
+    return stack(name, (column for column in probe if column not in unused))
 
 
 def positions(probe: Table, dimensions: int) -> Array:

@@ -25,7 +25,9 @@ def parse_size(text: str) -> list[int]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder; the results go to DIR/render")
-    parser.add_argument("--field", metavar="NAME", help="the stored field that gives the colour (default: velocity)")
+    parser.add_argument(
+        "--field", metavar="NAME", help="the stored field that gives the colour (default: a scalar, else velocity)"
+    )
     parser.add_argument("--q-level", type=float, metavar="Q", help="of the isosurfaces (default: from the data)")
     parser.add_argument("--size", type=parse_size, default="1280x960", metavar="WxH", help="default: %(default)s")
     parser.add_argument("--fps", type=int, default=10, metavar="N", help="of the film (default: %(default)s)")

@@ -12,6 +12,7 @@ from paraview import simple
 Job = dict[str, Any]  # the fields of scene.Scene, and `size`, `fps`, `frames`, `film` and `state`
 
 INK = [0.1, 0.1, 0.1]
+STONE = [0.62, 0.62, 0.62]
 SEEDS = 64  # of streamlines
 
 
@@ -109,10 +110,19 @@ def isosurfaces(points: Any, view: Any, job: Job) -> None:
 def slices(points: Any, view: Any, job: Job) -> None:
     for axis, name in enumerate("xyz"):
         plane = simple.Slice(registrationName=f"slice {name}", Input=points)
-        plane.SliceType.Origin, plane.SliceType.Normal = centre(job), [int(axis == each) for each in range(3)]
+        plane.SliceType.Origin, plane.SliceType.Normal = job["focus"], [int(axis == each) for each in range(3)]
         show_coloured(plane, view, job, lit=False)
         show_plain(simple.Outline(registrationName=f"edge {name}", Input=plane), view, INK)
     look_at_box(points, view, job)
+
+
+def show_solid(points: Any, view: Any, job: Job) -> None:
+    solid = simple.Clip(registrationName="obstacles", Input=points, ClipType="Scalar")
+    solid.Scalars, solid.Value, solid.Invert = ["POINTS", "solid"], 0.5, 0
+    display = show_plain(solid, view, STONE)
+    display.Representation, display.Opacity = "Surface", job["solid_opacity"]
+    if job["view"] == "map":  # unlit, and in front of the colours and the streamlines
+        display.Ambient, display.Diffuse, display.Position = 1, 0, [0, 0, 1e-2 * min(extents(job)[:2])]
 
 
 VIEWS = {"map": colour_map, "isosurfaces": isosurfaces, "slices": slices}
@@ -151,7 +161,10 @@ def render(job: Job) -> None:
     animation.UpdateAnimationUsingDataTimeSteps()
     times = list(animation.TimeKeeper.TimestepValues) or [0.0]
     animation.AnimationTime = times[-1]
-    VIEWS[job["view"]](simple.CellDatatoPointData(registrationName="at points", Input=reader), view, job)
+    points = simple.CellDatatoPointData(registrationName="at points", Input=reader)
+    if job["solid_opacity"]:
+        show_solid(points, view, job)
+    VIEWS[job["view"]](points, view, job)
     show_time(view, job)
 
     frames = [str(Path(job["frames"]) / f"{number:06}.png") for number in range(len(times))]

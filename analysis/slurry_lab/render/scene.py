@@ -9,9 +9,11 @@ import numpy as np
 from slurry_lab.errors import LabError
 from slurry_lab.reading import Array, Run, Snapshot
 
-COLOUR_PREFERENCE = ["velocity", "vorticity", "pressure", "q_criterion"]
-CLIPPED_PERCENT = 1  # of the cells of a signed field, which may be singular in a corner
+FLOW_FIELDS = ["velocity", "vorticity", "pressure", "q_criterion"]  # of which the first stored gives the colour
+DERIVED_FIELDS = ["eddy_viscosity", "solid"]  # any other is a scalar, which goes before them all
+CLIPPED_PERCENT = 1  # of the volume, for a signed field, which may be singular in a corner
 ENCLOSED_PERCENT = 15  # of the volume, inside the Q isosurface at a typical time
+CONTAINER_SHARE = 0.15  # of the volume: more solid than this would hide a 3D flow
 
 
 @dataclass(frozen=True)
@@ -26,32 +28,64 @@ class Scene:
     signed: bool
     streamlines: bool
     q_level: float | None
+    solid_opacity: float | None  # None without obstacles
+    focus: list[float]  # where slices meet
 
 
-def finite(values: Array) -> Array:
-    """The last snapshot of a failed run holds NaN."""
-    kept = values[np.isfinite(values)]
-    return kept if kept.size else np.zeros(1)
+def cell_volumes(snapshot: Snapshot) -> Array:
+    dx, dy, dz = (np.diff(snapshot[axis]) for axis in "xyz")
+    depth = dz if dz.any() else np.ones(1)  # a 2D layer has none
+    return np.asarray(depth[:, None, None] * dy[:, None] * dx)
 
 
-def colour_range(snapshots: list[Snapshot], field: str, component: str | None) -> tuple[float, float]:
-    """From zero for a magnitude, and symmetric about zero for a signed field."""
-    top = 0.0
-    for snapshot in snapshots:
-        values = snapshot[field]
-        if component == "Magnitude":
-            with np.errstate(over="ignore"):
-                top = max(top, float(finite(np.linalg.norm(values, axis=-1)).max()))
-        else:
-            signed = values[..., 2] if component == "Z" else values
-            top = max(top, float(np.percentile(np.abs(finite(signed)), 100 - CLIPPED_PERCENT)))
-    top = top or 1.0
-    return (0.0 if component == "Magnitude" else -top), top
+def in_fluid(snapshot: Snapshot, field: str, component: str | None) -> tuple[Array, Array]:
+    """The values in the cells that are mostly fluid, and those cells' volumes. A failed run leaves NaN, which goes."""
+    values = snapshot[field]
+    if component:
+        with np.errstate(over="ignore"):
+            values = values[..., 2] if component == "Z" else np.linalg.norm(values, axis=-1)
+    kept = np.isfinite(values)
+    if field != "solid" and "solid" in snapshot.fields():
+        kept &= snapshot["solid"] < 0.5
+    return (values[kept], cell_volumes(snapshot)[kept]) if kept.any() else (np.zeros(1), np.ones(1))
+
+
+def exceeded_in(percent: float, values: Array, volumes: Array) -> float:
+    """The level that the values pass in this share of the volume. Cells of a stretched grid do not count alike."""
+    order = np.argsort(values)
+    below = np.cumsum(volumes[order])
+    return float(values[order[np.searchsorted(below, below[-1] * (1 - percent / 100))]])
+
+
+def colour_range(snapshots: list[Snapshot], field: str, component: str | None, signed: bool) -> tuple[float, float]:
+    """Symmetric about zero for a signed field, from zero for a magnitude, and else from the least to the most."""
+    samples = (in_fluid(snapshot, field, component) for snapshot in snapshots)
+    if signed:
+        top = max(exceeded_in(CLIPPED_PERCENT, np.abs(values), volumes) for values, volumes in samples) or 1.0
+        return -top, top
+    extremes = np.array([(values.min(), values.max()) for values, _ in samples], float)
+    low, high = 0.0 if component else float(extremes.min()), float(extremes.max())
+    return low, high if high > low else low + max(1.0, abs(low))
+
+
+def solid_share_and_centre(snapshot: Snapshot) -> tuple[float, list[float]]:
+    """Without any solid, the centre is the domain's."""
+    volumes = cell_volumes(snapshot)
+    solid = volumes * (snapshot["solid"] if "solid" in snapshot.fields() else 0)
+    weights = solid if solid.any() else volumes
+    others = (0, 1), (0, 2), (1, 2)
+    centre = [np.average(at, weights=weights.sum(axis=axes)) for at, axes in zip(snapshot.centres, others, strict=True)]
+    return float(solid.sum() / volumes.sum()), list(map(float, centre))
+
+
+def default_field(stored: list[str]) -> str:
+    scalars = [name for name in stored if name not in FLOW_FIELDS + DERIVED_FIELDS]
+    return next(name for name in scalars + FLOW_FIELDS + DERIVED_FIELDS if name in stored)
 
 
 def typical_q_level(snapshots: list[Snapshot]) -> float | None:
     """None for a flow without vortices."""
-    levels = [float(np.percentile(finite(snapshot["q_criterion"]), 100 - ENCLOSED_PERCENT)) for snapshot in snapshots]
+    levels = [exceeded_in(ENCLOSED_PERCENT, *in_fluid(snapshot, "q_criterion", None)) for snapshot in snapshots]
     positive = [level for level in levels if level > 0]
     return float(f"{np.median(positive):.2g}") if positive else None
 
@@ -63,7 +97,7 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
     require_indexed_files(index)
     first = run.snapshots[0]
     stored, flat = first.fields(), len(run.report["grid"]) == 2
-    field = field or next((name for name in COLOUR_PREFERENCE if name in stored), stored[0])
+    field = field or default_field(stored)
     if field not in stored:
         raise LabError(f"the snapshots have no {field}; they hold {', '.join(stored)}")
     if not flat and "q_criterion" in stored:
@@ -72,6 +106,9 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
         raise LabError("--q-level needs a 3D run with q_criterion in output.snapshots.fields")
 
     component = None if first[field].ndim == 3 else "Z" if flat and field == "vorticity" else "Magnitude"
+    signed = field in FLOW_FIELDS and component != "Magnitude"
+    solid_share, focus = solid_share_and_centre(run.snapshots[-1])
+    opacity = 1 if flat or solid_share < CONTAINER_SHARE else 0.2
     return Scene(
         view="map" if flat else "slices" if q_level is None else "isosurfaces",
         index=str(index),
@@ -79,10 +116,12 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
         field=field,
         component=component,
         label="speed" if field == "velocity" else field,
-        colour_range=colour_range(run.snapshots, field, component),
-        signed=component != "Magnitude",
+        colour_range=colour_range(run.snapshots, field, component, signed),
+        signed=signed,
         streamlines=flat and "velocity" in stored,
         q_level=q_level,
+        solid_opacity=opacity if "solid" in stored and field != "solid" else None,
+        focus=focus,
     )
 
 
