@@ -115,15 +115,36 @@ static inline const float *flow_openness(const Flow *flow, ptrdiff_t index) {
     return flow->solids.openness ? flow->solids.openness + index : flow->solids.ones;
 }
 
+// A vector field, unpacked for a loop over its cells.
+typedef struct {
+    const real *components[3];
+    ptrdiff_t stride[3];
+    real inverse_spacing[3];
+} FaceField;
+
+KERNEL FaceField flow_face_field(const Flow *flow, real *const field[3]) {
+    const Block *block = &flow->block;
+    const double *spacing = block->layout.lattice.spacing;
+    return (FaceField){{field[0], field[1], field[2]},
+                       {1, block->stride[1], block->stride[2]},
+                       {(real)(1 / spacing[0]), (real)(1 / spacing[1]), block->dim == 3 ? (real)(1 / spacing[2]) : 0}};
+}
+
+// `along` may be NULL on an even grid.
+KERNEL Wide face_field_inverse_width(const FaceField *field, const RowMetrics *along, int64_t i, int axis) {
+    return along ? wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) : field->inverse_spacing[axis] - (Wide){0};
+}
+
 // For the register of cells from `i` on, in the row that starts at `index`.
-KERNEL Wide flow_divergence(const Flow *flow, real *const field[3], const RowMetrics *along, ptrdiff_t index, int64_t i,
-                            int dim) {
+KERNEL Wide face_field_divergence(const FaceField *field, const RowMetrics *along, ptrdiff_t index, int64_t i,
+                                  int dim) {
     Wide sum = {0};
 #pragma GCC unroll 3
-    for (int axis = 0; axis < dim; axis++) {
-        const real *low = field[axis] + index + i;
-        sum += wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) *
-               (wide_load_unaligned(low + (axis ? flow->block.stride[axis] : 1)) - wide_load(low));
+    for (int axis = 0; axis < 3; axis++) {
+        const real *low = field->components[axis < dim ? axis : 0] + index + i;
+        if (axis < dim)
+            sum += face_field_inverse_width(field, along, i, axis) *
+                   (wide_load_unaligned(low + field->stride[axis]) - wide_load(low));
     }
     return sum;
 }

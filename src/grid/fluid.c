@@ -70,7 +70,8 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
         for (int r = 0; r < flow_register_count(flow->integrator); r++)
             flow->registers[r][axis] = block_allocate(block, sizeof(real));
         if (!expression_is_zero(settings->body_force[axis]))
-            flow->force[axis] = samples_create(settings->body_force[axis], &block->layout.lattice, axis, flow_faces(flow, axis));
+            flow->force[axis] =
+                samples_create(settings->body_force[axis], &block->layout.lattice, axis, flow_faces(flow, axis));
     }
     flow->velocity = flow->registers[REGISTER_STATE];
     flow->scratch = flow->registers[REGISTER_SUM];
@@ -78,10 +79,13 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     flow->guess = guess_create(block, plan->pressure.iterative ? flow->integrator->stage_count : 0);
     flow->pending_rates = ALLOCATE(real, momentum_pending_count(block));
     flow->eddy_viscosity = settings->turbulence.enabled ? block_allocate(block, sizeof(real)) : NULL;
-    flow->sinks = flow->traits.has_obstacles && flow_solves_lines(flow->source, flow->traits) ? block_allocate(block, sizeof(float)) : NULL;
+    flow->sinks = flow->traits.has_obstacles && flow_solves_lines(flow->source, flow->traits)
+                      ? block_allocate(block, sizeof(float))
+                      : NULL;
     flow->lines = lines_create(flow->team, block);
     flow->metrics = metrics_create(block);
-    flow->walls = walls_create(block, &flow->source.scene->domain, flow->traits.is_upwind);
+    flow->walls =
+        walls_create(block, &flow->source.scene->domain, settings->kinematic_viscosity, flow->traits.is_upwind);
     flow->loads = ALLOCATE(Load, fluid_surface_count(flow->source));
     flow->scalars = ALLOCATE(Scalar, flow_scalar_count(flow));
     for (int i = 0; i < flow_scalar_count(flow); i++)
@@ -98,7 +102,8 @@ static void declare_common_fields(Flow *flow) {
     const Field fields[] = {
         [FIELD_VELOCITY] = {"", 3, PRIMARY | FIELD_STAGGERED | FIELD_SAVED | FIELD_INHERITED, {u[0], u[1], u[2]}},
         [FIELD_PRESSURE] = {"", 1, PRIMARY, {spare[0]}, flow_derive_pressure},
-        [FIELD_VORTICITY] = {"", 3, 0, {is_3d ? spare[0] : NULL, is_3d ? spare[1] : NULL, spare[is_3d ? 2 : 0]}, flow_derive_vorticity},
+        [FIELD_VORTICITY] =
+            {"", 3, 0, {is_3d ? spare[0] : NULL, is_3d ? spare[1] : NULL, spare[is_3d ? 2 : 0]}, flow_derive_vorticity},
         [FIELD_Q_CRITERION] = {"", 1, 0, {spare[0]}, flow_derive_q_criterion},
     };
     for (int i = 0; i < LENGTH(fields); i++)
@@ -116,7 +121,8 @@ static void declare_state(Flow *flow) {
     state_add_number(state, &measures->plausible_speed, NUMBER_SAVED, "plausible_speed");
     for (int axis = 0; axis < 3 && bulk->enabled; axis++)
         if (!isnan(bulk->mean[axis]))
-            state_add_number(state, &flow->bulk_force[axis], NUMBER_MONITORED | NUMBER_SAVED, "fluid.bulk_force_%c", "xyz"[axis]);
+            state_add_number(state, &flow->bulk_force[axis], NUMBER_MONITORED | NUMBER_SAVED, "fluid.bulk_force_%c",
+                             "xyz"[axis]);
     loads_declare_state(flow);
 
     declare_common_fields(flow);
@@ -125,7 +131,8 @@ static void declare_state(Flow *flow) {
     if (flow->eddy_viscosity)
         state_add_field(state, (Field){"", 1, FIELD_AVERAGED, {flow->eddy_viscosity}}, EDDY_VISCOSITY_NAME);
     if (flow->traits.has_obstacles)
-        state_add_field(state, (Field){"", 1, FIELD_SHOWN | FIELD_MASK, {flow->scratch[1]}, flow_derive_solid}, SOLID_NAME);
+        state_add_field(state, (Field){"", 1, FIELD_SHOWN | FIELD_MASK, {flow->scratch[1]}, flow_derive_solid},
+                        SOLID_NAME);
     if (flow_keeps_pressure(flow->traits))
         state_add_field(state, (Field){"", 1, FIELD_SAVED | FIELD_OPTIONAL, {flow->pressure}}, "pressure.last_step");
     guess_declare_state(&flow->guess, state);
@@ -140,7 +147,8 @@ static Poisson *create_poisson(Flow *flow, Error *error) {
 }
 
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error) {
-    static const ModelOperations OPERATIONS = {flow_seed, flow_start, flow_resume, stable_step, flow_advance, loads_measure, destroy};
+    static const ModelOperations OPERATIONS = {flow_seed,    flow_start,    flow_resume, stable_step,
+                                               flow_advance, loads_measure, destroy};
     Flow *flow = ALLOCATE(Flow, 1);
     flow->source = source;
     flow->traits = plan->traits;

@@ -18,6 +18,11 @@ static inline Box ghost_layer(const Block *block, int face, int location, int de
     return box_intersection(stored, box_layer(stored, axis, face % 2 ? last + depth : -depth));
 }
 
+// Of the cells along a face, and so of their ghosts.
+static inline double lattice_end_width(const Lattice *lattice, int face) {
+    return lattice_width(lattice, face / 2, face % 2 ? lattice->cells[face / 2] - 1 : 0);
+}
+
 static inline ptrdiff_t ghost_step_inwards(const Block *block, int face) {
     return face % 2 ? -block->stride[face / 2] : block->stride[face / 2];
 }
@@ -51,6 +56,7 @@ KERNEL void ghosts_set(const Block *block, int face, int depth, GhostRule rule, 
 // The part of a layer that is a rank's own: along its cells, if it touches the face.
 static inline Box ghost_own_layer(const Block *block, int face, int location, int depth) {
     const int axis = face / 2;
-    const bool touches = face % 2 ? block->box.high[axis] == block->layout.lattice.cells[axis] : block->box.low[axis] == 0;
+    const bool touches =
+        face % 2 ? block->box.high[axis] == block->layout.lattice.cells[axis] : block->box.low[axis] == 0;
     return touches ? box_layer(block->box, axis, ghost_layer(block, face, location, depth).low[axis]) : (Box){0};
 }

@@ -16,11 +16,20 @@ static const double IMPLAUSIBLE_SPEED_RATIO = 3;
 static const double TOLERATED_MEAN_DIVERGENCE = 0.05;
 
 enum { SQUARES, DIVERGENCE_SUM, SUM_COUNT };
-enum { DIVERGENCE, CROSSING_RATE, SPEED_SQUARED, EDDY_RATE, WALL_SPEED, FORCE = WALL_SPEED + 3, PEAK_COUNT = FORCE + 3 };
+enum {
+    DIVERGENCE,
+    CROSSING_RATE,
+    SPEED_SQUARED,
+    EDDY_RATE,
+    WALL_SPEED,
+    FORCE = WALL_SPEED + 3,
+    PEAK_COUNT = FORCE + 3
+};
 
 // The sums are weighted by volume, and leave out the cells that take no part. A plain box needs neither.
 KERNEL void scan(const Flow *flow, double sums[SUM_COUNT], double peaks[PEAK_COUNT], int dim, bool is_plain) {
     const Block *block = &flow->block;
+    const FaceField velocity = flow_face_field(flow, flow->velocity);
     Wide max_divergence = {0}, max_rate = {0}, max_square = {0};
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
@@ -29,16 +38,18 @@ KERNEL void scan(const Flow *flow, double sums[SUM_COUNT], double peaks[PEAK_COU
             Wide rate = {0}, square = {0}, weighted = {0};
 #pragma GCC unroll 3
             for (int axis = 0; axis < dim; axis++) {
-                const real *face = flow->velocity[axis] + row.index + i;
-                const Wide low = wide_load(face), high = wide_load_unaligned(face + (axis ? block->stride[axis] : 1));
-                const Wide inverse_width = wide_metric(&along, METRIC_INVERSE_WIDTH, axis, i, 0);
+                const real *face = velocity.components[axis] + row.index + i;
+                const Wide low = wide_load(face), high = wide_load_unaligned(face + velocity.stride[axis]);
+                const Wide inverse_width = face_field_inverse_width(&velocity, is_plain ? NULL : &along, i, axis);
                 rate += inverse_width * (wide_abs(low) + wide_abs(high));
                 square += low * low;
                 weighted += low * low * inverse_width * wide_metric(&along, METRIC_GAP, axis, i, 0);
             }
             const WideMask inside = wide_first(row.length - i);
-            const WideMask counts = is_plain ? inside : inside & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
-            const Wide divergence = wide_keep(wide_abs(flow_divergence(flow, flow->velocity, &along, row.index, i, dim)), counts);
+            const WideMask counts =
+                is_plain ? inside : inside & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
+            const Wide divergence = wide_keep(
+                wide_abs(face_field_divergence(&velocity, is_plain ? NULL : &along, row.index, i, dim)), counts);
             const Wide width = wide_metric(&along, METRIC_WIDTH, 0, i, 0);
             max_divergence = wide_max(max_divergence, divergence);
             max_rate = wide_max(max_rate, wide_keep(rate, inside));
@@ -46,7 +57,9 @@ KERNEL void scan(const Flow *flow, double sums[SUM_COUNT], double peaks[PEAK_COU
             squares += wide_keep(is_plain ? square : width * weighted, counts);
             divergences += width * divergence;
         }
-        const double section = is_plain ? 1 : metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / flow->metrics.values[0][METRIC_WIDTH][0];
+        const double section =
+            is_plain ? 1
+                     : metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / flow->metrics.values[0][METRIC_WIDTH][0];
         sums[SQUARES] += section * wide_sum(squares);
         sums[DIVERGENCE_SUM] += is_plain ? 0 : section * wide_sum(divergences);
     }
@@ -67,7 +80,8 @@ KERNEL double scan_in(const Flow *flow, double sums[SUM_COUNT], double peaks[PEA
 }
 
 void measures_update(Flow *flow) {
-    double sums[SUM_COUNT] = {0}, peaks[PEAK_COUNT] = {[EDDY_RATE] = flow->eddy_viscosity ? turbulence_update(flow) : 0};
+    double sums[SUM_COUNT] = {0},
+           peaks[PEAK_COUNT] = {[EDDY_RATE] = flow->eddy_viscosity ? turbulence_update(flow) : 0};
     const Phase outer = timer_enter(&flow->team->timer, PHASE_MONITORS);
     const double whole = flow->block.dim == 3 ? scan_in(flow, sums, peaks, 3) : scan_in(flow, sums, peaks, 2);
     walls_peaks(&flow->walls, peaks + WALL_SPEED);
@@ -106,15 +120,18 @@ static double magnitude(const double vector[3]) {
 }
 
 bool measures_are_sane(const Flow *flow, double dt) {
-    return isfinite(flow->measures.kinetic_energy) && flow->measures.motion.crossing_rate * dt < BLOWN_UP_COURANT_NUMBER;
+    return isfinite(flow->measures.kinetic_energy) &&
+           flow->measures.motion.crossing_rate * dt < BLOWN_UP_COURANT_NUMBER;
 }
 
 static bool check_displacement(const Flow *flow, Error *error) {
     const int64_t *cells = flow->block.layout.lattice.cells;
     const double most_cells = fmax(fmax((double)cells[0], (double)cells[1]), (double)cells[2]);
     const double tolerated = fmax(TOLERATED_MEAN_DIVERGENCE / most_cells, flow->source.pressure->tolerance);
-    return !flow->solids.any_moves || flow->measures.mean_divergence <= tolerated * flow->measures.motion.crossing_rate ||
-           error_set(error, STATUS_NUMERICAL, "an obstacle displaces fluid that has no way out; give a face `type: outflow`");
+    return !flow->solids.any_moves ||
+           flow->measures.mean_divergence <= tolerated * flow->measures.motion.crossing_rate ||
+           error_set(error, STATUS_NUMERICAL,
+                     "an obstacle displaces fluid that has no way out; give a face `type: outflow`");
 }
 
 bool measures_check(Flow *flow, double dt, Error *error) {
@@ -123,7 +140,7 @@ bool measures_check(Flow *flow, double dt, Error *error) {
     const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
     measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
     // Obstacles can speed a flow up by any factor.
- const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
+    const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
                                  speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
                                  dt > step_limit(&flow->step_limit, *motion, flow->time);
     if (measures_are_sane(flow, dt) && !is_running_away)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 // A cell's volume over the mean one, apart from its width along x.
-static real relative_section(const Flow *flow, const Row *row) {
+KERNEL real relative_section(const Flow *flow, const Row *row) {
     const Lattice *lattice = &flow->block.layout.lattice;
     double section = 1 / lattice->spacing[0];
     for (int axis = 1; axis < lattice->dim; axis++)
@@ -53,20 +53,27 @@ void projection_create_weights(Flow *flow, bool is_iterative) {
     projection_renew_weights(flow);
 }
 
-KERNEL void set_right_hand_side(const Flow *flow, real *const field[3], double dt, real *inflow, int dim) {
-    real *const components[3] = {field[0], field[1], field[2]};
+KERNEL void set_right_hand_side(const Flow *flow, real *const field[3], double dt, real *inflow, int dim,
+                                bool is_stretched) {
+    const FaceField faces = flow_face_field(flow, field);
+    const real factor = (real)(-1 / dt);
     for (Row row = row_first(&flow->block, flow->block.box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
-        const real factor =
-            (flow->traits.is_stretched ? relative_section(flow, &row) : 1 / flow->metrics.values[0][METRIC_WIDTH][0]) /
-            (real)-dt;
+        const real section = is_stretched ? relative_section(flow, &row) : 0;
         for (int64_t i = 0; i < row.length; i += LANES) {
-            const Wide volume = factor * wide_metric(&along, METRIC_WIDTH, 0, i, 0);
-            wide_store(inflow + row.index + i,
-                       wide_keep(volume * flow_divergence(flow, components, &along, row.index, i, dim),
-                                 wide_first(row.length - i)));
+            Wide value = factor * face_field_divergence(&faces, is_stretched ? &along : NULL, row.index, i, dim);
+            if (is_stretched)
+                value *= section * wide_metric(&along, METRIC_WIDTH, 0, i, 0);
+            wide_store(inflow + row.index + i, wide_keep(value, wide_first(row.length - i)));
         }
     }
+}
+
+KERNEL void set_right_hand_side_in(const Flow *flow, real *const field[3], double dt, real *inflow, int dim) {
+    if (flow->traits.is_stretched)
+        set_right_hand_side(flow, field, dt, inflow, dim, true);
+    else
+        set_right_hand_side(flow, field, dt, inflow, dim, false);
 }
 
 bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_scale, real *pressure,
@@ -81,9 +88,9 @@ bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_s
         exchange_fill(flow->high_faces[axis], field[axis], sizeof(real));
     walls_let_out(&flow->walls, field, flow->solids.apertures, flow->last_dt > 0 ? dt : 0);
     if (flow->block.dim == 3)
-        set_right_hand_side(flow, field, span, pressure, 3);
+        set_right_hand_side_in(flow, field, span, pressure, 3);
     else
-        set_right_hand_side(flow, field, span, pressure, 2);
+        set_right_hand_side_in(flow, field, span, pressure, 2);
     timer_leave(timer, outer);
 
     // A typical rounding error is about a tenth of the largest. Obstacles that move can trap a pocket of fluid for a

@@ -164,9 +164,6 @@ static bool validate_conditions(FluidCase source, int surface, Error *error) {
         if (scalar < 0)
             return error_at_key(error, key.text, "fluid.scalars has no such scalar%s",
                                 spelling.nearest ? text_format("; the nearest is '%s'", spelling.nearest).text : "");
-        const bool is_flux = fluid_scalar_condition(source, surface, scalar).flux;
-        if (boundary->type == BOUNDARY_INFLOW && is_flux)
-            return error_at_key(error, key.text, "an inflow takes a value, not a flux");
         if (boundary->type != BOUNDARY_INFLOW && fluid_scalar(source.settings, scalar)->diffusivity == 0)
             return error_at_key(error, key.text, "a scalar passes a wall only by diffusion, and its diffusivity is 0");
     }

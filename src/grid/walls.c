@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-Walls walls_create(const Block *block, const Domain *domain, bool is_upwind) {
-    Walls walls = {block, domain, is_upwind};
+Walls walls_create(const Block *block, const Domain *domain, double viscosity, bool is_upwind) {
+    Walls walls = {block, domain, viscosity, is_upwind};
     for (int face = 0; face < FACE_COUNT; face++)
         for (int component = 0; component < block->dim; component++) {
             Expression *velocity = domain->boundaries[face].velocity[component];
@@ -55,15 +55,15 @@ static void let_in(const Walls *walls, int face, real *values, const float *aper
             values[i] *= apertures[i];
 }
 
-// The face takes the value of the one before it, and the projection, with no pressure outside, does the rest. Fluid that
-// comes back in meets a pressure of -u^2 / 2 half a cell away, which takes out the energy that it would bring (the
+// The face takes the value of the one before it, and the projection, with no pressure outside, does the rest. Fluid
+// that comes back in meets a pressure of -u^2 / 2 half a cell away, which takes out the energy that it would bring (the
 // directional condition of Braack and Mucha, 2014).
 static void let_out(const Walls *walls, int face, real *values, const float *apertures, double dt) {
     const Block *block = walls->block;
     const Lattice *lattice = &block->layout.lattice;
     const int axis = face / 2;
     const ptrdiff_t inwards = ghost_step_inwards(block, face);
-    const real braking = (real)((face % 2 ? -dt : dt) / lattice_width(lattice, axis, face % 2 ? lattice->cells[axis] - 1 : 0));
+    const real braking = (real)((face % 2 ? -dt : dt) / lattice_end_width(lattice, face));
     for (Row row = row_first(block, ghost_own_layer(block, face, axis, 0)); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
             const real before = values[i + inwards], backflow = braking * before;
@@ -86,13 +86,39 @@ void walls_let_out(const Walls *walls, real *const field[3], float *const apertu
             let_out(walls, face, field[face / 2], apertures[face / 2], dt);
 }
 
-static void set_tangential_ghosts(const Walls *walls, int face, int component, real *values) {
+// Backflow brings in only half the momentum along the face, which leaves it no energy to bring. The ghost is lowered by
+// as much as takes that half out of advection and viscosity together.
+static void weaken_backflow(const Walls *walls, int face, int component, real *const velocity[3]) {
     const Block *block = walls->block;
+    const Lattice *lattice = &block->layout.lattice;
+    const ptrdiff_t to_face = face % 2 ? 0 : ghost_step_inwards(block, face), back = block->stride[component];
+    const real viscous_speed = (real)(2 * walls->viscosity / lattice_end_width(lattice, face));
+    Box layer = ghost_layer(block, face, CELL_CENTRE, 1);
+    layer.low[component] = block->box.low[component] - 1;
+    if (!lattice->periodic[component]) {
+        layer.low[component] = layer.low[component] > 1 ? layer.low[component] : 1;
+        layer.high[component] =
+            layer.high[component] < lattice->cells[component] ? layer.high[component] : lattice->cells[component];
+    }
+    for (Row row = row_first(block, layer); row.valid; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
+            const real *across = velocity[face / 2] + i + to_face;
+            const real backflow = (*across + across[-back]) / (face % 2 ? -2 : 2);
+            if (backflow > 0)
+                velocity[component][i] *= viscous_speed / (viscous_speed + backflow);
+        }
+}
+
+static void set_tangential_ghosts(const Walls *walls, int face, int component, real *const velocity[3]) {
+    const Block *block = walls->block;
+    real *values = velocity[component];
     const Samples *given = &walls->velocity[face][component];
     if (given->values) // the mean of the ghost and its neighbour is the face's velocity
         ghosts_set(block, face, 1, (GhostRule){given, 2, {-1}}, values);
     else // no shear
         ghosts_set(block, face, 1, (GhostRule){.weights = {1}}, values);
+    if (face_is(walls->domain, face, BOUNDARY_OUTFLOW))
+        weaken_backflow(walls, face, component, velocity);
     if (walls->is_upwind && face_is_open(walls->domain, face)) // no third difference, so no damping through the face
         ghosts_set(block, face, 2, (GhostRule){.weights = {3, -3, 1}}, values);
 }
@@ -102,7 +128,7 @@ void walls_apply(const Walls *walls, real *const velocity[3]) {
     for (int face = 0; face < FACE_COUNT; face++)
         for (int component = 0; component < block->dim && domain_has_face(walls->domain, face); component++)
             if (component != face / 2)
-                set_tangential_ghosts(walls, face, component, velocity[component]);
+                set_tangential_ghosts(walls, face, component, velocity);
     walls_seal(walls, velocity);
     for (int face = 0; face < FACE_COUNT && walls->is_upwind; face++)
         if (domain_has_face(walls->domain, face))

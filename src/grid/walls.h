@@ -7,12 +7,13 @@
 typedef struct {
     const Block *block;
     const Domain *domain;
+    double viscosity;
     bool is_upwind;                  // which reads a second layer of ghosts
-    bool changes; // whether any face's velocity uses time
+    bool changes;                    // whether any face's velocity uses time
     Samples velocity[FACE_COUNT][3]; // with no values where it is not given
 } Walls;
 
-Walls walls_create(const Block *block, const Domain *domain, bool is_upwind);
+Walls walls_create(const Block *block, const Domain *domain, double viscosity, bool is_upwind);
 void walls_destroy(Walls *walls);
 
 // Evaluates the faces' own velocities.

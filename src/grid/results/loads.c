@@ -31,18 +31,24 @@ static void add_wall_component(const Flow *flow, int face, int component, Load *
     const FluidSettings *settings = flow->source.settings;
     const int axis = face / 2, location = component == axis ? CELL_CENTRE : component;
     const ptrdiff_t inwards = ghost_step_inwards(block, face);
-    const Box layer = box_intersection(ghost_own_layer(block, face, CELL_CENTRE, 0), component == axis ? block->box : flow_faces(flow, component));
+    const Box layer = box_intersection(ghost_own_layer(block, face, CELL_CENTRE, 0),
+                                       component == axis ? block->box : flow_faces(flow, component));
     for (Row row = row_first(block, layer); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i++) {
             const int64_t cell[3] = {row.cell[0] + i, row.cell[1], row.cell[2]};
-            const real *pressure = flow->scratch[0] + row.index + i, *velocity = flow->velocity[component] + row.index + i;
+            const real *pressure = flow->scratch[0] + row.index + i,
+                       *velocity = flow->velocity[component] + row.index + i;
             const double width = metric_of(&flow->metrics, METRIC_WIDTH, axis, cell);
             const double stress = component == axis ? (face % 2 ? 0.5 : -0.5) * (*pressure + pressure[-inwards])
-                                                    : settings->density * settings->kinematic_viscosity * (*velocity - velocity[-inwards]) / width;
-            const bool is_wet = (component == axis ? flow_openness(flow, row.index) : flow_apertures(flow, component, row.index))[i] > 0;
+                                                    : settings->density * settings->kinematic_viscosity *
+                                                          (*velocity - velocity[-inwards]) / width;
+            const bool is_wet = (component == axis ? flow_openness(flow, row.index)
+                                                   : flow_apertures(flow, component, row.index))[i] > 0;
             double arm[3] = {0};
             for (int a = 0; a < block->dim; a++)
-                arm[a] = a == axis ? 0 : metric_of(&flow->metrics, METRIC_OFFSET, a, cell) - (a == location) * metric_of(&flow->metrics, METRIC_WIDTH, a, cell) / 2;
+                arm[a] = a == axis ? 0
+                                   : metric_of(&flow->metrics, METRIC_OFFSET, a, cell) -
+                                         (a == location) * metric_of(&flow->metrics, METRIC_WIDTH, a, cell) / 2;
             add_force(load, component, is_wet * stress * metrics_volume(&flow->metrics, location, cell) / width, arm);
         }
 }
@@ -58,18 +64,23 @@ static double convected(const Flow *flow, const CutFace *face, int axis, int end
         behind[a] = face->point[a] - move;
     }
     return (solids_wall_velocity(solids, face->obstacle, ahead, axis, end, time) -
-            solids_wall_velocity(solids, face->obstacle, behind, axis, end, time)) / (2 * moment);
+            solids_wall_velocity(solids, face->obstacle, behind, axis, end, time)) /
+           (2 * moment);
 }
 
-// Per unit mass: what the wall took out of the face in the last step. Of that, the share that accelerated the solid part
-// or bore the forces on it is not the fluid's doing.
-static double acceleration_taken(const Flow *flow, const CutFace *face, int axis) {
+// Per unit mass: what the wall took out of the face in the last step. Of that, the share that accelerated the solid
+// part or bore the forces on it is not the fluid's doing.
+static double acceleration_taken(const Flow *flow, const CutFace *face, int axis, double push) {
+    if (flow->last_dt == 0) // there has been no step, so this is the rate of the moment
+        return face->aperture *
+               (flow->source.settings->kinematic_viscosity * face->sink * (face->start - face->wall[1]) - push);
     Row row = solids_cell_of(&flow->solids, face->place);
     real force = 0;
     forces_add_to_row(flow, axis, &row, &force);
     double solid = 0;
     if (flow->solids.any_moves && face->aperture < 1)
-        solid = (face->wall[1] - face->wall[0]) / flow->last_dt + (convected(flow, face, axis, 0) + convected(flow, face, axis, 1)) / 2;
+        solid = (face->wall[1] - face->wall[0]) / flow->last_dt +
+                (convected(flow, face, axis, 0) + convected(flow, face, axis, 1)) / 2;
     return (face->free - flow->velocity[axis][face->index]) / flow->last_dt + (1 - face->aperture) * (solid - force);
 }
 
@@ -81,13 +92,16 @@ static void add_obstacle_component(Flow *flow, int axis) {
             continue;
         const Row row = solids_cell_of(solids, face->place);
         const real *pressure = flow->scratch[0] + face->index;
-        const double push = (pressure[-flow->block.stride[axis]] - *pressure) * metric_of(&flow->metrics, METRIC_INVERSE_GAP, axis, row.cell);
-        const double drag = flow->last_dt > 0 ? flow->source.settings->density * acceleration_taken(flow, face, axis) : 0;
+        const double push = (pressure[-flow->block.stride[axis]] - *pressure) *
+                            metric_of(&flow->metrics, METRIC_INVERSE_GAP, axis, row.cell);
+        const double density = flow->source.settings->density;
+        const double drag = density * acceleration_taken(flow, face, axis, push / density);
         const Twist *twists = solids->twists[face->obstacle];
         double arm[3];
         for (int a = 0; a < 3; a++)
             arm[a] = face->point[a] - (twists[0].pivot[a] + twists[1].pivot[a]) / 2;
-        add_force(&flow->loads[FACE_COUNT + face->obstacle], axis, (push + drag) * metrics_volume(&flow->metrics, axis, row.cell), arm);
+        add_force(&flow->loads[FACE_COUNT + face->obstacle], axis,
+                  (push + drag) * metrics_volume(&flow->metrics, axis, row.cell), arm);
     }
 }
 

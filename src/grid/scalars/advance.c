@@ -36,14 +36,16 @@ static void take_in(Flow *flow, const Scalar *scalar, real weight, const real *r
     scalar_fill_halo(flow, scalar, values);
 }
 
-static void step_explicitly(Flow *flow, const Scalar *scalar, unsigned terms, double dt) {
-    const int64_t stages = 1 + (int64_t)fmax(ceil(dt * stiffness(flow, scalar, terms)), 1);
-    const real *from = scalar->values;
+static void step_explicitly(Flow *flow, Scalar *scalar, unsigned terms, Step span) {
+    const int64_t stages = 1 + (int64_t)fmax(ceil(span.dt * stiffness(flow, scalar, terms)), 1);
+    const double dt = span.dt / (double)(stages - 1);
+    real *from = scalar->values;
     for (int64_t stage = 0; stage < stages; stage++) {
         real *to = flow->scratch[stage % 2];
-        scalar_step_forward(flow, scalar, terms, dt / (double)(stages - 1), from, 1, to);
-        if (stage + 1 < stages)
-            scalar_fill_halo(flow, scalar, to);
+        scalar_drive(flow, scalar, span.start + (double)stage * dt, false);
+        if (stage > 0)
+            scalar_fill_halo(flow, scalar, from);
+        scalar_step_forward(flow, scalar, terms, dt, from, 1, to);
         from = to;
     }
     take_in(flow, scalar, 1 - 1 / (real)stages, from, 1);
@@ -86,28 +88,31 @@ static bool keeps_bounds(Flow *flow, const Scalar *scalar, double dt, const real
            peaks[2][1] <= peaks[0][1] + dt * peaks[1][1] + slack;
 }
 
-static void diffuse_implicitly(Flow *flow, const Scalar *scalar, double dt) {
+static void diffuse_implicitly(Flow *flow, Scalar *scalar, Step span) {
+    const double dt = span.dt;
     real *change = flow->scratch[0];
+    scalar_drive(flow, scalar, span.start + dt / 2, false);
     scalar_step_forward(flow, scalar, TERM_DIFFUSION, dt, scalar->values, 0, change);
     solve_lines(flow, scalar, dt, change);
     if (keeps_bounds(flow, scalar, dt, change))
         take_in(flow, scalar, 1, change, 0);
     else
-        step_explicitly(flow, scalar, TERM_DIFFUSION, dt);
+        step_explicitly(flow, scalar, TERM_DIFFUSION, span);
 }
 
 void scalar_advance(Flow *flow, Scalar *scalar, Step span, bool is_first) {
     const int choice = flow->source.settings->diffusion;
     const double extra_stages = span.dt * stiffness(flow, scalar, TERM_DIFFUSION);
-    scalar_drive(flow, scalar, span.start + span.dt / 2, !is_first && flow->solids.any_sweeps);
+    if (!is_first && flow->solids.any_sweeps)
+        scalar_drive(flow, scalar, span.start, true);
     if (choice == DIFFUSION_EXPLICIT || extra_stages <= (choice == DIFFUSION_AUTO ? IMPLICIT_COST : 0)) {
-        step_explicitly(flow, scalar, TERM_ADVECTION | TERM_DIFFUSION, span.dt);
+        step_explicitly(flow, scalar, TERM_ADVECTION | TERM_DIFFUSION, span);
     } else if (is_first) { // the halves mirror each other, which keeps the splitting second order
-        step_explicitly(flow, scalar, TERM_ADVECTION, span.dt);
-        diffuse_implicitly(flow, scalar, span.dt);
+        step_explicitly(flow, scalar, TERM_ADVECTION, span);
+        diffuse_implicitly(flow, scalar, span);
     } else {
-        diffuse_implicitly(flow, scalar, span.dt);
-        step_explicitly(flow, scalar, TERM_ADVECTION, span.dt);
+        diffuse_implicitly(flow, scalar, span);
+        step_explicitly(flow, scalar, TERM_ADVECTION, span);
     }
     if (!is_first)
         scalar_drive(flow, scalar, span.end, flow->solids.any_moves);

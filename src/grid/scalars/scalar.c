@@ -55,11 +55,6 @@ void scalar_seed(Flow *flow, Scalar *scalar) {
                          &flow->local_error);
 }
 
-static double face_width(const Flow *flow, int face) {
-    const Lattice *lattice = &flow->block.layout.lattice;
-    return lattice_width(lattice, face / 2, face % 2 ? lattice->cells[face / 2] - 1 : 0);
-}
-
 // Through an inflow the second ghost continues the line, which makes the limited face value the given one.
 void scalar_fill_halo(Flow *flow, const Scalar *scalar, real *values) {
     const Block *block = &flow->block;
@@ -75,7 +70,10 @@ void scalar_fill_halo(Flow *flow, const Scalar *scalar, real *values) {
             ghosts_set(block, face, 1, (GhostRule){samples, 2, {-1}}, values);
         else
             ghosts_set(block, face, 1,
-                       (GhostRule){samples, (real)(face_width(flow, face) / scalar->settings->diffusivity), {1}},
+                       (GhostRule){
+                           samples,
+                           (real)(lattice_end_width(&flow->block.layout.lattice, face) / scalar->settings->diffusivity),
+                           {1}},
                        values);
         if (face_is_open(domain, face))
             ghosts_set(block, face, 2, (GhostRule){.weights = {2, -1}}, values);
@@ -127,8 +125,9 @@ static void update(Flow *flow, Scalar *scalar, double time) {
         if (scalar->conditions[face].value)
             scalar->imposed = interval_join(scalar->imposed, samples->interval);
         else
-            scalar->supply =
-                interval_join(scalar->supply, interval_scaled(samples->interval, 1 / face_width(flow, face)));
+            scalar->supply = interval_join(
+                scalar->supply,
+                interval_scaled(samples->interval, 1 / lattice_end_width(&flow->block.layout.lattice, face)));
     }
     if (scalar->source.values && samples_update(&scalar->source, time, &flow->local_error))
         scalar->supply = interval_join(scalar->supply, scalar->source.interval);
@@ -144,10 +143,10 @@ static bool is_driven_in_time(const Flow *flow, const Scalar *scalar) {
 }
 
 void scalar_drive(Flow *flow, Scalar *scalar, double time, bool solids_changed) {
-    if (!solids_changed && !is_driven_in_time(flow, scalar))
-        return;
-    update(flow, scalar, time);
-    scalar_fill_halo(flow, scalar, scalar->values);
+    if (solids_changed || is_driven_in_time(flow, scalar)) {
+        update(flow, scalar, time);
+        scalar_fill_halo(flow, scalar, scalar->values);
+    }
 }
 
 Interval scalar_interval(const Flow *flow, const real *values, const real *change) {
@@ -202,7 +201,7 @@ static double flux_through_face(const Flow *flow, const Scalar *scalar, int face
             const int64_t cell[3] = {row.cell[0] + i, row.cell[1], row.cell[2]};
             sum += aperture * (inner[-inwards] - *inner) * metrics_volume(&flow->metrics, CELL_CENTRE, cell);
         }
-    return scalar->settings->diffusivity * sum / pow(face_width(flow, face), 2);
+    return scalar->settings->diffusivity * sum / pow(lattice_end_width(&flow->block.layout.lattice, face), 2);
 }
 
 void scalar_measure(Flow *flow, Scalar *scalar) {

@@ -27,7 +27,8 @@ KERNEL Wide limited_slope(Wide upwind, Wide across) {
 }
 
 // Through the low (`side` 0) or high faces of the register of cells from `i` on.
-KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *along, int64_t i, int axis, int side, Variant variant) {
+KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *along, int64_t i, int axis, int side,
+                    Variant variant) {
     const Flow *flow = source->flow;
     const ptrdiff_t step = axis ? flow->block.stride[axis] : 1, face = row->index + side * step;
     const real *at = source->values + face + i;
@@ -44,13 +45,15 @@ KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *alon
         return flux;
     const Wide velocity = wide_load(flow->velocity[axis] + face + i);
     const WideMask forward = velocity > 0;
-    const Wide upwind = wide_select(forward, below - wide_load_unaligned(at - 2 * step), wide_load_unaligned(at + step) - above);
+    const Wide upwind =
+        wide_select(forward, below - wide_load_unaligned(at - 2 * step), wide_load_unaligned(at + step) - above);
     const Wide half_slope = limited_slope(upwind, across) / 2;
     return flux + velocity * wide_select(forward, below + half_slope, above - half_slope);
 }
 
 // Each flux is worked out once: a row's high ones wait in `low_fluxes` for the next row, or the next layer.
-KERNEL void step_row(const Source *source, const Row *row, real *const low_fluxes[3], real dt, real kept, real *result, Variant variant) {
+KERNEL void step_row(const Source *source, const Row *row, real *const low_fluxes[3], real dt, real kept, real *result,
+                     Variant variant) {
     const RowMetrics along = metrics_along(&source->flow->metrics, row);
     for (int64_t i = 0; i <= row->length; i += LANES)
         wide_store(low_fluxes[0] + i, flux_at(source, row, &along, i, 0, 0, variant));
@@ -59,14 +62,16 @@ KERNEL void step_row(const Source *source, const Row *row, real *const low_fluxe
         for (int64_t i = 0; i < row->length && along.place[axis] == 0; i += LANES)
             wide_store(low_fluxes[axis] + i, flux_at(source, row, &along, i, axis, 0, variant));
     for (int64_t i = 0; i < row->length; i += LANES) {
-        Wide rate = (wide_load(low_fluxes[0] + i) - wide_load_unaligned(low_fluxes[0] + i + 1)) * wide_metric(&along, METRIC_INVERSE_WIDTH, 0, i, 0);
+        Wide rate = (wide_load(low_fluxes[0] + i) - wide_load_unaligned(low_fluxes[0] + i + 1)) *
+                    wide_metric(&along, METRIC_INVERSE_WIDTH, 0, i, 0);
 #pragma GCC unroll 2
         for (int axis = 1; axis < variant.dim; axis++) {
             const Wide high = flux_at(source, row, &along, i, axis, 1, variant);
             rate += (wide_load(low_fluxes[axis] + i) - high) * wide_metric(&along, METRIC_INVERSE_WIDTH, axis, i, 0);
             wide_store(low_fluxes[axis] + i, high);
         }
-        wide_store(result + row->index + i, wide_keep(kept * wide_load(source->values + row->index + i) + dt * rate, wide_first(row->length - i)));
+        wide_store(result + row->index + i, wide_keep(kept * wide_load(source->values + row->index + i) + dt * rate,
+                                                      wide_first(row->length - i)));
     }
 }
 
@@ -75,7 +80,8 @@ KERNEL void step_cells(const Source *source, real dt, real kept, real *result, V
     const int64_t pitch = wide_round_up(block->size[0]);
     real *buffer = source->flow->pending_rates;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
-        real *const low_fluxes[3] = {buffer, buffer + 2 * pitch, buffer + (3 + row.cell[1] - block->box.low[1]) * pitch};
+        real *const low_fluxes[3] = {buffer, buffer + 2 * pitch,
+                                     buffer + (3 + row.cell[1] - block->box.low[1]) * pitch};
         step_row(source, &row, low_fluxes, dt, kept, result, variant);
     }
 }
@@ -93,19 +99,22 @@ KERNEL void step_cells_in(const Source *source, unsigned terms, real dt, real ke
 // Inside a solid the velocity need not be free of divergence, and must not pile the scalar up.
 static void discount_divergence(const Flow *flow, real dt, const real *values, real *result) {
     const Block *block = &flow->block;
+    const FaceField velocity = flow_face_field(flow, flow->velocity);
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
         for (int64_t i = 0; i < row.length; i += LANES) {
             const ptrdiff_t at = row.index + i;
             const WideMask is_solid = wide_first(row.length - i) & (wide_load_floats(flow->solids.openness + at) == 0);
-            const Wide piled = dt * wide_load(values + at) * flow_divergence(flow, flow->velocity, &along, row.index, i, block->dim);
+            const Wide piled =
+                dt * wide_load(values + at) * face_field_divergence(&velocity, &along, row.index, i, block->dim);
             wide_store(result + at, wide_load(result + at) + wide_keep(piled, is_solid));
         }
     }
 }
 
 // A fixed value pulls on its cells at the end of the step, since that can be stiff.
-static void add_sources(const Flow *flow, const Scalar *scalar, double dt, const real *values, real kept, real *result) {
+static void add_sources(const Flow *flow, const Scalar *scalar, double dt, const real *values, real kept,
+                        real *result) {
     const Solids *solids = &flow->solids;
     for (Row row = row_first(&flow->block, flow->block.box); row.valid && scalar->source.values; row_next(&row)) {
         const real *source = samples_row(&scalar->source, row.cell);
@@ -124,7 +133,8 @@ static void add_sources(const Flow *flow, const Scalar *scalar, double dt, const
     }
 }
 
-void scalar_step_forward(const Flow *flow, const Scalar *scalar, unsigned terms, double dt, const real *values, real kept, real *result) {
+void scalar_step_forward(const Flow *flow, const Scalar *scalar, unsigned terms, double dt, const real *values,
+                         real kept, real *result) {
     const Source source = {flow, values, terms & TERM_DIFFUSION ? (real)scalar->settings->diffusivity : 0,
                            flow->eddy_viscosity ? (real)(0.5 / flow->source.settings->turbulence.prandtl) : 0};
     if (flow->block.dim == 3)

@@ -13,8 +13,8 @@
 static const double OUTER_REACH = 1.7;
 // Further in, its faces are all closed.
 static const double CLOSED_DEPTH = 0.9;
-// Further in, no stencil of theirs reaches the fluid. A surface that moves also brings in the upwind terms and, within a
-// step, faces that were in the fluid at its start. The last layer is there to be read.
+// Further in, no stencil of theirs reaches the fluid. A surface that moves also brings in the upwind terms and, within
+// a step, faces that were in the fluid at its start. The last layer is there to be read.
 static const double FIXED_DEPTH = 2, MOVING_DEPTH = 3.5, NEIGHBOUR_DEPTH = 1.2;
 
 // A face with less than this mean distance from the wall, as a share of a cell, would carry next to nothing.
@@ -86,7 +86,8 @@ static double across_wall(const Nearest *wall, const Cell *cell) {
 }
 
 // The stencil's second derivative of the depth, over the depth. It is zero unless the stencil reaches the wall's kink.
-static double face_sink(const Search *search, const Cell *cell, int component, const Nearest *wall, const Patch *patch) {
+static double face_sink(const Search *search, const Cell *cell, int component, const Nearest *wall,
+                        const Patch *patch) {
     const Metrics *metrics = search->solids->metrics;
     const double depth = patch_depth(patch, wall->distance);
     double curvature = 0, scale = 0;
@@ -127,7 +128,7 @@ static void cut_face(const Search *search, const Cell *cell, int axis, const Nea
     if ((face.aperture == 1 && face.sink == 0) || !box_contains(listed, cell->cell))
         return;
     face.obstacle = wall.obstacle;
-    face.bears_load = from_centre->distance > -search->load_depth * cell->longest;
+    face.bears_load = !solids->any_moves || from_centre->distance > -search->load_depth * cell->longest;
     set_place(block, cell->cell, face.place);
     for (int a = 0; a < 3; a++)
         face.point[a] = wall.point[a];
@@ -156,7 +157,9 @@ static void classify_cell(const Search *search, const Cell *cell) {
     const int64_t *at = cell->cell;
     if (wall.distance > OUTER_REACH * cell->longest)
         return;
-    if (wall.distance < -search->listed_depth * cell->longest) {
+    int inside; // the distance that an expression gives can be far too large
+    if (wall.distance < -search->listed_depth * cell->longest &&
+        obstacles_are_clear(search->solids->obstacles, cell->centre, FIXED_DEPTH * cell->longest, &inside)) {
         bury(search, box_of_cell(at), wall.obstacle);
         return;
     }
@@ -181,7 +184,8 @@ static void classify_box(const Search *search, Box box) {
             longest_cell = fmax(longest_cell, face_at(search, axis, i + 1) - face_at(search, axis, i));
     }
     int inside;
-    if (obstacles_are_clear(search->solids->obstacles, centre, sqrt(radius) + search->listed_depth * longest_cell, &inside)) {
+    if (obstacles_are_clear(search->solids->obstacles, centre, sqrt(radius) + search->listed_depth * longest_cell,
+                            &inside)) {
         if (inside >= 0)
             bury(search, box, inside);
     } else if (longest_side > 0) {
@@ -251,8 +255,10 @@ static void fit_cell(const Solids *solids, CutCell *cut) {
         const float *open = solids->apertures[axis] + cut->index;
         area += pow((open[block->stride[axis]] - *open) / widths[axis], 2);
         for (int side = 0; side < 2; side++) {
-            const double further = (side ? 1 : -1) * normal[axis] * metrics->values[axis][METRIC_GAP][cut->place[axis] + side];
-            curvature += open[side * block->stride[axis]] * metrics->values[axis][METRIC_BELOW + side][cut->place[axis]] *
+            const double further =
+                (side ? 1 : -1) * normal[axis] * metrics->values[axis][METRIC_GAP][cut->place[axis] + side];
+            curvature += open[side * block->stride[axis]] *
+                         metrics->values[axis][METRIC_BELOW + side][cut->place[axis]] *
                          (fluid_depth(&patch, cut->distance + further, least) - depth);
         }
     }

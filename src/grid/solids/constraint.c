@@ -2,10 +2,10 @@
 //
 //     dv/dt = a (R - grad(p) - dw/dt - nu sink v),
 //
-// where R is the plain stencil's rate. Close to a wall v grows in proportion to the distance and in the solid it is zero.
-// The stencil's Laplacian sees that kink, and the sink takes out just what it adds, which puts the wall in its true place
-// to second order (as Luchini et al., 2025, do for point values). The factor a makes the projection orthogonal in a norm
-// that advection conserves, so the scheme is stable however small the cut.
+// where R is the plain stencil's rate. Close to a wall v grows in proportion to the distance and in the solid it is
+// zero. The stencil's Laplacian sees that kink, and the sink takes out just what it adds, which puts the wall in its
+// true place to second order (as Luchini et al., 2025, do for point values). The factor a makes the projection
+// orthogonal in a norm that advection conserves, so the scheme is stable however small the cut.
 //
 // The sink is stiff, so it is taken at the end of each stage, together with the pressure of the stage before. That
 // pressure's gradient is given back afterwards, for the projection to find the whole of the new one. So no small cell
@@ -13,6 +13,7 @@
 #include "grid/flow.h"
 
 #include <math.h>
+#include <string.h>
 
 static real wall_at(const CutFace *face, double share) {
     return face->wall[0] + (real)share * (face->wall[1] - face->wall[0]);
@@ -74,7 +75,8 @@ void solids_fill(Flow *flow, int axis, double share) {
 
 static real pressure_gradient(const Flow *flow, int axis, const CutFace *face) {
     const real *pressure = flow->pressure + face->index;
-    return (*pressure - pressure[-flow->block.stride[axis]]) * flow->metrics.values[axis][METRIC_INVERSE_GAP][face->place[axis]];
+    return (*pressure - pressure[-flow->block.stride[axis]]) *
+           flow->metrics.values[axis][METRIC_INVERSE_GAP][face->place[axis]];
 }
 
 static real resistance(const Flow *flow, const CutFace *face, double time) {
@@ -98,7 +100,8 @@ void solids_constrain(Flow *flow, double time, double share) {
         for (CutFace *face = faces->items; face < faces->items + faces->count; face++) {
             const real push = (real)time * pressure_gradient(flow, axis, face);
             face->free = velocity[face->index];
-            velocity[face->index] = constrained(flow, face, face->free - face->start - push, time, share) + face->aperture * push;
+            velocity[face->index] =
+                constrained(flow, face, face->free - face->start - push, time, share) + face->aperture * push;
         }
         fill_runs(flow, axis, share);
     }
@@ -111,7 +114,8 @@ void solids_constrain_change(Flow *flow, int axis, double time, double share) {
     for (CutFace *face = faces->items; face < faces->items + faces->count; face++) {
         face->free = face->start + change[face->index] + (real)time * pressure_gradient(flow, axis, face);
         change[face->index] = constrained(flow, face, change[face->index], time, share) - face->start;
-        flow->sinks[face->index] = face->aperture > 0 ? (float)(resistance(flow, face, time) / face->aperture - 1) : INFINITY;
+        flow->sinks[face->index] =
+            face->aperture > 0 ? (float)(resistance(flow, face, time) / face->aperture - 1) : INFINITY;
     }
 }
 
@@ -131,5 +135,7 @@ void solids_constrain_rates(const Flow *flow, real *const rates[3]) {
             const real relative = flow->velocity[axis][face->index] - face->wall[1];
             rates[axis][face->index] = face->aperture * (rates[axis][face->index] - viscosity * face->sink * relative);
         }
+        for (const DeepRun *run = solids->runs; run < solids->runs + solids->run_count; run++)
+            memset(rates[axis] + run->index, 0, (size_t)run->length * sizeof(real));
     }
 }
