@@ -105,8 +105,8 @@ bool poisson_traffic(const PoissonPlan *plan, int rank, TrafficPlan *traffic) {
 
 double poisson_memory_traffic(const PoissonPlan *plan, double solves, double iterations) {
     const double per_iteration = plan->chosen->memory_traffic > 0 ? plan->chosen->memory_traffic : NAN;
-    const double per_solve =
-        (plan->chosen->inlet ? 15 : 24) * sizeof(double) * plan->iterative; // the passes of solve.c
+    const double passes = !plan->iterative ? 0 : plan->chosen->inlet ? 15 : 24; // of solve.c
+    const double per_solve = passes * sizeof(double);
     return lattice_cell_count(&plan->layout.lattice) * (solves * per_solve + iterations * per_iteration);
 }
 
