@@ -12,8 +12,8 @@ void soup_add(Soup *soup, Facet facet) {
     soup->at[soup->count++] = facet;
 }
 
-static Vec face_point(Extent box, int face, double u, double v) {
-    Vec point;
+static Vector face_point(Bounds box, int face, double u, double v) {
+    Vector point;
     for (int k = 0; k < 3; k++) {
         const int axis = (face / 2 + k) % 3;
         const double fraction = k == 0 ? face % 2 : k == 1 ? u : v;
@@ -22,12 +22,12 @@ static Vec face_point(Extent box, int face, double u, double v) {
     return point;
 }
 
-void soup_add_face(Soup *soup, Extent box, int face, int cuts) {
+void soup_add_face(Soup *soup, Bounds box, int face, int cuts) {
     const double n = cuts;
     for (int i = 0; i < cuts; i++)
         for (int j = 0; j < cuts; j++) {
-            const Vec first = face_point(box, face, i / n, j / n),
-                      last = face_point(box, face, (i + 1) / n, (j + 1) / n);
+            const Vector first = face_point(box, face, i / n, j / n),
+                         last = face_point(box, face, (i + 1) / n, (j + 1) / n);
             soup_add(soup, (Facet){{first, face_point(box, face, (i + 1) / n, j / n), last}});
             soup_add(soup, (Facet){{first, last, face_point(box, face, i / n, (j + 1) / n)}});
             if (face % 2 == 0)
@@ -35,17 +35,17 @@ void soup_add_face(Soup *soup, Extent box, int face, int cuts) {
         }
 }
 
-void soup_add_box(Soup *soup, Extent box, int cuts) {
+void soup_add_box(Soup *soup, Bounds box, int cuts) {
     for (int face = 0; face < 6; face++)
         soup_add_face(soup, box, face, cuts);
 }
 
-void soup_add_sphere(Soup *soup, Vec centre, double radius, int cuts) {
+void soup_add_sphere(Soup *soup, Vector centre, double radius, int cuts) {
     const size_t first = soup->count;
-    soup_add_box(soup, (Extent){{{-1, -1, -1}}, {{1, 1, 1}}}, cuts);
+    soup_add_box(soup, (Bounds){{{-1, -1, -1}}, {{1, 1, 1}}}, cuts);
     for (size_t i = first; i < soup->count; i++)
         for (int k = 0; k < 3; k++)
-            soup->at[i].at[k] = vec_step(centre, radius, vec_unit(soup->at[i].at[k]));
+            soup->at[i].at[k] = vector_step(centre, radius, vector_direction(soup->at[i].at[k]));
 }
 
 void soup_flip(Soup *soup, size_t first, size_t count) {
@@ -73,7 +73,8 @@ Buffer soup_as_text(Soup *soup) {
     for (const Facet *facet = soup->at; facet < soup->at + soup->count; facet++) {
         buffer_print(&file, "facet normal 0 0 0\n outer loop\n");
         for (int k = 0; k < 3; k++)
-            buffer_print(&file, "  vertex %.17g %.17g %.17g\n", facet->at[k].x, facet->at[k].y, facet->at[k].z);
+            buffer_print(&file, "  vertex %.17g %.17g %.17g\n", facet->at[k].at[0], facet->at[k].at[1],
+                         facet->at[k].at[2]);
         buffer_print(&file, " endloop\nendfacet\n");
     }
     buffer_print(&file, "endsolid part\n");
@@ -98,25 +99,25 @@ void check_refused(const char *name, Buffer file, const MeshSettings *settings, 
     free(file.bytes);
 }
 
-double box_distance(Extent box, Vec point) {
-    Vec outside;
+double box_distance(Bounds box, Vector point) {
+    Vector outside;
     double deepest = -INFINITY;
     for (int axis = 0; axis < 3; axis++) {
         const double gap = fmax(box.low.at[axis] - point.at[axis], point.at[axis] - box.high.at[axis]);
         outside.at[axis] = fmax(gap, 0);
         deepest = fmax(deepest, gap);
     }
-    return vec_length(outside) + fmin(deepest, 0);
+    return vector_length(outside) + fmin(deepest, 0);
 }
 
-static void check_point(const Mesh *mesh, Vec point, double (*exact)(Vec point), double tolerance) {
-    Vec normal;
+static void check_point(const Mesh *mesh, Vector point, double (*exact)(Vector point), double tolerance) {
+    Vector normal;
     const double distance = mesh_distance(mesh, point.at, normal.at), expected = exact(point);
     const Text place = text_point(point.at, 3);
     CHECK(fabs(distance - expected) <= tolerance, "at %s the distance is %.9g, not %.9g", place.text, distance,
           expected);
-    CHECK_NEAR(vec_length(normal), 1, 1e-9);
-    CHECK(fabs(exact(vec_step(point, -distance, normal))) <= tolerance, "at %s the normal is astray", place.text);
+    CHECK_NEAR(vector_length(normal), 1, 1e-9);
+    CHECK(fabs(exact(vector_step(point, -distance, normal))) <= tolerance, "at %s the normal is astray", place.text);
     if (fabs(expected) < 10 * tolerance)
         return;
     bool inside;
@@ -125,11 +126,11 @@ static void check_point(const Mesh *mesh, Vec point, double (*exact)(Vec point),
     CHECK(inside == (expected < 0), "%s is on the wrong side", place.text);
 }
 
-void check_mesh(Mesh *mesh, Extent region, double (*exact)(Vec point), double tolerance) {
+void check_mesh(Mesh *mesh, Bounds region, double (*exact)(Vector point), double tolerance) {
     for (int64_t n = 0; n < 3000; n++) {
-        Vec point;
+        Vector point;
         for (int axis = 0; axis < 3; axis++) {
-            const double at = vec_between(region.low, region.high, 0.5 + 0.7 * scramble(3 * n + axis)).at[axis];
+            const double at = vector_between(region.low, region.high, 0.5 + 0.7 * scramble(3 * n + axis)).at[axis];
             point.at[axis] = n % 2 ? at : round(4 * at) / 4;
         }
         check_point(mesh, point, exact, tolerance);

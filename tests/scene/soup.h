@@ -15,10 +15,10 @@ static const MeshSettings AS_IT_IS = {.scale = {1, 1, 1}};
 
 void soup_add(Soup *soup, Facet facet);
 // Face 2 * axis + side of a box, as `cuts` by `cuts` squares.
-void soup_add_face(Soup *soup, Extent box, int face, int cuts);
-void soup_add_box(Soup *soup, Extent box, int cuts);
+void soup_add_face(Soup *soup, Bounds box, int face, int cuts);
+void soup_add_box(Soup *soup, Bounds box, int cuts);
 // Of 12 cuts^2 triangles.
-void soup_add_sphere(Soup *soup, Vec centre, double radius, int cuts);
+void soup_add_sphere(Soup *soup, Vector centre, double radius, int cuts);
 void soup_flip(Soup *soup, size_t first, size_t count);
 
 // These release the soup.
@@ -29,8 +29,8 @@ Buffer soup_as_text(Soup *soup);
 Mesh *mesh_of(const char *name, Buffer file, const MeshSettings *settings);
 void check_refused(const char *name, Buffer file, const MeshSettings *settings, const char *words);
 
-double box_distance(Extent box, Vec point);
+double box_distance(Bounds box, Vector point);
 
 // Compares distances, normals and clearances at random points of the region, and at those of a lattice of quarters,
 // which fall on faces, edges and corners. Then destroys the mesh.
-void check_mesh(Mesh *mesh, Extent region, double (*exact)(Vec point), double tolerance);
+void check_mesh(Mesh *mesh, Bounds region, double (*exact)(Vector point), double tolerance);

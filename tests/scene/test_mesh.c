@@ -4,28 +4,28 @@
 
 #include <stdlib.h>
 
-static const Extent BLOCK = {{{0, 0, 0}}, {{2, 1, 1.5}}};
-static const Extent HOLLOW = {{{0.25, 0.25, 0.25}}, {{1.75, 0.75, 1.25}}};
-static const Extent CORE = {{{0.5, 0.4, 0.5}}, {{1, 0.6, 1}}};
-static const Extent ROUND_BALL = {{{-1, -1, -1}}, {{1, 1, 1}}};
+static const Bounds BLOCK = {{{0, 0, 0}}, {{2, 1, 1.5}}};
+static const Bounds HOLLOW = {{{0.25, 0.25, 0.25}}, {{1.75, 0.75, 1.25}}};
+static const Bounds CORE = {{{0.5, 0.4, 0.5}}, {{1, 0.6, 1}}};
+static const Bounds ROUND_BALL = {{{-1, -1, -1}}, {{1, 1, 1}}};
 
 // Files hold floats. Where parts meet, faces are cut to within their tolerance of contact.
 static const double EXACT = 1e-6, JOINED = 2e-4;
 
-static double block(Vec point) {
+static double block(Vector point) {
     return box_distance(BLOCK, point);
 }
 
-static double ball(Vec point) {
-    return vec_length(point) - 1;
+static double ball(Vector point) {
+    return vector_length(point) - 1;
 }
 
-static Extent slice(Extent box, int axis, double low, double high) {
+static Bounds slice(Bounds box, int axis, double low, double high) {
     box.low.at[axis] = low, box.high.at[axis] = high;
     return box;
 }
 
-static void check_soup(Soup *soup, Extent region, double (*exact)(Vec), double tolerance) {
+static void check_soup(Soup *soup, Bounds region, double (*exact)(Vector), double tolerance) {
     check_mesh(mesh_of("part.stl", soup_as_binary(soup), &AS_IT_IS), region, exact, tolerance);
 }
 
@@ -53,16 +53,16 @@ TEST(a_box_is_exact_whichever_way_its_faces_turn) {
 TEST(a_sphere_converges_at_second_order) {
     for (int cuts = 4; cuts <= 64; cuts *= 4) {
         Soup soup = {0};
-        soup_add_sphere(&soup, (Vec){0}, 1, cuts);
+        soup_add_sphere(&soup, (Vector){0}, 1, cuts);
         check_soup(&soup, ROUND_BALL, ball, 1.0 / (cuts * cuts));
     }
 }
 
-static double placed_block(Vec point) {
+static double placed_block(Vector point) {
     // Scaled to [-4, 0] x [0, 3] x [0, 1.5]; turned about x to [-4, 0] x [-1.5, 0] x [0, 3], and then about z.
-    const double x = point.x - 10, y = point.y - 20, cosine = sqrt(3) / 2;
-    return box_distance((Extent){{{-4, -1.5, 0}}, {{0, 0, 3}}},
-                        (Vec){{cosine * x + y / 2, cosine * y - x / 2, point.z - 30}});
+    const double x = point.at[0] - 10, y = point.at[1] - 20, cosine = sqrt(3) / 2;
+    return box_distance((Bounds){{{-4, -1.5, 0}}, {{0, 0, 3}}},
+                        (Vector){{cosine * x + y / 2, cosine * y - x / 2, point.at[2] - 30}});
 }
 
 TEST(scale_comes_before_rotation_and_offset) {
@@ -70,14 +70,14 @@ TEST(scale_comes_before_rotation_and_offset) {
     soup_add_box(&soup, BLOCK, 1);
     const MeshSettings settings = {.scale = {-2, 3, 1}, .rotation = {90, 0, 30}, .offset = {10, 20, 30}};
     Mesh *mesh = mesh_of("part.stl", soup_as_binary(&soup), &settings);
-    Extent bounds;
+    Bounds bounds;
     mesh_bounds(mesh, bounds.low.at, bounds.high.at);
-    CHECK_NEAR(bounds.low.x, 10 - 2 * sqrt(3), EXACT);
-    CHECK_NEAR(bounds.high.z, 33, EXACT);
+    CHECK_NEAR(bounds.low.at[0], 10 - 2 * sqrt(3), EXACT);
+    CHECK_NEAR(bounds.high.at[2], 33, EXACT);
     double volume = 0;
     for (int32_t triangle = 0; triangle < mesh_triangles(mesh)->count; triangle++) {
         const Facet facet = facet_of(mesh_triangles(mesh), triangle);
-        volume += vec_dot(facet.at[0], facet_cross(&facet)) / 6;
+        volume += vector_dot(facet.at[0], facet_cross(&facet)) / 6;
     }
     CHECK_NEAR(volume, 18, EXACT);
     check_mesh(mesh, bounds, placed_block, EXACT);
@@ -87,9 +87,9 @@ TEST(degenerate_and_repeated_triangles_change_nothing) {
     Soup soup = {0};
     soup_add_box(&soup, BLOCK, 2);
     for (size_t i = 0; i < 48; i += 3) {
-        const Vec a = soup.at[i].at[0], b = soup.at[i].at[1];
+        const Vector a = soup.at[i].at[0], b = soup.at[i].at[1];
         soup_add(&soup, (Facet){{a, a, b}});
-        soup_add(&soup, (Facet){{a, vec_between(a, b, 0.3), b}});
+        soup_add(&soup, (Facet){{a, vector_between(a, b, 0.3), b}});
         soup_add(&soup, soup.at[i]);
         soup_flip(&soup, soup.count - 1, i % 2);
     }
@@ -118,13 +118,13 @@ TEST(curved_patches_need_not_match) {
     for (int face = 0; face < 6; face++)
         soup_add_face(&soup, ROUND_BALL, face, 11 + 3 * face);
     for (size_t n = 0; n < 3 * soup.count; n++)
-        soup.at[n / 3].at[n % 3] = vec_unit(soup.at[n / 3].at[n % 3]);
+        soup.at[n / 3].at[n % 3] = vector_direction(soup.at[n / 3].at[n % 3]);
     check_soup(&soup, ROUND_BALL, ball, 0.01);
 }
 
 TEST(a_few_missing_triangles_are_filled_in) {
     Soup soup = {0};
-    soup_add_sphere(&soup, (Vec){0}, 1, 12);
+    soup_add_sphere(&soup, (Vector){0}, 1, 12);
     for (size_t i = 100; i < 1000; i += 299)
         soup.at[i] = soup.at[i + 1] = soup.at[0];
     check_soup(&soup, ROUND_BALL, ball, 0.01);
@@ -134,7 +134,7 @@ static void add_bricks(Soup *soup, bool match) {
     for (int n = 0; n < 27; n++) {
         const int place[3] = {n % 3, n / 3 % 3, n / 9};
         const double joints[4] = {0, 0.25, 0.5, 1};
-        Extent brick;
+        Bounds brick;
         for (int axis = 0; axis < 3; axis++) {
             brick.low.at[axis] = joints[place[axis]] * BLOCK.high.at[axis];
             brick.high.at[axis] = joints[place[axis] + 1] * BLOCK.high.at[axis];
@@ -172,8 +172,8 @@ TEST(parts_that_overlap_form_their_union) {
 }
 
 // Balls of radius 1 about x = -0.5 and 0.5. From inside, the nearest point may lie on the circle where they meet.
-static double two_balls(Vec point) {
-    const double along = fabs(point.x), out = hypot(point.y, point.z), waist = sqrt(0.75);
+static double two_balls(Vector point) {
+    const double along = fabs(point.at[0]), out = hypot(point.at[1], point.at[2]), waist = sqrt(0.75);
     if (out * 0.5 < (0.5 - along) * waist)
         return -hypot(along, waist - out);
     return hypot(along - 0.5, out) - 1;
@@ -181,24 +181,24 @@ static double two_balls(Vec point) {
 
 TEST(buried_faces_are_cut_where_they_emerge) {
     Soup soup = {0};
-    soup_add_sphere(&soup, (Vec){{-0.5, 0, 0}}, 1, 24);
+    soup_add_sphere(&soup, (Vector){{-0.5, 0, 0}}, 1, 24);
     soup_flip(&soup, 0, soup.count);
-    soup_add_sphere(&soup, (Vec){{0.5, 0, 0}}, 1, 19);
+    soup_add_sphere(&soup, (Vector){{0.5, 0, 0}}, 1, 19);
     check_soup(&soup, slice(ROUND_BALL, 0, -1.5, 1.5), two_balls, 0.004);
 }
 
 TEST(a_part_that_passes_through_itself_hides_its_buried_faces) {
     // A square tube is wound one and a half times round the z axis.
     const double radii[4] = {1, 2, 2, 1}, heights[4] = {0, 0, 1, 1};
-    Vec rings[8][4];
+    Vector rings[8][4];
     for (int n = 0; n < 32; n++) {
         const int ring = n / 4, k = n % 4;
         const double inset = 0.01 * ring, radius = radii[k] + (radii[k] > 1 ? -inset : inset);
-        rings[ring][k] = (Vec){{radius * cos(ring * 1.3), radius * sin(ring * 1.3), heights[k] + 2 * inset}};
+        rings[ring][k] = (Vector){{radius * cos(ring * 1.3), radius * sin(ring * 1.3), heights[k] + 2 * inset}};
     }
     Soup soup = {0};
     for (int n = 0; n < 28; n++) {
-        const Vec *from = rings[n / 4], *to = rings[n / 4 + 1];
+        const Vector *from = rings[n / 4], *to = rings[n / 4 + 1];
         soup_add(&soup, (Facet){{from[n % 4], from[(n + 1) % 4], to[n % 4]}});
         soup_add(&soup, (Facet){{to[n % 4], from[(n + 1) % 4], to[(n + 1) % 4]}});
     }
@@ -206,12 +206,12 @@ TEST(a_part_that_passes_through_itself_hides_its_buried_faces) {
         for (int k = 1; k < 3; k++)
             soup_add(&soup, (Facet){{rings[ring][0], rings[ring][k], rings[ring][k + 1]}});
     Mesh *mesh = mesh_of("coil.stl", soup_as_binary(&soup), &AS_IT_IS);
-    Vec normal;
+    Vector normal;
     CHECK(mesh_distance(mesh, (double[3]){1.3, 0, 0.5}, normal.at) < -0.3, "the buried end counts as surface");
     mesh_destroy(mesh);
 }
 
-static double hollow_block(Vec point) {
+static double hollow_block(Vector point) {
     return fmin(fmax(block(point), -box_distance(HOLLOW, point)), box_distance(CORE, point));
 }
 
@@ -258,7 +258,7 @@ TEST(an_open_mesh_is_refused_with_the_place) {
     check_refused("box.stl", soup_as_binary(&soup), &(MeshSettings){.scale = {1, 1, 1}, .thickness = 0.1}, "closed");
 }
 
-static double plate_beside_core(Vec point) {
+static double plate_beside_core(Vector point) {
     return fmin(box_distance(slice(BLOCK, 2, 0, 0), point) - 0.2, box_distance(CORE, point));
 }
 
@@ -283,7 +283,7 @@ TEST(a_fin_leaves_its_body_solid) {
         soup_add_box(&soup, BLOCK, 2);
         flip_some(&soup, 0.5, seed);
         Mesh *mesh = mesh_of("hat.stl", soup_as_binary(&soup), &(MeshSettings){.scale = {1, 1, 1}, .thickness = 0.1});
-        Vec normal;
+        Vector normal;
         CHECK_NEAR(mesh_distance(mesh, (double[3]){1, 0.5, 0.75}, normal.at), -0.5, EXACT);
         CHECK_NEAR(mesh_distance(mesh, (double[3]){3, 0.5, 1}, normal.at), 0.2, EXACT);
         CHECK_NEAR(mesh_distance(mesh, (double[3]){1, 0.5, 2}, normal.at), 0.5, EXACT);

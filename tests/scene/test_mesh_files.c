@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Extent BLOCK = {{{0.1, 0.2, 0.3}}, {{2.1, 1.2, 1.4}}};
+static const Bounds BLOCK = {{{0.1, 0.2, 0.3}}, {{2.1, 1.2, 1.4}}};
 
-static double block(Vec point) {
+static double block(Vector point) {
     return box_distance(BLOCK, point);
 }
 
@@ -46,19 +46,19 @@ TEST(a_text_file_may_have_capitals_crlf_and_a_solid_for_each_face) {
 }
 
 TEST(map_coordinates_keep_their_digits) {
-    const Vec far = {{512345, 5412345, 0}};
+    const Vector far = {{512345, 5412345, 0}};
     Soup soup = {0};
-    soup_add_box(&soup, (Extent){vec_step(BLOCK.low, 1, far), vec_step(BLOCK.high, 1, far)}, 3);
-    const MeshSettings back = {.scale = {1, 1, 1}, .offset = {-far.x, -far.y, 0}};
+    soup_add_box(&soup, (Bounds){vector_step(BLOCK.low, 1, far), vector_step(BLOCK.high, 1, far)}, 3);
+    const MeshSettings back = {.scale = {1, 1, 1}, .offset = {-far.at[0], -far.at[1], 0}};
     check_mesh(mesh_of("site.stl", soup_as_text(&soup), &back), BLOCK, block, 1e-6);
 }
 
 // An L in the x-y plane, one unit high.
-static double corner_piece(Vec point) {
-    const double whole = box_distance((Extent){{{0, 0, 0}}, {{2, 2, 1}}}, point);
-    const double notch = box_distance((Extent){{{1, 1, -9}}, {{9, 9, 9}}}, point);
-    const double arms = fmin(box_distance((Extent){{{0, 0, 0}}, {{2, 1, 1}}}, point),
-                             box_distance((Extent){{{0, 0, 0}}, {{1, 2, 1}}}, point));
+static double corner_piece(Vector point) {
+    const double whole = box_distance((Bounds){{{0, 0, 0}}, {{2, 2, 1}}}, point);
+    const double notch = box_distance((Bounds){{{1, 1, -9}}, {{9, 9, 9}}}, point);
+    const double arms = fmin(box_distance((Bounds){{{0, 0, 0}}, {{2, 1, 1}}}, point),
+                             box_distance((Bounds){{{0, 0, 0}}, {{1, 2, 1}}}, point));
     return arms > 0 ? arms : fmax(whole, -notch);
 }
 
@@ -70,7 +70,7 @@ TEST(an_obj_file_may_have_concave_polygons_groups_and_materials) {
              "vt 0 0\nvn 0 0 1\ng ends\nusemtl steel\nf 6 5 4 3 2 1\nf 7/1/1 8/1/1 9/1/1 \\\n 10/1/1 11/1/1 12/1/1\n"
              "g sides\ns off\nl 1 13\nf 1//1 2//1 8//1 7//1 # a quad\nf 2 3 9 8\nf 3 4 10 9\nf 4 5 11 10\n"
              "f 5 6 12 11\nf -8 -13 -7 -2");
-    check_mesh(mesh_of("piece.obj", file, &AS_IT_IS), (Extent){{{0, 0, 0}}, {{2, 2, 1}}}, corner_piece, 1e-6);
+    check_mesh(mesh_of("piece.obj", file, &AS_IT_IS), (Bounds){{{0, 0, 0}}, {{2, 2, 1}}}, corner_piece, 1e-6);
 }
 
 TEST(a_file_cut_short_anywhere_is_refused) {

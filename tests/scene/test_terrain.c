@@ -50,7 +50,7 @@ TEST(the_edges_go_on_without_end) {
 }
 
 // The distance by trying every triangle, and the side by counting those above.
-static double plain_distance(const Triangles *triangles, Vec point) {
+static double plain_distance(const Triangles *triangles, Vector point) {
     Approach nearest = {.squared = INFINITY};
     int above = 0;
     for (int32_t triangle = 0; triangle < triangles->count; triangle++) {
@@ -68,15 +68,15 @@ TEST(the_search_misses_no_triangle_of_rough_ground) {
         buffer_print(&file, "%g ", 4 * scramble(n));
     Terrain *terrain = terrain_of(file.bytes, &(TerrainSettings){3, {2, 1, 0.5}, {-200, -200, 7}});
     Triangles triangles = terrain_triangles(terrain);
-    Extent bounds;
+    Bounds bounds;
     terrain_bounds(terrain, bounds.low.at, bounds.high.at);
-    CHECK_NEAR(bounds.high.x, 46, 0);
-    CHECK_NEAR(bounds.low.z, 5, 0.1);
+    CHECK_NEAR(bounds.high.at[0], 46, 0);
+    CHECK_NEAR(bounds.low.at[2], 5, 0.1);
     for (int64_t n = 1000; n < 2000; n++) {
-        const Vec point = {{23 + 23 * scramble(3 * n), 8 + 8 * scramble(3 * n + 1), 7 + 6 * scramble(3 * n + 2)}};
+        const Vector point = {{23 + 23 * scramble(3 * n), 8 + 8 * scramble(3 * n + 1), 7 + 6 * scramble(3 * n + 2)}};
         const double expected = plain_distance(&triangles, point);
         bool inside;
-        CHECK_NEAR(distance_at(terrain, point.x, point.y, point.z), expected, 1e-12);
+        CHECK_NEAR(distance_at(terrain, point.at[0], point.at[1], point.at[2]), expected, 1e-12);
         CHECK(!terrain_is_clear(terrain, point.at, 1.01 * fabs(expected), &inside), "too clear");
         CHECK(terrain_is_clear(terrain, point.at, 0.99 * fabs(expected), &inside), "not clear");
         CHECK(inside == (expected < 0), "on the wrong side");

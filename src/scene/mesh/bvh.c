@@ -11,11 +11,11 @@ typedef struct {
 } Entry;
 
 static int widest_axis(const Entry *entries, int64_t count) {
-    Extent extent = extent_empty();
+    Bounds box = NOWHERE;
     for (int64_t i = 0; i < count; i++)
-        extent_include(&extent, (Vec){{entries[i].centre[0], entries[i].centre[1], entries[i].centre[2]}});
-    const Vec size = vec_minus(extent.high, extent.low);
-    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+        bounds_include(&box, (Vector){{entries[i].centre[0], entries[i].centre[1], entries[i].centre[2]}});
+    const Vector size = vector_subtract(box.high, box.low);
+    return size.at[0] >= size.at[1] && size.at[0] >= size.at[2] ? 0 : size.at[1] >= size.at[2] ? 1 : 2;
 }
 
 // Moves the entries below the limit to the front, without a branch to mispredict, and returns their number.
@@ -59,12 +59,12 @@ static void arrange(Entry *entries, int64_t count) {
     arrange(entries + first, count - first);
 }
 
-static int32_t *order_items(int32_t count, Extent (*extent_of)(const void *, int32_t), const void *items) {
+static int32_t *order_items(int32_t count, Bounds (*box_of)(const void *, int32_t), const void *items) {
     Entry *entries = ALLOCATE(Entry, count);
     for (int32_t item = 0; item < count; item++) {
-        const Extent extent = extent_of(items, item);
-        const Vec centre = vec_between(extent.low, extent.high, 0.5);
-        entries[item] = (Entry){{(float)centre.x, (float)centre.y, (float)centre.z}, item};
+        const Bounds box = box_of(items, item);
+        const Vector centre = vector_between(box.low, box.high, 0.5);
+        entries[item] = (Entry){{(float)centre.at[0], (float)centre.at[1], (float)centre.at[2]}, item};
     }
     arrange(entries, count);
     int32_t *order = ALLOCATE(int32_t, count);
@@ -74,33 +74,33 @@ static int32_t *order_items(int32_t count, Extent (*extent_of)(const void *, int
     return order;
 }
 
-static Extent node_extent(const BvhNode *node) {
-    Extent extent = extent_empty();
+static Bounds node_box(const BvhNode *node) {
+    Bounds box = NOWHERE;
     for (int lane = 0; lane < FLOAT_LANES && node->low[0][lane] < INFINITY; lane++) {
-        extent_include(&extent, (Vec){{node->low[0][lane], node->low[1][lane], node->low[2][lane]}});
-        extent_include(&extent, (Vec){{node->high[0][lane], node->high[1][lane], node->high[2][lane]}});
+        bounds_include(&box, (Vector){{node->low[0][lane], node->low[1][lane], node->low[2][lane]}});
+        bounds_include(&box, (Vector){{node->high[0][lane], node->high[1][lane], node->high[2][lane]}});
     }
-    return extent;
+    return box;
 }
 
 // Rounding keeps the order of numbers, so boxes that meet as doubles still meet as floats.
-static void set_lane(BvhNode *nodes, int64_t child, Extent extent) {
+static void set_lane(BvhNode *nodes, int64_t child, Bounds box) {
     for (int axis = 0; axis < 3; axis++) {
-        nodes[child / FLOAT_LANES].low[axis][child % FLOAT_LANES] = (float)extent.low.at[axis];
-        nodes[child / FLOAT_LANES].high[axis][child % FLOAT_LANES] = (float)extent.high.at[axis];
+        nodes[child / FLOAT_LANES].low[axis][child % FLOAT_LANES] = (float)box.low.at[axis];
+        nodes[child / FLOAT_LANES].high[axis][child % FLOAT_LANES] = (float)box.high.at[axis];
     }
 }
 
-Bvh bvh_build(int32_t count, Extent (*extent_of)(const void *items, int32_t item), const void *items) {
-    Bvh bvh = {.count = count, .order = order_items(count, extent_of, items)};
+Bvh bvh_build(int32_t count, Bounds (*box_of)(const void *items, int32_t item), const void *items) {
+    Bvh bvh = {.count = count, .order = order_items(count, box_of, items)};
     for (int64_t children = count;; bvh.top++) {
         const int64_t nodes = children ? floats_round_up(children) / FLOAT_LANES : 1;
         bvh.levels[bvh.top] = ALLOCATE(BvhNode, nodes);
         for (int64_t child = 0; child < nodes * FLOAT_LANES; child++)
             set_lane(bvh.levels[bvh.top], child,
-                     child >= children ? extent_empty()
-                     : bvh.top == 0    ? extent_of(items, bvh.order[child])
-                                       : node_extent(&bvh.levels[bvh.top - 1][child]));
+                     child >= children ? NOWHERE
+                     : bvh.top == 0    ? box_of(items, bvh.order[child])
+                                       : node_box(&bvh.levels[bvh.top - 1][child]));
         if (nodes == 1)
             return bvh;
         children = nodes;
@@ -135,11 +135,11 @@ static void visit_node(const Visit *visit, int level, int32_t index) {
     }
 }
 
-void bvh_visit(const Bvh *bvh, Extent region, void (*visit)(void *context, int32_t item), void *context) {
-    const Vec low = region.low, high = region.high;
+void bvh_visit(const Bvh *bvh, Bounds region, void (*visit)(void *context, int32_t item), void *context) {
+    const Vector low = region.low, high = region.high;
     visit_node(&(Visit){bvh,
-                        {(float)low.x, (float)low.y, (float)low.z},
-                        {(float)high.x, (float)high.y, (float)high.z},
+                        {(float)low.at[0], (float)low.at[1], (float)low.at[2]},
+                        {(float)high.at[0], (float)high.at[1], (float)high.at[2]},
                         visit,
                         context},
                bvh->top, 0);
@@ -154,7 +154,7 @@ static void add_found(void *found, int32_t item) {
     indices_add(found, item);
 }
 
-void bvh_find(const Bvh *bvh, Extent region, Indices *found) {
+void bvh_find(const Bvh *bvh, Bounds region, Indices *found) {
     found->count = 0;
     bvh_visit(bvh, region, add_found, found);
 }

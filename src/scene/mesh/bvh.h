@@ -19,7 +19,7 @@ typedef struct {
     BvhNode *levels[BVH_MAX_LEVELS];
 } Bvh;
 
-Bvh bvh_build(int32_t count, Extent (*extent_of)(const void *items, int32_t item), const void *items);
+Bvh bvh_build(int32_t count, Bounds (*box_of)(const void *items, int32_t item), const void *items);
 void bvh_free(Bvh *bvh);
 
 // Starts zeroed, and may be reused; release `at` with free().
@@ -31,9 +31,9 @@ typedef struct {
 void indices_add(Indices *indices, int32_t index);
 
 // Calls `visit` for each item whose box meets the region.
-void bvh_visit(const Bvh *bvh, Extent region, void (*visit)(void *context, int32_t item), void *context);
+void bvh_visit(const Bvh *bvh, Bounds region, void (*visit)(void *context, int32_t item), void *context);
 // Lists them instead.
-void bvh_find(const Bvh *bvh, Extent region, Indices *found);
+void bvh_find(const Bvh *bvh, Bounds region, Indices *found);
 
 // A bit for each lane that is set. Compilers turn this into a few instructions.
 KERNEL uint32_t lanes_set(FloatsMask mask) {

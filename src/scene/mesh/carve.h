@@ -4,7 +4,7 @@
 #include "scene/mesh/facet.h"
 
 typedef struct {
-    Vec from, to;
+    Vector from, to;
 } Cut;
 
 // Starts zeroed, and may be reused; release `at` with free().

@@ -22,7 +22,7 @@ static void add_container(void *context, int32_t index, int winding) {
     nesting->depth_in_file += part->was_inverted ? -winding : winding;
 }
 
-static bool hollows(Nesting nesting, Vec point) {
+static bool hollows(Nesting nesting, Vector point) {
     shells_visit(nesting.shells, point, add_container, &nesting);
     return nesting.depth > 0 && (nesting.depth_in_file < 0) != nesting.inner->was_inverted;
 }
@@ -33,8 +33,8 @@ static bool is_cavity(Nesting nesting) {
     int32_t newest = -1;
     for (int32_t triangle = nesting.inner->first; triangle < nesting.inner->first + nesting.inner->count; triangle++) {
         const Facet facet = facet_of(triangles, triangle);
-        const Vec normal = facet_normal(&facet), centre = facet_centre(&facet);
-        if (!hollows(nesting, vec_step(centre, CONTACT, normal)))
+        const Vector normal = facet_normal(&facet), centre = facet_centre(&facet);
+        if (!hollows(nesting, vector_step(centre, CONTACT, normal)))
             return false;
         const int32_t *corners = triangles->corners[triangle], probed = newest;
         for (int k = 0; k < 3; k++) {
@@ -42,7 +42,7 @@ static bool is_cavity(Nesting nesting) {
                 return false;
             newest = corners[k] > newest ? corners[k] : newest;
         }
-        if (newest > probed && !hollows(nesting, vec_step(centre, -CONTACT, normal)))
+        if (newest > probed && !hollows(nesting, vector_step(centre, -CONTACT, normal)))
             return false;
     }
     return true;

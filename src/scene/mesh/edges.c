@@ -32,15 +32,15 @@ int32_t *edges_link(const Triangles *triangles) {
 }
 
 // Along the normal that the side's triangle would have if it ran from `start` to `end`.
-static Vec wing(const Triangles *triangles, int32_t start, int32_t end, int32_t side) {
+static Vector wing(const Triangles *triangles, int32_t start, int32_t end, int32_t side) {
     return facet_cross(&(Facet){
         {vertex_of(triangles, start), vertex_of(triangles, end), vertex_of(triangles, side_apex(triangles, side))}});
 }
 
 static bool lie_on_one_another(const Triangles *triangles, int32_t side, int32_t other) {
     const int32_t start = side_start(triangles, side), end = side_end(triangles, side);
-    const Vec a = wing(triangles, start, end, side), b = wing(triangles, start, end, other);
-    return vec_dot(a, b) > 0 && vec_length(vec_cross(a, b)) <= FLAT_ANGLE * vec_dot(a, b);
+    const Vector a = wing(triangles, start, end, side), b = wing(triangles, start, end, other);
+    return vector_dot(a, b) > 0 && vector_length(vector_cross(a, b)) <= FLAT_ANGLE * vector_dot(a, b);
 }
 
 bool edges_is_loose(const Triangles *triangles, const int32_t *rings, int32_t side) {

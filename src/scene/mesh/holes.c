@@ -25,8 +25,8 @@ static size_t unused_border_from(const Border *borders, size_t count, const bool
 }
 
 static double span(const Triangles *triangles, const Indices *loop, size_t i, size_t j) {
-    return vec_distance(vertex_of(triangles, loop->at[i % loop->count]),
-                        vertex_of(triangles, loop->at[j % loop->count]));
+    return vector_distance(vertex_of(triangles, loop->at[i % loop->count]),
+                           vertex_of(triangles, loop->at[j % loop->count]));
 }
 
 // Where the loop turns back most sharply: the end of a slit.
@@ -75,7 +75,7 @@ bool holes_cover(const Triangles *triangles, Border *borders, size_t count, Hole
             is_used[next] = true;
             indices_add(&loop, borders[next].start);
             perimeter +=
-                vec_distance(vertex_of(triangles, borders[next].start), vertex_of(triangles, borders[next].end));
+                vector_distance(vertex_of(triangles, borders[next].start), vertex_of(triangles, borders[next].end));
             if (borders[next].end == borders[first].start)
                 break;
         }

@@ -12,16 +12,16 @@ static const double WIDEST_GAP = 0.008; // 0.4% of the diagonal
 static const double HOLE_SHARE = 0.01;
 
 struct Mesh {
-    Vec origin, axes[3]; // of its own frame
-    double unit;         // the length that is 1 there
+    Vector origin, axes[3]; // of its own frame
+    double unit;            // the length that is 1 there
     Solid solid;
     Surface sheets;
     double half_thickness; // in its own frame
     Triangles drawn;
-    Extent extent;
+    Bounds box;
 };
 
-static Vec turn(Vec vector, const double degrees[3]) {
+static Vector turn(Vector vector, const double degrees[3]) {
     for (int axis = 0; axis < 3; axis++) {
         const double angle = degrees[axis] * M_PI / 180;
         const bool is_square = fmod(degrees[axis], 90) == 0;
@@ -34,35 +34,37 @@ static Vec turn(Vec vector, const double degrees[3]) {
     return vector;
 }
 
-static Vec direction_in_case(const Mesh *mesh, Vec own) {
-    return vec_step(vec_step(vec_scale(mesh->axes[0], own.x), own.y, mesh->axes[1]), own.z, mesh->axes[2]);
+static Vector direction_in_case(const Mesh *mesh, Vector own) {
+    return vector_step(vector_step(vector_scale(own.at[0], mesh->axes[0]), own.at[1], mesh->axes[1]), own.at[2],
+                       mesh->axes[2]);
 }
 
-static Vec point_in_case(const Mesh *mesh, Vec own) {
-    return vec_step(mesh->origin, mesh->unit, direction_in_case(mesh, own));
+static Vector point_in_case(const Mesh *mesh, Vector own) {
+    return vector_step(mesh->origin, mesh->unit, direction_in_case(mesh, own));
 }
 
-static Vec own_point(const Mesh *mesh, const double point[3]) {
-    const Vec offset = vec_scale(vec_minus(vec_load(point), mesh->origin), 1 / mesh->unit);
-    return (Vec){{vec_dot(offset, mesh->axes[0]), vec_dot(offset, mesh->axes[1]), vec_dot(offset, mesh->axes[2])}};
+static Vector own_point(const Mesh *mesh, const double point[3]) {
+    const Vector offset = vector_scale(1 / mesh->unit, vector_subtract(vector_load(point), mesh->origin));
+    return (Vector){
+        {vector_dot(offset, mesh->axes[0]), vector_dot(offset, mesh->axes[1]), vector_dot(offset, mesh->axes[2])}};
 }
 
 static void enter_own_frame(Mesh *mesh, const MeshSettings *settings, Triangles *triangles) {
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)
         for (int axis = 0; axis < 3; axis++)
             triangles->vertices[vertex][axis] *= settings->scale[axis];
-    Extent extent = extent_empty();
+    Bounds box = NOWHERE;
     for (int32_t triangle = 0; triangle < triangles->count; triangle++)
         for (int k = 0; k < 3; k++)
-            extent_include(&extent, vertex_of(triangles, triangles->corners[triangle][k]));
-    const Vec centre = vec_between(extent.low, extent.high, 0.5);
-    mesh->unit = extent_diagonal(extent) / 2;
-    mesh->origin = vec_step(vec_load(settings->offset), 1, turn(centre, settings->rotation));
+            bounds_include(&box, vertex_of(triangles, triangles->corners[triangle][k]));
+    const Vector centre = vector_between(box.low, box.high, 0.5);
+    mesh->unit = bounds_diagonal(box) / 2;
+    mesh->origin = vector_step(vector_load(settings->offset), 1, turn(centre, settings->rotation));
     for (int axis = 0; axis < 3; axis++)
-        mesh->axes[axis] = turn((Vec){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
+        mesh->axes[axis] = turn((Vector){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)
-        vec_store(triangles->vertices[vertex],
-                  vec_scale(vec_minus(vertex_of(triangles, vertex), centre), 1 / mesh->unit));
+        vector_store(triangles->vertices[vertex],
+                     vector_scale(1 / mesh->unit, vector_subtract(vertex_of(triangles, vertex), centre)));
 }
 
 // A sheet that is buried in the solid, or lies on it, is no opening. Returns the triangle with the longest free edge
@@ -72,8 +74,8 @@ static int32_t find_opening(const Solid *solid, const Parts *parts) {
     double longest = 0;
     for (size_t i = 0; i < parts->openings.count; i++) {
         const Facet facet = facet_of(&parts->sheets, parts->openings.at[i]);
-        if (vec_length(facet_edge(&facet, 0)) > longest && !solid_covers(solid, &facet))
-            opening = parts->openings.at[i], longest = vec_length(facet_edge(&facet, 0));
+        if (vector_length(facet_edge(&facet, 0)) > longest && !solid_covers(solid, &facet))
+            opening = parts->openings.at[i], longest = vector_length(facet_edge(&facet, 0));
     }
     for (int32_t triangle = 0; triangle < parts->sheets.count && opening < 0; triangle++) {
         const Facet facet = facet_of(&parts->sheets, triangle);
@@ -83,12 +85,12 @@ static int32_t find_opening(const Solid *solid, const Parts *parts) {
 }
 
 // With the digits that map coordinates need.
-static Text place_text(const Mesh *mesh, Vec own) {
+static Text place_text(const Mesh *mesh, Vector own) {
     const double step = pow(10, floor(log10(mesh->unit)) - 4);
-    Vec point = point_in_case(mesh, own);
+    Vector point = point_in_case(mesh, own);
     for (int axis = 0; axis < 3; axis++)
         point.at[axis] = round(point.at[axis] / step) * step + 0.0;
-    return text_format("(%.12g, %.12g, %.12g)", point.x, point.y, point.z);
+    return text_format("(%.12g, %.12g, %.12g)", point.at[0], point.at[1], point.at[2]);
 }
 
 static bool refuse_opening(const Mesh *mesh, const Parts *parts, int32_t opening, Error *error) {
@@ -121,10 +123,10 @@ static void draw(Mesh *mesh, const Triangles *triangles, double margin) {
         for (int k = 0; k < 3; k++) {
             if (new_index[corners[k]])
                 continue;
-            const Vec point = point_in_case(mesh, vertex_of(triangles, corners[k]));
-            const Extent reach = extent_widen((Extent){point, point}, margin);
-            extent_include(&mesh->extent, reach.low);
-            extent_include(&mesh->extent, reach.high);
+            const Vector point = point_in_case(mesh, vertex_of(triangles, corners[k]));
+            const Bounds reach = bounds_widen((Bounds){point, point}, margin);
+            bounds_include(&mesh->box, reach.low);
+            bounds_include(&mesh->box, reach.high);
             new_index[corners[k]] = 1 + triangles_add_vertex(&mesh->drawn, point.at);
         }
         triangles_add(&mesh->drawn, new_index[corners[0]] - 1, new_index[corners[1]] - 1, new_index[corners[2]] - 1);
@@ -151,7 +153,7 @@ static bool build(Mesh *mesh, const MeshSettings *settings, Triangles *triangles
     mesh->sheets = surface_create(parts.sheets);
     free(parts.at);
     free(parts.openings.at);
-    mesh->extent = extent_empty();
+    mesh->box = NOWHERE;
     draw(mesh, &solid_boundary(&mesh->solid)->triangles, 0);
     draw(mesh, &mesh->sheets.triangles, settings->thickness / 2);
     return is_sound;
@@ -181,23 +183,23 @@ void mesh_destroy(Mesh *mesh) {
 }
 
 void mesh_bounds(const Mesh *mesh, double low[3], double high[3]) {
-    vec_store(low, mesh->extent.low);
-    vec_store(high, mesh->extent.high);
+    vector_store(low, mesh->box.low);
+    vector_store(high, mesh->box.high);
 }
 
 // Over a face the side is plain. Only beside an edge or a corner does it take a ray.
-static double solid_distance(const Solid *solid, Vec point, Vec *normal) {
+static double solid_distance(const Solid *solid, Vector point, Vector *normal) {
     const Approach approach = surface_approach(solid_boundary(solid), point);
     const double distance = sqrt(approach.squared);
     const bool is_inside =
-        approach.is_face ? vec_dot(approach.offset, approach.normal) < 0 : solid_holds(solid, point, distance);
+        approach.is_face ? vector_dot(approach.offset, approach.normal) < 0 : solid_holds(solid, point, distance);
     *normal = approach_normal(&approach, is_inside);
     return is_inside ? -distance : distance;
 }
 
 double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]) {
-    const Vec own = own_point(mesh, point);
-    Vec direction;
+    const Vector own = own_point(mesh, point);
+    Vector direction;
     double distance = solid_distance(&mesh->solid, own, &direction);
     if (mesh->half_thickness > 0) {
         const Approach approach = surface_approach(&mesh->sheets, own);
@@ -205,12 +207,12 @@ double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]) 
         if (from_sheets < distance)
             distance = from_sheets, direction = approach_normal(&approach, false);
     }
-    vec_store(normal, direction_in_case(mesh, direction));
+    vector_store(normal, direction_in_case(mesh, direction));
     return distance * mesh->unit;
 }
 
 bool mesh_is_clear(const Mesh *mesh, const double point[3], double radius, bool *inside) {
-    const Vec own = own_point(mesh, point);
+    const Vector own = own_point(mesh, point);
     const double reach = radius / mesh->unit;
     if (reach < mesh->half_thickness && surface_is_within(&mesh->sheets, own, mesh->half_thickness - reach))
         return *inside = true;

@@ -46,11 +46,12 @@ static int part_net_direction(const Assembly *assembly, int32_t side) {
 static double inner_angle(const Assembly *assembly, int32_t side, int32_t other) {
     const Triangles *triangles = assembly->triangles;
     const int32_t start = side_start(triangles, side), end = side_end(triangles, side);
-    const Vec origin = vertex_of(triangles, start), along = vec_unit(vec_minus(vertex_of(triangles, end), origin));
-    const Vec axis = vec_scale(along, part_direction(assembly, side) * (start < end ? 1 : -1));
-    const Vec from = vec_cross(axis, vec_minus(vertex_of(triangles, side_apex(triangles, side)), origin));
-    const Vec to = vec_cross(axis, vec_minus(vertex_of(triangles, side_apex(triangles, other)), origin));
-    const double angle = atan2(vec_dot(axis, vec_cross(to, from)), vec_dot(from, to));
+    const Vector origin = vertex_of(triangles, start),
+                 along = vector_direction(vector_subtract(vertex_of(triangles, end), origin));
+    const Vector axis = vector_scale(part_direction(assembly, side) * (start < end ? 1 : -1), along);
+    const Vector from = vector_cross(axis, vector_subtract(vertex_of(triangles, side_apex(triangles, side)), origin));
+    const Vector to = vector_cross(axis, vector_subtract(vertex_of(triangles, side_apex(triangles, other)), origin));
+    const double angle = atan2(vector_dot(axis, vector_cross(to, from)), vector_dot(from, to));
     return angle < FLAT_ANGLE ? angle + 2 * M_PI : angle;
 }
 
@@ -161,12 +162,12 @@ static double copy_part(const Assembly *assembly, Triangles *to) {
 }
 
 static Part measure_part(const Triangles *closed, int32_t first) {
-    Part part = {.first = first, .count = closed->count - first, .extent = extent_empty()};
+    Part part = {.first = first, .count = closed->count - first, .box = NOWHERE};
     for (int32_t triangle = first; triangle < closed->count; triangle++) {
         const Facet facet = facet_of(closed, triangle);
-        part.volume += vec_dot(facet.at[0], facet_cross(&facet)) / 6;
+        part.volume += vector_dot(facet.at[0], facet_cross(&facet)) / 6;
         for (int k = 0; k < 3; k++)
-            extent_include(&part.extent, facet.at[k]);
+            bounds_include(&part.box, facet.at[k]);
     }
     return part;
 }
@@ -239,7 +240,7 @@ static void add_sheet(const Assembly *assembly, const Patch *patch, Parts *parts
     for (int32_t n = patch->first; n < patch->first + patch->count; n++) {
         const int32_t triangle = assembly->patches.members[n];
         const Facet facet = facet_of(triangles, triangle);
-        if (facet_area(&facet) <= THINNEST * extent_diagonal(facet_extent(&facet)))
+        if (facet_area(&facet) <= THINNEST * bounds_diagonal(facet_box(&facet)))
             continue;
         int32_t side = 3 * triangle;
         while (side < 3 * triangle + 2 && assembly->rings[side] != side)

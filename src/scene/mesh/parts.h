@@ -8,7 +8,7 @@ typedef struct {
     double volume;
     bool was_inverted; // most of it faced inwards in the file
     bool is_assembled; // from several patches, because it shares walls or seams with other parts
-    Extent extent;
+    Bounds box;
 } Part;
 
 typedef struct {

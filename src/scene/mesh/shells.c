@@ -5,7 +5,7 @@ enum { PARTS_PER_PASS = 32 };
 
 typedef struct {
     const Shells *shells;
-    Vec start;
+    Vector start;
     int32_t from, to; // the range of parts that this pass counts for
     int count;
     struct {
@@ -41,11 +41,11 @@ static void count_crossing(void *context, int32_t triangle) {
         ray->tallies[slot].part = part, ray->tallies[slot].winding = crossing;
 }
 
-void shells_visit(const Shells *shells, Vec point, void (*visit)(void *context, int32_t part, int winding),
+void shells_visit(const Shells *shells, Vector point, void (*visit)(void *context, int32_t part, int winding),
                   void *context) {
     for (Ray ray = {.shells = shells, .start = point}; ray.from < INT32_MAX; ray.from = ray.to) {
         ray.to = INT32_MAX, ray.count = 0;
-        bvh_visit(&shells->surface.bvh, extent_above(point), count_crossing, &ray);
+        bvh_visit(&shells->surface.bvh, bounds_above(point), count_crossing, &ray);
         for (int slot = 0; slot < ray.count; slot++)
             if (ray.tallies[slot].winding != 0)
                 visit(context, ray.tallies[slot].part, ray.tallies[slot].winding);

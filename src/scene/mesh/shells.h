@@ -12,5 +12,5 @@ typedef struct {
 } Shells;
 
 // Calls `visit` for each part that winds round the point: once where it faces outwards, and -1 times where inwards.
-void shells_visit(const Shells *shells, Vec point, void (*visit)(void *context, int32_t part, int winding),
+void shells_visit(const Shells *shells, Vector point, void (*visit)(void *context, int32_t part, int winding),
                   void *context);

@@ -22,13 +22,13 @@ static void add_holder(void *context, int32_t part, int winding) {
     probe->winding += part == probe->part ? winding : 0;
 }
 
-static Probe probe_at(const Solid *solid, int32_t part, Vec point) {
+static Probe probe_at(const Solid *solid, int32_t part, Vector point) {
     Probe probe = {solid, part};
     shells_visit(&solid->shells, point, add_holder, &probe);
     return probe;
 }
 
-static bool is_inside(const Solid *solid, Vec point) {
+static bool is_inside(const Solid *solid, Vector point) {
     return probe_at(solid, -1, point).depth > 0;
 }
 
@@ -40,11 +40,12 @@ static bool seems_tangled(const Solid *solid, const Part *part, int32_t index) {
     const int64_t probes = (int64_t)(part->count * fmin(PROBES_PER_TRIANGLE, 1.0 * PROBES_IN_ALL / triangles->count));
     for (int64_t probe = 0; probe < probes; probe++) {
         const Facet facet = facet_of(triangles, part->first + (int32_t)(probe * part->count / probes));
-        const Vec on_edge = vec_between(facet.at[0], facet.at[1], 0.05 + 0.9 * random_uniform(0, (uint64_t)probe));
-        const Vec on_face = vec_between(facet.at[2], on_edge, 0.05 + 0.9 * random_uniform(1, (uint64_t)probe));
+        const Vector on_edge =
+            vector_between(facet.at[0], facet.at[1], 0.05 + 0.9 * random_uniform(0, (uint64_t)probe));
+        const Vector on_face = vector_between(facet.at[2], on_edge, 0.05 + 0.9 * random_uniform(1, (uint64_t)probe));
         const int is_behind = probe % 2 != 0;
-        const Vec point = vec_step(on_face, (is_behind ? -CONTACT : CONTACT) / 10, facet_normal(&facet));
-        if (facet_area(&facet) > CONTACT * extent_diagonal(facet_extent(&facet)) &&
+        const Vector point = vector_step(on_face, (is_behind ? -CONTACT : CONTACT) / 10, facet_normal(&facet));
+        if (facet_area(&facet) > CONTACT * bounds_diagonal(facet_box(&facet)) &&
             probe_at(solid, index, point).winding != is_behind - solid->is_cavity[index])
             return true;
     }
@@ -60,32 +61,32 @@ typedef struct {
     // The face in hand.
     int32_t part;
     bool is_tangled;
-    Vec normal;
+    Vector normal;
     bool is_whole; // none of its pieces is buried
 } Exposure;
 
-static Facet lift(const Facet *facet, Vec normal, double height) {
-    return (Facet){{vec_step(facet->at[0], height, normal), vec_step(facet->at[1], height, normal),
-                    vec_step(facet->at[2], height, normal)}};
+static Facet lift(const Facet *facet, Vector normal, double height) {
+    return (Facet){{vector_step(facet->at[0], height, normal), vector_step(facet->at[1], height, normal),
+                    vector_step(facet->at[2], height, normal)}};
 }
 
 // A sliver may lie in the crack between two parts that touch, so it is probed on either side.
 static bool is_in_the_open(const Exposure *exposure, const Facet *front) {
-    Vec longest = facet_edge(front, 0);
+    Vector longest = facet_edge(front, 0);
     for (int k = 1; k < 3; k++)
-        if (vec_length(facet_edge(front, k)) > vec_length(longest))
+        if (vector_length(facet_edge(front, k)) > vector_length(longest))
             longest = facet_edge(front, k);
-    const Vec centre = facet_centre(front), across = vec_unit(vec_cross(exposure->normal, longest));
-    if (facet_area(front) > 2 * CONTACT * vec_length(longest))
+    const Vector centre = facet_centre(front), across = vector_direction(vector_cross(exposure->normal, longest));
+    if (facet_area(front) > 2 * CONTACT * vector_length(longest))
         return !is_inside(exposure->solid, centre);
-    return !is_inside(exposure->solid, vec_step(centre, CONTACT, across)) &&
-           !is_inside(exposure->solid, vec_step(centre, -CONTACT, across));
+    return !is_inside(exposure->solid, vector_step(centre, CONTACT, across)) &&
+           !is_inside(exposure->solid, vector_step(centre, -CONTACT, across));
 }
 
 // A face of a tangled part need not have solid behind it.
 static void judge_piece(void *context, const Facet *front) {
     Exposure *exposure = context;
-    const Vec behind = vec_step(facet_centre(front), -2 * CONTACT, exposure->normal);
+    const Vector behind = vector_step(facet_centre(front), -2 * CONTACT, exposure->normal);
     if (!is_in_the_open(exposure, front) || (exposure->is_tangled && !is_inside(exposure->solid, behind))) {
         exposure->is_whole = false;
         return;
@@ -97,14 +98,14 @@ static void judge_piece(void *context, const Facet *front) {
     triangles_add(&exposure->exposed, first, first + 1, first + 2);
 }
 
-static bool meets_other_part(Exposure *exposure, Extent region) {
+static bool meets_other_part(Exposure *exposure, Bounds region) {
     bvh_find(&exposure->part_boxes, region, &exposure->found);
     return exposure->found.count > 1 || (exposure->found.count == 1 && exposure->found.at[0] != exposure->part);
 }
 
 static void find_cuts(Exposure *exposure, const Facet *front) {
     const Shells *shells = &exposure->solid->shells;
-    bvh_find(&shells->surface.bvh, facet_extent(front), &exposure->found);
+    bvh_find(&shells->surface.bvh, facet_box(front), &exposure->found);
     exposure->cuts.count = 0;
     for (size_t i = 0; i < exposure->found.count; i++)
         if (exposure->is_tangled || shells->part_of[exposure->found.at[i]] != exposure->part) {
@@ -121,7 +122,7 @@ static bool expose_face(Exposure *exposure, int32_t a, int32_t b, int32_t c) {
     exposure->normal = facet_normal(&facet);
     exposure->is_whole = true;
     const Facet front = lift(&facet, exposure->normal, CONTACT);
-    if (exposure->is_tangled || meets_other_part(exposure, facet_extent(&front))) {
+    if (exposure->is_tangled || meets_other_part(exposure, facet_box(&front))) {
         find_cuts(exposure, &front);
         carve(&front, &exposure->cuts, judge_piece, exposure);
     }
@@ -147,13 +148,13 @@ static bool expose_part(Exposure *exposure, const Part *part) {
     return is_whole;
 }
 
-static Extent part_extent(const void *parts, int32_t part) {
-    return ((const Part *)parts)[part].extent;
+static Bounds part_box(const void *parts, int32_t part) {
+    return ((const Part *)parts)[part].box;
 }
 
 static void expose(Solid *solid, const Parts *parts) {
     const Triangles *triangles = &solid->shells.surface.triangles;
-    Exposure exposure = {.solid = solid, .part_boxes = bvh_build((int32_t)parts->count, part_extent, parts->at)};
+    Exposure exposure = {.solid = solid, .part_boxes = bvh_build((int32_t)parts->count, part_box, parts->at)};
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)
         triangles_add_vertex(&exposure.exposed, triangles->vertices[vertex]);
     for (; exposure.part < (int32_t)parts->count; exposure.part++)
@@ -192,15 +193,15 @@ const Surface *solid_boundary(const Solid *solid) {
 }
 
 // The point may lie in a crack between parts that touch, so it gets a second chance, in a direction that no wall has.
-bool solid_holds(const Solid *solid, Vec point, double clearance) {
-    const Vec aslant = {{0.2673, 0.4583, 0.8476}};
+bool solid_holds(const Solid *solid, Vector point, double clearance) {
+    const Vector aslant = {{0.2673, 0.4583, 0.8476}};
     return is_inside(solid, point) ||
-           (solid->has_buried && is_inside(solid, vec_step(point, fmin(clearance / 2, 16 * CONTACT), aslant)));
+           (solid->has_buried && is_inside(solid, vector_step(point, fmin(clearance / 2, 16 * CONTACT), aslant)));
 }
 
 bool solid_covers(const Solid *solid, const Facet *facet) {
     for (int k = 0; k <= 3; k++) {
-        const Vec point = k < 3 ? facet->at[k] : facet_centre(facet);
+        const Vector point = k < 3 ? facet->at[k] : facet_centre(facet);
         if (!surface_is_within(&solid->shells.surface, point, CONTACT) && !is_inside(solid, point))
             return false;
     }

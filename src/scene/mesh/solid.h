@@ -18,6 +18,6 @@ void solid_free(Solid *solid);
 const Surface *solid_boundary(const Solid *solid);
 
 // For a point that lies at least `clearance` from the boundary.
-bool solid_holds(const Solid *solid, Vec point, double clearance);
+bool solid_holds(const Solid *solid, Vector point, double clearance);
 // Whether the facet lies in the solid or on it, judged by its centre and corners.
 bool solid_covers(const Solid *solid, const Facet *facet);

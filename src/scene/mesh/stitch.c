@@ -25,19 +25,19 @@ typedef struct {
     Indices found;
 } Seams;
 
-static Extent edge_extent(const void *context, int32_t edge) {
+static Bounds edge_box(const void *context, int32_t edge) {
     const Seams *seams = context;
-    const Vec start = vertex_of(seams->triangles, side_start(seams->triangles, seams->edges.at[edge]));
-    Extent extent = {start, start};
-    extent_include(&extent, vertex_of(seams->triangles, side_end(seams->triangles, seams->edges.at[edge])));
-    return extent;
+    const Vector start = vertex_of(seams->triangles, side_start(seams->triangles, seams->edges.at[edge]));
+    Bounds box = {start, start};
+    bounds_include(&box, vertex_of(seams->triangles, side_end(seams->triangles, seams->edges.at[edge])));
+    return box;
 }
 
 static double *find_shortest(const Triangles *triangles) {
     double *shortest = ALLOCATE(double, triangles->vertex_count);
     for (int32_t side = 0; side < 3 * triangles->count; side++) {
         const int32_t ends[2] = {side_start(triangles, side), side_end(triangles, side)};
-        const double length = vec_distance(vertex_of(triangles, ends[0]), vertex_of(triangles, ends[1]));
+        const double length = vector_distance(vertex_of(triangles, ends[0]), vertex_of(triangles, ends[1]));
         for (int end = 0; end < 2 && length > ROUND_OFF; end++)
             if (shortest[ends[end]] == 0 || length < shortest[ends[end]])
                 shortest[ends[end]] = length;
@@ -59,12 +59,12 @@ static void renew_seams(Seams *seams) {
             (seams->is_loose[side_start(triangles, side)] || seams->is_loose[side_end(triangles, side)]))
             indices_add(&seams->edges, side);
     bvh_free(&seams->bvh);
-    seams->bvh = bvh_build((int32_t)seams->edges.count, edge_extent, seams);
+    seams->bvh = bvh_build((int32_t)seams->edges.count, edge_box, seams);
 }
 
 // Fills `found` with a side of each edge that may come within the gap.
-static void find_sides_near(Seams *seams, Vec point, double gap) {
-    bvh_find(&seams->bvh, extent_widen((Extent){point, point}, gap), &seams->found);
+static void find_sides_near(Seams *seams, Vector point, double gap) {
+    bvh_find(&seams->bvh, bounds_widen((Bounds){point, point}, gap), &seams->found);
     for (size_t i = 0; i < seams->found.count; i++)
         seams->found.at[i] = seams->edges.at[seams->found.at[i]];
 }
@@ -72,13 +72,13 @@ static void find_sides_near(Seams *seams, Vec point, double gap) {
 // The nearest earlier vertex that may be welded to this one, or else itself.
 static int32_t weld_partner(Seams *seams, int32_t vertex, double gap) {
     const Triangles *triangles = seams->triangles;
-    const Vec point = vertex_of(triangles, vertex);
+    const Vector point = vertex_of(triangles, vertex);
     double reach = fmax(ROUND_OFF, fmin(gap, GAP_PER_EDGE * seams->shortest[vertex]));
     int32_t partner = vertex;
     find_sides_near(seams, point, reach);
     for (size_t i = 0; i < 2 * seams->found.count; i++) {
         const int32_t other = (i % 2 ? side_end : side_start)(triangles, seams->found.at[i / 2]);
-        const double distance = vec_distance(point, vertex_of(triangles, other));
+        const double distance = vector_distance(point, vertex_of(triangles, other));
         if (other < vertex && seams->is_loose[other] && distance < reach &&
             distance < fmax(ROUND_OFF, GAP_PER_EDGE * seams->shortest[other]))
             partner = other, reach = distance;
@@ -140,18 +140,18 @@ static void add_junction(const Seams *seams, Junction junction, Junctions *junct
 // else in the nearest loose edge. It keeps further than the share `ends` from either end.
 static void add_junctions_of(Seams *seams, int32_t vertex, double gap, double ends, Junctions *junctions) {
     const Triangles *triangles = seams->triangles;
-    const Vec point = vertex_of(triangles, vertex);
+    const Vector point = vertex_of(triangles, vertex);
     Junction nearest = {.side = -1};
     find_sides_near(seams, point, fmax(gap, ROUND_OFF));
     for (size_t i = 0; i < seams->found.count; i++) {
         const int32_t side = seams->found.at[i];
-        const Vec start = vertex_of(triangles, side_start(triangles, side));
-        const Vec end = vertex_of(triangles, side_end(triangles, side));
+        const Vector start = vertex_of(triangles, side_start(triangles, side));
+        const Vector end = vertex_of(triangles, side_end(triangles, side));
         const Junction junction = {side, vertex, segment_fraction(start, end, point)};
-        const double distance = vec_distance(point, vec_between(start, end, junction.fraction));
+        const double distance = vector_distance(point, vector_between(start, end, junction.fraction));
         const double share = fmin(junction.fraction, 1 - junction.fraction);
         const bool is_own = side_apex(triangles, side) == vertex && seams->rings[side] == side;
-        if (share <= ends || distance >= GAP_PER_EDGE * share * vec_distance(start, end))
+        if (share <= ends || distance >= GAP_PER_EDGE * share * vector_distance(start, end))
             continue;
         if (distance < ROUND_OFF) {
             add_junction(seams, junction, junctions);

@@ -11,29 +11,30 @@ struct Prisms {
     Floats planes[4][4]; // a unit normal, and its product with a point of the plane
 };
 
-static Extent triangle_extent(const void *triangles, int32_t triangle) {
+static Bounds triangle_box(const void *triangles, int32_t triangle) {
     const Facet facet = facet_of(triangles, triangle);
-    return facet_extent(&facet);
+    return facet_box(&facet);
 }
 
-static void set_plane(Floats plane[4], int lane, Vec normal, Vec point) {
+static void set_plane(Floats plane[4], int lane, Vector normal, Vector point) {
     for (int axis = 0; axis < 3; axis++)
         plane[axis][lane] = (float)normal.at[axis];
-    plane[3][lane] = (float)vec_dot(normal, point);
+    plane[3][lane] = (float)vector_dot(normal, point);
 }
 
 // A triangle without area has no normal to trust, and lies on the edges of its neighbours; it is put out of reach.
 static void set_prism(Prisms *prisms, int lane, const Facet *facet) {
-    if (facet_area(facet) <= 1e-13 * extent_diagonal(facet_extent(facet)))
+    if (facet_area(facet) <= 1e-13 * bounds_diagonal(facet_box(facet)))
         return;
-    const Vec normal = facet_normal(facet);
+    const Vector normal = facet_normal(facet);
     set_plane(prisms->planes[0], lane, normal, facet->at[0]);
     for (int k = 0; k < 3; k++)
-        set_plane(prisms->planes[1 + k], lane, vec_unit(vec_cross(facet_edge(facet, k), normal)), facet->at[k]);
+        set_plane(prisms->planes[1 + k], lane, vector_direction(vector_cross(facet_edge(facet, k), normal)),
+                  facet->at[k]);
 }
 
 Surface surface_create(Triangles triangles) {
-    const Bvh bvh = bvh_build(triangles.count, triangle_extent, &triangles);
+    const Bvh bvh = bvh_build(triangles.count, triangle_box, &triangles);
     const int32_t leaves = triangles.count / FLOAT_LANES + 1;
     Prisms *prisms = ALLOCATE(Prisms, leaves);
     for (int32_t leaf = 0; leaf < leaves; leaf++)
@@ -54,7 +55,7 @@ void surface_free(Surface *surface) {
 
 typedef struct {
     const Surface *surface;
-    Vec point;
+    Vector point;
     float rounded[3];
     double slack; // covers the round-off of the bounds
     float limit;  // a squared bound above this rules a child out
@@ -67,14 +68,15 @@ static void tighten(Search *search) {
     search->limit = reach < 1e19 ? (float)(reach * reach) : FLT_MAX;
 }
 
-KERNEL Floats larger(Floats a, Floats b) {
+KERNEL Floats floats_max(Floats a, Floats b) {
     return floats_select(a > b, a, b);
 }
 
 KERNEL Floats box_bounds(const BvhNode *node, const float point[3]) {
     Floats squared = {0};
     for (int axis = 0; axis < 3; axis++) {
-        const Floats gap = larger(larger(node->low[axis] - point[axis], point[axis] - node->high[axis]), (Floats){0});
+        const Floats gap =
+            floats_max(floats_max(node->low[axis] - point[axis], point[axis] - node->high[axis]), (Floats){0});
         squared += gap * gap;
     }
     return squared;
@@ -88,7 +90,7 @@ KERNEL Floats prism_bounds(const Prisms *prisms, const float point[3]) {
     const Floats height = plane_heights(prisms->planes[0], point);
     Floats aside = {0};
     for (int k = 1; k <= 3; k++)
-        aside = larger(aside, plane_heights(prisms->planes[k], point));
+        aside = floats_max(aside, plane_heights(prisms->planes[k], point));
     return height * height + aside * aside;
 }
 
@@ -125,11 +127,11 @@ static void search_node(Search *search, int level, int32_t index) {
     }
 }
 
-static Approach search_within(const Surface *surface, Vec point, double radius, bool any_will_do) {
+static Approach search_within(const Surface *surface, Vector point, double radius, bool any_will_do) {
     Search search = {.surface = surface,
                      .point = point,
-                     .rounded = {(float)point.x, (float)point.y, (float)point.z},
-                     .slack = 4 * FLT_EPSILON * (1 + vec_length(point)),
+                     .rounded = {(float)point.at[0], (float)point.at[1], (float)point.at[2]},
+                     .slack = 4 * FLT_EPSILON * (1 + vector_length(point)),
                      .any_will_do = any_will_do,
                      .nearest = {.squared = radius * radius}};
     tighten(&search);
@@ -137,10 +139,10 @@ static Approach search_within(const Surface *surface, Vec point, double radius, 
     return search.nearest;
 }
 
-Approach surface_approach(const Surface *surface, Vec point) {
+Approach surface_approach(const Surface *surface, Vector point) {
     return search_within(surface, point, INFINITY, false);
 }
 
-bool surface_is_within(const Surface *surface, Vec point, double radius) {
+bool surface_is_within(const Surface *surface, Vector point, double radius) {
     return search_within(surface, point, radius, true).squared < radius * radius;
 }

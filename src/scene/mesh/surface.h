@@ -16,5 +16,5 @@ Surface surface_create(Triangles triangles);
 void surface_free(Surface *surface);
 
 // Its `squared` is infinite if no triangle has an area.
-Approach surface_approach(const Surface *surface, Vec point);
-bool surface_is_within(const Surface *surface, Vec point, double radius);
+Approach surface_approach(const Surface *surface, Vector point);
+bool surface_is_within(const Surface *surface, Vector point, double radius);

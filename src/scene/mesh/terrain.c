@@ -110,14 +110,14 @@ void terrain_destroy(Terrain *terrain) {
 }
 
 // Between the terrain's axes and the case's, either way.
-static Vec swap_up(const Terrain *terrain, Vec vector) {
-    return terrain->dim == 2 ? (Vec){{vector.x, vector.z, vector.y}} : vector;
+static Vector swap_up(const Terrain *terrain, Vector vector) {
+    return terrain->dim == 2 ? (Vector){{vector.at[0], vector.at[2], vector.at[1]}} : vector;
 }
 
 typedef struct {
     const Terrain *terrain;
     double outermost[2][2]; // by axis, the coordinates of the first and last nodes
-    Vec point;
+    Vector point;
     bool any_will_do, is_done;
     Approach nearest;
 } Search;
@@ -140,8 +140,8 @@ static double node_coordinate(const Search *search, int axis, int64_t node) {
     return heights->first[axis] + (double)(node - 1) * heights->spacing[axis];
 }
 
-static Vec node_point(const Search *search, int64_t i, int64_t j) {
-    return (Vec){
+static Vector node_point(const Search *search, int64_t i, int64_t j) {
+    return (Vector){
         {node_coordinate(search, 0, i), node_coordinate(search, 1, j), node_height(&search->terrain->heights, i, j)}};
 }
 
@@ -153,8 +153,8 @@ static Facet quad_half(const Search *search, int64_t i, int64_t j, int half) {
 
 static double square_bound(const Search *search, int level, int64_t i, int64_t j) {
     const Range range = square_range(search->terrain, level, i, j);
-    const Vec low = {{node_coordinate(search, 0, i << level), node_coordinate(search, 1, j << level), range.low}};
-    const Vec high = {
+    const Vector low = {{node_coordinate(search, 0, i << level), node_coordinate(search, 1, j << level), range.low}};
+    const Vector high = {
         {node_coordinate(search, 0, (i + 1) << level), node_coordinate(search, 1, (j + 1) << level), range.high}};
     double squared = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -200,7 +200,7 @@ static void search_square(Search *search, int level, int64_t i, int64_t j) {
 
 static Search search_within(const Terrain *terrain, const double point[3], double radius, bool any_will_do) {
     Search search = search_over_grid(terrain);
-    search.point = terrain->dim == 2 ? (Vec){{point[0], 0, point[1]}} : vec_load(point);
+    search.point = terrain->dim == 2 ? (Vector){{point[0], 0, point[1]}} : vector_load(point);
     search.any_will_do = any_will_do;
     search.nearest.squared = radius * radius;
     for (int axis = 0; axis < 2; axis++) {
@@ -222,20 +222,20 @@ static bool is_below_ground(const Search *search) {
         across[axis] = node - (double)quad[axis];
     }
     const Facet facet = quad_half(search, quad[0], quad[1], across[1] > across[0]);
-    return vec_dot(vec_minus(search->point, facet.at[0]), facet_cross(&facet)) < 0;
+    return vector_dot(vector_subtract(search->point, facet.at[0]), facet_cross(&facet)) < 0;
 }
 
 void terrain_bounds(const Terrain *terrain, double low[3], double high[3]) {
     const Search grid = search_over_grid(terrain);
     const Range range = square_range(terrain, terrain->top, 0, 0);
-    vec_store(low, swap_up(terrain, (Vec){{grid.outermost[0][0], grid.outermost[1][0], range.low}}));
-    vec_store(high, swap_up(terrain, (Vec){{grid.outermost[0][1], grid.outermost[1][1], range.high}}));
+    vector_store(low, swap_up(terrain, (Vector){{grid.outermost[0][0], grid.outermost[1][0], range.low}}));
+    vector_store(high, swap_up(terrain, (Vector){{grid.outermost[0][1], grid.outermost[1][1], range.high}}));
 }
 
 double terrain_distance(const Terrain *terrain, const double point[3], double normal[3]) {
     const Search search = search_within(terrain, point, INFINITY, false);
     const bool is_inside = is_below_ground(&search);
-    vec_store(normal, swap_up(terrain, approach_normal(&search.nearest, is_inside)));
+    vector_store(normal, swap_up(terrain, approach_normal(&search.nearest, is_inside)));
     return (is_inside ? -1 : 1) * sqrt(search.nearest.squared);
 }
 
@@ -253,7 +253,7 @@ Triangles terrain_triangles(const Terrain *terrain) {
     Triangles triangles = {0};
     for (int32_t j = 0; j < rows; j++)
         for (int32_t i = 0; i < columns; i++) {
-            const Vec point = swap_up(terrain, node_point(&grid, i, j));
+            const Vector point = swap_up(terrain, node_point(&grid, i, j));
             const int32_t north_east = triangles_add_vertex(&triangles, point.at),
                           south_west = north_east - columns - 1;
             if (i == 0 || j == 0)
