@@ -180,7 +180,7 @@ void report_print_timings(const Report *report, FILE *stream) {
     const double total = total_seconds(report->seconds), step = per_step(report, stepping_seconds(report->seconds));
     fprintf(stream, "\n%-14s %10s %7s\n", "phase", "seconds", "share");
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-        if (report->seconds[phase] > LEAST_SHOWN_SHARE * stepping_seconds(report->seconds))
+        if (report->seconds[phase] > LEAST_SHOWN_SHARE * busy_seconds(report->seconds))
             fprintf(stream, "%-14s %10.3f %6.1f%%\n", phase_name(phase), report->seconds[phase],
                     100 * report->seconds[phase] / total);
     fprintf(stream, "%-14s %10.3f\n\n", "total", total);

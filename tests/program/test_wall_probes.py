@@ -62,7 +62,8 @@ def taylor_couette(slurry, cells, spin, ranks=1):
 
 
 def test_shear_and_pressure_converge_on_a_spinning_cylinder(slurry):
-    shear, pressure, _ = zip(*(taylor_couette(slurry, n, {"motion": {"rotation": "t*180/pi"}}) for n in (32, 64)))
+    spin = {"motion": {"rotation": "t*180/pi"}}
+    shear, pressure = np.transpose([taylor_couette(slurry, cells, spin)[:2] for cells in (32, 64)])
     assert shear[1] < 0.005 and orders(shear) > 1.3  # a slope to the wall magnifies the flow's own error by 1 / h
     assert pressure[1] < 0.03 and orders(pressure) > 1.8
 
