@@ -7,16 +7,21 @@ ITERATIVE = ["pcg_multigrid", "pcg_ic", "pcg_jacobi", "cg", "sor", "gauss_seidel
 SOLVERS = ["fft", "cholesky", "lu", "petsc", *ITERATIVE]
 
 
-def box(size, cells, periodic="", boundaries=None, origin=None, *, viscosity, time, **fluid):
-    """A case whose first and last snapshots are in double precision, with every step in the history."""
+def box(size, cells, periodic="", boundaries=None, origin=None, *, viscosity, time, **keys):
+    """A case whose first and last snapshots are in double precision, with every step in the history. Apart from
+    stretch, obstacles and gravity, `keys` are the fluid's."""
     domain = {"size": list(size), "cells": list(cells), "periodic": list(periodic)}
     if boundaries:
         domain["boundaries"] = boundaries
     if origin:
         domain["origin"] = list(origin)
+    if stretch := keys.pop("stretch", None):
+        domain["stretch"] = stretch
+    scene = {key: value for key in ("obstacles", "gravity") if (value := keys.pop(key, None))}
     return {
         "domain": domain,
-        "fluid": {"kinematic_viscosity": viscosity, **fluid},
+        **scene,
+        "fluid": {"kinematic_viscosity": viscosity, **keys},
         "time": time,
         "output": {"snapshots": {"precision": "double"}, "history": {"every_steps": 1}},
     }
@@ -28,6 +33,24 @@ def periodic_box(cells, **settings):
 
 def along(axis, value, dim):
     return [value if other == axis else 0 for other in range(dim)]
+
+
+def ball(centre, radius, **keys):
+    return {"shape": {"sphere": {"center": list(centre), "radius": radius}}, **keys}
+
+
+def behind(point, normal, **keys):
+    """An obstacle that fills all that lies behind a plane."""
+    return {"shape": {"halfspace": {"point": list(point), "normal": list(normal)}}, **keys}
+
+
+def slip_walls(axes):
+    return {f"{axis}_{side}": {"type": "slip"} for axis in axes for side in ("min", "max")}
+
+
+def stream(velocity, **inflow):
+    """The faces of a flow that enters at x_min and leaves at x_max."""
+    return {"x_min": {"type": "inflow", "velocity": list(velocity), **inflow}, "x_max": {"type": "outflow"}}
 
 
 def lopsided(cells=(13, 11, 7), periodic="", steps=3):

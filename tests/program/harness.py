@@ -76,6 +76,15 @@ class Snapshot:
         z, y, x = np.meshgrid(*((self[axis][1:] + self[axis][:-1]) / 2 for axis in "zyx"), indexing="ij")
         return x, y, z
 
+    @property
+    def volumes(self):
+        """Of the cells; in 2D, their areas."""
+        depths = np.diff(self["z"]) if len(self["z"]) > 2 else np.ones(1)
+        return np.einsum("k,j,i->kji", depths, np.diff(self["y"]), np.diff(self["x"]))
+
+    def mean(self, values):
+        return np.average(values, weights=self.volumes)
+
 
 def indexed_snapshots(folder):
     """The snapshots that the XDMF index names, each checked against the time given there."""
@@ -100,6 +109,11 @@ class Results:
     @property
     def history(self):
         return read_csv(self.folder / "history.csv")
+
+    @property
+    def final(self):
+        """The last row of the history."""
+        return {name: column[-1] for name, column in self.history.items()}
 
     @property
     def snapshots(self):
@@ -195,11 +209,11 @@ def orders(errors):
 
 def assert_same_flow(snapshot, expected, tolerance):
     """Each field agrees to a share of its largest value."""
-    for name in ("velocity", "pressure"):
+    for name in expected.arrays:
         assert largest(snapshot[name] - expected[name]) <= tolerance * largest(expected[name]), name
 
 
 def assert_same_bits(snapshot, expected):
     assert (snapshot.step, snapshot.time) == (expected.step, expected.time)
-    for name in ("velocity", "pressure"):
+    for name in expected.arrays.keys() & snapshot.arrays.keys() | {"velocity", "pressure"}:
         assert np.array_equal(snapshot[name], expected[name]), name

@@ -78,7 +78,8 @@ def test_wall_oscillating_from_rest_drives_the_stokes_layer(slurry, dim, across,
 
 
 def test_stokes_layer_converges_at_second_order(slurry):
-    runs = [slurry.run(channel(2, 1, {"velocity": ["sin(4*t)", 0]}, {}, cells=n)) for n in (64, 128, 256)]
+    wall = {"velocity": ["sin(4*t)", 0]}
+    runs = [slurry.run(channel(2, 1, wall, {}, cells=n, diffusion="explicit")) for n in (64, 128, 256)]
     assert orders([profile_error(run.last, 1, 0, oscillating_wall) for run in runs]).min() >= 1.9
 
 

@@ -37,7 +37,7 @@ def test_solve_that_does_not_converge_names_the_place(slurry, solver, ranks):
 @pytest.mark.parametrize("solver", ["fft", "pcg_multigrid", "pcg_ic"])
 def test_flow_that_blows_up_names_the_quantity(slurry, solver, ranks):
     settings = ["time={dt: 0.5, steps: 1000}", f"pressure.solver={solver}", "output.snapshots=none"]
-    run, place = fail(slurry, lopsided(), *settings, ranks=ranks)
+    run, place = fail(slurry, lopsided(), *settings, "fluid.diffusion=explicit", ranks=ranks)
     assert "fluid.velocity" in run.stderr
     speed = np.abs(run.last["velocity"]).max(axis=-1)
     assert speed.max() > 10  # the flow starts at about 1
@@ -103,7 +103,7 @@ def test_full_disk_leaves_whole_rows_in_a_probe(slurry, ranks):
 
 def test_unstable_run_that_ends_before_it_overflows_still_fails(slurry):
     case = box([1, 1], [64, 64], "", {"y_max": {"velocity": [1, 0]}}, viscosity=0.01, time={"dt": 0.01, "end": 0.1})
-    assert "blew up" in fail(slurry, case, ranks=1)[0].stderr
+    assert "blew up" in fail(slurry, case, "fluid.diffusion=explicit", ranks=1)[0].stderr
 
 
 def test_expressions_need_be_finite_only_where_they_act(slurry):
