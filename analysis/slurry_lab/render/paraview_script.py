@@ -14,6 +14,7 @@ Job = dict[str, Any]  # the fields of scene.Scene, and `size`, `fps`, `frames`, 
 INK = [0.1, 0.1, 0.1]
 STONE = [0.62, 0.62, 0.62]
 SEEDS = 64  # of streamlines
+GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def extents(job: Job) -> list[float]:
@@ -60,21 +61,18 @@ def font_size(job: Job) -> int:
 
 
 def show_streamlines(points: Any, view: Any, job: Job) -> None:
-    """Seeds lie on a lattice, which finds every large eddy wherever it is."""
-    (left, right), (bottom, top), _ = job["bounds"]
+    """Seeds lie on a golden-ratio lattice, which finds every large eddy, and has no rows for a stream to bunch."""
+    (left, _), (bottom, _), _ = job["bounds"]
     width, height, _ = extents(job)
-    spacing = math.sqrt(width * height / SEEDS)
-    columns, rows = max(2, round(width / spacing)), max(2, round(height / spacing))
-    dx, dy = width / columns / 2, height / rows / 2
-    seeds = simple.Plane(registrationName="seeds", XResolution=columns - 1, YResolution=rows - 1)
-    seeds.Origin = [left + dx, bottom + dy, 0]
-    seeds.Point1, seeds.Point2 = [right - dx, bottom + dy, 0], [left + dx, top - dy, 0]
+    shares = (((index + 0.5) / SEEDS, (0.5 + index * GOLDEN) % 1) for index in range(SEEDS))
+    seeds = simple.PolyPointSource(registrationName="seeds")
+    seeds.Points = [value for x, y in shares for value in (left + x * width, bottom + y * height, 0)]
     lines = simple.StreamTracerWithCustomSource(registrationName="streamlines", Input=points, SeedSource=seeds)
-    lines.Vectors, lines.MaximumStreamlineLength = ["POINTS", "velocity"], 6 * spacing
+    lines.Vectors, lines.MaximumStreamlineLength = ["POINTS", "velocity"], 0.75 * min(width, height)
     lines.ComputeVorticity = 0
     display = show_plain(lines, view, INK if job["signed"] else [1, 1, 1])
     display.Ambient, display.Diffuse, display.Opacity, display.LineWidth = 1, 0, 0.55, 1.2
-    display.Position = [0, 0, 1e-3 * spacing]
+    display.Position = [0, 0, 1e-4 * min(width, height)]
 
 
 def colour_map(points: Any, view: Any, job: Job) -> None:

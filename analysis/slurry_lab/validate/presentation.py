@@ -27,10 +27,11 @@ def draw_curves(curves: Sequence[Curve], title: str, source: str, path: Path) ->
     figure.suptitle(title)
     for index, curve in enumerate(curves, 1):
         axes = figure.add_subplot(1, len(curves), index, xlabel=curve.x_label, ylabel=curve.y_label)
-        axes.set(**{f"{axis}scale": "log" for axis in curve.logarithmic})
+        for axis in curve.logarithmic:
+            getattr(axes, f"set_{axis}scale")("log", nonpositive="mask")
         ours, theirs = curve.labels or ("Slurry", source)
         axes.plot(*curve.computed, ".-" if len(curve.computed[0]) < FEW_POINTS else "-", label=ours)
         style = "o" if len(curve.published[0]) < MANY_POINTS else "--"
         axes.plot(*curve.published, style, markerfacecolor="none", markersize=5, label=theirs)
-        axes.legend()
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)  # where no point can be taken for it
     figure.savefig(path, dpi=150)

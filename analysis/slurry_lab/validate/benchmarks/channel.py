@@ -33,7 +33,7 @@ def judge(run: Run, start: float, published: Table, bounds: tuple[float, float, 
     reynolds = friction_speed / VISCOSITY
     averages = run.averages
     y_plus = np.append(0, averages["y"]) * reynolds
-    shown = slice(len(y_plus) // 2 + 6)  # past the centre, where a lower friction puts the last published point
+    shown = slice(len(y_plus) // 2 + 3)  # past the centre, where a lower friction puts the last published point
     off_wall = published["y_plus"] > 0
 
     def curve(label: str, profile: Array, column: str) -> Curve:
