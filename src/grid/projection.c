@@ -87,6 +87,8 @@ bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_s
     for (int axis = 0; axis < flow->block.dim; axis++)
         exchange_fill(flow->high_faces[axis], field[axis], sizeof(real));
     walls_let_out(&flow->walls, field, flow->solids.apertures, flow->last_dt > 0 ? dt : 0);
+    if (dt > 0)
+        solids_cross_openings(&flow->solids, field);
     if (flow->block.dim == 3)
         set_right_hand_side_in(flow, field, span, pressure, 3);
     else

@@ -107,6 +107,7 @@ static void set_start_ghosts(Flow *flow, Step span) {
     real *const *start = flow->registers[REGISTER_START];
     walls_update(&flow->walls, span.start + span.dt / 2, &flow->local_error);
     walls_let_in(&flow->walls, start, flow->solids.apertures, false);
+    solids_cross_openings(&flow->solids, start);
     if (flow->traits.is_open)
         projection_fill_halo(flow, start);
     else

@@ -68,6 +68,19 @@ static double convected(const Flow *flow, const CutFace *face, int axis, int end
            (2 * moment);
 }
 
+// The stencil of a closed face lets a wall of the domain rub on it, though no fluid lies between the two.
+static double dry_friction(const Flow *flow, const CutFace *face, int axis, const int64_t cell[3]) {
+    const Lattice *lattice = &flow->block.layout.lattice;
+    const real *velocity = flow->velocity[axis] + face->index;
+    double curvature = 0;
+    for (int wall = 0; wall < 2 * lattice->dim && face->aperture == 0; wall++)
+        if (wall / 2 != axis && !lattice->periodic[wall / 2] &&
+            cell[wall / 2] == (wall % 2 ? lattice->cells[wall / 2] - 1 : 0))
+            curvature += (velocity[-ghost_step_inwards(&flow->block, wall)] - *velocity) /
+                         pow(lattice_end_width(lattice, wall), 2);
+    return flow->source.settings->kinematic_viscosity * curvature;
+}
+
 // Per unit mass: what the wall took out of the face in the last step. Of that, the share that accelerated the solid
 // part or bore the forces on it is not the fluid's doing.
 static double acceleration_taken(const Flow *flow, const CutFace *face, int axis, double push) {
@@ -81,7 +94,8 @@ static double acceleration_taken(const Flow *flow, const CutFace *face, int axis
     if (flow->solids.any_moves && face->aperture < 1)
         solid = (face->wall[1] - face->wall[0]) / flow->last_dt +
                 (convected(flow, face, axis, 0) + convected(flow, face, axis, 1)) / 2;
-    return (face->free - flow->velocity[axis][face->index]) / flow->last_dt + (1 - face->aperture) * (solid - force);
+    return (face->free - flow->velocity[axis][face->index]) / flow->last_dt + (1 - face->aperture) * (solid - force) -
+           dry_friction(flow, face, axis, row.cell);
 }
 
 static void add_obstacle_component(Flow *flow, int axis) {

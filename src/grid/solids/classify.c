@@ -105,6 +105,14 @@ static double face_sink(const Search *search, const Cell *cell, int component, c
     return curvature > 1e-9 * scale * depth ? curvature / depth : 0;
 }
 
+// NULL for a wall.
+static CutFaces *list_of(Solids *solids, int axis, int64_t index) {
+    const Lattice *lattice = &solids->metrics->block->layout.lattice;
+    if (lattice->periodic[axis] || (index > 0 && index < lattice->cells[axis]))
+        return &solids->faces[axis];
+    return face_is_open(&solids->source.scene->domain, 2 * axis + (index > 0)) ? &solids->openings[axis] : NULL;
+}
+
 static void cut_face(const Search *search, const Cell *cell, int axis, const Nearest *from_centre) {
     Solids *solids = search->solids;
     const Block *block = search->block;
@@ -124,15 +132,14 @@ static void cut_face(const Search *search, const Cell *cell, int axis, const Nea
         }
     }
     solids->apertures[axis][cell->index] = face.aperture;
-    const Box listed = box_intersection(block->box, inner_faces(&block->layout.lattice, axis));
-    if ((face.aperture == 1 && face.sink == 0) || !box_contains(listed, cell->cell))
+    CutFaces *faces = list_of(solids, axis, cell->cell[axis]);
+    if (!faces || (face.aperture == 1 && face.sink == 0))
         return;
     face.obstacle = wall.obstacle;
     face.bears_load = !solids->any_moves || from_centre->distance > -search->load_depth * cell->longest;
     set_place(block, cell->cell, face.place);
     for (int a = 0; a < 3; a++)
         face.point[a] = wall.point[a];
-    CutFaces *faces = &solids->faces[axis];
     faces->items = memory_reserve(faces->items, &faces->capacity, faces->count + 1, sizeof face);
     faces->items[faces->count++] = face;
 }
@@ -208,7 +215,8 @@ static void open_everything(Solids *solids) {
         for (ptrdiff_t i = 0; i < block->length; i++)
             values[i] = 1;
     }
-    solids->faces[0].count = solids->faces[1].count = solids->faces[2].count = 0;
+    for (int axis = 0; axis < 3; axis++)
+        solids->faces[axis].count = solids->openings[axis].count = 0;
     solids->cell_count = solids->run_count = 0;
 }
 

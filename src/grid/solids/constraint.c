@@ -36,6 +36,18 @@ void solids_blend(Flow *flow) {
     }
 }
 
+void solids_cross_openings(const Solids *solids, real *const velocity[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        const CutFaces *faces = &solids->openings[axis];
+        for (const CutFace *face = faces->items; face < faces->items + faces->count; face++) {
+            if (face->aperture == 0)
+                velocity[axis][face->index] = face->wall[1];
+            else if (face_is(&solids->source.scene->domain, 2 * axis + (face->place[axis] > 0), BOUNDARY_INFLOW))
+                velocity[axis][face->index] += (1 - face->aperture) * face->wall[1];
+        }
+    }
+}
+
 // A rigid motion's component is linear along the row.
 static void fill_run(const Solids *solids, const DeepRun *run, int axis, double share, real *values) {
     const Block *block = solids->metrics->block;

@@ -35,6 +35,7 @@ void solids_destroy(Solids *solids) {
     for (int axis = 0; axis < 3; axis++) {
         block_free(block, solids->apertures[axis], sizeof(float));
         free(solids->faces[axis].items);
+        free(solids->openings[axis].items);
     }
     block_free(block, solids->openness, sizeof(float));
     if (solids->obstacles)
@@ -51,16 +52,17 @@ double solids_wall_velocity(const Solids *solids, int obstacle, const double poi
            (surface ? expression_evaluate(surface, point, time) : 0);
 }
 
-static void set_wall_velocities(Solids *solids, int axis, Step step, Error *error) {
-    const CutFaces *faces = &solids->faces[axis];
+static void set_wall_velocities(Solids *solids, const CutFaces *faces, int axis, Step step, Error *error) {
     for (CutFace *face = faces->items; face < faces->items + faces->count; face++)
         for (int end = 0; end < 2; end++) {
             const double time = end ? step.end : step.start;
             face->wall[end] = (real)solids_wall_velocity(solids, face->obstacle, face->point, axis, end, time);
             if (!isfinite(face->wall[end]))
-                error_at_key(error, text_format("obstacles.%s.velocity", solids->source.scene->obstacles.names[face->obstacle]).text,
-                             "not finite at %s, t = %g. It is needed for a few cells on both sides of the surface",
-                             text_point(face->point, solids->metrics->block->dim).text, time);
+                error_at_key(
+                    error,
+                    text_format("obstacles.%s.velocity", solids->source.scene->obstacles.names[face->obstacle]).text,
+                    "not finite at %s, t = %g. It is needed for a few cells on both sides of the surface",
+                    text_point(face->point, solids->metrics->block->dim).text, time);
         }
 }
 
@@ -71,7 +73,8 @@ static void settle_openness(Solids *solids) {
     for (CutCell *cell = solids->cells; cell < solids->cells + solids->cell_count; cell++) {
         float widest = 0;
         for (int axis = 0; axis < block->dim; axis++)
-            widest = fmaxf(widest, fmaxf(solids->apertures[axis][cell->index], solids->apertures[axis][cell->index + block->stride[axis]]));
+            widest = fmaxf(widest, fmaxf(solids->apertures[axis][cell->index],
+                                         solids->apertures[axis][cell->index + block->stride[axis]]));
         solids->openness[cell->index] = widest > 0 ? fmaxf(solids->openness[cell->index], LEAST_OPENNESS) : 0;
     }
 }
@@ -89,12 +92,15 @@ bool solids_move(Flow *flow, Step step, bool is_first) {
     if (is_new) {
         float *const *open = solids->apertures;
         solids_classify(solids);
-        exchange_run(flow->halo, EXCHANGE_COPY,
-                     &(Cargo){flow->block.dim, sizeof(float), {open[0], open[1], open[2]}, {open[0], open[1], open[2]}});
+        exchange_run(
+            flow->halo, EXCHANGE_COPY,
+            &(Cargo){flow->block.dim, sizeof(float), {open[0], open[1], open[2]}, {open[0], open[1], open[2]}});
         settle_openness(solids);
         solids_fit_cells(solids);
     }
-    for (int axis = 0; axis < flow->block.dim && solids->any_moves; axis++)
-        set_wall_velocities(solids, axis, step, &flow->local_error);
+    for (int axis = 0; axis < flow->block.dim && solids->any_moves; axis++) {
+        set_wall_velocities(solids, &solids->faces[axis], axis, step, &flow->local_error);
+        set_wall_velocities(solids, &solids->openings[axis], axis, step, &flow->local_error);
+    }
     return is_new;
 }

@@ -1,5 +1,5 @@
-// Obstacles on the staggered grid. The unknown on a face is the mean velocity over all of it, with its solid part moving
-// as the solid does. So the plain divergence is a cut cell's exact balance of mass, and the plain stencils serve
+// Obstacles on the staggered grid. The unknown on a face is the mean velocity over all of it, with its solid part
+// moving as the solid does. So the plain divergence is a cut cell's exact balance of mass, and the plain stencils serve
 // everywhere. What the obstacles change is kept in lists of the faces and cells near their surfaces.
 #pragma once
 
@@ -16,7 +16,8 @@ typedef struct {
     float aperture;
     float sink;       // over the viscosity; see constraint.c
     bool bears_load;  // false for the deepest, which only give the others their neighbours
-    real start, free; // the velocity at the start of the step, and what the last stage made of it without the wall or the pressure
+    real start, free; // the velocity at the start of the step, and what the last stage made of it without the wall or
+                      // the pressure
     real wall[2];     // the solid's velocity at the start and the end of the step
     double point[3];  // the face's centre, in the periodic image that lies by the obstacle
 } CutFace;
@@ -48,14 +49,15 @@ typedef struct {
     FluidCase source;
     const Metrics *metrics;
     Obstacles *obstacles;
-    Twist (*twists)[2]; // of each, at the start and the end of the step
-    bool any_moves;     // its surface or its bulk
+    Twist (*twists)[2];           // of each, at the start and the end of the step
+    bool any_moves;               // its surface or its bulk
     bool any_changes, any_sweeps; // its velocity, or its place, from step to step
 
     float *ones;         // a row of them
     float *apertures[3]; // the open share of each face
     float *openness;     // of each cell; 0 exactly in those that take no part
     CutFaces faces[3];
+    CutFaces openings[3]; // those on the open faces of the domain
     CutCell *cells;
     DeepRun *runs;
     size_t cell_count, cell_capacity, run_count, run_capacity;
@@ -70,7 +72,8 @@ static inline Row solids_cell_of(const Solids *solids, const int32_t place[3]) {
 
 static inline double twist_velocity(const Twist *twist, const double point[3], int axis) {
     const int next = (axis + 1) % 3, last = (axis + 2) % 3;
-    return twist->velocity[axis] + twist->spin[next] * (point[last] - twist->pivot[last]) - twist->spin[last] * (point[next] - twist->pivot[next]);
+    return twist->velocity[axis] + twist->spin[next] * (point[last] - twist->pivot[last]) -
+           twist->spin[last] * (point[next] - twist->pivot[next]);
 }
 
 // solids.c
@@ -95,6 +98,8 @@ bool solids_survey(FluidCase source, const Lattice *lattice, Text *warning, Erro
 void solids_begin_step(struct Flow *flow);
 // Gives the solid part of each cut face the solid's velocity, where the face held that of the fluid alone.
 void solids_blend(struct Flow *flow);
+// Gives the solid parts of the domain's open faces their velocity, once walls.c has set the rest.
+void solids_cross_openings(const Solids *solids, real *const velocity[3]);
 // Sets the closed faces.
 void solids_fill(struct Flow *flow, int axis, double share);
 // Holds a stage's explicit result to the walls.
