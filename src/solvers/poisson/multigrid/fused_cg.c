@@ -7,7 +7,10 @@
 // is worked out in double from the p that x receives, so r drifts from b - A x only by its own rounding.
 #include "solvers/poisson/multigrid/fused_cg.h"
 
+#include "core/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 // The drift is some 3e-8 of the first residual. A round that must go deeper than the first of these stops at the
 // second.
@@ -21,6 +24,7 @@ void fused_cg_destroy(FusedCg *cg) {
     if (!cg->matrix)
         return;
     multigrid_destroy(cg->multigrid);
+    free(cg->sums);
     block_free(cg->matrix->block, cg->operand, sizeof(double));
     block_free(cg->matrix->block, cg->direction, sizeof(float));
 }
@@ -36,6 +40,8 @@ TrafficPlan fused_cg_traffic(const PoissonMethod *method, const Layout *layout, 
 void fused_cg_start(FusedCg *cg, double norm, double scale, bool replaces) {
     if (!replaces || !(fabs(norm - cg->norm) < 0.01 * norm))
         cg->previous = 0;
+    free(cg->sums);
+    cg->sums = ALLOCATE(double, 2 * cg->matrix->sealed.count + 1);
     cg->norm = norm;
     cg->scale = scale;
 }
@@ -74,12 +80,27 @@ KERNEL double turn_direction(const FusedCg *cg, float beta, int dim) {
     return matrix->unit * energy;
 }
 
-// Returns this rank's sum of the squares of the scaled residual.
+// Rounding gives r a mean in a sealed region, which no step reduces and the cycle magnifies. So each iteration takes
+// out the mean that the one before has found. Returns the sum of what is left.
+KERNEL double centre(float *r, const Run *run, float mean) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (ptrdiff_t i = run->index; i < run->index + run->length; i++) {
+        r[i] -= mean;
+        sum += r[i];
+    }
+    return sum;
+}
+
+// Adds to the regions' sums, and returns this rank's sum of the squares of the scaled residual.
 KERNEL double advance(const FusedCg *cg, double *x, double alpha, int dim) {
     const Stencil *matrix = &cg->matrix->stencil;
     const float *p = cg->direction;
     const double scaled_alpha = cg->scale * alpha;
     float *r = multigrid_input(cg->multigrid);
+    const Regions *sealed = &cg->matrix->sealed;
+    const double *means = cg->sums + sealed->count + 1;
+    size_t run = 0;
     double square = 0;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(matrix, &row);
@@ -93,6 +114,10 @@ KERNEL double advance(const FusedCg *cg, double *x, double alpha, int dim) {
             x[at + i] += alpha * p[at + i];
             r[at + i] = (float)residual;
             square += residual * residual;
+        }
+        for (; run < sealed->run_count && sealed->runs[run].index < at + row.length; run++) {
+            const int64_t region = sealed->runs[run].region;
+            cg->sums[region] += centre(r, &sealed->runs[run], (float)means[region]);
         }
     }
     return square;
@@ -112,9 +137,14 @@ double fused_cg_step(FusedCg *cg, double *x) {
         return -1;
 
     cg->previous = projection;
-    double square = is_3d ? advance(cg, x, projection / energy, 3) : advance(cg, x, projection / energy, 2);
-    team_sum(matrix->team, &square, 1);
-    return cg->norm = sqrt(square) / cg->scale;
+    const int64_t regions = matrix->sealed.count;
+    cg->sums[regions] = is_3d ? advance(cg, x, projection / energy, 3) : advance(cg, x, projection / energy, 2);
+    team_sum(matrix->team, cg->sums, team_count(regions + 1));
+    for (int64_t region = 0; region < regions; region++) {
+        cg->sums[regions + 1 + region] = cg->sums[region] / matrix->sealed.cells[region];
+        cg->sums[region] = 0;
+    }
+    return cg->norm = sqrt(cg->sums[regions]) / cg->scale;
 }
 
 void fused_cg_multiply(FusedCg *cg, const double *x, double *product) {

@@ -10,6 +10,7 @@ typedef struct {
     double *operand; // for fused_cg_multiply(), which allocates it
     double scale;    // of the multigrid's input, which holds the residual
     double norm;     // of the residual
+    double *sums;    // of that input in each sealed region, then of its squares, then the regions' means
     double previous; // r . z of the last iteration; 0 before the first
 } FusedCg;
 
