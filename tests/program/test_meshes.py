@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from harness import assert_same_flow, largest
 
 pytestmark = pytest.mark.quick

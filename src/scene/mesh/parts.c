@@ -173,8 +173,8 @@ static Part measure_part(const Triangles *closed, int32_t first) {
 }
 
 void parts_turn_over(Triangles *closed, const Part *part) {
-    for (int32_t triangle = part->first; triangle < part->first + part->count; triangle++) {
-        int32_t *corners = closed->corners[triangle];
+    for (int32_t n = 0; n < part->count; n++) {
+        int32_t *corners = closed->corners[part->first + n];
         const int32_t first = corners[0];
         corners[0] = corners[1], corners[1] = first;
     }
