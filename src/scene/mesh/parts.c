@@ -175,6 +175,7 @@ static Part measure_part(const Triangles *closed, int32_t first) {
 void parts_turn_over(Triangles *closed, const Part *part) {
     for (int32_t n = 0; n < part->count; n++) {
         int32_t *corners = closed->corners[part->first + n];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it assumes a part with triangles in an empty mesh
         const int32_t first = corners[0];
         corners[0] = corners[1], corners[1] = first;
     }
