@@ -124,10 +124,11 @@ typedef struct {
 
 KERNEL FaceField flow_face_field(const Flow *flow, real *const field[3]) {
     const Block *block = &flow->block;
-    const double *spacing = block->layout.lattice.spacing;
-    return (FaceField){{field[0], field[1], field[2]},
-                       {1, block->stride[1], block->stride[2]},
-                       {(real)(1 / spacing[0]), (real)(1 / spacing[1]), block->dim == 3 ? (real)(1 / spacing[2]) : 0}};
+    real *const(*metrics)[METRIC_COUNT] = flow->metrics.values;
+    return (FaceField){
+        {field[0], field[1], field[2]},
+        {1, block->stride[1], block->stride[2]},
+        {*metrics[0][METRIC_INVERSE_WIDTH], *metrics[1][METRIC_INVERSE_WIDTH], *metrics[2][METRIC_INVERSE_WIDTH]}};
 }
 
 // `along` may be NULL on an even grid.
@@ -175,8 +176,11 @@ void turbulence_add_to_row(const Flow *flow, const Row *row, real *rates, int64_
 
 // momentum/implicit.c. Collective.
 void implicit_begin_step(Flow *flow);
-// Adds the viscous term of the implicit axes to a stage's explicit result, and holds it to the obstacles.
-void implicit_apply(Flow *flow, Step span, double share_of_step);
+void implicit_begin_stage(Flow *flow, Step span);
+// Local. Turns a row's explicit result into the right-hand side for its change over `time`, while it is in cache.
+void implicit_turn_row_to_change(const Flow *flow, const Row *row, double time);
+// Solves for the change, holds it to the obstacles, and adds it to the start.
+void implicit_finish_stage(Flow *flow, Step span, double share_of_step);
 
 // projection.c. These are collective.
 void projection_create_weights(Flow *flow, bool is_iterative);

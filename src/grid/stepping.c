@@ -61,9 +61,11 @@ static bool project(Flow *flow, double dt, Error *error) {
 
 static bool perform_stage(void *self, const Stage *stage, double dt, Step span, Error *error) {
     Flow *flow = self;
+    if (flow->implicit_axes)
+        implicit_begin_stage(flow, span);
     momentum_apply_stage(flow, stage, dt);
     if (flow->implicit_axes)
-        implicit_apply(flow, span, stage->reaches);
+        implicit_finish_stage(flow, span, stage->reaches);
     else if (flow->traits.has_obstacles)
         solids_constrain(flow, span.dt, stage->reaches);
     drive(flow, span.end);

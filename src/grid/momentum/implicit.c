@@ -20,48 +20,69 @@ void implicit_begin_step(Flow *flow) {
 
 KERNEL Wide pressure_gradient(const Flow *flow, const RowMetrics *along, ptrdiff_t index, int64_t i, int axis) {
     const real *pressure = flow->pressure + index + i;
-    return (wide_load(pressure) - wide_load_unaligned(pressure - flow->block.stride[axis])) *
+    return (wide_load(pressure) - wide_load_unaligned(pressure - (axis ? flow->block.stride[axis] : 1))) *
            wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0);
 }
 
-// The velocity becomes the right-hand side. Faces that bound the domain get a meaningless value, replaced later.
-KERNEL void set_change(const Flow *flow, real time, int axis) {
-    const Block *block = &flow->block;
+KERNEL void set_change(const Flow *flow, const Row *row, real time, int dim, unsigned implicit_axes) {
+    const RowMetrics along = metrics_along(&flow->metrics, row);
+    const FaceField starts = flow_face_field(flow, flow->registers[REGISTER_START]);
     const real viscosity = (real)flow->source.settings->kinematic_viscosity;
-    const unsigned implicit_axes = flow->implicit_axes;
-    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
-        const RowMetrics along = metrics_along(&flow->metrics, &row);
-        const real *start = flow->registers[REGISTER_START][axis] + row.index;
-        real *velocity = flow->velocity[axis] + row.index;
-        for (int64_t i = 0; i < row.length; i += LANES) {
-            const Wide here = wide_load(start + i), explicit_result = wide_load(velocity + i);
-            Wide curvature = {0};
+    real *const velocity[3] = {flow->velocity[0], flow->velocity[1], flow->velocity[2]};
+    for (int64_t i = 0; i < row->length; i += LANES) {
+        const ptrdiff_t at = row->index + i;
+        Wide change[3];
 #pragma GCC unroll 3
-            for (int across = 0; across < 3; across++)
+        for (int axis = 0; axis < dim; axis++) {
+            const real *start = starts.components[axis] + at;
+            const Wide here = wide_load(start);
+            Wide curvature = {0};
+            __builtin_prefetch(start + 2 * starts.stride[1] + (implicit_axes & 4 ? starts.stride[2] : 0), 0, 2);
+#pragma GCC unroll 3
+            for (int across = 0; across < dim; across++)
                 if (implicit_axes & 1U << across)
                     curvature += wide_metric(&along, across == axis ? METRIC_FACE_BELOW : METRIC_BELOW, across, i, 0) *
-                                     (wide_load_unaligned(start + i - block->stride[across]) - here) +
+                                     (wide_load_unaligned(start - starts.stride[across]) - here) +
                                  wide_metric(&along, across == axis ? METRIC_FACE_ABOVE : METRIC_ABOVE, across, i, 0) *
-                                     (wide_load_unaligned(start + i + block->stride[across]) - here);
-            const Wide rate = viscosity * curvature - pressure_gradient(flow, &along, row.index, i, axis);
-            wide_store(velocity + i,
-                       wide_select(wide_first(row.length - i), explicit_result - here + time * rate, explicit_result));
+                                     (wide_load_unaligned(start + starts.stride[across]) - here);
+            change[axis] = time * (viscosity * curvature - pressure_gradient(flow, &along, row->index, i, axis)) - here;
         }
+        __builtin_prefetch(flow->pressure + at + 2 * starts.stride[1], 0, 2);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < dim; axis++)
+            wide_store(velocity[axis] + at,
+                       wide_load(velocity[axis] + at) + wide_keep(change[axis], wide_first(row->length - i)));
     }
 }
 
-KERNEL void add_change_to_start(const Flow *flow, real time, int axis) {
-    const Block *block = &flow->block;
-    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+// Faces that bound the domain get a meaningless value, which is replaced later.
+void implicit_turn_row_to_change(const Flow *flow, const Row *row, double time) {
+    const Row own = *row;
+    if (flow->block.dim == 3)
+        set_change(flow, &own, (real)time, 3, flow->implicit_axes);
+    else
+        set_change(flow, &own, (real)time, 2, flow->implicit_axes);
+}
+
+KERNEL void add_change_to_start(const Flow *flow, real time, int dim) {
+    const FaceField starts = flow_face_field(flow, flow->registers[REGISTER_START]);
+    real *const velocity[3] = {flow->velocity[0], flow->velocity[1], flow->velocity[2]};
+    for (Row row = row_first(&flow->block, flow->block.box); row.valid; row_next(&row)) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
-        const real *start = flow->registers[REGISTER_START][axis] + row.index;
-        const float *open = flow_apertures(flow, axis, row.index);
-        real *velocity = flow->velocity[axis] + row.index;
+        const float *const open[3] = {flow_apertures(flow, 0, row.index), flow_apertures(flow, 1, row.index),
+                                      flow_apertures(flow, 2, row.index)};
         for (int64_t i = 0; i < row.length; i += LANES) {
-            const Wide given_back =
-                time * wide_load_floats(open + i) * pressure_gradient(flow, &along, row.index, i, axis);
-            wide_store(velocity + i, wide_load(velocity + i) +
-                                         wide_keep(wide_load(start + i) + given_back, wide_first(row.length - i)));
+            const ptrdiff_t at = row.index + i;
+            Wide added[3];
+#pragma GCC unroll 3
+            for (int axis = 0; axis < dim; axis++)
+                added[axis] =
+                    wide_load(starts.components[axis] + at) +
+                    time * wide_load_floats(open[axis] + i) * pressure_gradient(flow, &along, row.index, i, axis);
+#pragma GCC unroll 3
+            for (int axis = 0; axis < dim; axis++)
+                wide_store(velocity[axis] + at,
+                           wide_load(velocity[axis] + at) + wide_keep(added[axis], wide_first(row.length - i)));
         }
     }
 }
@@ -90,20 +111,10 @@ static void solve_along(Flow *flow, int component, int axis, double time) {
     lines_solve(flow->lines, &system, flow->velocity[component]);
 }
 
-KERNEL void apply_to(Flow *flow, Step span, double share_of_step, int component) {
-    if (component >= flow->block.dim)
-        return;
-    set_change(flow, (real)span.dt, component);
-    solids_constrain_change(flow, component, span.dt, share_of_step);
-    for (int axis = 0; axis < flow->block.dim; axis++)
-        if (flow->implicit_axes & 1U << axis)
-            solve_along(flow, component, axis, span.dt);
-    add_change_to_start(flow, (real)span.dt, component);
-    solids_finish_change(flow, component, share_of_step);
-}
-
 // The lines take the faces of the domain as unchanged. Giving u0 their values at half time makes up for that.
-static void set_start_ghosts(Flow *flow, Step span) {
+void implicit_begin_stage(Flow *flow, Step span) {
+    if (!flow->walls.changes)
+        return;
     real *const *start = flow->registers[REGISTER_START];
     walls_update(&flow->walls, span.start + span.dt / 2, &flow->local_error);
     walls_let_in(&flow->walls, start, flow->solids.apertures, false);
@@ -114,12 +125,21 @@ static void set_start_ghosts(Flow *flow, Step span) {
         walls_apply(&flow->walls, start);
 }
 
-void implicit_apply(Flow *flow, Step span, double share_of_step) {
+void implicit_finish_stage(Flow *flow, Step span, double share_of_step) {
+    const int dim = flow->block.dim;
     const Phase outer = timer_enter(&flow->team->timer, PHASE_DIFFUSION);
-    if (flow->walls.changes)
-        set_start_ghosts(flow, span);
-    apply_to(flow, span, share_of_step, 0);
-    apply_to(flow, span, share_of_step, 1);
-    apply_to(flow, span, share_of_step, 2);
+    for (int component = 0; component < dim; component++) {
+        solids_constrain_change(flow, component, span.dt, share_of_step);
+        for (int axis = 0; axis < dim; axis++)
+            if (flow->implicit_axes & 1U << axis)
+                solve_along(flow, component, axis, span.dt);
+        solids_clear_sinks(flow, component);
+    }
+    if (dim == 3)
+        add_change_to_start(flow, (real)span.dt, 3);
+    else
+        add_change_to_start(flow, (real)span.dt, 2);
+    for (int component = 0; component < dim; component++)
+        solids_fill(flow, component, share_of_step);
     timer_leave(&flow->team->timer, outer);
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     real inverse_spacing[3];
-    real viscosity[3]; // zero along an implicit axis
+    real viscosity[3];               // zero along an implicit axis
     real advection[3], diffusion[3]; // on an even grid
     real full_viscosity;
     ptrdiff_t stride[3];
@@ -51,14 +51,19 @@ KERNEL Line line_of(const Coefficients *c, const RowMetrics *along, const real *
                     int across, Variant variant) {
     const ptrdiff_t step = across ? c->stride[across] : 1, back = axis ? c->stride[axis] : 1;
     const Wide here = wide_load(at[axis]);
-    const Wide ahead = here + wide_load_unaligned(at[axis] + step), behind = here + wide_load_unaligned(at[axis] - step);
+    const Wide ahead = here + wide_load_unaligned(at[axis] + step),
+               behind = here + wide_load_unaligned(at[axis] - step);
     if (across == axis)
         return (Line){at[axis], step, here, ahead, behind, ahead, behind};
     const real *carrier = at[across];
-    const Wide own = variant.is_stretched
-                         ? wide_metric(along, METRIC_WIDTH, axis, i, 0) * wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)
-                         : 1 - (Wide){0};
-    return (Line){at[axis], step, here, ahead, behind,
+    const Wide own = variant.is_stretched ? wide_metric(along, METRIC_WIDTH, axis, i, 0) *
+                                                wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)
+                                          : 1 - (Wide){0};
+    return (Line){at[axis],
+                  step,
+                  here,
+                  ahead,
+                  behind,
                   own * wide_load_unaligned(carrier + step) + (2 - own) * wide_load_unaligned(carrier + step - back),
                   own * wide_load(carrier) + (2 - own) * wide_load_unaligned(carrier - back)};
 }
@@ -77,7 +82,8 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
             const Wide below = wide_metric(along, on_face ? METRIC_FACE_BELOW : METRIC_BELOW, across, i, 0);
             const Wide above = wide_metric(along, on_face ? METRIC_FACE_ABOVE : METRIC_ABOVE, across, i, 0);
             rate += inverse_length / 4 * net_flux;
-            rate += c->viscosity[across] * (below * (line.behind - 2 * line.here) + above * (line.ahead - 2 * line.here));
+            rate +=
+                c->viscosity[across] * (below * (line.behind - 2 * line.here) + above * (line.ahead - 2 * line.here));
         } else {
             rate += c->advection[across] * net_flux;
             rate += c->diffusion[across] * (line.ahead + line.behind - 4 * line.here);
@@ -100,7 +106,8 @@ KERNEL void prefetch(const Flow *flow, const Coefficients *c, ptrdiff_t index, V
 }
 
 // A row's rates take up `dim` whole rows of the ring.
-KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row, real *restrict rates, Variant variant) {
+KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row, real *restrict rates,
+                         Variant variant) {
     const int dim = variant.dim;
     const int64_t length = row->length, pitch = wide_round_up(length);
     const RowMetrics along = metrics_along(&flow->metrics, row);
@@ -130,6 +137,8 @@ KERNEL void update_row(const Flow *flow, const Stage *stage, double dt, const Ro
             registers[r] = flow->registers[r][axis] ? flow->registers[r][axis] + row->index : NULL;
         stage_apply(stage, dt, registers, rates + axis * wide_round_up(row->length), row->length);
     }
+    if (flow->implicit_axes)
+        implicit_turn_row_to_change(flow, row, stage->reaches * dt);
 }
 
 static int64_t rows_per_layer(const Block *block) {

@@ -131,11 +131,10 @@ void solids_constrain_change(Flow *flow, int axis, double time, double share) {
     }
 }
 
-void solids_finish_change(Flow *flow, int axis, double share) {
+void solids_clear_sinks(Flow *flow, int axis) {
     const CutFaces *faces = &flow->solids.faces[axis];
     for (const CutFace *face = faces->items; face < faces->items + faces->count; face++)
         flow->sinks[face->index] = 0;
-    solids_fill(flow, axis, share);
 }
 
 void solids_constrain_rates(const Flow *flow, real *const rates[3]) {
