@@ -38,12 +38,13 @@ KERNEL Wide damping(const Coefficients *c, Wide carrier, Wide inverse_length) {
     return wide_max((Wide){0}, wide_abs(carrier) / 32 - c->full_viscosity / 8 * inverse_length);
 }
 
-KERNEL Wide upwind_rate(const Coefficients *c, const Line *line, Wide inverse_length) {
+// `inverse_spans` are of the distances to the two neighbours, so that both see the same flux.
+KERNEL Wide upwind_flux(const Coefficients *c, const Line *line, const Wide inverse_spans[2]) {
     const Wide next = line->ahead - line->here, previous = line->behind - line->here;
     const Wide third_ahead = wide_load_unaligned(line->at + 2 * line->step) - previous - 3 * (next - line->here);
     const Wide third_behind = next - wide_load_unaligned(line->at - 2 * line->step) - 3 * (line->here - previous);
-    return inverse_length * (damping(c, line->carrier_behind, inverse_length) * third_behind -
-                             damping(c, line->carrier_ahead, inverse_length) * third_ahead);
+    return damping(c, line->carrier_behind, inverse_spans[0]) * third_behind -
+           damping(c, line->carrier_ahead, inverse_spans[1]) * third_ahead;
 }
 
 // `at` points at each component's value in the register's cells, which start at `i` in their row.
@@ -75,12 +76,16 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
     for (int across = 0; across < variant.dim; across++) {
         const Line line = line_of(c, along, at, i, axis, across, variant);
         const Wide net_flux = line.behind * line.carrier_behind - line.ahead * line.carrier_ahead;
-        Wide inverse_length = c->inverse_spacing[across] - (Wide){0};
+        Wide inverse_length = c->inverse_spacing[across] - (Wide){0},
+             inverse_spans[2] = {inverse_length, inverse_length};
         if (variant.is_stretched) {
             const bool on_face = across == axis;
             inverse_length = wide_metric(along, on_face ? METRIC_INVERSE_GAP : METRIC_INVERSE_WIDTH, across, i, 0);
             const Wide below = wide_metric(along, on_face ? METRIC_FACE_BELOW : METRIC_BELOW, across, i, 0);
             const Wide above = wide_metric(along, on_face ? METRIC_FACE_ABOVE : METRIC_ABOVE, across, i, 0);
+            for (int side = 0; side < 2; side++)
+                inverse_spans[side] =
+                    wide_metric(along, on_face ? METRIC_INVERSE_WIDTH : METRIC_INVERSE_GAP, across, i, side - on_face);
             rate += inverse_length / 4 * net_flux;
             rate +=
                 c->viscosity[across] * (below * (line.behind - 2 * line.here) + above * (line.ahead - 2 * line.here));
@@ -89,7 +94,7 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
             rate += c->diffusion[across] * (line.ahead + line.behind - 4 * line.here);
         }
         if (variant.is_upwind)
-            rate += upwind_rate(c, &line, inverse_length);
+            rate += inverse_length * upwind_flux(c, &line, inverse_spans);
     }
     return rate;
 }
