@@ -227,10 +227,7 @@ TEST(an_observer_hears_the_residual_and_can_stop_a_solve) {
         CHECK(!outcome.solved && listener.last == 2 && outcome.result.iterations <= 2 + is_gmres, "%d iterations",
               (int)outcome.result.iterations);
         CHECK_ERROR(&outcome.error, STATUS_NUMERICAL, "was stopped");
-        // Multigrid carries its residual in floats, which round a share of the first.
-        if (method == method_named("pcg_multigrid"))
-            CHECK_NEAR(listener.residual, outcome.result.residual, FLT_EPSILON / 2);
-        else if (!is_gmres)
+        if (!is_gmres)
             CHECK_NEAR(listener.residual / outcome.result.residual, 1, 1e-6);
     }
 }

@@ -72,7 +72,12 @@ static PetscErrorCode solve_fused(KSP ksp) {
     ksp->its = 0;
     PetscCall(judge(ksp, round->norm));
     while (!ksp->reason) {
-        const double norm = fused_cg_step(&krylov->fused, round->x);
+        double norm = fused_cg_step(&krylov->fused, round->x);
+        if (round->observer.observe && norm >= 0) // it is told the true residual, not the one carried in floats
+            norm =
+                laplacian_residual(krylov->laplacian, round->b, round->x,
+                                   (ResidualStore){.floats = multigrid_output(krylov->fused.multigrid), round->scale})
+                    .norm;
         ksp->its++;
         PetscCall(PetscObjectStateIncrease((PetscObject)ksp->vec_sol));
         PetscCall(judge(ksp, norm));
