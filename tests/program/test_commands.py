@@ -57,7 +57,10 @@ def validator(module_slurry):
 def test_schema_accepts_the_example_and_its_filled_in_form(slurry, validator, example):
     case = yaml.safe_load(example.read_text())
     assert list(validator.iter_errors(case)) == []
-    smaller = "constants.N=4" if "N" in case["constants"] else f"domain.cells={[4] * len(case['domain']['size'])}"
+    if "N" in case.get("constants", {}):
+        smaller = "constants.N=4"
+    else:  # but fine enough to hold an obstacle
+        smaller = f"domain.cells={[max(cells // 10, 4) for cells in case['domain']['cells']]}"
     filled = slurry.run(example, smaller, "time.steps=0").folder / "case.yaml"
     assert list(validator.iter_errors(yaml.safe_load(filled.read_text()))) == []
 

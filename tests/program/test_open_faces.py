@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cases import AXES, along, behind, box, slip_walls, stream
+from cases import AXES, along, ball, behind, box, slip_walls, stream
 from harness import assert_same_flow, largest, orders
 
 SIDES = ("min", "max")
@@ -96,6 +96,21 @@ def test_flow_may_reverse_through_both_open_faces(slurry):
     run = slurry.run(box([2, 1], [24, 12], "", faces, viscosity=1e-3, time={"end": 8.6}))
     assert run.last["velocity"][0, :, :, 0].mean(axis=0) == pytest.approx(np.sin(17.2), abs=1e-12)
     assert run.history["fluid.kinetic_energy"].max() < 1
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("dim, ranks, diffusion", [(2, 1, "explicit"), (3, 2, "implicit")])
+def test_body_drifts_in_and_out_without_disturbing_the_stream(slurry, dim, ranks, diffusion):
+    speed = along(0, 1, dim)
+    obstacles = {"body": ball([-0.35, 0.5, 0.5][:dim], 0.3, motion={"position": along(0, "t", dim)})}
+    keys = {"velocity": speed, "obstacles": obstacles, "diffusion": diffusion}
+    case = box(
+        [0.8, 1, 1][:dim], [8, 10, 10][:dim], AXES[1:dim], stream(speed), viscosity=0.01, time={"end": 1.5}, **keys
+    )
+    run = slurry.run(case, "output.snapshots.every=0.3", ranks=ranks)
+    assert max(snapshot["solid"].max() for snapshot in run.snapshots) == 1
+    assert max(largest(snapshot["velocity"] - [1, 0, 0]) for snapshot in run.snapshots) < 1e-6
+    assert largest(run.history["body.force_x"]) < 1e-5
 
 
 @pytest.mark.quick

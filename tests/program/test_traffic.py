@@ -25,6 +25,12 @@ def test_traffic_of_fft_is_foreseen_exactly(slurry, cells, periodic, ranks):
     assert plan["traffic_per_step"]["messages"] >= 6
 
 
+def test_traffic_of_implicit_viscosity_and_an_eddy_model_is_foreseen_exactly(slurry):
+    settings = ["fluid.diffusion=implicit", "fluid.turbulence={model: wale}"]
+    plan, report = foreseen_and_counted(slurry, lopsided(*GRIDS["slabs"]), 3, *settings)
+    assert plan["traffic_per_step"] == report["traffic_per_step"]
+
+
 @pytest.mark.parametrize("ranks", [2, 5, 16])
 @pytest.mark.parametrize("cells, periodic", [((24, 40, 36), "xyz"), ((96, 200), "")], ids=["3d", "2d"])
 def test_traffic_of_multigrid_follows_its_iterations(slurry, cells, periodic, ranks):
