@@ -20,7 +20,7 @@ SPHERE_DRAG = 1.09
 SPHERE_VISCOSITY = 0.01  # Re 100, at unit speed and diameter
 SPHERE_BOX = (-5.0, 11.0), (0.0, 5.0), (0.0, 5.0)
 SPHERE: Case = {"sphere": {"center": [0, 0, 0], "radius": 0.5}}
-SPHERE_STRETCH: Case = {"x": {"sinh": 3, "about": 0}, "y": {"sinh": 3}, "z": {"sinh": 3}}
+SPHERE_STRETCH: Case = {"x": {"sinh": 4, "about": 0}, "y": {"sinh": 3.5}, "z": {"sinh": 3.5}}
 
 
 def cylinder_cells(per_diameter: int) -> list[int]:

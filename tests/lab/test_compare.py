@@ -148,7 +148,7 @@ def test_wrong_arguments_are_refused(tmp_path, words, complaint):
     assert done.returncode == 2 and complaint in done.stderr
 
 
-@pytest.mark.parametrize("flow, cells", [(CYLINDER, 16000), (SPHERE, 56448)], ids=["cylinder", "sphere"])
+@pytest.mark.parametrize("flow, cells", [(CYLINDER, 16000), (SPHERE, 57600)], ids=["cylinder", "sphere"])
 def test_openfoam_gets_nearly_as_many_cells_and_no_more(flow, cells):
     assert 0.9 * cells < flow.mesh.count(flow.mesh.fineness(cells)) <= cells
 
@@ -168,5 +168,5 @@ def test_openfoam_finds_the_drag_of_a_sphere_or_is_ruled_out(tmp_path):
 
 
 def test_our_side_against_openfoam_gives_its_error(tmp_path):
-    sample = openfoam.run_slurry(SPHERE, (48, 18, 18), Options(1, [], None, tmp_path))
-    assert 1.09 < sample.result < 1.19 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}
+    sample = openfoam.run_slurry(SPHERE, (28, 24, 24), Options(1, [], None, tmp_path))
+    assert 1.09 < sample.result < 1.16 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}

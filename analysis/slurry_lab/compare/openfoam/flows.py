@@ -50,7 +50,7 @@ def cylinder_case(cells: Cells) -> wakes.Case:
 CYLINDER = Flow(
     name="cylinder",
     case=cylinder_case,
-    stretch={"x": {"sinh": 3, "about": 0.2}, "y": {"sinh": 1.5, "about": 0.2}},
+    stretch={"x": {"sinh": 4, "about": 0.2}, "y": {"sinh": 1.5, "about": 0.2}},
     mesh=Blocks(
         axes=(
             [Span(0, 0.1, 0.4, 0.5), Span(0.1, 0.3, 1), Span(0.3, 2.2, 3.5, 8)],
@@ -73,7 +73,7 @@ CYLINDER = Flow(
     coefficients=cylinder_peaks,
     published={"peak drag": wakes.PEAK_DRAG, "peak lift": wakes.PEAK_LIFT},
     bounds={"peak drag": 0.02, "peak lift": 0.04},
-    settings=[Setting(0.0125, 3, 1), Setting(0.009, 3, 1), Setting(0.006, 2, 1)],
+    settings=[Setting(0.02, 3, 1), Setting(0.017, 3, 1), Setting(0.012, 3, 1)],
 )
 
 SPHERE = Flow(

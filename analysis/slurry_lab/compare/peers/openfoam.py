@@ -18,7 +18,7 @@ from slurry_lab.launch import run_case
 from slurry_lab.reading import open_run
 from slurry_lab.writing import write_json
 
-SIZES = [(200, 80), (72, 28, 28)]
+SIZES = [(160, 100), (36, 40, 40)]
 FLOWS = {2: CYLINDER, 3: SPHERE}
 AGREEMENT = 0.05  # of the drags
 

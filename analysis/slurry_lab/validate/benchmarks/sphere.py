@@ -37,7 +37,8 @@ def binary_stl(triangles: Array) -> bytes:
 
 
 def form(grid: str, cells: list[int], stretch: wakes.Case | None, bound: float) -> Form:
-    settings = {"domain.stretch": stretch, "time": {"end": 40, "until_steady": 1e-3}}
+    # Each solve starts from the last, so a steady answer does not depend on the tolerance.
+    settings = {"domain.stretch": stretch, "pressure.tolerance": 1e-3, "time": {"end": 40, "until_steady": 1e-3}}
 
     def drag(trial: Trial, name: str, shape: wakes.Case) -> tuple[Array, Array]:
         run = trial.simulate(wakes.quarter_sphere(cells, shape), settings, name)
@@ -65,5 +66,5 @@ def form(grid: str, cells: list[int], stretch: wakes.Case | None, bound: float) 
 BENCHMARK = Benchmark(
     source="Johnson and Patel (1999)",
     full=form("16 cells per diameter", [256, 80, 80], None, 0.05),
-    quick=form("a stretched grid with 10 cells per diameter", [48, 18, 18], wakes.SPHERE_STRETCH, 0.09),
+    quick=form("a stretched grid of 28×24×24", [28, 24, 24], wakes.SPHERE_STRETCH, 0.06),
 )
