@@ -10,7 +10,7 @@ void interpolation_find_cell(const Lattice *lattice, const double position[3], i
 
 double interpolate(const Block *block, const real *array, int location, const double position[3]) {
     const Lattice *lattice = &block->layout.lattice;
-    int64_t below[3];
+    int64_t below[3] = {0};
     double fraction[3] = {0};
     interpolation_find_cell(lattice, position, below);
     for (int axis = 0; axis < block->dim; axis++) {

@@ -13,6 +13,9 @@ static const struct {
     double at_all, per_axis;
 } IMPLICIT_COST[] = {[false] = {0.45, 0.25}, [true] = {0.15, 0.1}}; // by whether the pressure solver is iterative
 
+// What an implicit viscosity adds to the advective limit, times the cell Reynolds number. It counts up to a doubling.
+static const double VISCOUS_GAIN = 3.4;
+
 // How far an obstacle may move in a step, in cells.
 static const double LONGEST_MOVE = 0.5;
 
@@ -55,8 +58,8 @@ static double slowest_decay(const Lattice *lattice) {
     return bounded > 0 ? bounded : periodic;
 }
 
-// Under the trapezoidal rule a mode of rate r loses about min(r dt, 4 / (r dt)) a step. This step lets none linger longer
-// than the slowest does, and gives that one an error in time like its error in space.
+// Under the trapezoidal rule a mode of rate r loses about min(r dt, 4 / (r dt)) a step. This step lets none linger
+// longer than the slowest does, and gives that one an error in time like its error in space.
 static double accurate_step(const StepLimit *limit, double diffusivity) {
     return 0.5 / (diffusivity * sqrt(fastest_decay(limit, ALL_AXES) * slowest_decay(&limit->lattice)));
 }
@@ -76,17 +79,32 @@ static double step_without_growth(const StepLimit *limit, double rate, double sp
     return fmax(damped, pow(TOLERATED_GROWTH / growth, 1 / power) / rate);
 }
 
+// Damping moves the waves off the imaginary axis, to where the integrator is stable for longer steps. That of the
+// upwind term gives a fixed gain, and an implicit viscosity one that grows as the cell Reynolds number falls. The
+// bounds are from a von Neumann analysis of the whole scheme.
+static double advective_limit(const StepLimit *limit, double rate, double speed_squared, unsigned implicit_axes) {
+    const Integrator *integrator = limit->integrator;
+    if (!limit->is_upwind)
+        return integrator->imaginary_limit;
+    const bool is_all_implicit = implicit_axes == (1U << limit->lattice.dim) - 1 && speed_squared > 0;
+    const double gain =
+        is_all_implicit ? VISCOUS_GAIN * limit->source.settings->kinematic_viscosity * rate / speed_squared : 0;
+    return fmax(integrator->upwind_limit, integrator->imaginary_limit + fmin(gain, integrator->imaginary_limit));
+}
+
 // Counts the speed that the forces will have added by the end of the step:
-//     (rate + acceleration dt) dt / imaginary_limit + diffusion dt / real_limit = 1.
+//     rate dt / advective_limit + acceleration dt^2 / imaginary_limit + diffusion dt / real_limit = 1.
 static double stable_step_with(const StepLimit *limit, Motion motion, unsigned implicit_axes) {
     const Integrator *integrator = limit->integrator;
     const double *wall = motion.wall_speed, viscosity = limit->source.settings->kinematic_viscosity;
     const double rate = fmax(motion.crossing_rate, step_limit_per_cell(limit, wall));
     const double speed_squared = fmax(motion.speed_squared, wall[0] * wall[0] + wall[1] * wall[1] + wall[2] * wall[2]);
     const double diffusion = viscosity * fastest_decay(limit, ~implicit_axes) + motion.eddy_rate;
-    const double linear = rate / integrator->imaginary_limit + diffusion / integrator->real_limit;
+    const double linear =
+        rate / advective_limit(limit, rate, speed_squared, implicit_axes) + diffusion / integrator->real_limit;
     const double quadratic = step_limit_per_cell(limit, motion.force) / integrator->imaginary_limit;
-    const double stable = fmin(2 / (linear + sqrt(linear * linear + 4 * quadratic)), step_without_growth(limit, rate, speed_squared));
+    const double stable =
+        fmin(2 / (linear + sqrt(linear * linear + 4 * quadratic)), step_without_growth(limit, rate, speed_squared));
     return fmin(fmin(stable, 1 / cbrt(step_limit_per_cell(limit, motion.force_growth))),
                 implicit_axes ? fmax(accurate_step(limit, viscosity), stable_step_with(limit, motion, 0)) : INFINITY);
 }
@@ -97,7 +115,8 @@ static unsigned stiffest_axes(const StepLimit *limit, int count) {
     for (int axis = 0; axis < limit->lattice.dim; axis++) {
         int stiffer = 0;
         for (int other = 0; other < limit->lattice.dim; other++)
-            stiffer += limit->narrowest[other] < limit->narrowest[axis] || (limit->narrowest[other] == limit->narrowest[axis] && other > axis);
+            stiffer += limit->narrowest[other] < limit->narrowest[axis] ||
+                       (limit->narrowest[other] == limit->narrowest[axis] && other > axis);
         axes |= (unsigned)(stiffer < count) << axis;
     }
     return axes;
@@ -113,7 +132,8 @@ static double stable_step(const StepLimit *limit, Motion motion) {
     double best = 0, best_pace = -1;
     for (int count = fewest_implicit(limit); count <= (limit->may_be_implicit ? limit->lattice.dim : 0); count++) {
         const double dt = fmin(stable_step_with(limit, motion, stiffest_axes(limit, count)), limit->longest_step);
-        const double cost = 1 + (count > 0) * IMPLICIT_COST[limit->is_iterative].at_all + count * IMPLICIT_COST[limit->is_iterative].per_axis;
+        const double cost = 1 + (count > 0) * IMPLICIT_COST[limit->is_iterative].at_all +
+                            count * IMPLICIT_COST[limit->is_iterative].per_axis;
         const double pace = isnan(time->dt) ? fmin(dt, time->max_dt / time->cfl) / cost : dt;
         best = pace > best_pace ? dt : best;
         best_pace = fmax(best_pace, pace);
@@ -125,7 +145,8 @@ unsigned step_limit_implicit_axes(const StepLimit *limit, Motion motion, double 
     const TimeSettings *time = limit->source.time;
     const double margin = isnan(time->dt) ? time->cfl * (1 + 1e-9) : 1;
     int count = fewest_implicit(limit);
-    while (limit->may_be_implicit && count < limit->lattice.dim && dt > margin * stable_step_with(limit, motion, stiffest_axes(limit, count)))
+    while (limit->may_be_implicit && count < limit->lattice.dim &&
+           dt > margin * stable_step_with(limit, motion, stiffest_axes(limit, count)))
         count++;
     return stiffest_axes(limit, count);
 }
@@ -198,12 +219,18 @@ static double find_horizon(const StepLimit *limit, Motion initial) {
 }
 
 void step_limit_create(StepLimit *limit, FluidCase source, const FluidPlan *plan) {
-    *limit = (StepLimit){source, integrator_at(source.settings->integrator), plan->pressure.layout.lattice,
-                         .longest_step = INFINITY, plan->traits.may_be_implicit, plan->pressure.iterative};
+    *limit = (StepLimit){source,
+                         integrator_at(source.settings->integrator),
+                         plan->pressure.layout.lattice,
+                         .longest_step = INFINITY,
+                         plan->traits.may_be_implicit,
+                         plan->pressure.iterative,
+                         plan->traits.is_upwind};
     for (int axis = 0; axis < limit->lattice.dim; axis++)
         limit->narrowest[axis] = lattice_narrowest(&limit->lattice, axis);
     for (int i = 0; i < source.settings->scalars.count; i++)
-        limit->longest_step = fmin(limit->longest_step, accurate_step(limit, fluid_scalar(source.settings, i)->diffusivity));
+        limit->longest_step =
+            fmin(limit->longest_step, accurate_step(limit, fluid_scalar(source.settings, i)->diffusivity));
     if (!isnan(source.time->dt))
         return;
     limit->horizon = find_horizon(limit, plan->initial_motion);

@@ -20,7 +20,7 @@ typedef struct {
     Lattice lattice;
     double narrowest[3];
     double longest_step; // that the scalars' diffusion allows
-    bool may_be_implicit, is_iterative;
+    bool may_be_implicit, is_iterative, is_upwind;
     double horizon;       // how long the run may last
     Obstacles *obstacles; // NULL if there are none
     Drive *drives;

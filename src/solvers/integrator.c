@@ -27,7 +27,7 @@ static const Integrator INTEGRATORS[] = {
      .stages = {{8. / 15, 2, {{SUM, STATE, 1. / 4}, {STATE, STATE, 8. / 15}}},
                 {2. / 3,  1, {{STATE, SUM, 5. / 12}}},
                 {1,       1, {{STATE, SUM, 3. / 4}}}},
-     .real_limit = 2.51, .imaginary_limit = 1.73, .takes_implicit = true},
+     .real_limit = 2.51, .imaginary_limit = 1.73, .upwind_limit = 2.3, .takes_implicit = true},
 
     {"rk4", .order = 4, .register_count = 3, .stage_count = 4,
      .stages = {{1. / 2, 3, {{START, STATE, 0}, {SUM, STATE, 1. / 6}, {STATE, STATE, 1. / 2}}},

@@ -32,6 +32,7 @@ typedef struct {
     double real_limit, imaginary_limit;
     // Below third order an undamped oscillation always grows, its square by growth * (frequency * dt)^(2 order) a step.
     double growth;
+    double upwind_limit; // in place of imaginary_limit where QUICK damps the waves; 0 if that gains nothing
     bool takes_implicit; // it stays stable with a trapezoidal solve after each stage
 } Integrator;
 

@@ -135,7 +135,7 @@ static bool measure_surfaces(Flow *flow, Error *error) {
         solved = flow_derive_pressure(flow, error);
     for (int surface = 0; surface < surfaces; surface++)
         flow->loads[surface] = (Load){0};
-    for (int axis = 0; axis < flow->block.dim; axis++) {
+    for (int axis = 0; axis < (flow->block.dim == 3 ? 3 : 2); axis++) {
         for (int face = 0; face < FACE_COUNT; face++)
             if (fluid_surface_is_solid(flow->source, face))
                 add_wall_component(flow, face, axis, &flow->loads[face]);

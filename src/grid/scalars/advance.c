@@ -19,7 +19,8 @@ static double stiffness(const Flow *flow, const Scalar *scalar, unsigned terms) 
         rate += (flow->traits.is_open ? 3 : 2) * motion->crossing_rate +
                 (flow->eddy_viscosity ? motion->eddy_rate / flow->source.settings->turbulence.prandtl : 0);
     for (int axis = 0; axis < lattice->dim && terms & TERM_DIFFUSION; axis++) {
-        const int fixed_ends = !!scalar->conditions[2 * axis].value + !!scalar->conditions[2 * axis + 1].value;
+        const ScalarCondition *ends = &scalar->conditions[2 * (ptrdiff_t)axis];
+        const int fixed_ends = !!ends[0].value + !!ends[1].value;
         const int links = 2 + (lattice->cells[axis] > 1 ? fixed_ends > 0 : fixed_ends);
         rate += links * scalar->settings->diffusivity / pow(flow->step_limit.narrowest[axis], 2);
     }

@@ -226,8 +226,9 @@ void solids_classify(Solids *solids) {
     Search search = {solids, block, .load_depth = solids->any_moves ? MOVING_DEPTH : FIXED_DEPTH};
     search.listed_depth = search.load_depth + (solids->any_moves ? NEIGHBOUR_DEPTH : 0);
     Box box = block->box;
-    for (int axis = 0; axis < block->dim; axis++) {
-        box.high[axis] += !lattice->periodic[axis] && box.high[axis] == lattice->cells[axis]; // for the last faces
+    for (int axis = 0; axis < 3; axis++) {
+        box.high[axis] += axis < block->dim && !lattice->periodic[axis] &&
+                          box.high[axis] == lattice->cells[axis]; // for the last faces
         search.faces[axis] = ALLOCATE(double, block->size[axis] + 2);
         for (int64_t i = 0; i <= block->size[axis]; i++)
             search.faces[axis][i] = lattice_face(lattice, axis, block->box.low[axis] + i);
