@@ -58,7 +58,7 @@ def test_pipe_carries_the_flow_of_hagen_and_poiseuille(slurry, axis):
     assert orders(errors) >= 1.8
 
 
-@pytest.mark.parametrize("dim", [2, pytest.param(3, marks=pytest.mark.quick)])
+@pytest.mark.parametrize("dim", [pytest.param(2, marks=pytest.mark.quick), 3])
 def test_drag_on_an_array_of_bodies_balances_the_drive(slurry, dim):
     """The body lies across the periodic faces."""
     drive = np.array([1, -0.5, 0.3][:dim])

@@ -98,8 +98,9 @@ def test_flow_may_reverse_through_both_open_faces(slurry):
     assert run.history["fluid.kinetic_energy"].max() < 1
 
 
-@pytest.mark.quick
-@pytest.mark.parametrize("dim, ranks, diffusion", [(2, 1, "explicit"), (3, 2, "implicit")])
+@pytest.mark.parametrize(
+    "dim, ranks, diffusion", [pytest.param(2, 2, "implicit", marks=pytest.mark.quick), (3, 1, "explicit")]
+)
 def test_body_drifts_in_and_out_without_disturbing_the_stream(slurry, dim, ranks, diffusion):
     speed = along(0, 1, dim)
     obstacles = {"body": ball([-0.35, 0.5, 0.5][:dim], 0.3, motion={"position": along(0, "t", dim)})}
