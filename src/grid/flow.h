@@ -16,14 +16,16 @@
 
 typedef struct {
     double kinetic_energy, max_divergence, pressure_iterations;
-    double mean_divergence; // of its magnitude; with obstacles only
+    double cut_crossing_rate; // see scalars_cut_crossing_rate()
+    double mean_divergence;   // of its magnitude; with obstacles only
     Motion motion;
     double plausible_speed; // the most that the initial field, the walls and the forces have supplied
 } Measures;
 
-// What the fluid does to a wall or an obstacle.
+// What the fluid does to a wall or an obstacle, or at an open face.
 typedef struct {
     double force[3], torque[3];
+    double flow_rate; // into the domain
 } Load;
 
 typedef struct Flow {
@@ -43,7 +45,7 @@ typedef struct Flow {
     Lines *lines;
     StepLimit step_limit;
 
-    double time, last_dt; // the latter is 0 until this process has taken a step
+    double time, last_dt; // the latter is 0 before the first step
     real *registers[REGISTER_COUNT][3];
     real **velocity;     // the state register; between stages its halo and wall values are valid
     real **scratch;      // the sum register, which is free between steps

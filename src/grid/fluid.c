@@ -6,9 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+// A jump in an inflow or a motion is crossed in a very short step, whose pressure is an impulse. The next step starts
+// from that pressure, and must not let it act for long.
+static const double FASTEST_STEP_GROWTH = 3;
+
 static double stable_step(void *self) {
     const Flow *flow = self;
-    return step_limit(&flow->step_limit, flow->measures.motion, flow->time);
+    const double stable = step_limit(&flow->step_limit, flow->measures.motion, flow->time);
+    const bool follows_last = flow_shows_mean_pressure(flow->traits) && flow->last_dt > 0;
+    return follows_last ? fmin(stable, FASTEST_STEP_GROWTH * flow->last_dt) : stable;
 }
 
 static void destroy(void *self) {
@@ -119,6 +125,7 @@ static void declare_state(Flow *flow) {
     state_add_number(state, &measures->max_divergence, NUMBER_MONITORED, "fluid.max_divergence");
     state_add_number(state, &measures->pressure_iterations, NUMBER_MONITORED | NUMBER_SAVED, "pressure.iterations");
     state_add_number(state, &measures->plausible_speed, NUMBER_SAVED, "plausible_speed");
+    state_add_number(state, &flow->last_dt, NUMBER_SAVED, "dt");
     for (int axis = 0; axis < 3 && bulk->enabled; axis++)
         if (!isnan(bulk->mean[axis]))
             state_add_number(state, &flow->bulk_force[axis], NUMBER_MONITORED | NUMBER_SAVED, "fluid.bulk_force_%c",
@@ -159,6 +166,8 @@ bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *mo
     allocate(flow, plan);
     declare_state(flow);
     solids_move(flow, (Step){0}, true);
+    if (flow_scalar_count(flow) && flow->traits.has_obstacles && !flow->solids.any_moves)
+        scalars_set_capacities(flow);
     if (!flow_agree(flow, error))
         return false;
     projection_create_weights(flow, plan->pressure.iterative);

@@ -21,6 +21,7 @@ enum {
     CROSSING_RATE,
     SPEED_SQUARED,
     EDDY_RATE,
+    CUT_CROSSING_RATE,
     WALL_SPEED,
     FORCE = WALL_SPEED + 3,
     PEAK_COUNT = FORCE + 3
@@ -84,6 +85,7 @@ void measures_update(Flow *flow) {
            peaks[PEAK_COUNT] = {[EDDY_RATE] = flow->eddy_viscosity ? turbulence_update(flow) : 0};
     const Phase outer = timer_enter(&flow->team->timer, PHASE_MONITORS);
     const double whole = flow->block.dim == 3 ? scan_in(flow, sums, peaks, 3) : scan_in(flow, sums, peaks, 2);
+    peaks[CUT_CROSSING_RATE] = flow_scalar_count(flow) ? scalars_cut_crossing_rate(flow) : 0;
     walls_peaks(&flow->walls, peaks + WALL_SPEED);
     for (int axis = 0; axis < 3; axis++)
         peaks[FORCE + axis] = interval_peak(flow->force[axis].interval);
@@ -93,6 +95,7 @@ void measures_update(Flow *flow) {
     Measures *measures = &flow->measures;
     measures->kinetic_energy = sums[SQUARES] / 2 / whole;
     measures->max_divergence = isfinite(sums[SQUARES]) ? peaks[DIVERGENCE] : NAN;
+    measures->cut_crossing_rate = peaks[CUT_CROSSING_RATE];
     measures->mean_divergence = sums[DIVERGENCE_SUM] / whole;
     measures->motion = (Motion){peaks[CROSSING_RATE],
                                 peaks[SPEED_SQUARED],

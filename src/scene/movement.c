@@ -132,12 +132,13 @@ static double difference(Expression *formula, double time, double value, double 
 static double differentiate(Expression *formula, double time, double size) {
     const double value = formula_at(formula, time);
     double step = fmax(1e-8 * time, 1e-15), rate = difference(formula, time, value, step);
-    for (int i = 0; i < MAX_DOUBLINGS; i++, step *= 2) {
+    for (int i = 0; i < MAX_DOUBLINGS; i++) {
         const double noise = 8 * DBL_EPSILON * (size + fabs(value) + fabs(rate * time)) / step;
         const double next = difference(formula, time, value, 2 * step);
         if (!(fabs(next - rate) <= noise) || noise < 1e-12 * fabs(rate))
             break;
         rate = next;
+        step *= 2;
     }
     return rate;
 }

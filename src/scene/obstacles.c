@@ -222,7 +222,7 @@ static double reach_from_line(Bounds bounds, Vector centre, Vector axis) {
 // A bound on the speed at which its surface sweeps through the domain. A motion that is not finite fails elsewhere.
 static double sweeping_speed(const Obstacles *obstacles, const Body *body, double time) {
     Kinematics state;
-    if (!movement_at(body->motion, time, obstacles->space.size, &state, &(Error){0}))
+    if (!body->motion || !movement_at(body->motion, time, obstacles->space.size, &state, &(Error){0}))
         return 0;
     const Vector axis = body->motion->rotation.axis;
     const double own = reach_from_line(body->shape->bounds, state.pose.from, axis);

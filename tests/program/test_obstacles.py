@@ -223,3 +223,11 @@ def test_body_shaken_through_inviscid_fluid_stays_stable(slurry):
     print("speed", largest(run.last["velocity"]), "steps", run.report["steps"], run.history["dt"][1:].min())
     assert largest(run.last["velocity"]) < 2
     assert run.history["fluid.kinetic_energy"].max() < 0.05
+
+
+def test_ground_thinner_than_a_cell_bears_the_load_of_the_wall_under_it(slurry):
+    obstacles = {"ground": behind([0, 0.02], [0, 1])}
+    case = box([1, 1], [4, 16], "x", viscosity=1, time={"end": 2}, body_force=[1, 0], obstacles=obstacles)
+    history = slurry.run(case).history
+    assert history["y_min.force_x"][-1] == 0
+    assert history["ground.force_x"][-1] == pytest.approx(0.49, rel=0.01)

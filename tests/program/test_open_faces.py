@@ -138,3 +138,22 @@ def test_inflow_that_an_obstacle_blocks_is_refused(slurry, speed, status):
     obstacles = {"dam": behind([0.6, 0], [-1, 0.1])}
     case = box([1, 1], [12, 12], "", stream([speed, 0]), viscosity=0.1, time={"end": 1}, obstacles=obstacles)
     assert "no way out" in slurry.run(case, status=status).stderr
+
+
+@pytest.mark.parametrize("viscosity", [1e-5, 1e-2])
+def test_inflow_that_jumps_past_an_obstacle_leaves_no_spike(slurry, viscosity):
+    faces = stream(["t > 1 ? 1 : 0.3", 0]) | slip_walls("y")
+    obstacles = {"post": ball([0.5, 0.52], 0.15)}
+    case = box([2, 1], [48, 24], "", faces, viscosity=viscosity, time={"end": 1.3}, obstacles=obstacles)
+    history = slurry.run(case).history
+    assert history["dt"][1:].min() < 1e-6
+    assert history["fluid.kinetic_energy"].max() < 0.7  # 0.5 without the obstacle
+
+
+def test_open_faces_report_the_volume_and_the_scalar_that_pass(slurry):
+    faces = stream(["2*y", 0], scalars={"dye": 3}) | slip_walls("y")
+    scalars = {"dye": {"diffusivity": 0, "initial": 3}}
+    history = slurry.run(box([2, 1], [12, 8], "", faces, viscosity=0.1, time={"steps": 3}, scalars=scalars)).history
+    for face, sign in (("x_min", 1), ("x_max", -1)):
+        assert history[f"{face}.flow_rate"] == pytest.approx(sign, abs=1e-12)
+        assert history[f"{face}.dye_flux"] == pytest.approx(3 * sign, abs=1e-12)

@@ -200,3 +200,22 @@ def test_wrong_scalar_is_refused_by_its_key(slurry, setting, key, words):
     keys["obstacles"] = {"body": ball([0.5, 0.5], 0.3)}
     message = slurry.refuse(box([1, 1], [12, 12], "", stream([1, 0]), viscosity=1, time={"end": 1}, **keys), setting)
     assert key in message and words in message
+
+
+@pytest.mark.parametrize("diffusion", ["explicit", "implicit"])
+def test_decay_between_insulated_slanted_walls_is_second_order(slurry, diffusion):
+    """The slowest mode across a band of width 0.6 / sqrt(1.25), which repeats through the periodic faces."""
+    across = "(y - x/2 - 0.013 - rint(y - x/2 - 0.013))"
+    walls = {"band": {"shape": {"expression": f"0.3 - abs({across})"}}}
+    heat = {"diffusivity": 1, "initial": f"1 + sin(pi*{across}/0.6)"}
+    errors = []
+    for n in (12, 24, 48):
+        case = still([2, 1], [2 * n, n], "xy", end=0.02, heat=heat, obstacles=walls, diffusion=diffusion)
+        run = slurry.run(case, f"time.max_dt={0.02 / n}")
+        x, y, _ = run.last.centres
+        offset = y - x / 2 - 0.013
+        exact = 1 + np.sin(pi * (offset - np.rint(offset)) / 0.6) * np.exp(-1.25 * (pi / 0.6) ** 2 * 0.02)
+        errors.append(np.sqrt(np.average((run.last["heat"] - exact) ** 2, weights=1 - run.last["solid"])))
+        assert run.history["heat.total"] == pytest.approx(1.2, rel=0.2 / n**2)
+    assert errors[-1] < 1e-3
+    assert orders(errors).mean() > 1.7

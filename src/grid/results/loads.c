@@ -8,10 +8,12 @@ void loads_declare_state(Flow *flow) {
     enum { MONITOR = NUMBER_MONITORED | NUMBER_SAVED };
     const int dim = flow->block.dim;
     for (int surface = 0; surface < fluid_surface_count(flow->source); surface++) {
-        if (!fluid_surface_is_solid(flow->source, surface))
-            continue;
         const char *name = fluid_surface_name(flow->source, surface);
         Load *load = &flow->loads[surface];
+        if (surface < FACE_COUNT && face_is_open(&flow->source.scene->domain, surface))
+            state_add_number(&flow->state, &load->flow_rate, MONITOR, "%s.flow_rate", name);
+        if (!fluid_surface_is_solid(flow->source, surface))
+            continue;
         for (int axis = 0; axis < dim; axis++)
             state_add_number(&flow->state, &load->force[axis], MONITOR, "%s.force_%c", name, "xyz"[axis]);
         for (int axis = dim == 3 ? 0 : 2; axis < 3; axis++)
@@ -25,31 +27,71 @@ static void add_force(Load *load, int axis, double force, const double arm[3]) {
     load->torque[(axis + 2) % 3] -= arm[(axis + 1) % 3] * force;
 }
 
-// The pressure for the component across the wall, and the shear for the others. Torques are about the wall's centre.
-static void add_wall_component(const Flow *flow, int face, int component, Load *load) {
-    const Block *block = &flow->block;
+static void add_obstacle_force(Flow *flow, int obstacle, int axis, double force, const double point[3]) {
+    const Twist *twists = flow->solids.twists[obstacle];
+    double arm[3];
+    for (int a = 0; a < 3; a++)
+        arm[a] = point[a] - (twists[0].pivot[a] + twists[1].pivot[a]) / 2;
+    add_force(&flow->loads[FACE_COUNT + obstacle], axis, force, arm);
+}
+
+// From a cell along a wall: the pressure for the component across the wall, and the shear for the others.
+static double wall_force(const Flow *flow, int face, int component, const Row *at) {
     const FluidSettings *settings = flow->source.settings;
-    const int axis = face / 2, location = component == axis ? CELL_CENTRE : component;
-    const ptrdiff_t inwards = ghost_step_inwards(block, face);
+    const bool is_across = component == face / 2;
+    const ptrdiff_t outwards = -ghost_step_inwards(&flow->block, face);
+    const real *pressure = flow->scratch[0] + at->index, *velocity = flow->velocity[component] + at->index;
+    const double width = metric_of(&flow->metrics, METRIC_WIDTH, face / 2, at->cell);
+    const double stress =
+        is_across ? (face % 2 ? 0.5 : -0.5) * (*pressure + pressure[outwards])
+                  : settings->density * settings->kinematic_viscosity * (*velocity - velocity[outwards]) / width;
+    const bool is_wet = *(is_across ? flow_openness(flow, at->index) : flow_apertures(flow, component, at->index)) > 0;
+    return is_wet ? stress * metrics_volume(&flow->metrics, is_across ? CELL_CENTRE : component, at->cell) / width : 0;
+}
+
+// Torques are about the wall's centre. An obstacle bears the share of the wall that it covers.
+static void add_wall_cell(Flow *flow, int face, int component, const Row *at) {
+    const Block *block = &flow->block;
+    const Lattice *lattice = &block->layout.lattice;
+    const int axis = face / 2;
+    const double force = wall_force(flow, face, component, at);
+    const ptrdiff_t on_wall = at->index + face % 2 * block->stride[axis];
+    const double bare = (*flow_apertures(flow, axis, on_wall) +
+                         *flow_apertures(flow, axis, on_wall - (component != axis) * block->stride[component])) /
+                        2.0;
+    double arm[3] = {0}, point[3] = {0};
+    for (int a = 0; a < 3; a++) {
+        if (a != axis && a < block->dim)
+            arm[a] = metric_of(&flow->metrics, METRIC_OFFSET, a, at->cell) -
+                     (a == component) * metric_of(&flow->metrics, METRIC_WIDTH, a, at->cell) / 2.0;
+        point[a] = lattice->origin[a] + arm[a] + lattice->length[a] * (a == axis ? face % 2 : 0.5);
+    }
+    add_force(&flow->loads[face], component, bare * force, arm);
+    if (bare < 1 && force != 0) {
+        const Nearest cover = obstacles_nearest(flow->solids.obstacles, point);
+        add_obstacle_force(flow, cover.obstacle, component, (1 - bare) * force, cover.point);
+    }
+}
+
+static void add_opening_cell(Flow *flow, int face, const Row *at) {
+    const int axis = face / 2;
+    const double velocity = flow->velocity[axis][at->index + face % 2 * flow->block.stride[axis]];
+    flow->loads[face].flow_rate += (face % 2 ? -velocity : velocity) *
+                                   metrics_volume(&flow->metrics, CELL_CENTRE, at->cell) *
+                                   metric_of(&flow->metrics, METRIC_INVERSE_WIDTH, axis, at->cell);
+}
+
+static void add_face_component(Flow *flow, int face, int component) {
+    const Block *block = &flow->block;
+    const bool is_across = component == face / 2, is_wall = fluid_surface_is_solid(flow->source, face);
     const Box layer = box_intersection(ghost_own_layer(block, face, CELL_CENTRE, 0),
-                                       component == axis ? block->box : flow_faces(flow, component));
-    for (Row row = row_first(block, layer); row.valid; row_next(&row))
-        for (int64_t i = 0; i < row.length; i++) {
-            const int64_t cell[3] = {row.cell[0] + i, row.cell[1], row.cell[2]};
-            const real *pressure = flow->scratch[0] + row.index + i,
-                       *velocity = flow->velocity[component] + row.index + i;
-            const double width = metric_of(&flow->metrics, METRIC_WIDTH, axis, cell);
-            const double stress = component == axis ? (face % 2 ? 0.5 : -0.5) * (*pressure + pressure[-inwards])
-                                                    : settings->density * settings->kinematic_viscosity *
-                                                          (*velocity - velocity[-inwards]) / width;
-            const bool is_wet = (component == axis ? flow_openness(flow, row.index)
-                                                   : flow_apertures(flow, component, row.index))[i] > 0;
-            double arm[3] = {0};
-            for (int a = 0; a < block->dim; a++)
-                arm[a] = a == axis ? 0
-                                   : metric_of(&flow->metrics, METRIC_OFFSET, a, cell) -
-                                         (a == location) * metric_of(&flow->metrics, METRIC_WIDTH, a, cell) / 2;
-            add_force(load, component, is_wet * stress * metrics_volume(&flow->metrics, location, cell) / width, arm);
+                                       is_across ? block->box : flow_faces(flow, component));
+    for (Row row = row_first(block, layer); row.valid && (is_wall || is_across); row_next(&row))
+        for (Row at = row; at.index < row.index + row.length; at.index++, at.cell[0]++) {
+            if (is_wall)
+                add_wall_cell(flow, face, component, &at);
+            else
+                add_opening_cell(flow, face, &at);
         }
 }
 
@@ -110,20 +152,9 @@ static void add_obstacle_component(Flow *flow, int axis) {
                             metric_of(&flow->metrics, METRIC_INVERSE_GAP, axis, row.cell);
         const double density = flow->source.settings->density;
         const double drag = density * acceleration_taken(flow, face, axis, push / density);
-        const Twist *twists = solids->twists[face->obstacle];
-        double arm[3];
-        for (int a = 0; a < 3; a++)
-            arm[a] = face->point[a] - (twists[0].pivot[a] + twists[1].pivot[a]) / 2;
-        add_force(&flow->loads[FACE_COUNT + face->obstacle], axis,
-                  (push + drag) * metrics_volume(&flow->metrics, axis, row.cell), arm);
+        add_obstacle_force(flow, face->obstacle, axis, (push + drag) * metrics_volume(&flow->metrics, axis, row.cell),
+                           face->point);
     }
-}
-
-static bool has_solid_surface(const Flow *flow) {
-    for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
-        if (fluid_surface_is_solid(flow->source, surface))
-            return true;
-    return false;
 }
 
 static bool measure_surfaces(Flow *flow, Error *error) {
@@ -137,8 +168,8 @@ static bool measure_surfaces(Flow *flow, Error *error) {
         flow->loads[surface] = (Load){0};
     for (int axis = 0; axis < (flow->block.dim == 3 ? 3 : 2); axis++) {
         for (int face = 0; face < FACE_COUNT; face++)
-            if (fluid_surface_is_solid(flow->source, face))
-                add_wall_component(flow, face, axis, &flow->loads[face]);
+            if (domain_has_face(&flow->source.scene->domain, face))
+                add_face_component(flow, face, axis);
         add_obstacle_component(flow, axis);
     }
     team_sum(flow->team, (double *)flow->loads, surfaces * (int)(sizeof(Load) / sizeof(double)));
@@ -152,5 +183,6 @@ bool loads_measure(void *self, Error *error) {
     flow->has_loads = true;
     for (int i = 0; i < flow_scalar_count(flow); i++)
         scalar_measure(flow, &flow->scalars[i]);
-    return !has_solid_surface(flow) || measure_surfaces(flow, error);
+    const bool is_boundless = flow->source.scene->domain.periodic == (1U << flow->block.dim) - 1;
+    return (is_boundless && !flow->traits.has_obstacles) || measure_surfaces(flow, error);
 }

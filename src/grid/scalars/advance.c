@@ -14,15 +14,16 @@ static const double IMPLICIT_COST = 5;
 static double stiffness(const Flow *flow, const Scalar *scalar, unsigned terms) {
     const Lattice *lattice = &flow->block.layout.lattice;
     const Motion *motion = &flow->measures.motion;
+    const double stiffening = flow->traits.has_obstacles ? CUT_STIFFENING : 1;
     double rate = 0;
     if (terms & TERM_ADVECTION)
-        rate += (flow->traits.is_open ? 3 : 2) * motion->crossing_rate +
-                (flow->eddy_viscosity ? motion->eddy_rate / flow->source.settings->turbulence.prandtl : 0);
+        rate += (flow->traits.is_open ? 3 : 2) * fmax(motion->crossing_rate, flow->measures.cut_crossing_rate) +
+                (flow->eddy_viscosity ? stiffening * motion->eddy_rate / flow->source.settings->turbulence.prandtl : 0);
     for (int axis = 0; axis < lattice->dim && terms & TERM_DIFFUSION; axis++) {
         const ScalarCondition *ends = &scalar->conditions[2 * (ptrdiff_t)axis];
         const int fixed_ends = !!ends[0].value + !!ends[1].value;
         const int links = 2 + (lattice->cells[axis] > 1 ? fixed_ends > 0 : fixed_ends);
-        rate += links * scalar->settings->diffusivity / pow(flow->step_limit.narrowest[axis], 2);
+        rate += stiffening * links * scalar->settings->diffusivity / pow(flow->step_limit.narrowest[axis], 2);
     }
     return rate;
 }
@@ -52,15 +53,18 @@ static void step_explicitly(Flow *flow, Scalar *scalar, unsigned terms, Step spa
     take_in(flow, scalar, 1 - 1 / (real)stages, from, 1);
 }
 
-static void set_sinks(const Flow *flow, const Scalar *scalar, bool are_on) {
+// `spread` is the diffusivity times the step.
+static void set_sinks(const Flow *flow, const Scalar *scalar, double spread) {
     const Solids *solids = &flow->solids;
     for (const CutCell *cell = solids->cells; cell < solids->cells + solids->cell_count; cell++)
-        flow->sinks[cell->index] = are_on && scalar->conditions[FACE_COUNT + cell->obstacle].value ? cell->sink : 0;
+        flow->sinks[cell->index] =
+            cell->capacity - 1 +
+            (scalar->conditions[FACE_COUNT + cell->obstacle].value ? (float)spread * cell->sink : 0);
 }
 
 static void solve_lines(Flow *flow, const Scalar *scalar, double dt, real *change) {
     const double spread = dt * scalar->settings->diffusivity;
-    set_sinks(flow, scalar, true);
+    set_sinks(flow, scalar, spread);
     for (int axis = 0; axis < flow->block.dim; axis++) {
         const ScalarCondition *ends = &scalar->conditions[2 * (ptrdiff_t)axis];
         const LineSystem system = {
@@ -72,10 +76,11 @@ static void solve_lines(Flow *flow, const Scalar *scalar, double dt, real *chang
             flow->solids.apertures[axis],
             flow->sinks,
             spread / 2,
-            spread};
+            1};
         lines_solve(flow->lines, &system, change);
     }
-    set_sinks(flow, scalar, false);
+    for (size_t i = 0; i < flow->solids.cell_count; i++)
+        flow->sinks[flow->solids.cells[i].index] = 0;
 }
 
 static bool keeps_bounds(Flow *flow, const Scalar *scalar, double dt, const real *change) {

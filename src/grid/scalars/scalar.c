@@ -45,7 +45,7 @@ void scalar_declare_state(Flow *flow, int index) {
     state_add_number(state, &scalar->lowest, MONITOR, "%s.min", name);
     state_add_number(state, &scalar->highest, MONITOR, "%s.max", name);
     for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
-        if (fluid_surface_is_solid(flow->source, surface))
+        if (surface >= FACE_COUNT || domain_has_face(&flow->source.scene->domain, surface))
             state_add_number(state, &scalar->fluxes[surface], MONITOR, "%s.%s_flux",
                              fluid_surface_name(flow->source, surface), name);
 }
@@ -96,7 +96,8 @@ static void update_cut_cells(Flow *flow, Scalar *scalar, double time) {
         if (condition.value)
             scalar->imposed = interval_join(scalar->imposed, (Interval){value, value});
         else
-            scalar->supply = interval_join(scalar->supply, interval_scaled((Interval){value, value}, cell->wall_area));
+            scalar->supply = interval_join(scalar->supply,
+                                           interval_scaled((Interval){value, value}, cell->wall_area / cell->capacity));
     }
 }
 
@@ -187,28 +188,36 @@ static double local_total(const Flow *flow, const Scalar *scalar) {
             sum += (double)width[i] * values[i] * (openness[i] > 0);
         total += sum * metrics_volume(&flow->metrics, CELL_CENTRE, row.cell) / width[0];
     }
+    for (const CutCell *cell = flow->solids.cells; cell < flow->solids.cells + flow->solids.cell_count; cell++)
+        total += (cell->capacity - 1.0) * scalar->values[cell->index] *
+                 metrics_volume(&flow->metrics, CELL_CENTRE, solids_cell_of(&flow->solids, cell->place).cell);
     return total;
 }
 
+// By diffusion and, through an open face, with the flow.
 static double flux_through_face(const Flow *flow, const Scalar *scalar, int face) {
     const Block *block = &flow->block;
-    const ptrdiff_t inwards = ghost_step_inwards(block, face);
+    const ptrdiff_t inwards = ghost_step_inwards(block, face), to_face = face % 2 ? -inwards : 0;
+    const double width = lattice_end_width(&block->layout.lattice, face);
     double sum = 0;
     for (Row row = row_first(block, ghost_own_layer(block, face, CELL_CENTRE, 0)); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i++) {
-            const real *inner = scalar->values + row.index + i;
-            const float aperture = flow_apertures(flow, face / 2, row.index + (face % 2 ? -inwards : 0))[i];
+            const double inner = scalar->values[row.index + i], ghost = scalar->values[row.index + i - inwards];
+            const double entering = (face % 2 ? -1.0 : 1.0) * flow->velocity[face / 2][row.index + i + to_face];
+            const double conductance =
+                flow_apertures(flow, face / 2, row.index + to_face)[i] * scalar->settings->diffusivity / width;
             const int64_t cell[3] = {row.cell[0] + i, row.cell[1], row.cell[2]};
-            sum += aperture * (inner[-inwards] - *inner) * metrics_volume(&flow->metrics, CELL_CENTRE, cell);
+            sum += (conductance * (ghost - inner) + entering * (ghost + inner) / 2) *
+                   metrics_volume(&flow->metrics, CELL_CENTRE, cell);
         }
-    return scalar->settings->diffusivity * sum / pow(lattice_end_width(&flow->block.layout.lattice, face), 2);
+    return sum / width;
 }
 
 void scalar_measure(Flow *flow, Scalar *scalar) {
     const Solids *solids = &flow->solids;
     const int surfaces = fluid_surface_count(flow->source);
     for (int surface = 0; surface < surfaces; surface++)
-        scalar->fluxes[surface] = surface < FACE_COUNT && condition_given(scalar->conditions[surface])
+        scalar->fluxes[surface] = surface < FACE_COUNT && domain_has_face(&flow->source.scene->domain, surface)
                                       ? flux_through_face(flow, scalar, surface)
                                       : 0;
     for (size_t i = 0; i < solids->cell_count; i++) {

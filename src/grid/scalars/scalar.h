@@ -38,6 +38,13 @@ void scalar_measure(struct Flow *flow, Scalar *scalar);
 // Local. Of values + change, where the latter may be NULL, over the cells that take part.
 Interval scalar_interval(const struct Flow *flow, const real *values, const real *change);
 
+// capacity.c. A cut cell diffuses at most this many times as fast as a whole one.
+static const double CUT_STIFFENING = 1.5;
+// Collective. For obstacles at rest; one that moves carries the scalar in its solid part too, so its cells stay whole.
+void scalars_set_capacities(struct Flow *flow);
+// Local. The largest sum over axes of |velocity| / width in a cut cell, over its capacity.
+double scalars_cut_crossing_rate(const struct Flow *flow);
+
 // transport.c. Local. Sets `result` to kept * values + dt * (their rate of change by the chosen terms).
 typedef enum { TERM_ADVECTION = 1, TERM_DIFFUSION = 2 } ScalarTerms;
 void scalar_step_forward(const struct Flow *flow, const Scalar *scalar, unsigned terms, double dt, const real *values,

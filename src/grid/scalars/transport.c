@@ -3,7 +3,7 @@
 //
 //     dt (the sum over a cell's faces of |u| / width + kappa / (width gap)) <= 1.
 //
-// A cut cell stores as much as a whole one, so it sets no limit of its own.
+// In a cut cell that sum is over its capacity; see capacity.c.
 #include "grid/flow.h"
 
 #include <math.h>
@@ -112,6 +112,13 @@ static void discount_divergence(const Flow *flow, real dt, const real *values, r
     }
 }
 
+static void spread_over_capacity(const Solids *solids, const real *values, real kept, real *result) {
+    for (const CutCell *cell = solids->cells; cell < solids->cells + solids->cell_count; cell++) {
+        const real before = kept * values[cell->index];
+        result[cell->index] = before + (result[cell->index] - before) / cell->capacity;
+    }
+}
+
 // A fixed value pulls on its cells at the end of the step, since that can be stiff.
 static void add_sources(const Flow *flow, const Scalar *scalar, double dt, const real *values, real kept,
                         real *result) {
@@ -120,16 +127,18 @@ static void add_sources(const Flow *flow, const Scalar *scalar, double dt, const
         const real *source = samples_row(&scalar->source, row.cell);
         const float *openness = flow_openness(flow, row.index);
         for (int64_t i = 0; i < row.length; i++)
-            result[row.index + i] += (real)dt * openness[i] * source[i * scalar->source.stride[0]];
+            result[row.index + i] += (real)dt * (solids->any_moves ? openness[i] : (float)(openness[i] > 0)) *
+                                     source[i * scalar->source.stride[0]];
     }
     for (size_t i = 0; i < solids->cell_count; i++) {
         const CutCell *cell = &solids->cells[i];
         const real given = scalar->on_cut_cells[i], wall = given - (1 - kept) * values[cell->index];
         real *value = &result[cell->index];
         if (scalar->conditions[FACE_COUNT + cell->obstacle].value)
-            *value = wall + (*value - wall) / (1 + (real)(dt * scalar->settings->diffusivity) * cell->sink);
+            *value =
+                wall + (*value - wall) / (1 + (real)(dt * scalar->settings->diffusivity) * cell->sink / cell->capacity);
         else
-            *value += (real)dt * given * cell->wall_area;
+            *value += (real)dt * given * cell->wall_area / cell->capacity;
     }
 }
 
@@ -141,7 +150,9 @@ void scalar_step_forward(const Flow *flow, const Scalar *scalar, unsigned terms,
         step_cells_in(&source, terms, (real)dt, kept, result, 3);
     else
         step_cells_in(&source, terms, (real)dt, kept, result, 2);
-    if (terms & TERM_ADVECTION && flow->solids.any_moves)
+    if (!flow->solids.any_moves)
+        spread_over_capacity(&flow->solids, values, kept, result);
+    else if (terms & TERM_ADVECTION)
         discount_divergence(flow, (real)dt, values, result);
     if (terms & TERM_DIFFUSION)
         add_sources(flow, scalar, dt, values, kept, result);

@@ -150,7 +150,7 @@ static void cut_cell(const Search *search, const Cell *cell, const Nearest *wall
     solids->openness[cell->index] = (float)patch_aperture(&patch, wall->distance);
     solids->cells = memory_reserve(solids->cells, &solids->cell_capacity, solids->cell_count + 1, sizeof(CutCell));
     CutCell *cut = &solids->cells[solids->cell_count++];
-    *cut = (CutCell){cell->index, .obstacle = wall->obstacle, .distance = (float)wall->distance};
+    *cut = (CutCell){cell->index, .obstacle = wall->obstacle, .distance = (float)wall->distance, .capacity = 1};
     set_place(search->block, cell->cell, cut->place);
     for (int axis = 0; axis < 3; axis++) {
         cut->normal[axis] = (float)wall->normal[axis];

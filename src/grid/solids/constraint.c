@@ -96,11 +96,13 @@ static real resistance(const Flow *flow, const CutFace *face, double time) {
 }
 
 // The face's velocity after `time`, given the change that the stencil and the pressure would make without the wall.
+// What the solid covers loses its relative velocity at once, so that a face closes without a jolt.
 static real constrained(const Flow *flow, const CutFace *face, real change, double time, double share) {
     const real wall = wall_at(face, share);
     if (face->aperture == 0)
         return wall;
-    const real relative = face->start - face->wall[0] + face->aperture * (change - (wall - face->wall[0]));
+    const real relative =
+        face->left_open * (face->start - face->wall[0]) + face->aperture * (change - (wall - face->wall[0]));
     return wall + relative / resistance(flow, face, time);
 }
 

@@ -79,6 +79,29 @@ static void settle_openness(Solids *solids) {
     }
 }
 
+// The scratch arrays, which are free before the stages, hold the apertures as they were.
+static void find_on_grid(Flow *flow) {
+    Solids *solids = &flow->solids;
+    const Block *block = &flow->block;
+    float *const *open = solids->apertures;
+    for (int axis = 0; axis < block->dim; axis++)
+        for (Row row = row_first(block, block->box); row.valid; row_next(&row))
+            for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
+                flow->scratch[axis][i] = open[axis][i];
+    solids_classify(solids);
+    for (int axis = 0; axis < block->dim; axis++) {
+        const CutFaces *faces = &solids->faces[axis];
+        for (CutFace *face = faces->items; face < faces->items + faces->count; face++) {
+            const float before = (float)flow->scratch[axis][face->index];
+            face->left_open = face->aperture < before ? face->aperture / before : 1;
+        }
+    }
+    exchange_run(flow->halo, EXCHANGE_COPY,
+                 &(Cargo){block->dim, sizeof(float), {open[0], open[1], open[2]}, {open[0], open[1], open[2]}});
+    settle_openness(solids);
+    solids_fit_cells(solids);
+}
+
 bool solids_move(Flow *flow, Step step, bool is_first) {
     Solids *solids = &flow->solids;
     if (!solids->obstacles || !(is_first || solids->any_changes))
@@ -89,15 +112,8 @@ bool solids_move(Flow *flow, Step step, bool is_first) {
             solids->twists[i][end] = obstacles_twist(solids->obstacles, i);
     }
     const bool is_new = is_first || solids->any_sweeps;
-    if (is_new) {
-        float *const *open = solids->apertures;
-        solids_classify(solids);
-        exchange_run(
-            flow->halo, EXCHANGE_COPY,
-            &(Cargo){flow->block.dim, sizeof(float), {open[0], open[1], open[2]}, {open[0], open[1], open[2]}});
-        settle_openness(solids);
-        solids_fit_cells(solids);
-    }
+    if (is_new)
+        find_on_grid(flow);
     for (int axis = 0; axis < flow->block.dim && solids->any_moves; axis++) {
         set_wall_velocities(solids, &solids->faces[axis], axis, step, &flow->local_error);
         set_wall_velocities(solids, &solids->openings[axis], axis, step, &flow->local_error);

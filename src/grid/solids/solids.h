@@ -15,6 +15,7 @@ typedef struct {
     int obstacle;
     float aperture;
     float sink;       // over the viscosity; see constraint.c
+    float left_open;  // the share of its open part that this step's motion has not covered
     bool bears_load;  // false for the deepest, which only give the others their neighbours
     real start, free; // the velocity at the start of the step, and what the last stage made of it without the wall or
                       // the pressure
@@ -28,6 +29,7 @@ typedef struct {
     int obstacle;
     float distance, normal[3]; // of the wall
     float sink;                // over the diffusivity, for a fixed value on the wall
+    float capacity;            // for scalars, as a share of the volume
     float wall_area;           // over the volume
     double point[3];           // on the wall
 } CutCell;

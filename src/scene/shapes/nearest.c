@@ -164,8 +164,9 @@ static bool discover(Discovered *known, Vector normal) {
 // The ball shrinks until it fits.
 static void branch_on_unlisted_facets(Search *search, Goal goal, Vector way, Sample nearest) {
     Discovered known = {1, {nearest.normal}};
-    double radius = 1.5 * search->shortest;
-    for (int size = 0; size < BALL_SIZES; size++, radius /= 2) {
+    const double largest = 1.5 * search->shortest;
+    for (int size = 0; size < BALL_SIZES; size++) {
+        const double radius = ldexp(largest, -size);
         Sample seen[MAX_FACETS] = {nearest};
         Vector centre = way;
         for (int push = 0; push < search->space->dim; push++) {
@@ -245,8 +246,10 @@ static void branch(Search *search, Goal goal, Vector way) {
 static Sample search_surface(const Shape *shape, const Space *space, Vector point, double sign, Sample plain) {
     const double least = larger(fabs(plain.distance), 2 * space->tolerance);
     Sample bound = {-sign * least, plain.normal, plain.part, .is_bound = true};
-    double known = least, reach = 1.25 * least + space->resolution;
-    for (; known < least + 4 * space->size; known = reach, reach *= 2) {
+    for (int round = 0;; round++) {
+        const double reach = ldexp(1.25 * least + space->resolution, round), known = round ? reach / 2 : least;
+        if (!(known < least + 4 * space->size))
+            break;
         Search search = {space, {shape, &IN_PLACE, sign, -1}, point, .shortest = reach, .doubt = INFINITY};
         branch(&search, search.whole, (Vector){0});
         if (search.branches > MAX_BRANCHES && (known > least || !search.has_exit))

@@ -200,6 +200,12 @@ static double *collect_profile(const Averages *averages, int axis, int *width) {
 }
 
 // With no axis left, `axis` is past the last.
+// In place of the last comma.
+static void end_row(Buffer *text) {
+    text->length--;
+    buffer_print(text, "\n");
+}
+
 static void print_profile(const Moments *moments, int axis, const double *table, int width, Buffer *text) {
     const Lattice *lattice = &moments->region.lattice;
     if (axis < lattice->dim)
@@ -209,14 +215,14 @@ static void print_profile(const Moments *moments, int axis, const double *table,
             buffer_print(text, moments->statistics[i].components > 1 ? "%s_%s," : "%s,",
                          moments->statistics[i].name.text, axis_name(c));
     for (int64_t row = 0; row < box_volume(region_shape(&moments->region)); row++) {
-        text->bytes[text->length - 1] = '\n';
+        end_row(text);
         if (axis < lattice->dim)
             buffer_print(text, "%s,%s,", text_exact(lattice_coordinate(lattice, CELL_CENTRE, axis, row)).text,
                          text_exact(lattice_width(lattice, axis, row)).text);
         for (int column = 0; column < width; column++)
             buffer_print(text, "%s,", text_exact(*table++).text);
     }
-    text->bytes[text->length - 1] = '\n';
+    end_row(text);
 }
 
 static void write_profile(const Averages *averages, const char *folder, Error *error) {
