@@ -61,3 +61,9 @@ def test_a_slope_in_map_coordinates_is_a_halfspace(slurry):
         slurry.run(stream_past({"heightfield": "slope.asc"}, origin), ranks=2),
         slurry.run(stream_past({"halfspace": plane}, origin)),
     )
+
+
+def test_a_domain_that_misses_the_map_is_refused(slurry):
+    slurry.write("ncols 2\nnrows 2\nxllcorner 512000\nyllcorner 5400000\ncellsize 5\n1 1\n1 1\n", "flat.asc")
+    message = slurry.refuse(stream_past({"heightfield": "flat.asc"}, (5400000, 512000, 0)))
+    assert "domain.origin: the domain lies off the map" in message

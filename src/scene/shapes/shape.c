@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "scene/mesh/terrain.h"
 
 enum { VALIDATION_POINTS = 4096 };
 
@@ -54,7 +55,22 @@ bool shape_is_round(const Shape *shape, const Space *space, Vector centre, Vecto
     return shape->kind->is_round && shape->kind->is_round(shape, space, centre, axis);
 }
 
+// A map goes on past its edges, so one that is missed altogether would pass for flat ground.
+static bool meets_map(const Shape *shape, Bounds region, Error *error) {
+    const int ground_axes = region.high.at[2] > region.low.at[2] ? 2 : 1;
+    Bounds map = {0};
+    terrain_bounds(shape->imported.terrain, map.low.at, map.high.at);
+    for (int axis = 0; axis < ground_axes; axis++)
+        if (map.high.at[axis] < region.low.at[axis] || map.low.at[axis] > region.high.at[axis])
+            return error_at_key(error, "domain.origin",
+                                "the domain lies off the map %s, whose %c runs from %.12g to %.12g",
+                                shape->imported.file.path, "xy"[axis], map.low.at[axis], map.high.at[axis]);
+    return true;
+}
+
 bool shape_validate(const Shape *shape, Bounds region, Error *error) {
+    if (shape->kind == &HEIGHTFIELD_KIND)
+        return meets_map(shape, region, error);
     for (int part = 0; shape->kind->is_group && part < shape->group.parts.count; part++)
         if (!shape_validate(group_part(&shape->group, part), region, error))
             return false;

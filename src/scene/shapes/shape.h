@@ -83,7 +83,7 @@ Sample shape_sample(const Shape *shape, const Space *space, Vector point, double
 // Whether turning about the line leaves it where it is. `axis` is of unit length.
 bool shape_is_round(const Shape *shape, const Space *space, Vector centre, Vector axis);
 
-// Refuses an expression that is not finite somewhere in the region.
+// Refuses an expression that is not finite somewhere in the region, and a map that misses it.
 bool shape_validate(const Shape *shape, Bounds region, Error *error);
 
 // A body in another place. It borrows the body, which must not itself hold one that is placed.
