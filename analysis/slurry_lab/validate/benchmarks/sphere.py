@@ -36,7 +36,7 @@ def binary_stl(triangles: Array) -> bytes:
     return bytes(80) + len(records).to_bytes(4, "little") + records.tobytes()
 
 
-def form(grid: str, cells: list[int], stretch: wakes.Case | None, bound: float) -> Form:
+def form(grid: str, cells: list[int], stretch: wakes.Case, bound: float) -> Form:
     # Each solve starts from the last, so a steady answer does not depend on the tolerance.
     settings = {"domain.stretch": stretch, "pressure.tolerance": 1e-3, "time": {"end": 40, "until_steady": 1e-3}}
 
@@ -65,6 +65,6 @@ def form(grid: str, cells: list[int], stretch: wakes.Case | None, bound: float) 
 
 BENCHMARK = Benchmark(
     source="Johnson and Patel (1999)",
-    full=form("16 cells per diameter", [256, 80, 80], None, 0.05),
+    full=form("16 cells per diameter", [256, 80, 80], {}, 0.05),
     quick=form("a stretched grid of 28×24×24", [28, 24, 24], wakes.SPHERE_STRETCH, 0.06),
 )
