@@ -167,6 +167,9 @@ def test_openfoam_finds_the_drag_of_a_sphere_or_is_ruled_out(tmp_path):
         openfoam.run_openfoam(replace(SPHERE, viscosity=0.02), 4, SPHERE.settings[0], options)
 
 
-def test_our_side_against_openfoam_gives_its_error(tmp_path):
-    sample = openfoam.run_slurry(SPHERE, (28, 24, 24), Options(1, [], None, tmp_path))
+def test_our_side_against_openfoam_finds_a_step_and_gives_its_error(tmp_path):
+    options = Options(1, [], None, tmp_path)
+    step = openfoam.best_step(SPHERE, (28, 24, 24), options)
+    sample = openfoam.run_slurry(SPHERE, (28, 24, 24), step, options)
+    assert list(step) == ["dt"]
     assert 1.09 < sample.result < 1.16 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}

@@ -73,7 +73,7 @@ CYLINDER = Flow(
     coefficients=cylinder_peaks,
     published={"peak drag": wakes.PEAK_DRAG, "peak lift": wakes.PEAK_LIFT},
     bounds={"peak drag": 0.02, "peak lift": 0.04},
-    settings=[Setting(0.02, 3, 1), Setting(0.017, 3, 1), Setting(0.012, 3, 1)],
+    settings=[Setting(dt, passes=3, correctors=1) for dt in (0.02, 0.016, 0.012, 0.008)],
 )
 
 SPHERE = Flow(
