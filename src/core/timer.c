@@ -4,18 +4,12 @@
 
 const char *phase_name(Phase phase) {
     static const char *const names[PHASE_COUNT] = {
-        [PHASE_SETUP] = "setup",
-        [PHASE_MOMENTUM] = "momentum",
-        [PHASE_DIFFUSION] = "diffusion",
-        [PHASE_SCALARS] = "scalars",
-        [PHASE_OBSTACLES] = "obstacles",
-        [PHASE_PROJECTION] = "projection",
-        [PHASE_PRESSURE] = "pressure",
-        [PHASE_BOUNDARIES] = "boundaries",
-        [PHASE_MONITORS] = "monitors",
-        [PHASE_COMMUNICATION] = "communication",
-        [PHASE_OUTPUT] = "output",
-        [PHASE_OTHER] = "other",
+        [PHASE_SETUP] = "setup",         [PHASE_MOMENTUM] = "momentum",
+        [PHASE_DIFFUSION] = "diffusion", [PHASE_SCALARS] = "scalars",
+        [PHASE_OBSTACLES] = "obstacles", [PHASE_PROJECTION] = "projection",
+        [PHASE_PRESSURE] = "pressure",   [PHASE_BOUNDARIES] = "boundaries",
+        [PHASE_MONITORS] = "monitors",   [PHASE_COMMUNICATION] = "communication",
+        [PHASE_OUTPUT] = "output",       [PHASE_OTHER] = "other",
     };
     return names[phase];
 }

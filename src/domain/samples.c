@@ -83,7 +83,8 @@ void samples_add_to_row(const Samples *samples, const Row *row, real *row_values
             values[i] += source[0];
 }
 
-bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values, Error *error) {
+bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values,
+                          Error *error) {
     Samples samples = samples_create(expression, &block->layout.lattice, location, box);
     const bool finite = samples_update(&samples, 0, error);
     for (Row row = row_first(block, box); row.valid; row_next(&row))
@@ -99,7 +100,8 @@ static int64_t selected_count(Box box, int64_t skip) {
     return count;
 }
 
-bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval, Error *error) {
+bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval,
+                    Error *error) {
     Samples samples = {expression, *lattice, location, box, used_part(expression, box), .time = 0};
     int64_t skip = 1;
     while (selected_count(samples.box, skip) > SURVEY_POINTS)

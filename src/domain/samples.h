@@ -15,7 +15,7 @@ typedef struct {
     Box box;             // one cell thick along the axes that the expression does not use
     ptrdiff_t stride[3]; // zero along those axes
     real *values;
-    double time; // of the values
+    double time;       // of the values
     Interval interval; // that they span
 } Samples;
 
@@ -38,7 +38,9 @@ static inline const real *samples_row(const Samples *samples, const int64_t cell
 void samples_add_to_row(const Samples *samples, const Row *row, real *values);
 
 // Adds an expression's values at time zero to a box of an array.
-bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values, Error *error);
+bool samples_add_to_field(Expression *expression, const Block *block, int location, Box box, real *values,
+                          Error *error);
 
 // What it spans at time zero on an even selection of the box's cells, without storing anything.
-bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval, Error *error);
+bool samples_survey(Expression *expression, const Lattice *lattice, int location, Box box, Interval *interval,
+                    Error *error);

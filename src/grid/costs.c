@@ -10,7 +10,9 @@ bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPla
         traffic_add(&stage.fixed, exchange_traffic(layout, layout, reach_of_divergence(axis), rank, sizeof(real)), 1);
     traffic_add(&stage.fixed, exchange_traffic(layout, layout, reach_of_gradient(dim), rank, sizeof(real)), 1);
     traffic_add(&stage.fixed,
-                exchange_traffic(layout, layout, reach_all_round(dim, plan->traits.halo, true), rank, (size_t)dim * sizeof(real)), 1);
+                exchange_traffic(layout, layout, reach_all_round(dim, plan->traits.halo, true), rank,
+                                 (size_t)dim * sizeof(real)),
+                1);
     stage.fixed.reductions += source.settings->bulk.enabled;
     for (int axis = 0; axis < dim; axis++)
         traffic_add(&stage.fixed, lines_traffic(layout, rank, axis), plan->implicit_axes & 1U << axis ? dim : 0);
@@ -19,7 +21,8 @@ bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPla
         (TrafficPlan){{.reductions = 3}, stage.per_iteration}; // two for the measures, and one to agree on failures
     traffic_add(&traffic->fixed, stage.fixed, integrator_at(source.settings->integrator)->stage_count);
     // A scalar takes three forward steps in each half, at the usual Courant number.
-    traffic_add(&traffic->fixed, exchange_traffic(layout, layout, reach_all_round(dim, plan->traits.halo, true), rank, sizeof(real)),
+    traffic_add(&traffic->fixed,
+                exchange_traffic(layout, layout, reach_all_round(dim, plan->traits.halo, true), rank, sizeof(real)),
                 6 * source.settings->scalars.count + source.settings->turbulence.enabled);
     return known;
 }
@@ -37,7 +40,8 @@ static int momentum_passes(const Stage *stage) {
 }
 
 double fluid_memory_traffic(FluidCase source, const FluidPlan *plan, double pressure_iterations) {
-    if (plan->traits.may_be_implicit || plan->traits.has_obstacles || source.settings->scalars.count || source.settings->turbulence.enabled)
+    if (plan->traits.may_be_implicit || plan->traits.has_obstacles || source.settings->scalars.count ||
+        source.settings->turbulence.enabled)
         return NAN;
     const Integrator *integrator = integrator_at(source.settings->integrator);
     const Lattice *lattice = &plan->pressure.layout.lattice;

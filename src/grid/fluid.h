@@ -54,7 +54,7 @@ typedef struct {
     double crossing_rate; // the largest sum over axes of |velocity| / width
     double speed_squared;
     double wall_speed[3], force[3]; // by component
-    double force_growth[3];            // how fast sources can add to the buoyancy
+    double force_growth[3];         // how fast sources can add to the buoyancy
     double eddy_rate;               // the largest eigenvalue of the eddy viscosity's term
 } Motion;
 
@@ -69,9 +69,9 @@ typedef struct {
     PoissonPlan pressure; // the fluid takes its layout
     FluidTraits traits;
     const char *integrator;
-    double bytes;          // on the fullest rank
-    Motion initial_motion; // estimated from a sample of the initial field
-    double stable_step;    // at that motion
+    double bytes;           // on the fullest rank
+    Motion initial_motion;  // estimated from a sample of the initial field
+    double stable_step;     // at that motion
     unsigned implicit_axes; // in such a step, a bit for each
     Text warning;           // about an obstacle that the grid holds badly
 } FluidPlan;

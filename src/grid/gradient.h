@@ -25,7 +25,8 @@ KERNEL Gradient gradient_at(const Flow *flow, const Row *row, const RowMetrics *
         const Wide next = wide_load_unaligned(low + step) + wide_load_unaligned(high + step);
         const Wide previous = wide_load_unaligned(low - step) + wide_load_unaligned(high - step);
         gradient.of[component][axis] = ((next - here) * wide_metric(along, METRIC_INVERSE_GAP, axis, i, 1) +
-                                        (here - previous) * wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)) / 4;
+                                        (here - previous) * wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)) /
+                                       4;
     }
     return gradient;
 }

@@ -63,9 +63,11 @@ void summary_print(const Case *loaded, FILE *stream) {
     const int dim = lattice->dim, ranks = layout_ranks(layout);
 
     fprintf(stream, "case      %s\n", loaded->path);
-    const double narrowest[3] = {lattice_narrowest(lattice, 0), lattice_narrowest(lattice, 1), lattice_narrowest(lattice, 2)};
+    const double narrowest[3] = {lattice_narrowest(lattice, 0), lattice_narrowest(lattice, 1),
+                                 lattice_narrowest(lattice, 2)};
     fprintf(stream, "grid      %s = %.0f cells, %s %s\n", text_extent(lattice->cells, dim).text,
-            lattice_cell_count(lattice), plan->traits.is_stretched ? "stretched down to" : "each", text_point(narrowest, dim).text);
+            lattice_cell_count(lattice), plan->traits.is_stretched ? "stretched down to" : "each",
+            text_point(narrowest, dim).text);
     fprintf(stream, "solver    %s in %s precision; pressure by %s%s\n", plan->integrator, REAL_NAME,
             plan->pressure.method, plan->traits.may_be_implicit ? "; viscosity implicit where that is faster" : "");
     fprintf(stream, "step      %s\n", describe_step(loaded).text);

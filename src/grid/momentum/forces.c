@@ -23,8 +23,8 @@ void forces_add_to_row(const Flow *flow, int axis, const Row *row, real *rates) 
             add_buoyancy(flow, scalar, axis, row, rates);
 }
 
-// The volume integrals of a component and of its apertures. Round a periodic axis the pressure pushes only on obstacles,
-// and that of the last projection stands in for the next.
+// The volume integrals of a component and of its apertures. Round a periodic axis the pressure pushes only on
+// obstacles, and that of the last projection stands in for the next.
 static void integrate(const Flow *flow, int axis, double dt, double sums[2]) {
     const Block *block = &flow->block;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {

@@ -75,14 +75,16 @@ KERNEL void derive(Flow *flow, Derived kind, int dim) {
         const RowMetrics along = metrics_along(&flow->metrics, &row);
         for (int64_t i = 0; i < row.length; i += LANES) {
             const Gradient g = gradient_at(flow, &row, &along, i, dim);
-            const WideMask counts = wide_first(row.length - i) & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
+            const WideMask counts =
+                wide_first(row.length - i) & (wide_load_floats(flow_openness(flow, row.index) + i) > 0);
             Wide q = {0};
 #pragma GCC unroll 3
             for (int a = 0; a < 3; a++) {
                 const int b = (a + 1) % 3, c = (a + 2) % 3;
                 q -= g.of[a][a] * g.of[a][a] / 2 + g.of[b][c] * g.of[c][b];
                 if (kind == DERIVE_VORTICITY && (dim == 3 || a == 2))
-                    wide_store(flow->scratch[dim == 3 ? a : 0] + row.index + i, wide_keep(g.of[c][b] - g.of[b][c], counts));
+                    wide_store(flow->scratch[dim == 3 ? a : 0] + row.index + i,
+                               wide_keep(g.of[c][b] - g.of[b][c], counts));
             }
             if (kind == DERIVE_Q_CRITERION)
                 wide_store(flow->scratch[0] + row.index + i, wide_keep(q, counts));

@@ -19,7 +19,8 @@ static double moment(const Patch *patch, int count, double distance, int power) 
     if (count > 0) {
         const double radius = patch->radii[count - 1];
         return (moment(patch, count - 1, distance + radius, power + 1) -
-                moment(patch, count - 1, distance - radius, power + 1)) / (2 * radius);
+                moment(patch, count - 1, distance - radius, power + 1)) /
+               (2 * radius);
     }
     double value = distance > 0;
     for (int factor = 1; factor <= power; factor++)

@@ -102,9 +102,10 @@ static Probes refine(const Survey *survey, Probes probes, int obstacle_count) {
 static bool report(FluidCase source, int obstacle, const Tally *tally, int dim, Text *warning, Error *error) {
     const Text key = text_format("obstacles.%s.shape", source.scene->obstacles.names[obstacle]);
     const double share = (double)tally->thin / fmax((double)tally->on_surface, 1);
-    const Text finding = text_format("about %.0f%% of it is too thin for the grid and would let the fluid through, as at %s, "
-                                     "where a cell is %.3g across. Thicken it, or use more cells",
-                                     100 * share, text_point(tally->thin_point, dim).text, tally->cell_width);
+    const Text finding =
+        text_format("about %.0f%% of it is too thin for the grid and would let the fluid through, as at %s, "
+                    "where a cell is %.3g across. Thicken it, or use more cells",
+                    100 * share, text_point(tally->thin_point, dim).text, tally->cell_width);
     if (share > REFUSED_SHARE)
         return error_at_key(error, key.text, "%s", finding.text);
     if (share > REPORTED_SHARE && !warning->text[0])
