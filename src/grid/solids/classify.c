@@ -14,8 +14,8 @@ static const double OUTER_REACH = 1.7;
 // Further in, its faces are all closed.
 static const double CLOSED_DEPTH = 0.9;
 // Further in, no stencil of theirs reaches the fluid. A surface that moves also brings in the upwind terms and, within
-// a step, faces that were in the fluid at its start. The last layer is there to be read.
-static const double FIXED_DEPTH = 2, MOVING_DEPTH = 3.5, NEIGHBOUR_DEPTH = 1.2;
+// a step, faces that were in the fluid at its start. The last two layers are there to be read.
+static const double FIXED_DEPTH = 2, MOVING_DEPTH = 3.5, NEIGHBOUR_DEPTH = 2.1;
 
 // A face with less than this mean distance from the wall, as a share of a cell, would carry next to nothing.
 static const double LEAST_DEPTH = 2e-4;
