@@ -19,6 +19,7 @@ typedef enum {
     OPTION_FORMULAS,  // Expression *[3], one for each axis, in x, y, z and t; NULL
     OPTION_FORMULA,   // Expression *, in x, y, z and t; NULL
     OPTION_BOOLEAN,   // bool
+    OPTION_NAME,      // const char *; NULL
     OPTION_NAMES,     // Named, without items; none
     OPTION_POINTS,    // Points; none
     OPTION_PATH,      // const char *, made absolute; NULL
@@ -29,6 +30,7 @@ typedef enum {
     OPTION_NAMED,     // Named; none
     OPTION_INDIRECT,  // a pointer to the struct that `table` describes, so it may hold its own kind; NULL
     OPTION_LIST,      // List; none
+    OPTION_VARIANT,   // Chosen; the keys of the variant that it names join its section
 } OptionType;
 
 typedef struct {
@@ -74,6 +76,20 @@ typedef struct {
 // clang-format on
 
 typedef struct Option Option;
+
+// One of the forms that a section can take. Its own keys fill a struct of `size` bytes.
+typedef struct {
+    const char *name;
+    const Option *table;
+    size_t size;
+    bool (*finish)(void *own, const char *key, int dim, Error *error); // as for a section; may be NULL
+} Variant;
+
+typedef struct {
+    const Variant *variant;
+    void *own;
+} Chosen;
+
 struct Option {
     const char *key;
     OptionType type;
@@ -86,7 +102,8 @@ struct Option {
     bool may_be_uniform; // a vector for which one number stands for every entry
     Range range;
     const char *unit, *help;
-    const char *(*choice)(int index); // NULL past the last name
+    const char *(*choice)(int index);     // NULL past the last name
+    const Variant *(*variant)(int index); // likewise, for a row that has `choice` too
     const Option *table;
     size_t item_size;
     const char *shorthand; // the key that a bare value in the place of the section is given to

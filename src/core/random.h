@@ -14,6 +14,14 @@ static inline uint64_t random_mix(uint64_t bits) {
     return bits ^ bits >> 31;
 }
 
+// Turns a name into bits.
+static inline uint64_t random_key(const char *name) {
+    uint64_t key = 0;
+    for (; *name; name++)
+        key = random_mix(key + RANDOM_INCREMENT + (unsigned char)*name);
+    return key;
+}
+
 // Uniform in [0, 1).
 static inline double random_uniform(uint64_t seed, uint64_t index) {
     return (double)(random_mix(random_mix(seed) + (index + 1) * RANDOM_INCREMENT) >> 11) * 0x1p-53;

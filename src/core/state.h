@@ -2,8 +2,8 @@
 // these lists alone.
 #pragma once
 
+#include "core/columns.h"
 #include "core/error.h"
-#include "core/real.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,16 +38,40 @@ typedef enum {
     NUMBER_IS_COUNT = 4, // an int64_t, where others are doubles
 } NumberFlags;
 
-// A value that is the same on every rank.
+// A value that is the same on every rank. The history adds up monitors that several models list under one name.
 typedef struct {
     char name[NAME_CAPACITY];
     unsigned flags;
     void *value;
 } Number;
 
+// A named set of particles: some or all of the rows of its model's table. It is a group in snapshots and checkpoints.
+typedef struct {
+    const char *name;
+    bool is_inherited; // `initial.from` has given it its rows, so it is not seeded
+} RowSet;
+
+// A model's particles. The table has the columns `id` and `position`.
+typedef struct {
+    Columns *table; // NULL if it has none
+    RowSet *sets;
+    int set_count;
+    const Column *membership; // each row's index among the sets; NULL if there is one set
+    // Whether a row has left, and only waits to be removed: checkpoints hold it, and nothing else does. May be NULL.
+    bool (*has_left)(const void *model, int64_t row);
+    // Collective. Brings the shown columns up to date, and never changes the trajectory. May be NULL.
+    bool (*refresh)(void *model, Error *error);
+    // Where the ranks' territories meet; the same on every rank. A checkpoint gives these back, with each rank's rows
+    // in their order, only to as many ranks as wrote it. Others get even shares of the rows, in any order.
+    double *cuts;
+    int cut_count;
+    bool is_in_place; // a checkpoint has done so
+} Particles;
+
 // Starts zeroed.
 typedef struct {
-    const struct Block *block;
+    const struct Block *block; // NULL if the model has no fields
+    Particles particles;
     Field *fields;
     Number *numbers;
     size_t field_count, number_count, field_capacity, number_capacity;

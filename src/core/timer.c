@@ -10,6 +10,8 @@ const char *phase_name(Phase phase) {
         [PHASE_PRESSURE] = "pressure",   [PHASE_BOUNDARIES] = "boundaries",
         [PHASE_MONITORS] = "monitors",   [PHASE_COMMUNICATION] = "communication",
         [PHASE_OUTPUT] = "output",       [PHASE_OTHER] = "other",
+        [PHASE_PARTICLES] = "particles", [PHASE_NEIGHBOURS] = "neighbours",
+        [PHASE_COUPLING] = "coupling",
     };
     return names[phase];
 }

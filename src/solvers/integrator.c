@@ -35,6 +35,10 @@ static const Integrator INTEGRATORS[] = {
                 {1,      2, {{SUM, SUM, 1. / 3}, {STATE, START, 1}}},
                 {1,      1, {{STATE, SUM, 1. / 6}}}},
      .real_limit = 2.78, .imaginary_limit = 2.82},
+
+    {"symplectic_euler", .order = 1, .leap_count = 1, .leaps = {{0, 1, 1}}},
+    {"leapfrog", .order = 2, .leap_count = 1, .leaps = {{1. / 2, 1, 1. / 2}}},
+    {"velocity_verlet", .order = 2, .leap_count = 2, .leaps = {{0, 1. / 2, 1, .reuses = true}, {0, 1. / 2, 0}}},
 };
 // clang-format on
 
@@ -52,6 +56,17 @@ bool integrator_advance(const Integrator *integrator, StageFunction *perform, vo
         const Step span = {step.start, part, stage->reaches == 1 ? step.end : step.start + part};
         if (!perform(model, stage, step.dt, span, error))
             return false;
+    }
+    return true;
+}
+
+bool integrator_leap(const Integrator *integrator, LeapFunction *perform, void *model, Step step, Error *error) {
+    double reached = 0;
+    for (const Leap *leap = integrator->leaps; leap < integrator->leaps + integrator->leap_count; leap++) {
+        reached += leap->before;
+        if (!perform(model, leap, step.dt, reached == 1 ? step.end : step.start + reached * step.dt, error))
+            return false;
+        reached += leap->after;
     }
     return true;
 }

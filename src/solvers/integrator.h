@@ -24,6 +24,13 @@ typedef struct {
     Update updates[REGISTER_COUNT];
 } Stage;
 
+// One part of a symplectic step for x'' = a, in fractions of the step:
+//     x += before v,    v += kick a(x),    x += after v
+typedef struct {
+    double before, kick, after;
+    bool reuses; // x is where the previous leap found a, which the model has kept
+} Leap;
+
 typedef struct {
     const char *name;
     int order, register_count, stage_count;
@@ -34,6 +41,8 @@ typedef struct {
     double growth;
     double upwind_limit; // in place of imaginary_limit where QUICK damps the waves; 0 if that gains nothing
     bool takes_implicit; // it stays stable with a trapezoidal solve after each stage
+    int leap_count;      // a symplectic scheme has these in the place of stages
+    Leap leaps[2];
 } Integrator;
 
 // NULL past the last one.
@@ -44,6 +53,11 @@ const char *integrator_name(int index);
 typedef bool StageFunction(void *model, const Stage *stage, double dt, Step span, Error *error);
 
 bool integrator_advance(const Integrator *integrator, StageFunction *perform, void *model, Step step, Error *error);
+
+// Performs one leap, whose acceleration is that of `time`.
+typedef bool LeapFunction(void *model, const Leap *leap, double dt, double time, Error *error);
+
+bool integrator_leap(const Integrator *integrator, LeapFunction *perform, void *model, Step step, Error *error);
 
 // Applies a stage's updates to `length` values, given f there. `registers` point at the first of them.
 KERNEL void stage_apply(const Stage *stage, double dt, real *const registers[REGISTER_COUNT], const real *rate,

@@ -270,9 +270,20 @@ static bool refuse_unknown_key(Reader *reader, const Option *table, const char *
                         reference_keys(table).text);
 }
 
+// The variants that have a key, as in "grain or inertial".
+static Text variants_with(const Option *table, const char *key) {
+    Text names = {""};
+    for (const Option *option = table; option->key; option++)
+        for (int index = 0; option->variant && option->variant(index); index++)
+            if (reference_find_option(option->variant(index)->table, key))
+                text_append(&names, "%s%s", names.text[0] ? " or " : "", option->variant(index)->name);
+    return names;
+}
+
 static bool has_only_known_keys(Reader *reader, const Value *section) {
+    const Option *table = section->option->table;
     for (const Node *child = section->node->first; child; child = child->next)
-        if (!reference_find_option(section->option->table, child->key))
+        if (!reference_find_option(table, child->key) && !variants_with(table, child->key).text[0])
             return refuse_unknown_key(reader, section->option->table, section->key, child->key);
     return true;
 }
@@ -302,6 +313,7 @@ static void mark_absent(const Value *value) {
 }
 
 static bool read_value(Reader *reader, const Value *value);
+static bool read_variant(Reader *reader, const Value *section, const Value *value);
 
 // A default that a filled-in case spells out gives way to a --set in its section.
 static bool gives_way(const Node *section, const Value *value) {
@@ -331,7 +343,7 @@ static bool read_option(Reader *reader, const Value *section, const Option *opti
     if (!conflict && !value.node && (value.node = default_node(reader, option)))
         node_append(section->node, value.node);
     if (value.node)
-        return read_value(reader, &value);
+        return option->variant ? read_variant(reader, section, &value) : read_value(reader, &value);
     mark_absent(&value);
     return true;
 }
@@ -341,6 +353,22 @@ static bool read_all_keys(Reader *reader, const Value *section) {
         if (!read_option(reader, section, option))
             return false;
     return true;
+}
+
+static bool read_variant(Reader *reader, const Value *section, const Value *value) {
+    int index = 0;
+    if (!read_choice(reader, &(Value){value->option, value->node, value->key, &index}))
+        return false;
+    const Option *common = section->option->table;
+    const Variant *variant = value->option->variant(index);
+    for (const Node *child = section->node->first; child; child = child->next)
+        if (!reference_find_option(common, child->key) && !reference_find_option(variant->table, child->key))
+            return error_at_key(reader->error, key_within(section->key, child->key).text, "is for the %s %s, not %s",
+                                value->option->key, variants_with(common, child->key).text, variant->name);
+    void *own = arena_allocate(reader->arena, 1, variant->size);
+    *(Chosen *)value->member = (Chosen){variant, own};
+    return read_all_keys(reader, &(Value){&(Option){.table = variant->table}, section->node, section->key, own}) &&
+           (!variant->finish || variant->finish(own, section->key, reader->dim, reader->error));
 }
 
 static bool read_one_key(Reader *reader, const Value *section) {
@@ -432,7 +460,7 @@ static bool read_value(Reader *reader, const Value *value) {
         [OPTION_CONSTANTS] = read_constants, [OPTION_SECTION] = read_section,   [OPTION_NAMED] = read_named,
         [OPTION_PATH] = read_path,           [OPTION_FORMULA] = read_formula,   [OPTION_BOOLEAN] = read_boolean,
         [OPTION_NAMES] = read_names,         [OPTION_FILE] = read_file,         [OPTION_TABLES] = read_tables,
-        [OPTION_INDIRECT] = read_indirect,   [OPTION_LIST] = read_list,
+        [OPTION_INDIRECT] = read_indirect,   [OPTION_LIST] = read_list,         [OPTION_NAME] = read_name,
     };
     return readers[value->option->type](reader, value);
 }

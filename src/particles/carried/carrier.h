@@ -1,0 +1,23 @@
+// The fluid's velocity anywhere and at any time within the last step, for all the particles that it carries.
+#pragma once
+
+#include "core/team.h"
+#include "scene/medium.h"
+#include "scene/scene.h"
+
+typedef struct Carrier Carrier;
+
+// Collective, as are the next two. The scene and what the medium points at outlive it.
+Carrier *carrier_create(Team *team, const Scene *scene, Medium medium);
+// Takes the fluid as it stands after a step. A step of no length gives it the first state.
+void carrier_follow(Carrier *carrier, Step step);
+void carrier_destroy(Carrier *carrier);
+
+const Medium *carrier_medium(const Carrier *carrier);
+// How far beyond its own cells a rank knows the velocity along an axis. A point further off gets that of the nearest
+// that it knows.
+double carrier_reach(const Carrier *carrier, int axis);
+
+// Positions count from the domain's origin. The arrays are read and written in whole registers.
+void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *const position[3],
+                      real *const velocity[3]);

@@ -1,0 +1,26 @@
+// Particles that do not press on walls, but bounce, stick or leave the moment that they reach one. Local.
+#pragma once
+
+#include "particles/population.h"
+
+typedef enum { AT_WALLS_BOUNCE, AT_WALLS_STICK, AT_WALLS_LEAVE } AtWalls;
+// NULL past the last.
+const char *at_walls_name(int index);
+
+typedef struct Flight Flight;
+struct Material;
+
+// Before population_declare(), as it may add columns. `material` gives the restitution and friction of a bounce, and
+// may be NULL for an elastic one. Particles with mass put their impulse on the surfaces, and those without slide along
+// them.
+Flight *flight_create(Population *population, AtWalls rule, const struct Material *material);
+void flight_destroy(Flight *flight);
+
+// Before a step moves the particles.
+void flight_begin(Flight *flight);
+// After it has, with no migration in between. Moves the obstacles to the end of the step, and follows each particle
+// along the straight line from where it was, so that none passes through a solid, however thin or fast. One that is
+// stuck is put back on its surface, with the surface's velocity. The cost is next to nothing far from surfaces.
+void flight_end(Flight *flight, Step step);
+// The column `stuck`, which is 0 for a particle that is free; NULL if none can stick.
+const Column *flight_stuck(const Flight *flight);

@@ -1,0 +1,55 @@
+// The Lagrangian models: named sets of particles, each of one kind.
+#pragma once
+
+#include "core/model.h"
+#include "core/team.h"
+#include "domain/layout.h"
+#include "scene/scene.h"
+
+struct Carrier;
+
+// The keys that every kind has.
+typedef struct {
+    Chosen kind;
+    struct Placement *place; // either may be NULL
+    struct Emission *emit;
+    double lifetime;
+} SetSettings;
+
+extern const Option SET_OPTIONS[];
+
+// What particles need to know of the fluid before there is one.
+typedef struct {
+    const Layout *layout;
+    double density, kinematic_viscosity;
+    bool states_density;
+} FluidOutline;
+
+// The parts of a case that particles read. They must outlive them.
+typedef struct {
+    const Named *sets; // of SetSettings
+    const Scene *scene;
+    const TimeSettings *time;
+    const FluidOutline *fluid; // NULL if the case has none
+    bool inherits;             // the case has `initial.from`
+} ParticleCase;
+
+typedef struct {
+    const char *kind, *integrator;
+    double count;       // at the start, roughly
+    double most_count;  // with all that is emitted by the end
+    double bytes;       // for each particle
+    double stable_step; // an estimate of its model's; infinite if it sets no limit
+    bool needs_fluid;   // it moves with the fluid's velocity
+    bool pushes_fluid;
+} SetPlan;
+
+// Local. Checks each set against the rest of the case, and fills in a plan for each.
+bool particles_plan(ParticleCase source, SetPlan plans[], Error *error);
+// Also of sets that were read in part.
+void particles_destroy_settings(const Named *sets);
+
+// Collective. Appends their models, at most one for each set: sets that collide with each other share one. `carrier` is
+// NULL unless a set needs the fluid. A model is counted, and must be destroyed, even if creating it fails.
+bool particles_create(ParticleCase source, Team *team, struct Carrier *carrier, Model models[], int *model_count,
+                      Error *error);

@@ -1,0 +1,64 @@
+// The particles of one model, spread over the ranks by where they are. Collective unless marked.
+#pragma once
+
+#include "domain/post.h"
+#include "domain/territories.h"
+#include "scene/scene.h"
+#include "scene/vector.h"
+
+typedef struct {
+    Team *team;
+    int dim;
+    Columns rows;
+    Column *id;       // from 0 within a set; DROPPED in a row that the next migration removes
+    Column *position; // from the domain's origin; its owner adds it, with POSITION_FLAGS
+    Column *diameter; // NULL unless its owner sets it; particles then meet with their surfaces
+    Territories territories;
+    bool follows_layout;
+    Post post;
+    struct Ghosts *ghosts;
+    struct Search *search;
+} Store;
+
+enum { DROPPED = -1, POSITION_FLAGS = COLUMN_PRIMARY | COLUMN_PLACE | COLUMN_GHOSTED };
+
+// Local. With a layout each rank holds the particles in its cells, and without one the cuts move to balance the load.
+void store_create(Store *store, Team *team, const Domain *domain, const Layout *layout);
+void store_destroy(Store *store);
+
+// Local.
+static inline Vector store_position(const Store *store, int64_t row) {
+    Vector position = {0};
+    for (int axis = 0; axis < store->dim; axis++)
+        position.at[axis] = *(const real *)column_at(store->position, axis, row);
+    return position;
+}
+
+// Local.
+static inline void store_drop(Store *store, int64_t row) {
+    column_integers(store->id)[row] = DROPPED;
+}
+
+// Drops the ghosts and the dropped rows, wraps the rest through periodic faces, and sends each to its owner, however
+// far. With `may_balance` it first moves the cuts, if the load is uneven.
+void store_migrate(Store *store, bool may_balance);
+
+// Local, and drops the ghosts. Orders the rows by cells of this size, x fastest, so that neighbours lie close in
+// memory. Rows in that order stay as they are.
+void store_sort(Store *store, double cell);
+
+// After a migration. Appends copies of all particles, and of their periodic images, that may lie within `gap` of one of
+// this rank's. That distance is under half of any period.
+void store_gather_ghosts(Store *store, double gap);
+// Renews these columns of the same ghosts, and whatever shares their strips. The list ends with NULL.
+void store_refresh_ghosts(Store *store, const Column *const columns[]);
+
+// first < second, and the first is no ghost. So a pair across a cut is listed on both ranks.
+typedef struct {
+    int32_t *first, *second; // by rising first; both can be read a register past the end, where they are 0
+    int64_t count;
+} Pairs;
+
+// Local. The rows, ghosts included, that lie within `gap` of each other, and perhaps a few that are a hair further
+// apart. The list holds until the next call. Its cost does not depend on empty space or on the spread of diameters.
+Pairs store_find_pairs(Store *store, double gap);
