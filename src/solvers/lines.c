@@ -14,7 +14,7 @@
 
 #include "core/memory.h"
 #include "core/simd.h"
-#include "solvers/column.h"
+#include "solvers/rank_line.h"
 
 #include <stdlib.h>
 
@@ -54,7 +54,7 @@ typedef struct {
 
 struct Lines {
     const Block *block;
-    Column columns[3]; // for the axes that are cut
+    RankLine columns[3]; // for the axes that are cut
     Buffer common, uppers, values, apertures, sinks, segments[2], outsides[2], prefixes;
 };
 
@@ -99,7 +99,7 @@ Lines *lines_create(Team *team, const Block *block) {
     for (int axis = 0, step = 1; axis < 3; step *= (int)layout->parts[axis++]) {
         const int first_rank = team->rank - team->rank / step % (int)layout->parts[axis] * step;
         if (layout->parts[axis] > 1)
-            lines->columns[axis] = column_create(team, team->rank < layout_ranks(layout) ? first_rank : -1);
+            lines->columns[axis] = rank_line_create(team, team->rank < layout_ranks(layout) ? first_rank : -1);
     }
     return lines;
 }
@@ -108,7 +108,7 @@ void lines_destroy(Lines *lines) {
     if (!lines)
         return;
     for (int axis = 0; axis < 3; axis++)
-        column_destroy(&lines->columns[axis]);
+        rank_line_destroy(&lines->columns[axis]);
     const Buffer buffers[] = {lines->common,      lines->uppers,      lines->values,      lines->apertures,
                               lines->sinks,       lines->segments[0], lines->segments[1], lines->outsides[0],
                               lines->outsides[1], lines->prefixes};
@@ -457,7 +457,7 @@ static void solve_reduced(const Solve *solve, const Segment *segments, Outside *
     outsides[0] = outside;
 }
 
-static void solve_across_ranks(Solve *solve, const Column *column) {
+static void solve_across_ranks(Solve *solve, const RankLine *column) {
     Lines *lines = solve->lines;
     const int64_t share = share_of(&lines->block->layout, lines->block->box, solve->system->axis);
     const int64_t bundles = share * column->ranks;
@@ -469,10 +469,10 @@ static void solve_across_ranks(Solve *solve, const Column *column) {
         solve->segments[bundle] = empty_segment();
 
     sweep(solve, CONDENSE);
-    column_swap(column, solve->segments, segments, share * (int64_t)(sizeof(Segment) / sizeof(real)));
+    rank_line_swap(column, solve->segments, segments, share * (int64_t)(sizeof(Segment) / sizeof(real)));
     for (int64_t bundle = 0; bundle < share; bundle++)
         solve_reduced(solve, segments + bundle, outsides + bundle, column->ranks, share);
-    column_swap(column, outsides, solve->outsides, share * (int64_t)(sizeof(Outside) / sizeof(real)));
+    rank_line_swap(column, outsides, solve->outsides, share * (int64_t)(sizeof(Outside) / sizeof(real)));
     sweep(solve, FINISH);
 }
 

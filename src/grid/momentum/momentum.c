@@ -16,7 +16,7 @@
 typedef struct {
     int dim;
     bool is_stretched, is_upwind;
-} Variant;
+} Form;
 
 typedef struct {
     real inverse_spacing[3];
@@ -49,7 +49,7 @@ KERNEL Wide upwind_flux(const Coefficients *c, const Line *line, const Wide inve
 
 // `at` points at each component's value in the register's cells, which start at `i` in their row.
 KERNEL Line line_of(const Coefficients *c, const RowMetrics *along, const real *const at[3], int64_t i, int axis,
-                    int across, Variant variant) {
+                    int across, Form form) {
     const ptrdiff_t step = across ? c->stride[across] : 1, back = axis ? c->stride[axis] : 1;
     const Wide here = wide_load(at[axis]);
     const Wide ahead = here + wide_load_unaligned(at[axis] + step),
@@ -57,9 +57,9 @@ KERNEL Line line_of(const Coefficients *c, const RowMetrics *along, const real *
     if (across == axis)
         return (Line){at[axis], step, here, ahead, behind, ahead, behind};
     const real *carrier = at[across];
-    const Wide own = variant.is_stretched ? wide_metric(along, METRIC_WIDTH, axis, i, 0) *
-                                                wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)
-                                          : 1 - (Wide){0};
+    const Wide own = form.is_stretched ? wide_metric(along, METRIC_WIDTH, axis, i, 0) *
+                                             wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)
+                                       : 1 - (Wide){0};
     return (Line){at[axis],
                   step,
                   here,
@@ -70,15 +70,15 @@ KERNEL Line line_of(const Coefficients *c, const RowMetrics *along, const real *
 }
 
 KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *const at[3], int64_t i, int axis,
-                    Variant variant) {
+                    Form form) {
     Wide rate = {0};
 #pragma GCC unroll 3
-    for (int across = 0; across < variant.dim; across++) {
-        const Line line = line_of(c, along, at, i, axis, across, variant);
+    for (int across = 0; across < form.dim; across++) {
+        const Line line = line_of(c, along, at, i, axis, across, form);
         const Wide net_flux = line.behind * line.carrier_behind - line.ahead * line.carrier_ahead;
         Wide inverse_length = c->inverse_spacing[across] - (Wide){0},
              inverse_spans[2] = {inverse_length, inverse_length};
-        if (variant.is_stretched) {
+        if (form.is_stretched) {
             const bool on_face = across == axis;
             inverse_length = wide_metric(along, on_face ? METRIC_INVERSE_GAP : METRIC_INVERSE_WIDTH, across, i, 0);
             const Wide below = wide_metric(along, on_face ? METRIC_FACE_BELOW : METRIC_BELOW, across, i, 0);
@@ -93,7 +93,7 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
             rate += c->advection[across] * net_flux;
             rate += c->diffusion[across] * (line.ahead + line.behind - 4 * line.here);
         }
-        if (variant.is_upwind)
+        if (form.is_upwind)
             rate += inverse_length * upwind_flux(c, &line, inverse_spans);
     }
     return rate;
@@ -101,29 +101,28 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
 
 // Asks for what the next rows will first touch, so that memory works while the arithmetic runs. There are too many
 // streams for the hardware to follow.
-KERNEL void prefetch(const Flow *flow, const Coefficients *c, ptrdiff_t index, Variant variant) {
-    const ptrdiff_t soon = index + 2 * c->stride[1], layers = (1 + variant.is_upwind) * c->stride[variant.dim - 1];
+KERNEL void prefetch(const Flow *flow, const Coefficients *c, ptrdiff_t index, Form form) {
+    const ptrdiff_t soon = index + 2 * c->stride[1], layers = (1 + form.is_upwind) * c->stride[form.dim - 1];
 #pragma GCC unroll 3
-    for (int axis = 0; axis < variant.dim; axis++) {
+    for (int axis = 0; axis < form.dim; axis++) {
         __builtin_prefetch(flow->velocity[axis] + soon + layers, 0, 2);
         __builtin_prefetch(flow->registers[REGISTER_SUM][axis] + soon - layers, 0, 2);
     }
 }
 
 // A row's rates take up `dim` whole rows of the ring.
-KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row, real *restrict rates,
-                         Variant variant) {
-    const int dim = variant.dim;
+KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row, real *restrict rates, Form form) {
+    const int dim = form.dim;
     const int64_t length = row->length, pitch = wide_round_up(length);
     const RowMetrics along = metrics_along(&flow->metrics, row);
     const real *u = flow->velocity[0] + row->index, *v = flow->velocity[1] + row->index;
     const real *w = dim == 3 ? flow->velocity[2] + row->index : v;
     for (int64_t i = 0; i < length; i += LANES) {
         Wide rate[3];
-        prefetch(flow, c, row->index + i, variant);
+        prefetch(flow, c, row->index + i, form);
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
-            rate[axis] = rate_of(c, &along, (const real *[3]){u + i, v + i, w + i}, i, axis, variant);
+            rate[axis] = rate_of(c, &along, (const real *[3]){u + i, v + i, w + i}, i, axis, form);
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
             wide_store(rates + axis * pitch + i, rate[axis]);
@@ -170,20 +169,20 @@ static Coefficients coefficients_of(const Flow *flow) {
     return c;
 }
 
-KERNEL void sweep(const Flow *flow, const Stage *stage, double dt, Variant variant) {
+KERNEL void sweep(const Flow *flow, const Stage *stage, double dt, Form form) {
     const Block *block = &flow->block;
     const Coefficients c = coefficients_of(flow);
-    const int64_t lag = (1 + variant.is_upwind) * rows_per_layer(block);
-    const int64_t slot_size = variant.dim * wide_round_up(block->size[0]);
+    const int64_t lag = (1 + form.is_upwind) * rows_per_layer(block);
+    const int64_t slot_size = form.dim * wide_round_up(block->size[0]);
     Row ahead = row_first(block, block->box), behind = ahead;
     for (int64_t count = 0, slot = 0; behind.valid; count++) {
         if (ahead.valid) {
-            evaluate_row(flow, &c, &ahead, flow->pending_rates + slot * slot_size, variant);
+            evaluate_row(flow, &c, &ahead, flow->pending_rates + slot * slot_size, form);
             row_next(&ahead);
         }
         slot = slot == lag ? 0 : slot + 1; // the oldest, which the next row will reuse
         if (count >= lag) {
-            update_row(flow, stage, dt, &behind, flow->pending_rates + slot * slot_size, variant.dim);
+            update_row(flow, stage, dt, &behind, flow->pending_rates + slot * slot_size, form.dim);
             row_next(&behind);
         }
     }
@@ -191,13 +190,13 @@ KERNEL void sweep(const Flow *flow, const Stage *stage, double dt, Variant varia
 
 KERNEL void sweep_in(const Flow *flow, const Stage *stage, double dt, int dim) {
     if (flow->traits.is_stretched && flow->traits.is_upwind)
-        sweep(flow, stage, dt, (Variant){dim, true, true});
+        sweep(flow, stage, dt, (Form){dim, true, true});
     else if (flow->traits.is_stretched)
-        sweep(flow, stage, dt, (Variant){dim, true, false});
+        sweep(flow, stage, dt, (Form){dim, true, false});
     else if (flow->traits.is_upwind)
-        sweep(flow, stage, dt, (Variant){dim, false, true});
+        sweep(flow, stage, dt, (Form){dim, false, true});
     else
-        sweep(flow, stage, dt, (Variant){dim, false, false});
+        sweep(flow, stage, dt, (Form){dim, false, false});
 }
 
 void momentum_apply_stage(Flow *flow, const Stage *stage, double dt) {

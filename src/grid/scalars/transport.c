@@ -11,7 +11,7 @@
 typedef struct {
     int dim;
     bool advects, has_extras; // obstacles or an eddy diffusivity
-} Variant;
+} Form;
 
 typedef struct {
     const Flow *flow;
@@ -28,20 +28,20 @@ KERNEL Wide limited_slope(Wide upwind, Wide across) {
 
 // Through the low (`side` 0) or high faces of the register of cells from `i` on.
 KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *along, int64_t i, int axis, int side,
-                    Variant variant) {
+                    Form form) {
     const Flow *flow = source->flow;
     const ptrdiff_t step = axis ? flow->block.stride[axis] : 1, face = row->index + side * step;
     const real *at = source->values + face + i;
     const Wide above = wide_load(at), below = wide_load_unaligned(at - step), across = above - below;
     Wide diffusivity = source->diffusivity - (Wide){0};
-    if (variant.has_extras && variant.advects && flow->eddy_viscosity) {
+    if (form.has_extras && form.advects && flow->eddy_viscosity) {
         const real *eddy = flow->eddy_viscosity + face + i;
         diffusivity += source->per_eddy_viscosity * (wide_load(eddy) + wide_load_unaligned(eddy - step));
     }
-    if (variant.has_extras)
+    if (form.has_extras)
         diffusivity *= wide_load_floats(flow_apertures(flow, axis, face) + i);
     const Wide flux = -diffusivity * wide_metric(along, METRIC_INVERSE_GAP, axis, i, side) * across;
-    if (!variant.advects)
+    if (!form.advects)
         return flux;
     const Wide velocity = wide_load(flow->velocity[axis] + face + i);
     const WideMask forward = velocity > 0;
@@ -53,20 +53,20 @@ KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *alon
 
 // Each flux is worked out once: a row's high ones wait in `low_fluxes` for the next row, or the next layer.
 KERNEL void step_row(const Source *source, const Row *row, real *const low_fluxes[3], real dt, real kept, real *result,
-                     Variant variant) {
+                     Form form) {
     const RowMetrics along = metrics_along(&source->flow->metrics, row);
     for (int64_t i = 0; i <= row->length; i += LANES)
-        wide_store(low_fluxes[0] + i, flux_at(source, row, &along, i, 0, 0, variant));
+        wide_store(low_fluxes[0] + i, flux_at(source, row, &along, i, 0, 0, form));
 #pragma GCC unroll 2
-    for (int axis = 1; axis < variant.dim; axis++)
+    for (int axis = 1; axis < form.dim; axis++)
         for (int64_t i = 0; i < row->length && along.place[axis] == 0; i += LANES)
-            wide_store(low_fluxes[axis] + i, flux_at(source, row, &along, i, axis, 0, variant));
+            wide_store(low_fluxes[axis] + i, flux_at(source, row, &along, i, axis, 0, form));
     for (int64_t i = 0; i < row->length; i += LANES) {
         Wide rate = (wide_load(low_fluxes[0] + i) - wide_load_unaligned(low_fluxes[0] + i + 1)) *
                     wide_metric(&along, METRIC_INVERSE_WIDTH, 0, i, 0);
 #pragma GCC unroll 2
-        for (int axis = 1; axis < variant.dim; axis++) {
-            const Wide high = flux_at(source, row, &along, i, axis, 1, variant);
+        for (int axis = 1; axis < form.dim; axis++) {
+            const Wide high = flux_at(source, row, &along, i, axis, 1, form);
             rate += (wide_load(low_fluxes[axis] + i) - high) * wide_metric(&along, METRIC_INVERSE_WIDTH, axis, i, 0);
             wide_store(low_fluxes[axis] + i, high);
         }
@@ -75,25 +75,25 @@ KERNEL void step_row(const Source *source, const Row *row, real *const low_fluxe
     }
 }
 
-KERNEL void step_cells(const Source *source, real dt, real kept, real *result, Variant variant) {
+KERNEL void step_cells(const Source *source, real dt, real kept, real *result, Form form) {
     const Block *block = &source->flow->block;
     const int64_t pitch = wide_round_up(block->size[0]);
     real *buffer = source->flow->pending_rates;
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         real *const low_fluxes[3] = {buffer, buffer + 2 * pitch,
                                      buffer + (3 + row.cell[1] - block->box.low[1]) * pitch};
-        step_row(source, &row, low_fluxes, dt, kept, result, variant);
+        step_row(source, &row, low_fluxes, dt, kept, result, form);
     }
 }
 
 KERNEL void step_cells_in(const Source *source, unsigned terms, real dt, real kept, real *result, int dim) {
     const bool has_extras = source->flow->traits.has_obstacles || source->flow->eddy_viscosity;
     if (!(terms & TERM_ADVECTION))
-        step_cells(source, dt, kept, result, (Variant){dim, false, true});
+        step_cells(source, dt, kept, result, (Form){dim, false, true});
     else if (has_extras)
-        step_cells(source, dt, kept, result, (Variant){dim, true, true});
+        step_cells(source, dt, kept, result, (Form){dim, true, true});
     else
-        step_cells(source, dt, kept, result, (Variant){dim, true, false});
+        step_cells(source, dt, kept, result, (Form){dim, true, false});
 }
 
 // Inside a solid the velocity need not be free of divergence, and must not pile the scalar up.

@@ -2,8 +2,8 @@
 // be stretched, periodic and cut among ranks; nothing is transposed.
 #pragma once
 
-#include "solvers/column.h"
 #include "solvers/poisson/matrix/laplacian.h"
+#include "solvers/rank_line.h"
 
 typedef struct Tridiagonal Tridiagonal;
 
@@ -11,7 +11,7 @@ typedef struct {
     const Laplacian *matrix;
     const Block *block;
     int axis, matrix_axis; // of the block, whose cross-sections are the layers, and the same as the matrix numbers it
-    Column column;         // the ranks that hold the same modes; the solver takes it over
+    RankLine column;       // the ranks that hold the same modes; the solver takes it over
     const double *eigenvalues; // of each mode: zero for the null space, infinite for padding
     double scale;              // the solution is divided by this
 } TridiagonalProblem;

@@ -53,17 +53,17 @@ typedef struct {
     int64_t j, k;
     RowStencil rows[4];
     unsigned present; // which of those there are
-} Strip;
+} Band;
 
-static Strip strip_at(const Level *level, int64_t block_j, int64_t block_k) {
+static Band strip_at(const Level *level, int64_t block_j, int64_t block_k) {
     const int64_t *y = level->merging[1].first_child + block_j, *z = level->merging[2].first_child + block_k;
-    Strip strip = {y[0], z[0]};
+    Band band = {y[0], z[0]};
     for (int r = 0; r < 4; r++)
         if (y[0] + r % 2 < y[1] && z[0] + r / 2 < z[1]) {
-            strip.rows[r] = stencil_at(&level->grid.stencil, y[0] + r % 2, z[0] + r / 2);
-            strip.present |= 1U << r;
+            band.rows[r] = stencil_at(&level->grid.stencil, y[0] + r % 2, z[0] + r / 2);
+            band.present |= 1U << r;
         }
-    return strip;
+    return band;
 }
 
 typedef struct {
@@ -71,14 +71,14 @@ typedef struct {
     unsigned joins[3]; // the cells with a link to the sibling above them along each axis
 } Wiring;
 
-static Wiring wiring_of(const Level *level, const Strip *strip, int64_t block_i) {
+static Wiring wiring_of(const Level *level, const Band *band, int64_t block_i) {
     const int64_t *x = level->merging[0].first_child + block_i;
     Wiring wiring = {0};
     for (int corner = 0; corner < MAX_CHILDREN; corner++) {
         const int64_t i = x[0] + corner % 2;
-        if (i == x[1] || !(strip->present >> corner / 2 & 1))
+        if (i == x[1] || !(band->present >> corner / 2 & 1))
             continue;
-        const RowStencil *row = &strip->rows[corner / 2];
+        const RowStencil *row = &band->rows[corner / 2];
         wiring.members |= (unsigned)(row->inverse_diagonal[i] > 0) << corner;
         for (int axis = 0; axis < 3; axis++)
             if (corner >> axis & 1)
@@ -96,14 +96,14 @@ static unsigned connected_to(const Wiring *wiring, unsigned cells) {
     return cells;
 }
 
-static Family family_of(const Level *level, const Strip *strip, int64_t block_i, const Wiring *wiring) {
+static Family family_of(const Level *level, const Band *band, int64_t block_i, const Wiring *wiring) {
     Family family = {0};
     for (int corner = 0; corner < MAX_CHILDREN; corner++) {
         if (!(wiring->members >> corner & 1))
             continue;
         Child *child = &family.children[family.count++];
-        *child = child_at(level, level->merging[0].first_child[block_i] + corner % 2, strip->j + corner / 2 % 2,
-                          strip->k + corner / 4, &strip->rows[corner / 2]);
+        *child = child_at(level, level->merging[0].first_child[block_i] + corner % 2, band->j + corner / 2 % 2,
+                          band->k + corner / 4, &band->rows[corner / 2]);
         const unsigned piece = connected_to(wiring, 1U << corner);
         child->piece = __builtin_popcount(wiring->members & ((piece & -piece) - 1));
     }
@@ -145,24 +145,24 @@ typedef struct {
 static bool find_split_blocks_in_row(const Level *level, int64_t block_j, int64_t block_k, SplitBlocks *split) {
     const int64_t length = level->grid.block.size[0];
     const size_t known = split->count;
-    const Strip strip = strip_at(level, block_j, block_k);
+    const Band band = strip_at(level, block_j, block_k);
     memset(level->row, 0, (size_t)level->grid.stencil.pitch * sizeof(float));
     for (int r = 0; r < 4; r++)
-        if (strip.present >> r & 1)
-            flag_closed_siblings(level, &strip.rows[r], strip.j + r % 2, strip.k + r / 2);
+        if (band.present >> r & 1)
+            flag_closed_siblings(level, &band.rows[r], band.j + r % 2, band.k + r / 2);
     if (memcmp(level->row, level->grid.stencil.zeros, (size_t)length * sizeof(float)) == 0)
         return false;
     for (int64_t i = 0; i < length; i++) {
         if (level->row[i] == 0)
             continue;
         const int64_t block_i = level->merging[0].parent[i];
-        const Wiring wiring = wiring_of(level, &strip, block_i);
+        const Wiring wiring = wiring_of(level, &band, block_i);
         i = level->merging[0].first_child[block_i + 1] - 1;
         if (connected_to(&wiring, wiring.members & -wiring.members) == wiring.members)
             continue;
         split->families = memory_reserve(split->families, &split->capacity, split->count + 1, sizeof(Family));
         Family *family = &split->families[split->count++];
-        *family = family_of(level, &strip, block_i, &wiring);
+        *family = family_of(level, &band, block_i, &wiring);
         for (int c = 0; c < family->count; c++)
             set_fate(level, &family->children[c], IN_SPLIT_BLOCK);
     }
