@@ -501,7 +501,7 @@ void lines_solve(Lines *lines, const LineSystem *system, real *values) {
 
 Traffic lines_traffic(const Layout *layout, int rank, int axis) {
     const int64_t share = share_of(layout, layout_box(layout, rank), axis);
-    Traffic traffic = column_traffic(layout->parts[axis], share * (int64_t)(sizeof(Segment) / sizeof(real)));
-    traffic_add(&traffic, column_traffic(layout->parts[axis], share * (int64_t)(sizeof(Outside) / sizeof(real))), 1);
+    Traffic traffic = rank_line_traffic(layout->parts[axis], share * (int64_t)(sizeof(Segment) / sizeof(real)));
+    traffic_add(&traffic, rank_line_traffic(layout->parts[axis], share * (int64_t)(sizeof(Outside) / sizeof(real))), 1);
     return traffic;
 }

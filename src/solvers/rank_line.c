@@ -18,12 +18,12 @@ void rank_line_destroy(RankLine *line) {
 void rank_line_swap(const RankLine *line, const void *outbox, void *inbox, int64_t count) {
     MPI_Datatype type = sizeof(real) == sizeof(double) ? MPI_DOUBLE : MPI_FLOAT;
     const Phase outer = timer_enter(&line->team->timer, PHASE_COMMUNICATION);
-    team_count_traffic(line->team, column_traffic(line->ranks, count));
+    team_count_traffic(line->team, rank_line_traffic(line->ranks, count));
     MPI_Alltoall(outbox, team_count(count), type, inbox, team_count(count), type, line->comm);
     timer_leave(&line->team->timer, outer);
 }
 
-Traffic column_traffic(int64_t ranks, int64_t count) {
+Traffic rank_line_traffic(int64_t ranks, int64_t count) {
     const double others = (double)(ranks - 1);
     return (Traffic){others, others * (double)count * sizeof(real)};
 }

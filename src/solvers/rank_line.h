@@ -17,4 +17,4 @@ void rank_line_destroy(RankLine *line);
 // Collective over the line. Each box holds `count` values for, or from, each rank.
 void rank_line_swap(const RankLine *line, const void *outbox, void *inbox, int64_t count);
 // What each rank sends in that.
-Traffic column_traffic(int64_t ranks, int64_t count);
+Traffic rank_line_traffic(int64_t ranks, int64_t count);

@@ -126,7 +126,7 @@ static Tridiagonal *create_tridiagonal(const Fft *fft, const Laplacian *matrix) 
                                   block,
                                   route->along,
                                   matrix_axis(route, route->along),
-                                  column_create(matrix->team, is_empty ? -1 : (int)block->box.low[0]),
+                                  rank_line_create(matrix->team, is_empty ? -1 : (int)block->box.low[0]),
                                   .scale = 1};
     if (is_empty)
         return NULL;

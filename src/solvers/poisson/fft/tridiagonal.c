@@ -37,7 +37,7 @@ typedef struct {
 } Ends;
 
 struct Tridiagonal {
-    Column column;
+    RankLine column;
     Chain own, ring;
     real *closure;     // by ring mode: the inverse of the one coefficient that is left
     real *ring_values; // by rank and ring mode
@@ -175,7 +175,7 @@ int64_t tridiagonal_modes(const Block *block, int axis) {
 
 Traffic tridiagonal_traffic(int64_t modes, int64_t ranks) {
     Traffic traffic = {0};
-    traffic_add(&traffic, column_traffic(ranks, 2 * share_of(modes, ranks)), 2);
+    traffic_add(&traffic, rank_line_traffic(ranks, 2 * share_of(modes, ranks)), 2);
     return traffic;
 }
 
@@ -206,7 +206,7 @@ Tridiagonal *tridiagonal_create(const TridiagonalProblem *problem) {
 void tridiagonal_destroy(Tridiagonal *tridiagonal) {
     if (!tridiagonal)
         return;
-    column_destroy(&tridiagonal->column);
+    rank_line_destroy(&tridiagonal->column);
     chain_destroy(&tridiagonal->own);
     chain_destroy(&tridiagonal->ring);
     free(tridiagonal->closure);
@@ -230,7 +230,7 @@ static real *letter(const Tridiagonal *tridiagonal, real *box, int64_t rank, int
 }
 
 static void post(Tridiagonal *tridiagonal) {
-    column_swap(&tridiagonal->column, tridiagonal->outbox, tridiagonal->inbox, 2 * tridiagonal->ring.modes);
+    rank_line_swap(&tridiagonal->column, tridiagonal->outbox, tridiagonal->inbox, 2 * tridiagonal->ring.modes);
 }
 
 // From each rank's last y and pull in the inbox to its last x, and the next rank's x[-1], in the outbox.

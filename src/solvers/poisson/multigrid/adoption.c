@@ -55,7 +55,7 @@ typedef struct {
     unsigned present; // which of those there are
 } Band;
 
-static Band strip_at(const Level *level, int64_t block_j, int64_t block_k) {
+static Band band_at(const Level *level, int64_t block_j, int64_t block_k) {
     const int64_t *y = level->merging[1].first_child + block_j, *z = level->merging[2].first_child + block_k;
     Band band = {y[0], z[0]};
     for (int r = 0; r < 4; r++)
@@ -145,7 +145,7 @@ typedef struct {
 static bool find_split_blocks_in_row(const Level *level, int64_t block_j, int64_t block_k, SplitBlocks *split) {
     const int64_t length = level->grid.block.size[0];
     const size_t known = split->count;
-    const Band band = strip_at(level, block_j, block_k);
+    const Band band = band_at(level, block_j, block_k);
     memset(level->row, 0, (size_t)level->grid.stencil.pitch * sizeof(float));
     for (int r = 0; r < 4; r++)
         if (band.present >> r & 1)
