@@ -108,7 +108,13 @@ int64_t columns_append(Columns *table, int64_t count) {
 
 void columns_copy_row(Columns *table, int64_t from, int64_t to) {
     for (size_t i = 0; i < table->strip_count && from != to; i++)
-        memcpy(strip_row(table->strips[i], to), strip_row(table->strips[i], from), table->strips[i]->width);
+        strip_copy(strip_row(table->strips[i], to), strip_row(table->strips[i], from), table->strips[i]->width);
+}
+
+void strip_gather(const Strip *strip, const int32_t rows[], int64_t count, void *values) {
+    const Strip from = *strip;
+    for (int64_t i = 0; i < count; i++)
+        strip_copy((char *)values + (size_t)i * from.width, strip_row(&from, rows[i]), from.width);
 }
 
 double columns_show(const Columns *table, const Column *column, int component, int64_t row) {

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 // One array, with `width` bytes for each row. It moves as the table grows. It starts on a register boundary, and can be
 // read and written in whole registers past the last row.
@@ -77,6 +78,21 @@ void columns_copy_row(Columns *table, int64_t from, int64_t to);
 static inline void *strip_row(const Strip *strip, int64_t row) {
     return (char *)strip->rows + (size_t)row * strip->width;
 }
+
+// The usual widths cost no call.
+KERNEL void strip_copy(void *to, const void *from, size_t width) {
+    if (width == sizeof(real))
+        memcpy(to, from, sizeof(real));
+    else if (width == 4 * sizeof(real))
+        memcpy(to, from, 4 * sizeof(real));
+    else if (width == 8 * sizeof(real))
+        memcpy(to, from, 8 * sizeof(real));
+    else
+        memcpy(to, from, width);
+}
+
+// Copies the listed rows, one after another.
+void strip_gather(const Strip *strip, const int32_t rows[], int64_t count, void *values);
 
 static inline void *column_at(const Column *column, int component, int64_t row) {
     return (char *)strip_row(column->strips[component], row) + column->offsets[component];

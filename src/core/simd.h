@@ -3,7 +3,12 @@
 
 #include "core/real.h"
 
+#include <stdbool.h>
 #include <stdint.h>
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512F__)
 #define SIMD_BYTES 64
@@ -110,6 +115,16 @@ KERNEL double wide_largest(Wide value) {
     return largest;
 }
 
+KERNEL bool wide_all(WideMask mask) {
+#if defined(__AVX512F__)
+    return _mm512_testn_epi32_mask((__m512i)mask, (__m512i)mask) == 0;
+#else
+    for (int lane = 1; lane < LANES; lane++)
+        mask[0] &= mask[lane];
+    return mask[0];
+#endif
+}
+
 // Reads each pair of lanes as a complex number and multiplies it by i.
 KERNEL Wide wide_times_i(Wide value) {
     return __builtin_shufflevector(value, value, EACH_PAIR(PAIR_SWAPPED)) * (Wide){EACH_PAIR(PAIR_SIGNS)};
@@ -170,4 +185,22 @@ KERNEL Floats floats_next(Floats here, Floats after) {
 
 KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
     return (Floats)(((FloatsMask)chosen & mask) | ((FloatsMask)otherwise & ~mask));
+}
+
+typedef int32_t Ints __attribute__((vector_size(SIMD_BYTES), aligned(sizeof(int32_t))));
+
+// Writes the chosen lanes one after another and returns how many. It may write a whole register.
+KERNEL int ints_pack(int32_t *packed, Ints values, FloatsMask chosen) {
+#if defined(__AVX512F__)
+    const __mmask16 bits = _mm512_test_epi32_mask((__m512i)chosen, (__m512i)chosen);
+    *(Ints *)packed = (Ints)_mm512_mask_compress_epi32((__m512i)values, bits, (__m512i)values);
+    return __builtin_popcount(bits);
+#else
+    int count = 0;
+    for (int lane = 0; lane < FLOAT_LANES; lane++) {
+        packed[count] = values[lane];
+        count -= chosen[lane];
+    }
+    return count;
+#endif
 }

@@ -12,7 +12,8 @@ typedef struct {
     MPI_Comm comm; // a private duplicate
     int rank, size;
     Timer timer;
-    Traffic traffic; // of the timed steps
+    Traffic traffic;     // of the timed steps
+    unsigned deliveries; // so far; see domain/post.c
 } Team;
 
 Team team_create(MPI_Comm comm);

@@ -26,7 +26,7 @@ typedef struct {
 
 void post_destroy(Post *post);
 
-// Local. Empties every parcel, and keeps the memory.
+// Local. Empties every parcel. Only large ones give back their memory.
 void post_clear(Post *post);
 // Local. Room at the end of the parcel for a rank, which may be this one. It holds until the next call.
 void *post_write(Post *post, int rank, size_t bytes);

@@ -45,7 +45,7 @@ struct Population {
     Column *membership, *birth_time; // NULL unless there are several sets, and unless one has `emit` or a lifetime
     Column *velocity, *diameter, *spin;
     double time;
-    int64_t steps;     // for random numbers and for what is done every so many steps
+    int64_t steps;     // the kind counts them, and keeps the time
     Error local_error; // a failure on this rank, which waits to be agreed
     State state;
 };
@@ -94,6 +94,10 @@ static inline double population_mass(const Population *population, int64_t row) 
     return population->diameter
                ? set->density * particle_volume(population->store.dim, column_get(population->diameter, 0, row))
                : set->mass;
+}
+
+static inline bool population_has_mass(const Population *population) {
+    return population->sets[0].density > 0 || population->sets[0].mass > 0;
 }
 
 // Drops a particle, and counts it as having left by a surface.

@@ -15,6 +15,9 @@ typedef struct {
     Column *diameter; // NULL unless its owner sets it; particles then meet with their surfaces
     Territories territories;
     bool follows_layout;
+    Bounds domain;
+    int64_t *dropped;
+    size_t dropped_count, dropped_capacity;
     Post post;
     struct Ghosts *ghosts;
     struct Search *search;
@@ -34,16 +37,18 @@ static inline Vector store_position(const Store *store, int64_t row) {
     return position;
 }
 
+// Local. The first of the rank's own rows from `row` on that is not in the box, low faces included; their count if
+// there is none.
+int64_t store_next_outside(const Store *store, const Bounds *box, int64_t row);
+
 // Local.
-static inline void store_drop(Store *store, int64_t row) {
-    column_integers(store->id)[row] = DROPPED;
-}
+void store_drop(Store *store, int64_t row);
 
 // Drops the ghosts and the dropped rows, wraps the rest through periodic faces, and sends each to its owner, however
 // far. With `may_balance` it first moves the cuts, if the load is uneven.
 void store_migrate(Store *store, bool may_balance);
 
-// Local, and drops the ghosts. Orders the rows by cells of this size, x fastest, so that neighbours lie close in
+// Local, and drops the ghosts. Orders the rows by cells of this size, so that neighbours lie close in
 // memory. Rows in that order stay as they are.
 void store_sort(Store *store, double cell);
 

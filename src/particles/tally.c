@@ -1,0 +1,134 @@
+#include "particles/tally.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    int64_t total;  // up to the last measurement
+    int64_t shown;  // with those that were then about to be removed
+    double pending; // on this rank since then
+} Losses;
+
+typedef struct {
+    double count, mass, kinetic_energy, momentum[3];
+} Contents;
+
+typedef struct Tally {
+    Contents contents;
+    int64_t count, left;
+    Losses losses[]; // by fate, from FATE_EXPIRED on
+} Tally;
+
+static int fate_count(const Population *population) {
+    return scene_surface_count(population->source.scene) - FATE_EXPIRED;
+}
+
+int tally_fate(const Population *population, int64_t row) {
+    const Store *store = &population->store;
+    const Vector position = store_position(store, row);
+    for (int axis = 0; axis < store->dim; axis++) {
+        const bool is_above = position.at[axis] > store->domain.high.at[axis];
+        if ((is_above || position.at[axis] < 0) && scene_surface_is_open(population->source.scene, 2 * axis + is_above))
+            return 2 * axis + is_above;
+    }
+    const double lifetime = population_set(population, row)->settings->lifetime;
+    return !isnan(lifetime) && population->time - column_get(population->birth_time, 0, row) >= lifetime * (1 - 1e-12)
+               ? FATE_EXPIRED
+               : FATE_STAYS;
+}
+
+static void declare_losses(State *state, Losses *losses, const char *set, const char *name) {
+    state_add_number(state, &losses->shown, NUMBER_MONITORED | NUMBER_IS_COUNT, "%s.%s", set, name);
+    state_add_number(state, &losses->total, NUMBER_SAVED | NUMBER_IS_COUNT, "%s.%s.removed", set, name);
+}
+
+void tally_declare(Population *population, Set *set) {
+    enum { COUNT = NUMBER_MONITORED | NUMBER_IS_COUNT };
+    const Scene *scene = population->source.scene;
+    State *state = &population->state;
+    Tally *tally = set->tally = memory_allocate(1, sizeof(Tally) + (size_t)fate_count(population) * sizeof(Losses));
+    state_add_number(state, &tally->count, COUNT, "%s.count", set->name);
+    state_add_number(state, &tally->contents.kinetic_energy, NUMBER_MONITORED, "%s.kinetic_energy", set->name);
+    if (set->density > 0 || set->mass > 0) {
+        state_add_number(state, &tally->contents.mass, NUMBER_MONITORED, "%s.mass", set->name);
+        for (int axis = 0; axis < population->store.dim; axis++)
+            state_add_number(state, &tally->contents.momentum[axis], NUMBER_MONITORED, "%s.momentum_%c", set->name,
+                             "xyz"[axis]);
+    }
+    state_add_number(state, &set->emitted, NUMBER_SAVED | NUMBER_IS_COUNT | (set->settings->emit ? COUNT : 0),
+                     "%s.emitted", set->name);
+    if (!isnan(set->settings->lifetime))
+        declare_losses(state, &tally->losses[0], set->name, "expired");
+    state_add_number(state, &tally->left, COUNT, "%s.left", set->name);
+    for (int surface = 0; surface < scene_surface_count(scene); surface++)
+        if (scene_surface_is_open(scene, surface) || (set->leaves_at_walls && scene_surface_is_solid(scene, surface)))
+            declare_losses(state, &tally->losses[surface - FATE_EXPIRED], set->name,
+                           text_format("left_by_%s", scene_surface_name(scene, surface)).text);
+}
+
+void tally_add(Set *set, int fate) {
+    set->tally->losses[fate - FATE_EXPIRED].pending++;
+}
+
+void tally_destroy(Set *set) {
+    free(set->tally);
+}
+
+// Particles without mass count as of unit mass.
+static void add_particle(const Population *population, int64_t row, Contents *contents) {
+    const int dim = population->store.dim;
+    const double mass = population_mass(population, row) > 0 ? population_mass(population, row) : 1;
+    double squares = 0;
+    for (int axis = 0; axis < dim && population->velocity; axis++) {
+        const double speed = *(const real *)column_at(population->velocity, axis, row);
+        contents->momentum[axis] += mass * speed;
+        squares += speed * speed;
+    }
+    for (int c = 0; population->spin && c < population->spin->components; c++) {
+        const double speed = column_get(population->spin, c, row) * column_get(population->diameter, 0, row);
+        squares += particle_inertia(dim) * speed * speed;
+    }
+    contents->count++;
+    contents->mass += mass;
+    contents->kinetic_energy += mass * squares / 2;
+}
+
+// What the ranks add up for each set.
+typedef struct {
+    Contents contents;
+    struct {
+        double removed, leaving;
+    } losses[];
+} Sums;
+
+void tally_measure(Population *population) {
+    const Store *store = &population->store;
+    const size_t size = sizeof(Sums) + 2 * sizeof(double) * (size_t)fate_count(population);
+    char *all = memory_allocate((size_t)population->set_count, size);
+    for (int64_t row = 0, outside = -1; row < store->rows.count; row++) {
+        outside = outside < row ? store_next_outside(store, &store->domain, row) : outside;
+        Sums *sums = (Sums *)(all + size * (size_t)(population_set(population, row) - population->sets));
+        const int fate = row == outside || population->birth_time ? tally_fate(population, row) : FATE_STAYS;
+        if (fate == FATE_STAYS)
+            add_particle(population, row, &sums->contents);
+        else
+            sums->losses[fate - FATE_EXPIRED].leaving++;
+    }
+    for (int i = 0; i < population->set_count; i++)
+        for (int fate = 0; fate < fate_count(population); fate++)
+            ((Sums *)(all + size * (size_t)i))->losses[fate].removed = population->sets[i].tally->losses[fate].pending;
+    team_sum(population->team, (double *)all, population->set_count * (int)(size / sizeof(double)));
+
+    for (int i = 0; i < population->set_count; i++) {
+        const Sums *sums = (const Sums *)(all + size * (size_t)i);
+        Tally *tally = population->sets[i].tally;
+        *tally = (Tally){sums->contents, (int64_t)sums->contents.count};
+        for (int fate = 0; fate < fate_count(population); fate++) {
+            const int64_t total = tally->losses[fate].total + (int64_t)sums->losses[fate].removed;
+            tally->losses[fate] = (Losses){total, total + (int64_t)sums->losses[fate].leaving};
+            tally->left += fate > 0 ? tally->losses[fate].shown : 0;
+        }
+    }
+    free(all);
+}

@@ -1,0 +1,15 @@
+// The monitors of a population's sets: what is there, and what has gone. Private to population.c.
+#pragma once
+
+#include "particles/population.h"
+
+// A particle's fate is the surface that it left by, or one of these.
+enum { FATE_STAYS = -2, FATE_EXPIRED = -1 };
+
+// Local.
+int tally_fate(const Population *population, int64_t row);
+void tally_declare(Population *population, Set *set);
+void tally_add(Set *set, int fate);
+void tally_destroy(Set *set);
+// Collective.
+void tally_measure(Population *population);
