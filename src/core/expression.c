@@ -10,9 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VARIABLE_COUNT = 4, MAX_CONSTANT_DEPTH = 100 };
+enum { TIME = 3, VELOCITY = 4, DISTANCE = 7, VARIABLE_COUNT = 8 };
+enum { MAX_CONSTANT_DEPTH = 100 };
 
-static const char *const VARIABLE_NAMES[VARIABLE_COUNT] = {"x", "y", "z", "t"};
+static const char *const VARIABLE_NAMES[VARIABLE_COUNT] = {"x", "y", "z", "t", "vx", "vy", "vz", "r"};
 static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 struct Expression {
@@ -65,9 +66,9 @@ static Constant *find_constant(const Scope *scope, const char *name) {
     return NULL;
 }
 
-static int find_variable(const char *name) {
+static int find_variable(const char *name, unsigned among) {
     for (int i = 0; i < VARIABLE_COUNT; i++)
-        if (strcmp(VARIABLE_NAMES[i], name) == 0)
+        if (among & 1U << i && strcmp(VARIABLE_NAMES[i], name) == 0)
             return i;
     return -1;
 }
@@ -75,7 +76,7 @@ static int find_variable(const char *name) {
 bool scope_declare(Scope *scope, const char *name, const char *text, const char *key, Error *error) {
     if (!isalpha((unsigned char)name[0]) || name[strspn(name, NAME_CHARACTERS)] != '\0')
         return error_at_key(error, key, "a name for expressions starts with a letter, then has letters, digits and _");
-    if (find_variable(name) >= 0 || find_constant(scope, name))
+    if (find_variable(name, USES_ALL) >= 0 || find_constant(scope, name))
         return error_at_key(error, key, "'%s' already has a meaning in expressions; choose another name", name);
     scope->constants = memory_reserve(scope->constants, &scope->capacity, scope->count + 1, sizeof(Constant));
     scope->constants[scope->count++] = (Constant){.name = name, .text = text, .key = key};
@@ -164,18 +165,31 @@ static bool bind_function(const Scope *scope, Expression *expression, const char
            error_at_key(error, expression->key, "unknown function '%s'; did you mean '%s'?", name, nearest);
 }
 
+static const char *why_not(int variable, unsigned allowed) {
+    return !allowed                                                  ? "this value is fixed in space and time"
+           : allowed & USES_DISTANCE                                 ? "this is a formula in the distance r"
+           : 1U << variable & (USES_Z | USES_VZ) && allowed & USES_X ? "the case is 2D"
+                                                                     : "this formula does not take it";
+}
+
+static bool bind_variable(Expression *expression, int variable, unsigned allowed, Error *error) {
+    const char *name = VARIABLE_NAMES[variable];
+    if (!(allowed & 1U << variable))
+        return error_at_key(error, expression->key, "%s cannot be used here: %s", name, why_not(variable, allowed));
+    expression->uses |= 1U << variable;
+    mupDefineVar(expression->parser, name, &expression->variables[variable]);
+    return true;
+}
+
 // Gives the parser the meaning of one name.
 static bool bind_name(Scope *scope, Expression *expression, const char *name, unsigned allowed, Error *error) {
-    const int variable = find_variable(name);
-    if (variable >= 0 && !(allowed & 1U << variable))
-        return error_at_key(error, expression->key, "%s cannot be used here: %s", name,
-                            allowed & USES_X ? "the case is 2D" : "this value is fixed in space and time");
-    if (variable >= 0) {
-        expression->uses |= 1U << variable;
-        mupDefineVar(expression->parser, name, &expression->variables[variable]);
-        return true;
-    }
     Constant *constant = find_constant(scope, name);
+    const int variable = find_variable(name, USES_ALL | allowed | (allowed & USES_VX && !constant ? USES_VZ : 0));
+    if (variable >= 0 && constant)
+        return error_at_key(error, expression->key,
+                            "'%s' is ambiguous: it is a variable here, and also %s; rename that", name, constant->key);
+    if (variable >= 0)
+        return bind_variable(expression, variable, allowed, error);
     if (!constant) {
         const char *nearest = scope_nearest(scope, name);
         return nearest ? error_at_key(error, expression->key, "unknown name '%s'; did you mean '%s'?", name, nearest)
@@ -318,8 +332,19 @@ double expression_evaluate(Expression *expression, const double position[3], dou
     if (!expression->parser)
         return expression->constant;
     memcpy(expression->variables, position, 3 * sizeof(double));
-    expression->variables[3] = time;
+    expression->variables[TIME] = time;
     return mupEval(expression->parser);
+}
+
+double expression_evaluate_moving(Expression *expression, const double position[3], const double velocity[3],
+                                  double time) {
+    memcpy(expression->variables + VELOCITY, velocity, 3 * sizeof(double));
+    return expression_evaluate(expression, position, time);
+}
+
+double expression_evaluate_apart(Expression *expression, double distance) {
+    expression->variables[DISTANCE] = distance;
+    return expression->parser ? mupEval(expression->parser) : expression->constant;
 }
 
 unsigned expression_variables(const Expression *expression) {

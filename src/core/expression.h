@@ -6,7 +6,19 @@
 #include <stddef.h>
 
 // Bit `axis` is that axis's coordinate.
-typedef enum { USES_X = 1, USES_Y = 2, USES_Z = 4, USES_SPACE = 7, USES_TIME = 8, USES_ALL = 15 } Variables;
+typedef enum {
+    USES_X = 1,
+    USES_Y = 2,
+    USES_Z = 4,
+    USES_SPACE = 7,
+    USES_TIME = 8,
+    USES_ALL = 15,
+    // vx, vy, vz and r are variables only in formulas that allow them. Elsewhere they are free names for constants.
+    USES_VX = 16,
+    USES_VZ = 64,
+    USES_VELOCITY = 112,
+    USES_DISTANCE = 128,
+} Variables;
 
 enum { EXPRESSION_MAX_LENGTH = 4000 };
 
@@ -38,6 +50,10 @@ Expression *expression_compile(Scope *scope, const char *text, unsigned allowed,
 Expression *scope_next_expression(const Scope *scope, const Expression *previous);
 
 double expression_evaluate(Expression *expression, const double position[3], double time);
+// For a formula that may use the velocity too, and for one in r.
+double expression_evaluate_moving(Expression *expression, const double position[3], const double velocity[3],
+                                  double time);
+double expression_evaluate_apart(Expression *expression, double distance);
 unsigned expression_variables(const Expression *expression);
 bool expression_is_zero(const Expression *expression);
 const char *expression_key(const Expression *expression);

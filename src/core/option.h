@@ -101,8 +101,11 @@ struct Option {
     bool one_of;         // a section with exactly one of its keys; its struct starts with that key's `const Option *`
     bool may_be_uniform; // a vector for which one number stands for every entry
     Range range;
+    unsigned variables; // those of a formula, if they are not x, y, z and t
     const char *unit, *help;
     const char *(*choice)(int index);     // NULL past the last name
+    unsigned only;                        // a bit for each of those that apply here; 0 if all do
+    const char *why_only;                 // said to one who gives another
     const Variant *(*variant)(int index); // likewise, for a row that has `choice` too
     const Option *table;
     size_t item_size;
@@ -116,3 +119,7 @@ struct Option {
     // Checks the keys of a section, which is at `key`, against each other, and works out what follows from them.
     bool (*finish)(void *section, const char *key, int dim, Error *error);
 };
+
+static inline bool option_offers(const Option *option, int index) {
+    return !option->only || option->only & 1U << index;
+}

@@ -59,6 +59,9 @@ const Option FLUID_OPTIONS[] = {
     {"kinematic_viscosity", OPTION_NUMBER, offsetof(FluidSettings, kinematic_viscosity), .required = true,
      .range = AT_LEAST(0), .unit = "length^2/time", .help = "The dynamic viscosity over the density."},
     {"integrator", OPTION_CHOICE, offsetof(FluidSettings, integrator), "rk3", .choice = integrator_name,
+     .only = INTEGRATORS_EXPLICIT,
+     .why_only = "the symplectic schemes need positions, and implicit_euler would take a pressure solve in each Krylov "
+                 "iteration (`diffusion: implicit` lifts the viscous limit on the step)",
      .help = "The scheme in time."},
     {"advection", OPTION_CHOICE, offsetof(FluidSettings, advection), "auto", .choice = advection_name,
      .help = "central conserves energy; upwind damps wiggles where the cell Reynolds number passes 2. auto takes "

@@ -1,15 +1,23 @@
-// Explicit Runge-Kutta schemes for du/dt = f(u, t), in register form. The integrator owns the coefficients and the
-// order of stages; a model owns the registers and the loops, so sharing costs no extra pass over memory.
+// Schemes in time for du/dt = f(u, t). The integrator owns the coefficients, the order of stages, the control of the
+// step and Newton's iteration; a model owns the registers and the loops, so sharing costs no extra pass over memory.
 #pragma once
 
 #include "core/model.h"
 
 #include <stdint.h>
 
-// f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
-typedef enum { REGISTER_STATE, REGISTER_SUM, REGISTER_START, REGISTER_COUNT } Register;
+// A family is a bit for each of its schemes. A model names those that it takes in the `only` of its key.
+enum {
+    INTEGRATORS_EXPLICIT = 0x1F,   // Runge-Kutta stages
+    INTEGRATORS_SYMPLECTIC = 0xE0, // leaps, for positions and velocities
+    INTEGRATORS_IMPLICIT = 0x100,  // linearised solves
+    INTEGRATORS_ADAPTIVE = 0x200,  // stages, and an estimate of their error
+};
 
-enum { MAX_STAGES = 4 };
+// f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
+typedef enum { REGISTER_STATE, REGISTER_SUM, REGISTER_START, REGISTER_ERROR, REGISTER_COUNT } Register;
+
+enum { MAX_STAGES = 5 };
 
 // target = source + weight * dt * f
 typedef struct {
@@ -28,11 +36,13 @@ typedef struct {
 //     x += before v,    v += kick a(x),    x += after v
 typedef struct {
     double before, kick, after;
-    bool reuses; // x is where the previous leap found a, which the model has kept
+    bool reuses;  // x is where the previous leap found a, which the model has kept
+    double ahead; // an a that depends on v keeps the order if it is taken at v + ahead * (the a that was kept)
 } Leap;
 
 typedef struct {
     const char *name;
+    unsigned family;
     int order, register_count, stage_count;
     Stage stages[MAX_STAGES];
     // Stable for eigenvalues of f with |Re| dt / real_limit + |Im| dt / imaginary_limit <= 1, apart from `growth`.
@@ -58,6 +68,37 @@ bool integrator_advance(const Integrator *integrator, StageFunction *perform, vo
 typedef bool LeapFunction(void *model, const Leap *leap, double dt, double time, Error *error);
 
 bool integrator_leap(const Integrator *integrator, LeapFunction *perform, void *model, Step step, Error *error);
+
+// What a model does for the families that it takes; the rest may be NULL. Each gives the same answer on every rank.
+typedef struct {
+    StageFunction *stage;
+    LeapFunction *leap;
+
+    // Implicit and adaptive steps are attempts. The first of these copies the state to REGISTER_START and zeroes any
+    // REGISTER_ERROR, and the second goes back to that state.
+    void (*begin)(void *model, Step attempt);
+    void (*undo)(void *model, Step attempt);
+    // Adaptive. The size of REGISTER_ERROR over that which the tolerance allows; NaN if the state is not finite.
+    double (*excess)(void *model, Step attempt);
+    // Implicit. With f and its Jacobian J at the state u and the attempt's end, solves
+    //     (I - dt J) change = start + dt f - u,
+    // and adds the change to u. Returns its size over one that no longer matters; NaN if the solve fails.
+    double (*solve_linearised)(void *model, Step attempt);
+} Dynamics;
+
+// The state of an adaptive scheme. It starts zeroed.
+typedef struct {
+    double next;      // the step that is expected to hold the tolerance; 0 before the first
+    int64_t rejected; // attempts so far
+} StepControl;
+
+// Lists it as NAME.next_dt and NAME.rejected_steps.
+void step_control_declare(StepControl *control, State *state, const char *name);
+
+// Takes a step by a scheme of any family. An implicit or adaptive one takes it in parts where it must, and if it fails
+// leaves the state where the last good part ended. Only an adaptive one needs `control`.
+bool integrator_step(const Integrator *integrator, const Dynamics *dynamics, void *model, StepControl *control,
+                     Step step, Error *error);
 
 // Applies a stage's updates to `length` values, given f there. `registers` point at the first of them.
 KERNEL void stage_apply(const Stage *stage, double dt, real *const registers[REGISTER_COUNT], const real *rate,

@@ -52,7 +52,8 @@ Text reference_range(Range range) {
 Text reference_choices(const Option *option) {
     Text text = {""};
     for (int index = 0; option->choice(index); index++)
-        text_append(&text, "%s%s", index ? ", " : "", option->choice(index));
+        if (option_offers(option, index))
+            text_append(&text, "%s%s", text.text[0] ? ", " : "", option->choice(index));
     return text;
 }
 

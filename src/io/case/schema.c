@@ -30,7 +30,8 @@ static json_t *map_schema(json_t *entry) {
 static json_t *choice_schema(const Option *option) {
     json_t *names = json_array();
     for (int index = 0; option->choice(index); index++)
-        json_array_append_new(names, json_string(option->choice(index)));
+        if (option_offers(option, index))
+            json_array_append_new(names, json_string(option->choice(index)));
     return json_pack("{so}", "enum", names);
 }
 

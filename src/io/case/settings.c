@@ -81,7 +81,8 @@ static bool read_integer(Reader *reader, const Value *value) {
 
 static bool read_formula(Reader *reader, const Value *value) {
     Expression **expression = value->member;
-    *expression = read_expression(reader, value, reader->dim == 3 ? USES_ALL : USES_ALL & ~USES_Z);
+    const unsigned allowed = value->option->variables ? value->option->variables : USES_ALL;
+    *expression = read_expression(reader, value, reader->dim == 3 ? allowed : allowed & ~(USES_Z | USES_VZ));
     return *expression != NULL;
 }
 
@@ -94,9 +95,12 @@ static bool read_choice(Reader *reader, const Value *value) {
     for (int index = 0; option->choice(index); index++) {
         if (strcmp(option->choice(index), spelling.word) == 0) {
             *(int *)value->member = index;
-            return true;
+            return option_offers(option, index) ||
+                   error_at_key(reader->error, value->key, "%s does not apply here%s%s; expected %s", spelling.word,
+                                option->why_only ? ": " : "", option->why_only ? option->why_only : "", expected.text);
         }
-        spelling_consider(&spelling, option->choice(index));
+        if (option_offers(option, index))
+            spelling_consider(&spelling, option->choice(index));
     }
     const Text hint = spelling_is_close(&spelling) ? text_format("; did you mean '%s'?", spelling.nearest) : (Text){""};
     return error_at_key(reader->error, value->key, "expected %s, found '%.100s'%s", expected.text, spelling.word,
