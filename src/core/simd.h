@@ -4,7 +4,11 @@
 #include "core/real.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
@@ -43,6 +47,8 @@ typedef int32_t FloatsMask __attribute__((vector_size(SIMD_BYTES)));
 #define PAIR_SIGNS(p) -1, 1
 #define PAIR_ZIP_LOW(p) (p), LANES + (p)
 #define PAIR_ZIP_HIGH(p) LANES / 2 + (p), LANES + LANES / 2 + (p)
+#define PAIR_FIRSTS(p) 4 * (p), 4 * (p) + 2
+#define PAIR_SECONDS(p) 4 * (p) + 1, 4 * (p) + 3
 
 // `address` is a multiple of SIMD_BYTES.
 KERNEL Wide wide_load(const real *address) {
@@ -65,6 +71,32 @@ KERNEL void wide_store_unaligned(real *address, Wide value) {
 KERNEL Wide wide_load_floats(const float *address) {
     typedef float Narrow __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
     return __builtin_convertvector(*(const Narrow *)address, Wide);
+}
+
+// Fills a register with the pairs of neighbours that start at LANES / 2 offsets.
+KERNEL Wide wide_load_pairs(const real *values, const ptrdiff_t offsets[]) {
+#if REAL_BYTES == 4
+    typedef double Pair __attribute__((aligned(REAL_BYTES), may_alias));
+    double pairs __attribute__((vector_size(SIMD_BYTES))) = {0};
+#pragma GCC unroll 8
+    for (int pair = 0; pair < LANES / 2; pair++)
+        pairs[pair] = *(const Pair *)(values + offsets[pair]);
+    return (Wide)pairs;
+#elif LANES == 8
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu2_m128d(values + offsets[1], values + offsets[0])),
+                              _mm256_loadu2_m128d(values + offsets[3], values + offsets[2]), 1);
+#elif LANES == 4
+    return _mm256_loadu2_m128d(values + offsets[1], values + offsets[0]);
+#else
+    return wide_load_unaligned(values + offsets[0]);
+#endif
+}
+
+// Gives each lane the value at its offset and the one after it, in about half the time of a single gather.
+KERNEL void wide_gather_neighbours(const real *values, const ptrdiff_t offsets[LANES], Wide *first, Wide *second) {
+    const Wide low = wide_load_pairs(values, offsets), high = wide_load_pairs(values, offsets + LANES / 2);
+    *first = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_FIRSTS));
+    *second = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_SECONDS));
 }
 
 // Selects the first `count` lanes.

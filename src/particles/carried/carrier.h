@@ -13,9 +13,11 @@ Carrier *carrier_create(Team *team, const Scene *scene, Medium medium);
 void carrier_follow(Carrier *carrier, Step step);
 void carrier_destroy(Carrier *carrier);
 
+// The rest are local. The memory on the rank with the most cells.
+double carrier_bytes(const Layout *layout);
 const Medium *carrier_medium(const Carrier *carrier);
-// How far beyond its own cells a rank knows the velocity along an axis. A point further off gets that of the nearest
-// that it knows.
+// How far beyond its own cells every rank knows the velocity along an axis, at the least. A point further off, or
+// outside the domain, gets that of the nearest that it knows.
 double carrier_reach(const Carrier *carrier, int axis);
 
 // Positions count from the domain's origin. The arrays are read and written in whole registers.

@@ -1,0 +1,305 @@
+// The velocity between the faces of the staggered grid, as a spline: quadratic along each component's own axis, linear
+// across it, and linear in time. The derivative of the quadratic is the linear spline through the differences, so the
+// divergence is the linear spline through that of the cells, which is zero. The velocity is continuous and keeps
+// volumes, and an even cloud stays even.
+//
+// Along each axis a point lies by a face, at s in [-1, 1] between the centres of the cells on either side. With b the
+// later cell's share of their two widths, and r = 1 - |s|, the weights are
+//
+//     the later cell:   b r + max(s, 0)
+//     the face before:  b r^2 / 4 + max(-s, 0) / 2,        the face after:  (1 - b) r^2 / 4 + max(s, 0) / 2.
+//
+// For b = 1/2 these are the B-splines. On a stretched axis b makes each cell's weight integrate to its width, which
+// keeps the divergence zero. Faces that an obstacle cuts hold their mean velocity, solid part included, so they need
+// nothing more. The faces of the domain are in rim.c.
+#include "particles/carried/carrier.h"
+
+#include "core/memory.h"
+#include "core/simd.h"
+#include "domain/exchange.h"
+#include "particles/carried/rim.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In cells. No explicit step of the fluid carries anything further than the first.
+enum { REACH = 3, HALO = REACH + 2 };
+enum { BINS_PER_CELL = 4 };
+
+typedef int32_t WideIndex __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+// One axis of the region that a rank knows. Cells and faces count from its start.
+typedef struct {
+    int64_t first, cells;
+    real low, high, inverse_spacing;
+    double reach;
+    real *inverse_widths; // from the start of the halo
+    // These are NULL unless the axis is stretched.
+    real *faces, *later_shares;
+    int32_t *bins; // the cell in which each of some even intervals starts
+} Span;
+
+struct Carrier {
+    Team *team;
+    const Domain *domain;
+    Medium medium;
+    Block block;
+    // The same storage, on a lattice that counts the values beyond the domain's faces as cells, so that they travel.
+    Block padded;
+    int64_t *padded_cuts[3];
+    Exchange *halo;
+    Span spans[3];
+    ptrdiff_t corner; // the index of the region's first cell
+    Step step;
+    real *start[3], *end[3];
+};
+
+// From the domain's origin, and through periodic ends too.
+static double face_place(const Lattice *lattice, int axis, int64_t index) {
+    Lattice from_zero = *lattice;
+    from_zero.origin[axis] = 0;
+    const int64_t cells = lattice->cells[axis], within = (index % cells + cells) % cells;
+    const int64_t periods = (index - within) / cells;
+    return lattice_face(&from_zero, axis, within) + (double)periods * lattice->length[axis];
+}
+
+static void tabulate_stretching(Span *span, const Lattice *lattice, int axis) {
+    const int64_t bins = BINS_PER_CELL * span->cells;
+    span->faces = ALLOCATE(real, span->cells + 1);
+    span->later_shares = ALLOCATE(real, span->cells + 1);
+    span->bins = ALLOCATE(int32_t, bins + 1);
+    span->inverse_spacing = (real)bins / (span->high - span->low);
+    for (int64_t i = 0; i <= span->cells; i++) {
+        const double width = lattice_width(lattice, axis, span->first + i);
+        span->faces[i] = (real)face_place(lattice, axis, span->first + i);
+        span->later_shares[i] = (real)(width / (width + lattice_width(lattice, axis, span->first + i - 1)));
+    }
+    int32_t cell = 0;
+    for (int64_t bin = 0; bin <= bins; bin++) {
+        while (cell + 1 < span->cells && (span->faces[cell + 1] - span->low) * span->inverse_spacing < (real)bin)
+            cell++;
+        span->bins[bin] = cell;
+    }
+}
+
+static Span span_create(const Block *block, Box own, int axis) {
+    const Lattice *lattice = &block->layout.lattice;
+    const int64_t own_low = own.low[axis], own_high = own.high[axis];
+    const bool stops_low = !lattice->periodic[axis] && own_low <= REACH;
+    const bool stops_high = !lattice->periodic[axis] && own_high + REACH >= lattice->cells[axis];
+    const int64_t first = stops_low ? 0 : own_low - REACH, last = stops_high ? lattice->cells[axis] : own_high + REACH;
+    const double low = face_place(lattice, axis, first), high = face_place(lattice, axis, last);
+    Span span = {first, last - first, (real)low, (real)high, (real)(1 / lattice->spacing[axis])};
+    span.reach = REACH * lattice_narrowest(lattice, axis);
+    span.inverse_widths = ALLOCATE(real, block->size[axis] + 2 * (int64_t)HALO);
+    for (int64_t i = -HALO; i < block->size[axis] + HALO; i++)
+        span.inverse_widths[i + HALO] = (real)(1 / lattice_width(lattice, axis, block->box.low[axis] + i));
+    if (lattice_is_stretched(lattice, axis))
+        tabulate_stretching(&span, lattice, axis);
+    return span;
+}
+
+// A ghost cell at each end, and one more at the far end for the ghost of the last face.
+static Layout pad(const Layout *layout, int64_t *cuts[3]) {
+    Layout padded = *layout;
+    for (int axis = 0; axis < layout->lattice.dim; axis++) {
+        if (layout->lattice.periodic[axis])
+            continue;
+        padded.cuts[axis] = cuts[axis] = ALLOCATE(int64_t, layout->parts[axis] + 1);
+        for (int64_t part = 1; part < layout->parts[axis]; part++)
+            cuts[axis][part] = layout_cut(layout, axis, part) + 1;
+        cuts[axis][layout->parts[axis]] = padded.lattice.cells[axis] += 3;
+    }
+    return padded;
+}
+
+// Both blocks index the same arrays, with the padded one's strides.
+static void lay_out(Carrier *carrier) {
+    const Block *fluid = carrier->medium.block;
+    const Layout padded = pad(&fluid->layout, carrier->padded_cuts);
+    carrier->block = carrier->padded = block_create(&padded, carrier->team->rank, HALO);
+    carrier->block.layout = fluid->layout;
+    for (int axis = 0; axis < fluid->dim; axis++)
+        carrier->block.box = box_shifted(carrier->block.box, axis, carrier->padded_cuts[axis] ? -1 : 0);
+    (void)team_count(carrier->block.length); // offsets are 32-bit
+}
+
+Carrier *carrier_create(Team *team, const Scene *scene, Medium medium) {
+    Carrier *carrier = ALLOCATE(Carrier, 1);
+    *carrier = (Carrier){team, &scene->domain, medium};
+    lay_out(carrier);
+    const Block *block = &carrier->block;
+    int64_t corner[3] = {0};
+    for (int axis = 0; axis < block->dim; axis++) {
+        carrier->spans[axis] = span_create(block, medium.block->box, axis);
+        corner[axis] = carrier->spans[axis].first;
+        carrier->start[axis] = block_allocate(block, sizeof(real));
+        carrier->end[axis] = block_allocate(block, sizeof(real));
+    }
+    carrier->corner = block_index(block, corner);
+    carrier->halo = exchange_create(team, &carrier->padded, &carrier->padded, reach_all_round(block->dim, HALO, true));
+    return carrier;
+}
+
+void carrier_destroy(Carrier *carrier) {
+    if (!carrier)
+        return;
+    exchange_destroy(carrier->halo);
+    for (int axis = 0; axis < 3; axis++) {
+        block_free(&carrier->block, carrier->start[axis], sizeof(real));
+        block_free(&carrier->block, carrier->end[axis], sizeof(real));
+        free(carrier->padded_cuts[axis]);
+        free(carrier->spans[axis].inverse_widths);
+        free(carrier->spans[axis].faces);
+        free(carrier->spans[axis].later_shares);
+        free(carrier->spans[axis].bins);
+    }
+    free(carrier);
+}
+
+double carrier_bytes(const Layout *layout) {
+    return 2 * layout->lattice.dim * block_largest_bytes(layout, HALO + 1, sizeof(real));
+}
+
+void carrier_follow(Carrier *carrier, Step step) {
+    const Block *block = &carrier->block, *fluid = carrier->medium.block;
+    const Box own = box_intersection(block->box, box_grown(fluid->box, fluid->dim, 1));
+    Cargo cargo = {block->dim, sizeof(real)};
+    const real *inverse_widths[3] = {0};
+    for (int axis = 0; axis < block->dim; axis++) {
+        real *values = carrier->start[axis];
+        carrier->start[axis] = carrier->end[axis];
+        cargo.from[axis] = cargo.to[axis] = carrier->end[axis] = values;
+        for (Row row = row_first(block, own); row.valid; row_next(&row))
+            memcpy(values + row.index, carrier->medium.velocity[axis] + block_index(fluid, row.cell),
+                   (size_t)row.length * sizeof(real));
+        inverse_widths[axis] = carrier->spans[axis].inverse_widths + HALO;
+    }
+    exchange_run(carrier->halo, EXCHANGE_COPY, &cargo);
+    rim_fit(block, carrier->domain, inverse_widths, carrier->end);
+    carrier->step = step;
+}
+
+const Medium *carrier_medium(const Carrier *carrier) {
+    return &carrier->medium;
+}
+
+double carrier_reach(const Carrier *carrier, int axis) {
+    return carrier->spans[axis].reach;
+}
+
+// Those of the cells on either side of a face, and of it and its neighbours.
+typedef struct {
+    Wide cells[2], faces[3];
+} Weights;
+
+// A place in cells from the start of the span.
+static Wide find_among_stretched(const Span *span, const real *inverse_widths, Wide place) {
+    Wide found = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        int32_t cell = span->bins[(int32_t)((place[lane] - span->low) * span->inverse_spacing)];
+        while (place[lane] > span->faces[cell + 1])
+            cell++;
+        found[lane] = (real)cell + (place[lane] - span->faces[cell]) * inverse_widths[cell];
+    }
+    return found;
+}
+
+// Adds the offset of the nearest face to `offsets`.
+KERNEL Weights weigh(const Carrier *carrier, int axis, Wide position, WideIndex *offsets) {
+    const Span *span = &carrier->spans[axis];
+    const Wide zero = {0}, place = wide_min(wide_max(span->low - zero, position), span->high - zero);
+    const int64_t skipped = HALO + span->first - carrier->block.box.low[axis];
+    const Wide cells = span->faces ? find_among_stretched(span, span->inverse_widths + skipped, place)
+                                   : (place - span->low) * span->inverse_spacing;
+    const WideIndex face = __builtin_convertvector(cells + 0.5F, WideIndex);
+    *offsets += face * (int32_t)carrier->block.stride[axis];
+
+    Wide share = 0.5F - zero;
+    if (span->faces)
+        for (int lane = 0; lane < LANES; lane++)
+            share[lane] = span->later_shares[face[lane]];
+    const Wide half_s = cells - __builtin_convertvector(face, Wide), past = wide_max(zero, half_s);
+    const Wide half_r = 0.5F - wide_abs(half_s), later = 2 * (share * half_r + past);
+    const Wide before = share * half_r * half_r + (past - half_s), after = (1 - share) * half_r * half_r + past;
+    return (Weights){{1 - later, later}, {before, 1 - before - after, after}};
+}
+
+KERNEL Wide weight_of(const Weights weights[3], int component, int axis, int index) {
+    return axis == component ? weights[axis].faces[index] : weights[axis].cells[index];
+}
+
+KERNEL Wide interpolate_row(const real *row, const ptrdiff_t offsets[LANES], const Weights weights[3], int component) {
+    Wide first, second;
+    wide_gather_neighbours(row - 1, offsets, &first, &second);
+    const Wide sum = weight_of(weights, component, 0, 0) * first + weight_of(weights, component, 0, 1) * second;
+    if (component != 0)
+        return sum;
+    wide_gather_neighbours(row, offsets, &first, &second);
+    return sum + weights[0].faces[2] * second;
+}
+
+KERNEL Wide interpolate(const real *values, const ptrdiff_t stride[3], const ptrdiff_t offsets[LANES],
+                        const Weights weights[3], int component, int dim) {
+    const int rows = component == 1 ? 3 : 2, planes = dim == 2 ? 1 : component == 2 ? 3 : 2;
+    Wide sum = {0};
+#pragma GCC unroll 3
+    for (int k = 0; k < planes; k++) {
+        const real *layer = dim == 2 ? values : values + (k - 1) * stride[2];
+        Wide plane = {0};
+#pragma GCC unroll 3
+        for (int j = 0; j < rows; j++)
+            plane += weight_of(weights, component, 1, j) *
+                     interpolate_row(layer + (j - 1) * stride[1], offsets, weights, component);
+        sum += dim == 2 ? plane : weight_of(weights, component, 2, k) * plane;
+    }
+    return sum;
+}
+
+// The states that make up the velocity at one time.
+typedef struct {
+    int count;
+    real *const *states[2];
+    real weights[2];
+} Blend;
+
+static Blend blend_at(const Carrier *carrier, double time) {
+    if (time >= carrier->step.end || carrier->step.dt == 0)
+        return (Blend){1, {carrier->end}, {1}};
+    if (time <= carrier->step.start)
+        return (Blend){1, {carrier->start}, {1}};
+    const real share = (real)((time - carrier->step.start) / carrier->step.dt);
+    return (Blend){2, {carrier->start, carrier->end}, {1 - share, share}};
+}
+
+KERNEL void sample(const Carrier *carrier, Blend blend, int64_t count, real *const position[3], real *const velocity[3],
+                   int dim) {
+    for (int64_t i = 0; i < count; i += LANES) {
+        Weights weights[3];
+        WideIndex nearest = {0};
+#pragma GCC unroll 3
+        for (int axis = 0; axis < dim; axis++)
+            weights[axis] = weigh(carrier, axis, wide_load_unaligned(position[axis] + i), &nearest);
+        ptrdiff_t offsets[LANES];
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++)
+            offsets[lane] = nearest[lane];
+#pragma GCC unroll 3
+        for (int axis = 0; axis < dim; axis++) {
+            Wide sum = {0};
+            for (int state = 0; state < blend.count; state++)
+                sum += blend.weights[state] * interpolate(blend.states[state][axis] + carrier->corner,
+                                                          carrier->block.stride, offsets, weights, axis, dim);
+            wide_store_unaligned(velocity[axis] + i, sum);
+        }
+    }
+}
+
+void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *const position[3],
+                      real *const velocity[3]) {
+    if (carrier->block.dim == 3)
+        sample(carrier, blend_at(carrier, time), count, position, velocity, 3);
+    else
+        sample(carrier, blend_at(carrier, time), count, position, velocity, 2);
+}
