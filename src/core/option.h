@@ -21,6 +21,7 @@ typedef enum {
     OPTION_BOOLEAN,   // bool
     OPTION_NAME,      // const char *; NULL
     OPTION_NAMES,     // Named, without items; none
+    OPTION_NUMBERS,   // Numbers; none
     OPTION_POINTS,    // Points; none
     OPTION_PATH,      // const char *, made absolute; NULL
     OPTION_FILE,      // InputFile; zeroed
@@ -42,6 +43,11 @@ typedef struct {
     int64_t count;
     double (*positions)[3];
 } Points;
+
+typedef struct {
+    int count;
+    double *values;
+} Numbers;
 
 // Sections under names of the user's choosing.
 typedef struct {

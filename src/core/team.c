@@ -44,6 +44,14 @@ uint64_t team_sum_wrapping(Team *team, uint64_t value) {
     return value;
 }
 
+int64_t team_sum_before(Team *team, int64_t value, int64_t *total) {
+    int64_t before = 0;
+    MPI_Exscan(&value, &before, 1, MPI_INT64_T, MPI_SUM, team->comm);
+    *total = value;
+    reduce(team, total, 1, MPI_INT64_T, MPI_SUM);
+    return team->rank ? before : 0;
+}
+
 void *team_share(Team *team, void *bytes, size_t *length) {
     MPI_Bcast(length, sizeof *length, MPI_BYTE, 0, team->comm);
     bytes = bytes ? bytes : ALLOCATE(char, *length);

@@ -28,6 +28,20 @@ void team_max(Team *team, double *values, int count);
 // The sum modulo 2^64.
 uint64_t team_sum_wrapping(Team *team, uint64_t value);
 
+// The sum over the ranks before this one. `total` gets that over all.
+int64_t team_sum_before(Team *team, int64_t value, int64_t *total);
+
+// The items of one of several parts, which are consecutive and as even as can be.
+typedef struct {
+    int64_t first, end;
+} Portion;
+
+// Local.
+static inline Portion team_portion(int64_t count, int part, int parts) {
+    const int64_t each = count / parts, rest = count % parts;
+    return (Portion){each * part + rest * part / parts, each * (part + 1) + rest * (part + 1) / parts};
+}
+
 // Takes rank 0's allocation, which may be NULL, and gives every rank one with the same contents and length.
 void *team_share(Team *team, void *bytes, size_t *length);
 

@@ -57,6 +57,7 @@ Model population_declare(Population *population, const ModelOperations *operatio
     state_add_number(state, &population->steps, NUMBER_SAVED | NUMBER_IS_COUNT, "steps");
     for (Set *set = population->sets; set < population->sets + population->set_count; set++) {
         tally_declare(population, set);
+        seeding_declare(population, set);
         state_add_number(state, &set->next_id, NUMBER_SAVED | NUMBER_IS_COUNT, "%s.next_id", set->name);
     }
     if (population_has_mass(population))
@@ -65,8 +66,10 @@ Model population_declare(Population *population, const ModelOperations *operatio
 }
 
 void population_destroy(Population *population) {
-    for (int i = 0; i < population->set_count; i++)
+    for (int i = 0; i < population->set_count; i++) {
         tally_destroy(&population->sets[i]);
+        seeding_release(&population->sets[i]);
+    }
     store_destroy(&population->store);
     barriers_destroy(population->barriers);
     free(population->state.particles.sets);

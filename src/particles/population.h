@@ -29,9 +29,11 @@ struct Set {
     Expression *const *velocity, *const *spin;
     double density, mass; // the first for particles with a diameter
     bool is_hard;         // its particles may overlap neither each other nor a solid
+    bool is_fixed;        // they never move, so they may overlap others that are fixed, and solids
     bool leaves_at_walls;
 
     int64_t next_id, emitted;
+    struct Emitter *emitter;
     struct Tally *tally;
 };
 

@@ -77,6 +77,7 @@ static Text describe_value(const Option *option) {
         [OPTION_FORMULA] = "expression",
         [OPTION_BOOLEAN] = "true or false",
         [OPTION_NAMES] = "list of names",
+        [OPTION_NUMBERS] = "list of numbers",
         [OPTION_POINTS] = "list of points",
         [OPTION_PATH] = "path",
         [OPTION_CONSTANTS] = "named numbers",

@@ -102,6 +102,8 @@ static json_t *value_schema(const Option *option, json_t *definitions) {
         return vector_schema(option);
     case OPTION_COUNTS:
         return per_axis_schema(number_schema(option, "integer"));
+    case OPTION_NUMBERS:
+        return list_schema(number_schema(option, "number"));
     case OPTION_POINTS:
         return list_schema(per_axis_schema(number_schema(option, "number")));
     case OPTION_PATH:

@@ -164,6 +164,16 @@ static bool read_size(Reader *reader, const Value *value) {
     return read_vector(reader, &(Value){value->option, value->node, value->key, size->length});
 }
 
+static bool read_numbers(Reader *reader, const Value *value) {
+    Numbers *numbers = value->member;
+    if (value->node->kind != NODE_LIST || value->node->count == 0)
+        return refuse(reader, value, "a list of numbers");
+    numbers->count = value->node->count;
+    numbers->values = arena_allocate(reader->arena, (size_t)numbers->count, sizeof(double));
+    return read_each(reader, &(Value){value->option, value->node, value->key, numbers->values}, read_number,
+                     sizeof(double));
+}
+
 static bool read_points(Reader *reader, const Value *value) {
     Points *points = value->member;
     if (value->node->kind != NODE_LIST || value->node->count == 0 || value->node->first->kind != NODE_LIST)
@@ -465,6 +475,7 @@ static bool read_value(Reader *reader, const Value *value) {
         [OPTION_PATH] = read_path,           [OPTION_FORMULA] = read_formula,   [OPTION_BOOLEAN] = read_boolean,
         [OPTION_NAMES] = read_names,         [OPTION_FILE] = read_file,         [OPTION_TABLES] = read_tables,
         [OPTION_INDIRECT] = read_indirect,   [OPTION_LIST] = read_list,         [OPTION_NAME] = read_name,
+        [OPTION_NUMBERS] = read_numbers,
     };
     return readers[value->option->type](reader, value);
 }

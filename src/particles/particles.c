@@ -1,0 +1,66 @@
+// The table of kinds, and the keys that they share.
+#include "particles/population.h"
+
+static const ParticleKind *const KINDS[] = {
+    NULL,
+};
+
+static const Variant *kind_variant(int index) {
+    return KINDS[index] ? &KINDS[index]->variant : NULL;
+}
+
+static const char *kind_name(int index) {
+    return KINDS[index] ? KINDS[index]->variant.name : NULL;
+}
+
+const Option SET_OPTIONS[] = {
+    {"kind", OPTION_VARIANT, offsetof(SetSettings, kind), .required = true, .choice = kind_name,
+     .variant = kind_variant, .help = "What the particles are. Each kind has further keys."},
+    {"place", OPTION_INDIRECT, offsetof(SetSettings, place), HOLDS_PLACEMENT,
+     .help = "The particles that are there at the start."},
+    {"emit", OPTION_INDIRECT, offsetof(SetSettings, emit), HOLDS_EMISSION,
+     .help = "The particles that are added over time."},
+    {"lifetime", OPTION_NUMBER, offsetof(SetSettings, lifetime), .range = ABOVE(0), .unit = "time",
+     .help = "Particles are removed at this age, and counted."},
+    {0},
+};
+
+static const SetSettings *settings_of(ParticleCase source, int index) {
+    return (const SetSettings *)source.sets->items + index;
+}
+
+static const ParticleKind *kind_of(ParticleCase source, int index) {
+    return (const ParticleKind *)settings_of(source, index)->kind.variant;
+}
+
+bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
+    for (int i = 0; i < source.sets->count; i++) {
+        const Text key = text_format("particles.%s", source.sets->names[i]);
+        plans[i] = (SetPlan){kind_of(source, i)->variant.name, .stable_step = INFINITY};
+        if (!seeding_plan(source, settings_of(source, i), key.text, &plans[i], error) ||
+            !kind_of(source, i)->plan(source, settings_of(source, i), key.text, &plans[i], error))
+            return false;
+    }
+    return true;
+}
+
+void particles_destroy_settings(const Named *sets) {
+    for (int i = 0; i < sets->count; i++)
+        seeding_destroy_settings((SetSettings *)sets->items + i);
+}
+
+static bool joins_earlier_set(ParticleCase source, int index) {
+    for (int i = 0; i < index; i++)
+        if (kind_of(source, i) == kind_of(source, index) && kind_of(source, i)->sets_collide)
+            return true;
+    return false;
+}
+
+bool particles_create(ParticleCase source, Team *team, struct Carrier *carrier, Model models[], int *model_count,
+                      Error *error) {
+    for (int i = 0; i < source.sets->count; i++)
+        if (!joins_earlier_set(source, i) &&
+            !kind_of(source, i)->create(source, i, team, carrier, &models[(*model_count)++], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,17 @@
+// Gives new rows their ids and first values. Local.
+#pragma once
+
+#include "particles/population.h"
+
+// Each use of random numbers has its own.
+typedef enum { STREAM_DIAMETER = 1, STREAM_PLACE, STREAM_JITTER, STREAM_TURN } Stream;
+
+uint64_t birth_seed(const Population *population, const Set *set, Stream stream, int64_t id);
+// 0 if the set has no sizes.
+double birth_diameter(const Population *population, const Set *set, int64_t id);
+
+// Appends a row at a point in the case's coordinates, and returns it.
+int64_t birth_append(Population *population, Vector point);
+// Fills in the rows from `first` on, with ids from `id`. `velocity` takes the place of the set's.
+bool birth_complete(Population *population, const Set *set, Expression *const *velocity, int64_t first, int64_t id,
+                    Error *error);

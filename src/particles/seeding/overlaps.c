@@ -1,0 +1,129 @@
+// The check that hard particles can start as they lie.
+#include "particles/seeding/overlaps.h"
+
+#include "particles/population.h"
+#include "particles/seeding/region.h"
+
+// Of the smaller diameter. A bed that has settled under its weight stays well below it.
+static const double MOST_OVERLAP = 0.05;
+// In diameters.
+static const double LEAST_PERIOD = 2.2;
+
+bool overlaps_check_periods(const Domain *domain, double diameter, Error *error) {
+    for (int axis = 0; axis < domain->size.dim; axis++)
+        if (domain->periodic & 1U << axis && domain->size.length[axis] < LEAST_PERIOD * diameter * (1 - 1e-6))
+            return error_at_key(error, "domain.size",
+                                "is %g along the periodic axis %s, but grains of diameter %g need at least %g",
+                                domain->size.length[axis], axis_name(axis), diameter, LEAST_PERIOD * diameter);
+    return true;
+}
+
+static double diameter_of(const Population *population, int64_t row) {
+    return column_get(population->diameter, 0, row);
+}
+
+static Vector place_of(const Population *population, int64_t row) {
+    Vector place = {0};
+    for (int axis = 0; axis < population->store.dim; axis++)
+        place.at[axis] = columns_show(&population->store.rows, population->store.position, axis, row);
+    return place;
+}
+
+static double largest_diameter(Population *population) {
+    double largest = 0;
+    for (int64_t row = 0; row < population->store.rows.count; row++)
+        largest = larger(largest, diameter_of(population, row));
+    for (const Set *set = population->sets; set < population->sets + population->set_count; set++)
+        if (set->settings->emit && set->sizes)
+            largest = larger(largest, sizes_largest(set->sizes));
+    team_max(population->team, &largest, 1);
+    return largest;
+}
+
+// The deepest on a rank, with another particle or with a solid.
+typedef struct {
+    double share; // of the smaller diameter
+    int64_t row, other;
+    const char *solid;
+} Overlap;
+
+static void consider_pair(const Population *population, int64_t row, int64_t other, Overlap *worst) {
+    const Store *store = &population->store;
+    const double first = diameter_of(population, row), second = diameter_of(population, other);
+    const double distance = vector_length(vector_subtract(store_position(store, row), store_position(store, other)));
+    const double share = ((first + second) / 2 - distance) / smaller(first, second);
+    if (share > worst->share &&
+        !(population_set(population, row)->is_fixed && population_set(population, other)->is_fixed))
+        *worst = (Overlap){share, row, other};
+}
+
+static Text name_of(const Population *population, int64_t row) {
+    return text_format("grain %lld of %s", (long long)column_integers(population->store.id)[row],
+                       population_set(population, row)->name);
+}
+
+// Reports the worst of all ranks.
+static bool accept(Population *population, Overlap worst, Error *error) {
+    double share = worst.share;
+    team_max(population->team, &share, 1);
+    if (share > MOST_OVERLAP && share == worst.share) {
+        const bool blames_other = !worst.solid && population_set(population, worst.row)->is_fixed;
+        const Set *set = population_set(population, blames_other ? worst.other : worst.row);
+        error_at_key(error, text_format("particles.%s.place", set->name).text,
+                     "%s at %s overlaps %s by %.3g%% of its diameter, and would explode; at most %g%% is allowed. "
+                     "Move them apart, or make them smaller",
+                     name_of(population, worst.row).text,
+                     text_point(place_of(population, worst.row).at, population->store.dim).text,
+                     worst.solid ? worst.solid : name_of(population, worst.other).text, 100 * share,
+                     100 * MOST_OVERLAP);
+    }
+    return team_agree(population->team, error);
+}
+
+static Overlap find_in_solids(const Population *population) {
+    Region region = region_create(population->source.scene, NULL, false);
+    Overlap worst = {0};
+    for (int64_t row = 0; row < population->store.rows.count; row++) {
+        const double diameter = diameter_of(population, row);
+        if (population_set(population, row)->is_fixed)
+            continue;
+        const Intrusion intrusion = region_intrusion(&region, place_of(population, row), diameter / 2);
+        if (intrusion.depth / diameter > worst.share)
+            worst = (Overlap){intrusion.depth / diameter, row, .solid = intrusion.solid};
+    }
+    region_destroy(&region);
+    return worst;
+}
+
+// Particles that are heaped on each other, as by a diameter in the wrong unit, have too many pairs to list. Sorting
+// puts some of those side by side.
+static Overlap find_in_heaps(Population *population, double largest) {
+    Overlap worst = {0};
+    store_sort(&population->store, largest / 2);
+    for (int64_t row = 1; row < population->store.rows.count; row++)
+        consider_pair(population, row - 1, row, &worst);
+    return worst;
+}
+
+static Overlap find_in_pairs(Population *population) {
+    Overlap worst = {0};
+    store_gather_ghosts(&population->store, 0);
+    const Pairs pairs = store_find_pairs(&population->store, 0);
+    for (int64_t i = 0; i < pairs.count; i++)
+        consider_pair(population, pairs.first[i], pairs.second[i], &worst);
+    return worst;
+}
+
+bool seeding_check_overlaps(Population *population, Error *error) {
+    const double largest = largest_diameter(population);
+    if (largest == 0)
+        return true;
+    if (!overlaps_check_periods(&population->source.scene->domain, largest, error))
+        return false;
+    store_migrate(&population->store, true);
+    const bool is_clear = accept(population, find_in_heaps(population, largest), error) &&
+                          accept(population, find_in_pairs(population), error) &&
+                          accept(population, find_in_solids(population), error);
+    population->store.rows.ghost_count = 0;
+    return is_clear;
+}

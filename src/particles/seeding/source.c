@@ -1,0 +1,41 @@
+#include "particles/seeding/source.h"
+
+#include "core/random.h"
+#include "particles/seeding/birth.h"
+
+#include <string.h>
+
+// A point that a solid covers passes its turn on to the next.
+static bool pick_point(const Source *source, int64_t turn, double radius, Vector *centre) {
+    for (int64_t i = 0; i < source->points.count; i++) {
+        memcpy(centre->at, source->points.positions[(turn + i) % source->points.count], sizeof centre->at);
+        const double depth = region_intrusion(source->region, *centre, source->set->is_hard ? radius : 0).depth;
+        if (depth <= source->region->space.tolerance)
+            return true;
+    }
+    return false;
+}
+
+bool source_draw(const Source *source, int64_t index, int64_t attempt, double radius, Vector *centre) {
+    if (source->points.count)
+        return pick_point(source, source->first_turn + index + attempt, radius, centre);
+    uint64_t moment = 0; // a particle that had to wait tries other places
+    memcpy(&moment, &source->population->time, sizeof moment);
+    const uint64_t seed = birth_seed(source->population, source->set, STREAM_PLACE, source->set->next_id + index);
+    return region_draw(source->region, seed + random_mix(moment + (uint64_t)attempt * RANDOM_INCREMENT), radius,
+                       source->tries, centre);
+}
+
+int64_t source_scatter(const Source *source, int64_t count) {
+    Population *population = source->population;
+    const Portion share = team_portion(count, population->team->rank, population->team->size);
+    columns_reserve(&population->store.rows, population->store.rows.count + share.end - share.first);
+    for (int64_t index = share.first; index < share.end; index++) {
+        const double radius = birth_diameter(population, source->set, source->set->next_id + index) / 2;
+        Vector centre;
+        if (!source_draw(source, index, 0, radius, &centre))
+            return index;
+        birth_append(population, centre);
+    }
+    return count;
+}
