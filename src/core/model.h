@@ -30,11 +30,19 @@ typedef struct {
     // Brings those monitors up to date that a step does not need. It never changes the trajectory.
     bool (*measure)(void *model, Error *error);
     void (*destroy)(void *model);
+    // Brings the saved state up to date for a checkpoint. It never changes the trajectory. May be NULL.
+    void (*save)(void *model);
 } ModelOperations;
 
 typedef struct {
     const char *name; // its group in snapshots
     const ModelOperations *operations;
     void *self;
-    const State *state;
+    State *state;
 } Model;
+
+// In the order in which they advance.
+typedef struct {
+    Model *items;
+    int count;
+} Models;

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 // Each type, the member that it fills, and what the member holds if the key is absent and has no default.
 typedef enum {
@@ -55,6 +56,13 @@ typedef struct {
     const char **names;
     void *items; // `count` structs that `table` describes
 } Named;
+
+static inline bool named_has(const Named *named, const char *name) {
+    for (int i = 0; i < named->count; i++)
+        if (strcmp(named->names[i], name) == 0)
+            return true;
+    return false;
+}
 
 // At least one section.
 typedef struct {

@@ -92,7 +92,7 @@ bool team_check_memory(Team *team, const char *work, double bytes, Error *error)
     if (bytes > available)
         error_set(error, STATUS_RESOURCE,
                   "too little memory: %s needs about %s on each of %d rank%s, but each can have only %s. "
-                  "Use fewer cells or more nodes",
+                  "Use fewer cells or particles, or more nodes",
                   work, text_bytes(bytes).text, team->size, team->size > 1 ? "s" : "",
                   text_bytes(fmax(available, 0)).text);
     return team_agree(team, error);

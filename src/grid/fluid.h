@@ -26,6 +26,7 @@ typedef struct {
 } ScalarSettings;
 
 typedef struct {
+    bool enabled;
     double density, kinematic_viscosity, noise;
     int integrator, advection, diffusion;
     Expression *velocity[3], *body_force[3];

@@ -52,7 +52,7 @@ Model population_declare(Population *population, const ModelOperations *operatio
     particles->membership = population->membership;
     particles->has_left = has_left;
     particles->cuts = (double *)store->territories.cuts;
-    particles->cut_count = (store->team->size - 1) * (int)(sizeof(Cut) / sizeof(double));
+    particles->cut_count = store->follows_layout ? 0 : (store->team->size - 1) * (int)(sizeof(Cut) / sizeof(double));
 
     state_add_number(state, &population->steps, NUMBER_SAVED | NUMBER_IS_COUNT, "steps");
     for (Set *set = population->sets; set < population->sets + population->set_count; set++) {
@@ -114,7 +114,8 @@ bool population_start(Population *population, Error *error) {
 
 bool population_resume(Population *population, double time, Error *error) {
     population->time = time;
-    if (!population->state.particles.is_in_place)
+    // Another pressure solver may have brought another layout.
+    if (!population->state.particles.is_in_place || population->store.follows_layout)
         store_migrate(&population->store, true);
     return barriers_move(population->barriers, time, error);
 }

@@ -175,8 +175,8 @@ const Option DOMAIN_OPTIONS[] = {
     {"size", OPTION_SIZE, offsetof(Domain, size), .required = true, .range = FROM_TO(1e-12, 1e12), .unit = "length",
      .help = "The box's length along each axis. Two entries make the case 2D."},
     {"origin", OPTION_VECTOR, offsetof(Domain, origin), "0", .unit = "length", .help = "The box's lowest corner."},
-    {"cells", OPTION_COUNTS, offsetof(Domain, cells), .required = true, .range = FROM_TO(1, 1e8),
-     .help = "The number of cells along each axis."},
+    {"cells", OPTION_COUNTS, offsetof(Domain, cells), .range = FROM_TO(1, 1e8),
+     .help = "The number of cells along each axis. Only a fluid needs them."},
     {"periodic", OPTION_CHOICES, offsetof(Domain, periodic), "[]", .choice = axis_name,
      .help = "The axes that wrap round."},
     {"stretch", OPTION_SECTION, offsetof(Domain, stretch), .optional = true, .table = STRETCH_OPTIONS,
@@ -199,9 +199,9 @@ static Stretching domain_stretching(const Domain *domain, int axis) {
 Lattice domain_lattice(const Domain *domain) {
     Lattice lattice = {.dim = domain->size.dim, .cells = {1, 1, 1}};
     for (int axis = 0; axis < lattice.dim; axis++) {
-        lattice.cells[axis] = domain->cells[axis];
+        lattice.cells[axis] = domain_cells(domain, axis);
         lattice.origin[axis] = domain->origin[axis];
-        lattice.spacing[axis] = domain->size.length[axis] / (double)domain->cells[axis];
+        lattice.spacing[axis] = domain->size.length[axis] / (double)lattice.cells[axis];
         lattice.length[axis] = domain->size.length[axis];
         lattice.stretch[axis] = domain_stretching(domain, axis);
         lattice.periodic[axis] = domain->periodic & 1U << axis;

@@ -2,10 +2,17 @@
 
 #include "io/case/settings.h"
 #include "sim/clock.h"
+#include "sim/consistency.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const double FIXED_BYTES_PER_RANK = 50e6;
+
+static const char *unless_there_is_a_fluid(const void *section, const Option *option) {
+    (void)option;
+    return ((const Settings *)section)->fluid.enabled ? NULL : "only a fluid has a pressure, and the case has none";
+}
 
 // Read in this order: tables, constants and the domain's dimension are needed by what follows.
 const Option CASE_OPTIONS[] = {
@@ -24,10 +31,12 @@ const Option CASE_OPTIONS[] = {
      .item_size = sizeof(Obstacle), .finish = obstacle_finish, .help = "Solids in the box, fixed or moving."},
     {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
      .help = "An earlier run to start from."},
-    {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .required = true, .table = FLUID_OPTIONS,
-     .help = "The incompressible fluid that fills the box."},
+    {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .optional = true, .table = FLUID_OPTIONS,
+     .help = "The incompressible fluid that fills the box. A case needs it, particles or both."},
+    {"particles", OPTION_NAMED, offsetof(Settings, particles), .table = SET_OPTIONS, .item_size = sizeof(SetSettings),
+     .help = "Sets of particles, each of one kind."},
     {"pressure", OPTION_SECTION, offsetof(Settings, pressure), .table = POISSON_OPTIONS,
-     .help = "How the pressure equation is solved."},
+     .conflict = unless_there_is_a_fluid, .help = "How the pressure equation is solved."},
     {"time", OPTION_SECTION, offsetof(Settings, time), .required = true, .table = TIME_OPTIONS,
      .help = "When the run stops, and how long its steps are."},
     {"output", OPTION_SECTION, offsetof(Settings, output), .table = OUTPUT_OPTIONS,
@@ -86,8 +95,22 @@ static bool read_settings(Case *loaded, Team *team, Error *error) {
     return is_read;
 }
 
+static bool plan_fluid(Case *loaded, Error *error) {
+    const FluidSettings *fluid = &loaded->settings.fluid;
+    const Node *density = node_find(node_find(loaded->root, FLUID_NAME), "density");
+    loaded->fluid_outline = (FluidOutline){&loaded->fluid_plan.pressure.layout, fluid->density,
+                                           fluid->kinematic_viscosity, .states_density = density->source != NULL};
+    return fluid_plan(case_fluid(loaded), loaded->ranks, &loaded->fluid_plan, error);
+}
+
+static bool plan_models(Case *loaded, Error *error) {
+    loaded->set_plans = arena_allocate(&loaded->arena, (size_t)loaded->settings.particles.count, sizeof(SetPlan));
+    return (!case_has_fluid(loaded) || plan_fluid(loaded, error)) &&
+           particles_plan(case_particles(loaded), loaded->set_plans, error);
+}
+
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {
-    *loaded = (Case){.scope = scope_create()};
+    *loaded = (Case){.scope = scope_create(), .ranks = ranks};
     loaded->path = arena_copy_text(&loaded->arena, source->path);
     loaded->root = read_document(loaded, team, error);
     if (!loaded->root)
@@ -98,13 +121,13 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     keep_petsc_arguments(loaded, source);
 
     Settings *settings = &loaded->settings;
-    return read_settings(loaded, team, error) && scene_validate(&settings->scene, error) &&
-           time_settings_validate(&settings->time, error) &&
-           output_validate(&settings->output, case_fluid(loaded), error) &&
-           fluid_plan(case_fluid(loaded), ranks, &loaded->fluid_plan, error);
+    return read_settings(loaded, team, error) && consistency_check(settings, error) &&
+           scene_validate(&settings->scene, error) && time_settings_validate(&settings->time, error) &&
+           output_validate(&settings->output, case_subjects(loaded), error) && plan_models(loaded, error);
 }
 
 void case_destroy(Case *loaded) {
+    particles_destroy_settings(&loaded->settings.particles);
     scene_destroy(&loaded->settings.scene);
     inputs_destroy(&loaded->inputs);
     scope_destroy(loaded->scope);
@@ -134,6 +157,27 @@ FluidCase case_fluid(const Case *loaded) {
     return (FluidCase){&settings->fluid, &settings->scene, &settings->pressure, &settings->time};
 }
 
+ParticleCase case_particles(const Case *loaded) {
+    const Settings *settings = &loaded->settings;
+    return (ParticleCase){&settings->particles, &settings->scene, &settings->time,
+                          case_has_fluid(loaded) ? &loaded->fluid_outline : NULL, settings->initial.from != NULL};
+}
+
+Subjects case_subjects(const Case *loaded) {
+    return (Subjects){case_fluid(loaded), &loaded->settings.particles};
+}
+
+double case_stable_step(const Case *loaded) {
+    double step = case_has_fluid(loaded) ? loaded->fluid_plan.stable_step : INFINITY;
+    for (int i = 0; i < loaded->settings.particles.count; i++)
+        step = fmin(step, loaded->set_plans[i].stable_step);
+    return step;
+}
+
+// Emitted particles are left out, as they may leave as fast as they come.
 double case_bytes_per_rank(const Case *loaded) {
-    return loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK;
+    double bytes = loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK;
+    for (int i = 0; i < loaded->settings.particles.count; i++)
+        bytes += loaded->set_plans[i].count * loaded->set_plans[i].bytes / loaded->ranks;
+    return bytes;
 }

@@ -4,6 +4,7 @@
 #include "core/team.h"
 #include "grid/fluid.h"
 #include "io/case/document.h"
+#include "particles/particles.h"
 #include "sim/initial.h"
 #include "sim/inputs.h"
 #include "sim/output/output.h"
@@ -14,6 +15,7 @@ typedef struct {
     Scene scene;
     InitialSettings initial;
     FluidSettings fluid;
+    Named particles; // of SetSettings
     PoissonSettings pressure;
     TimeSettings time;
     OutputSettings output;
@@ -30,7 +32,10 @@ typedef struct {
     Node *root; // with the defaults filled in
     Inputs inputs;
     Settings settings;
-    FluidPlan fluid_plan;
+    int ranks;
+    FluidPlan fluid_plan; // zeroed if there is no fluid
+    FluidOutline fluid_outline;
+    SetPlan *set_plans;
 } Case;
 
 // Collective: rank 0 reads the file for all. Call case_destroy() whether or not it succeeds.
@@ -44,6 +49,14 @@ char *case_store(Case *loaded, const char *folder, const char *header, Error *er
 // Collective. The file that the run starts from, as initial_find() gives it; empty if there is none.
 bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error);
 
+static inline bool case_has_fluid(const Case *loaded) {
+    return loaded->settings.fluid.enabled;
+}
+
 FluidCase case_fluid(const Case *loaded);
+ParticleCase case_particles(const Case *loaded);
+Subjects case_subjects(const Case *loaded);
+// An estimate for the first step; may be infinite.
+double case_stable_step(const Case *loaded);
 // With the fixed cost of the program and its libraries.
 double case_bytes_per_rank(const Case *loaded);

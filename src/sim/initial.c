@@ -77,6 +77,8 @@ bool initial_find(Team *team, const char *from, const char *model_name, const La
 
 bool initial_inherit(Team *team, const char *file, const Model *model, Buffer *notes, Error *error) {
     const State *state = model->state;
+    if (!model->operations->seed(model->self, error) || !state->block)
+        return error->status == STATUS_OK;
     Reader reader = reader_open(file);
     Text taken = {""};
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)

@@ -61,7 +61,7 @@ static json_t *earlier_segments(const Folder *folder) {
     return segments;
 }
 
-Report report_create(const Case *source, const slurry_output *output, const Folder *folder, Team *team,
+Report report_create(const Case *source, Models models, const slurry_output *output, const Folder *folder, Team *team,
                      int64_t first_step) {
     json_t *command = json_array();
     for (int i = 0; i < output->command_length; i++) {
@@ -72,11 +72,10 @@ Report report_create(const Case *source, const slurry_output *output, const Fold
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
 
     json_t *json = summary_of_plan(source);
-    json_object_update_new(json,
-                           json_pack("{si sf ss so so so sO? so}", "particles", 0, "imbalance", 1.0, "started", started,
-                                     "command", command, "versions", report_versions(), "machine", describe_machine(),
-                                     "files", folder->files, "earlier_segments", earlier_segments(folder)));
-    return (Report){json, folder->path.text, team, source, first_step};
+    json_object_update_new(json, json_pack("{ss so so so sO? so}", "started", started, "command", command, "versions",
+                                           report_versions(), "machine", describe_machine(), "files", folder->files,
+                                           "earlier_segments", earlier_segments(folder)));
+    return (Report){json, folder->path.text, team, source, first_step, .census = {team, models}};
 }
 
 void report_destroy(Report *report) {
@@ -86,6 +85,11 @@ void report_destroy(Report *report) {
 int64_t report_timed_steps(const Report *report, int64_t steps) {
     const int64_t untimed = report->first_step + report->source->settings.time.warm_up;
     return steps > untimed ? steps - untimed : 0;
+}
+
+void report_note_step(Report *report) {
+    if (timer_is_stepping(&report->team->timer))
+        census_take(&report->census);
 }
 
 static double total_seconds(const double seconds[PHASE_COUNT]) {
@@ -109,6 +113,7 @@ static double per_step(const Report *report, double total) {
 
 static void gather_costs(Report *report) {
     Team *team = report->team;
+    report->particles = census_settle(&report->census);
     timer_leave(&team->timer, team->timer.current);
     double peaks[] = {busy_seconds(team->timer.seconds), team->traffic.messages, team->traffic.bytes,
                       team->traffic.reductions};
@@ -123,12 +128,19 @@ static void gather_costs(Report *report) {
 }
 
 // JSON has no NaN, so a figure that is not known becomes null.
-static json_t *describe_work(const Report *report, const State *state) {
-    const double iterations = per_step(report, state->pressure_iterations);
-    const double memory_traffic =
-        fluid_memory_traffic(case_fluid(report->source), &report->source->fluid_plan, iterations);
-    return json_pack("{sI sf sf so? so so?}", "timed_steps", (json_int_t)report->timed_steps,
-                     "pressure_solves_per_step", per_step(report, state->pressure_solves),
+static json_t *describe_work(const Report *report) {
+    const Case *source = report->source;
+    double solves = 0, iterations = 0;
+    for (int i = 0; i < report->census.models.count; i++) {
+        solves += per_step(report, report->census.models.items[i].state->pressure_solves);
+        iterations += per_step(report, report->census.models.items[i].state->pressure_iterations);
+    }
+    const double memory_traffic = source->settings.particles.count
+                                      ? NAN
+                                      : fluid_memory_traffic(case_fluid(source), &source->fluid_plan, iterations);
+    return json_pack("{sI sf sf sI sf sf so? so so?}", "particles", (json_int_t)report->particles, "particle_steps",
+                     report->census.particle_steps, "imbalance", census_imbalance(&report->census),
+                     "timed_steps", (json_int_t)report->timed_steps, "pressure_solves_per_step", solves,
                      "pressure_iterations_per_step", iterations, "time_imbalance",
                      report->timed_steps ? json_real(report->most_busy_seconds / busy_seconds(report->seconds)) : NULL,
                      "traffic_per_step", summary_of_traffic(report->traffic), "memory_traffic_bytes_per_step",
@@ -148,8 +160,7 @@ static json_t *compose(const Report *report, const char *status, double time, co
     return json;
 }
 
-bool report_write(Report *report, const Model *model, const Clock *clock, ReportStatus status, const Error *failure,
-                  Error *error) {
+bool report_write(Report *report, const Clock *clock, ReportStatus status, const Error *failure, Error *error) {
     static const char *const names[] = {[REPORT_RUNNING] = "running",
                                         [REPORT_FINISHED] = "finished",
                                         [REPORT_STOPPED] = "stopped",
@@ -160,7 +171,7 @@ bool report_write(Report *report, const Model *model, const Clock *clock, Report
     if (report->team->rank == 0) {
         const Path path = path_format("%s/" REPORT_FILE, report->folder);
         json_t *json = compose(report, names[status], clock->last.end, failure);
-        json_object_update_new(json, describe_work(report, model->state));
+        json_object_update_new(json, describe_work(report));
         if (!isnan(clock->settings->until_steady))
             json_object_update_new(json, json_pack("{sb so?}", "steady", clock->is_steady, "rate_of_change",
                                                    json_real(clock->rate_of_change)));
@@ -176,6 +187,24 @@ bool report_write(Report *report, const Model *model, const Clock *clock, Report
     return team_agree(report->team, error);
 }
 
+// Where there are both cells and particles, the particles answer for their own phases and the cells for the rest.
+static Text describe_unit_costs(const Report *report) {
+    const double *seconds = report->seconds, all = stepping_seconds(seconds);
+    const double particle_steps = report->census.particle_steps;
+    const bool has_cells = case_has_fluid(report->source);
+    const double for_particles =
+        has_cells ? seconds[PHASE_PARTICLES] + seconds[PHASE_NEIGHBOURS] + seconds[PHASE_COUPLING] : all;
+    Text text = {""};
+    if (has_cells)
+        text_append(&text, ", or %.3g ns per cell",
+                    1e9 * per_step(report, all - for_particles) /
+                        lattice_cell_count(&report->source->fluid_plan.pressure.layout.lattice));
+    if (particle_steps > 0)
+        text_append(&text, "%s %.3g ns per particle", has_cells ? " and" : ", or",
+                    1e9 * for_particles / particle_steps);
+    return text;
+}
+
 void report_print_timings(const Report *report, FILE *stream) {
     const double total = total_seconds(report->seconds), step = per_step(report, stepping_seconds(report->seconds));
     fprintf(stream, "\n%-14s %10s %7s\n", "phase", "seconds", "share");
@@ -185,8 +214,6 @@ void report_print_timings(const Report *report, FILE *stream) {
                     100 * report->seconds[phase] / total);
     fprintf(stream, "%-14s %10.3f\n\n", "total", total);
     if (report->timed_steps)
-        fprintf(stream, "%lld steps at %.3g ms each, or %.3g ns per cell; peak memory %s\n",
-                (long long)report->timed_steps, 1e3 * step,
-                1e9 * step / lattice_cell_count(&report->source->fluid_plan.pressure.layout.lattice),
-                text_bytes(report->peak_memory_bytes).text);
+        fprintf(stream, "%lld steps at %.3g ms each%s; peak memory %s\n", (long long)report->timed_steps, 1e3 * step,
+                describe_unit_costs(report).text, text_bytes(report->peak_memory_bytes).text);
 }

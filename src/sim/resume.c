@@ -50,6 +50,15 @@ static bool refuse_change(const char *key, const Node *present, const Node *earl
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error);
 
+// Sets take their turns, and their rows in a shared table, in the order of the case.
+static bool has_same_order(const char *key, const Node *present, const Node *earlier, Error *error) {
+    for (const Node *a = present->first, *b = earlier->first; a && b; a = a->next, b = b->next)
+        if (strcmp(a->key, b->key) != 0)
+            return error_at_key(error, key, "%s came before %s, and the results depend on the order; put it back",
+                                b->key, a->key);
+    return true;
+}
+
 static bool compare_maps(const char *key, const Node *present, const Node *earlier, Error *error) {
     const Node *const sides[] = {present, earlier};
     for (int side = 0; side < 2; side++)
@@ -59,7 +68,7 @@ static bool compare_maps(const char *key, const Node *present, const Node *earli
                 !compare(inner.text, node_find(present, child->key), node_find(earlier, child->key), error))
                 return false;
         }
-    return true;
+    return strcmp(key, "particles") != 0 || has_same_order(key, present, earlier, error);
 }
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error) {

@@ -16,13 +16,14 @@ static slurry_status publish(const Error *error, slurry_error *published) {
 }
 
 static bool take_step(slurry_simulation *simulation, Error *error) {
-    const Model *model = &simulation->model;
-    const Step step = clock_advance(&simulation->clock, model->operations->stable_step(model->self));
+    Ensemble *ensemble = &simulation->ensemble;
+    const Step step = clock_advance(&simulation->clock, ensemble_stable_step(ensemble));
     if (!(step.end > step.start))
         return error_set(error, STATUS_NUMERICAL, "the step has shrunk to %.3g, too short to move the time on",
                          step.dt);
     steadiness_before_step(&simulation->steadiness, &simulation->clock);
-    return model->operations->advance(model->self, step, error) &&
+    report_note_step(&simulation->report);
+    return ensemble_advance(ensemble, step, error) &&
            steadiness_after_step(&simulation->steadiness, &simulation->clock, error);
 }
 
@@ -30,20 +31,19 @@ static bool take_step(slurry_simulation *simulation, Error *error) {
 static bool save(slurry_simulation *simulation, Error *error) {
     Team *team = &simulation->team;
     const Clock *clock = &simulation->clock;
-    const Model *model = &simulation->model;
     const char *folder = simulation->folder.path.text;
     if (simulation->saved_step == clock->steps && simulation->saved_at_end == clock_is_finished(clock))
         return true;
     const double began = timer_now();
     simulation->saved_at_end = clock_is_finished(clock);
-    if (!model->operations->measure(model->self, error) ||
+    if (!ensemble_save(&simulation->ensemble, error) ||
         (!clock_is_finished(clock) && !averages_write(&simulation->output.averages, folder, error)))
         return false;
     if (team->rank == 0 && file_make_folder(path_format("%s/" CHECKPOINT_FOLDER, folder).text, error))
         output_sync(&simulation->output, clock->steps, error);
     if (!team_agree(team, error) ||
         !checkpoint_write(team, checkpoint_path(folder, clock->steps).text, simulation->case_text, &simulation->state,
-                          model, averages_annex(&simulation->output.averages), error))
+                          simulation->ensemble.models, averages_annex(&simulation->output.averages), error))
         return false;
     simulation->saved_step = clock->steps;
     if (team->rank == 0)
@@ -53,7 +53,7 @@ static bool save(slurry_simulation *simulation, Error *error) {
 }
 
 static bool report(slurry_simulation *simulation, ReportStatus status, const Error *failure, Error *error) {
-    return report_write(&simulation->report, &simulation->model, &simulation->clock, status, failure, error);
+    return report_write(&simulation->report, &simulation->clock, status, failure, error);
 }
 
 static bool finish(slurry_simulation *simulation, Error *error) {
@@ -155,8 +155,7 @@ void slurry_destroy(slurry_simulation *simulation) {
     output_close(&simulation->output);
     steadiness_destroy(&simulation->steadiness);
     report_destroy(&simulation->report);
-    if (simulation->model.self)
-        simulation->model.operations->destroy(simulation->model.self);
+    ensemble_destroy(&simulation->ensemble);
     state_destroy(&simulation->state);
     folder_destroy(&simulation->folder);
     free(simulation->notes.bytes);
@@ -212,6 +211,20 @@ static void print_outcome(const slurry_simulation *simulation, FILE *stream) {
         fprintf(stream, "There are no averages yet: they start at t = %g\n", averages->since);
 }
 
+static void print_indexes(const slurry_simulation *simulation, FILE *stream) {
+    json_t *names = json_array();
+    series_list_indexes((Series){&simulation->output.settings->snapshots, NULL, simulation->output.subjects}, names);
+    const size_t count = json_array_size(names);
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "%s%s/%s",
+                i == 0          ? "; open "
+                : i + 1 < count ? ", "
+                                : " and ",
+                simulation->folder.path.text, json_string_value(json_array_get(names, i)));
+    fprintf(stream, " in ParaView");
+    json_decref(names);
+}
+
 void slurry_print_timings(const slurry_simulation *simulation, FILE *stream) {
     const char *folder = simulation->folder.path.text;
     if (simulation->report.json)
@@ -219,7 +232,7 @@ void slurry_print_timings(const slurry_simulation *simulation, FILE *stream) {
     print_outcome(simulation, stream);
     fprintf(stream, "Results are in %s", folder);
     if (simulation->output.snapshot_count)
-        fprintf(stream, "; open %s/%s.xdmf in ParaView", folder, simulation->model.name);
+        print_indexes(simulation, stream);
     fputc('\n', stream);
 }
 

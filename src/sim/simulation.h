@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/case.h"
+#include "sim/ensemble.h"
 #include "sim/folder.h"
 #include "sim/report.h"
 #include "sim/steady.h"
@@ -11,7 +12,7 @@ struct slurry_simulation {
     Case source;
     char *case_text; // filled in
     Folder folder;
-    Model model;
+    Ensemble ensemble;
     Buffer notes; // a line on each thing that the user should know
     Clock clock;
     Steadiness steadiness;

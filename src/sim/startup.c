@@ -60,19 +60,14 @@ static bool examine_folder(slurry_simulation *simulation, const slurry_output *o
     return team_agree(team, error);
 }
 
-static bool create_model(slurry_simulation *simulation, Error *error) {
+static bool create_models(slurry_simulation *simulation, Error *error) {
     const Case *source = &simulation->source;
-    Text note = {""};
-    const bool created =
-        team_check_memory(&simulation->team, "the case", case_bytes_per_rank(source), error) &&
-        fluid_create(case_fluid(source), &source->fluid_plan, &simulation->team, &simulation->model, &note, error);
-    if (note.text[0])
-        buffer_print(&simulation->notes, "%s\n", note.text);
-    return created &&
-           averages_create(&simulation->output.averages, &source->settings.output.averages, &simulation->team,
-                           &simulation->model, error) &&
-           steadiness_create(&simulation->steadiness, source, &simulation->team, &simulation->model, &simulation->state,
-                             error);
+    Team *team = &simulation->team;
+    Ensemble *ensemble = &simulation->ensemble;
+    return team_check_memory(team, "the case", case_bytes_per_rank(source), error) &&
+           ensemble_create(ensemble, source, team, &simulation->notes, error) &&
+           output_watch(&simulation->output, ensemble->models, ensemble->fluid, error) &&
+           steadiness_create(&simulation->steadiness, source, team, ensemble->fluid, &simulation->state, error);
 }
 
 static bool find_initial(slurry_simulation *simulation, Path *file, Error *error) {
@@ -84,19 +79,16 @@ static bool find_initial(slurry_simulation *simulation, Path *file, Error *error
 }
 
 static bool begin(slurry_simulation *simulation, Error *error) {
-    const Model *model = &simulation->model;
     Path initial;
-    return find_initial(simulation, &initial, error) && create_model(simulation, error) &&
-           model->operations->seed(model->self, error) &&
-           (!initial.text[0] || initial_inherit(&simulation->team, initial.text, model, &simulation->notes, error)) &&
-           model->operations->start(model->self, error);
+    return find_initial(simulation, &initial, error) && create_models(simulation, error) &&
+           ensemble_start(&simulation->ensemble, &simulation->team, initial.text, &simulation->notes, error);
 }
 
 static bool restore(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
-    const Model *model = &simulation->model;
     const Clock *clock = &simulation->clock;
-    if (!create_model(simulation, error) ||
-        !checkpoint_restore(&simulation->team, search->path.text, &simulation->state, model, error) ||
+    if (!create_models(simulation, error) ||
+        !checkpoint_restore(&simulation->team, search->path.text, &simulation->state, simulation->ensemble.models,
+                            error) ||
         !resume_check_end(clock, error))
         return false;
     simulation->saved_step = clock->steps;
@@ -106,7 +98,7 @@ static bool restore(slurry_simulation *simulation, const CheckpointSearch *searc
     steadiness_judge(&simulation->steadiness, &simulation->clock);
     return averages_restore(&simulation->output.averages, search->path.text, clock->last.end, &simulation->notes,
                             error) &&
-           model->operations->resume(model->self, clock->last.end, error);
+           ensemble_resume(&simulation->ensemble, clock->last.end, error);
 }
 
 // They stay for the user to look at, under names that no longer count as checkpoints.
@@ -144,8 +136,9 @@ static bool open_files(slurry_simulation *simulation, const slurry_output *outpu
         return false;
     size_t length = team->rank == 0 ? strlen(simulation->case_text) + 1 : 0;
     simulation->case_text = team_share(team, simulation->case_text, &length);
-    simulation->report = report_create(&simulation->source, output, folder, team, simulation->clock.steps);
-    if (!report_write(&simulation->report, &simulation->model, &simulation->clock, REPORT_RUNNING, NULL, error))
+    simulation->report =
+        report_create(&simulation->source, simulation->ensemble.models, output, folder, team, simulation->clock.steps);
+    if (!report_write(&simulation->report, &simulation->clock, REPORT_RUNNING, NULL, error))
         return false;
     if (team->rank == 0)
         file_write(case_path_in(folder, folder->files).text, simulation->case_text, strlen(simulation->case_text),
@@ -182,8 +175,8 @@ static bool check_request(const slurry_simulation *simulation, const slurry_outp
 
 bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error) {
     simulation->folder.inputs = &simulation->source.inputs;
-    simulation->output = (Output){&simulation->source.settings.output, case_fluid(&simulation->source),
-                                  simulation->folder.path.text, &simulation->team, &simulation->model};
+    simulation->output = (Output){&simulation->source.settings.output, case_subjects(&simulation->source),
+                                  simulation->folder.path.text, &simulation->team};
     declare_state(simulation);
 
     CheckpointSearch search = {0};

@@ -38,10 +38,10 @@ static double tolerance(const Steadiness *steadiness) {
 
 bool steadiness_create(Steadiness *steadiness, const Case *source, Team *team, const Model *model, State *saved,
                        Error *error) {
-    const State *state = model->state;
     *steadiness = (Steadiness){source, team, model, .rates = {INFINITY, INFINITY}};
     if (isnan(tolerance(steadiness)))
         return true;
+    const State *state = model->state;
     state_add_number(saved, &steadiness->rates[0], NUMBER_SAVED, "steady.rate");
     state_add_number(saved, &steadiness->rates[1], NUMBER_SAVED, "steady.previous_rate");
     state_add_number(saved, &steadiness->fastest_rate, NUMBER_SAVED, "steady.fastest_rate");

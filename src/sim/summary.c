@@ -44,44 +44,81 @@ static void print_traffic(const Case *loaded, FILE *stream) {
 
 static Text describe_step(const Case *loaded) {
     const TimeSettings *time = &loaded->settings.time;
-    const double stable = loaded->fluid_plan.stable_step, dt = clock_step_length(time, stable);
-    Text text =
-        isnan(time->dt) ? text_format("follows the flow, about %.3g at first", dt) : text_format("%g, fixed", dt);
+    const double dt = clock_step_length(time, case_stable_step(loaded));
+    Text text = isnan(time->dt) ? text_format("follows the %s, about %.3g at first",
+                                              case_has_fluid(loaded) ? "flow" : "particles", dt)
+                                : text_format("%g, fixed", dt);
     const double steps = fmin(ceil(time->end / dt - 1e-6), time->steps < 0 ? INFINITY : (double)time->steps);
     text_append(&text, "; %s%.0f step%s", isnan(time->dt) && !isnan(time->end) ? "at that length " : "", fabs(steps),
                 steps == 1 ? "" : "s");
     return text;
 }
 
-void summary_print(const Case *loaded, FILE *stream) {
-    const Settings *settings = &loaded->settings;
-    const FluidPlan *plan = &loaded->fluid_plan;
-    const Layout *layout = &plan->pressure.layout;
-    const Lattice *lattice = &layout->lattice;
-    const Box largest = layout_largest_box(layout);
-    const int64_t extent[3] = {box_extent(largest, 0), box_extent(largest, 1), box_extent(largest, 2)};
-    const int dim = lattice->dim, ranks = layout_ranks(layout);
-
-    fprintf(stream, "case      %s\n", loaded->path);
+static void print_fluid(const FluidPlan *plan, FILE *stream) {
+    const Lattice *lattice = &plan->pressure.layout.lattice;
     const double narrowest[3] = {lattice_narrowest(lattice, 0), lattice_narrowest(lattice, 1),
                                  lattice_narrowest(lattice, 2)};
-    fprintf(stream, "grid      %s = %.0f cells, %s %s\n", text_extent(lattice->cells, dim).text,
+    fprintf(stream, "grid      %s = %.0f cells, %s %s\n", text_extent(lattice->cells, lattice->dim).text,
             lattice_cell_count(lattice), plan->traits.is_stretched ? "stretched down to" : "each",
-            text_point(narrowest, dim).text);
+            text_point(narrowest, lattice->dim).text);
     fprintf(stream, "solver    %s in %s precision; pressure by %s%s\n", plan->integrator, REAL_NAME,
             plan->pressure.method, plan->traits.may_be_implicit ? "; viscosity implicit where that is faster" : "");
-    fprintf(stream, "step      %s\n", describe_step(loaded).text);
-    fprintf(stream, "layout    %d rank%s as %s, with up to %s cells each\n", ranks, ranks > 1 ? "s" : "",
-            text_extent(layout->parts, dim).text, text_extent(extent, dim).text);
-    fprintf(stream, "memory    about %s per rank\n", text_bytes(case_bytes_per_rank(loaded)).text);
-    if (ranks > 1)
-        print_traffic(loaded, stream);
-    if (settings->time.dt > plan->stable_step)
-        fprintf(stream, "warning   time.dt is above the stable step of about %.3g\n", plan->stable_step);
-    if (plan->warning.text[0])
-        fprintf(stream, "warning   %s\n", plan->warning.text);
-    if (settings->scene.gravity[0] && !fluid_is_buoyant(&settings->fluid))
+}
+
+static void print_sets(const Case *loaded, FILE *stream) {
+    const Named *sets = &loaded->settings.particles;
+    for (int i = 0; i < sets->count; i++) {
+        const SetPlan *plan = &loaded->set_plans[i];
+        fprintf(stream, "%-9s %s: about %.0f of the kind %s", i ? "" : "particles", sets->names[i], plan->count,
+                plan->kind);
+        if (plan->most_count > plan->count && isfinite(plan->most_count))
+            fprintf(stream, ", and %.0f more emitted (%s if all stay)", plan->most_count - plan->count,
+                    text_bytes(plan->most_count * plan->bytes).text);
+        else if (plan->most_count > plan->count)
+            fprintf(stream, ", and more emitted");
+        fprintf(stream, "%s%s\n", plan->integrator ? "; by " : "", plan->integrator ? plan->integrator : "");
+    }
+}
+
+static void print_layout(const Case *loaded, FILE *stream) {
+    fprintf(stream, "layout    %d rank%s", loaded->ranks, loaded->ranks > 1 ? "s" : "");
+    if (!case_has_fluid(loaded)) {
+        fprintf(stream, "%s, in %s precision\n", loaded->ranks > 1 ? " with equal shares of the particles" : "",
+                REAL_NAME);
+        return;
+    }
+    const Layout *layout = &loaded->fluid_plan.pressure.layout;
+    const Box largest = layout_largest_box(layout);
+    const int64_t extent[3] = {box_extent(largest, 0), box_extent(largest, 1), box_extent(largest, 2)};
+    fprintf(stream, " as %s, with up to %s cells each\n", text_extent(layout->parts, layout->lattice.dim).text,
+            text_extent(extent, layout->lattice.dim).text);
+}
+
+static void print_warnings(const Case *loaded, FILE *stream) {
+    const Settings *settings = &loaded->settings;
+    if (settings->time.dt > case_stable_step(loaded))
+        fprintf(stream, "warning   time.dt is above the stable step of about %.3g\n", case_stable_step(loaded));
+    if (loaded->fluid_plan.warning.text[0])
+        fprintf(stream, "warning   %s\n", loaded->fluid_plan.warning.text);
+    if (settings->scene.gravity[0] && !settings->particles.count && !fluid_is_buoyant(&settings->fluid))
         fprintf(stream, "note      gravity does not move a fluid of one density; fluid.body_force drives one\n");
+    for (int face = 0; face < FACE_COUNT && !case_has_fluid(loaded); face++)
+        if (face_is(&settings->scene.domain, face, BOUNDARY_INFLOW))
+            fprintf(stream, "note      without a fluid nothing enters by the inflow %s; `emit` adds particles\n",
+                    face_name(face));
+}
+
+void summary_print(const Case *loaded, FILE *stream) {
+    fprintf(stream, "case      %s\n", loaded->path);
+    if (case_has_fluid(loaded))
+        print_fluid(&loaded->fluid_plan, stream);
+    print_sets(loaded, stream);
+    fprintf(stream, "step      %s\n", describe_step(loaded).text);
+    print_layout(loaded, stream);
+    fprintf(stream, "memory    about %s per rank\n", text_bytes(case_bytes_per_rank(loaded)).text);
+    if (loaded->ranks > 1 && case_has_fluid(loaded))
+        print_traffic(loaded, stream);
+    print_warnings(loaded, stream);
 }
 
 static json_t *per_axis(const int64_t values[3], int dim) {
@@ -91,15 +128,33 @@ static json_t *per_axis(const int64_t values[3], int dim) {
     return list;
 }
 
+static json_t *numbers_per_axis(const double values[3], int dim) {
+    return json_pack(dim == 3 ? "[fff]" : "[ff]", values[0], values[1], values[2]);
+}
+
+static json_t *describe_sets(const Case *loaded) {
+    const Named *sets = &loaded->settings.particles;
+    json_t *json = json_object();
+    for (int i = 0; i < sets->count; i++)
+        json_object_set_new(
+            json, sets->names[i],
+            json_pack("{ss ss?}", "kind", loaded->set_plans[i].kind, "integrator", loaded->set_plans[i].integrator));
+    return json;
+}
+
+// Without a fluid there are no cells, and the integrator is the first set's.
 json_t *summary_of_plan(const Case *loaded) {
     const FluidPlan *plan = &loaded->fluid_plan;
     const Layout *layout = &plan->pressure.layout;
     const Lattice *lattice = &layout->lattice;
-    const json_int_t cells = box_volume(lattice_box(lattice)), largest = box_volume(layout_largest_box(layout));
-    return json_pack("{si ss sI so so sI ss ss}", "ranks", layout_ranks(layout), "precision", REAL_NAME, "cells", cells,
+    const Domain *domain = &loaded->settings.scene.domain;
+    const json_int_t cells = box_volume(lattice_box(lattice)),
+                     largest = cells ? box_volume(layout_largest_box(layout)) : 0;
+    return json_pack("{si ss sI so so sI ss? ss? so so so}", "ranks", loaded->ranks, "precision", REAL_NAME, "cells", cells,
                      "grid", per_axis(lattice->cells, lattice->dim), "layout", per_axis(layout->parts, lattice->dim),
-                     "cells_per_rank", largest, "integrator", plan->integrator, "pressure_solver",
-                     plan->pressure.method);
+                     "cells_per_rank", largest, "integrator",
+                     case_has_fluid(loaded) ? plan->integrator : loaded->set_plans->integrator, "pressure_solver",
+                     plan->pressure.method, "sets", describe_sets(loaded), "origin", numbers_per_axis(domain->origin, domain->size.dim), "size", numbers_per_axis(domain->size.length, domain->size.dim));
 }
 
 json_t *summary_of_traffic(Traffic traffic) {
@@ -109,13 +164,18 @@ json_t *summary_of_traffic(Traffic traffic) {
 
 void summary_print_json(const Case *loaded, FILE *stream) {
     const FluidPlan *plan = &loaded->fluid_plan;
-    TrafficPlan traffic;
-    const bool known = busiest_traffic(loaded, &traffic);
+    TrafficPlan traffic = {0};
+    const bool known = case_has_fluid(loaded) && busiest_traffic(loaded, &traffic);
+    double particles = 0;
+    for (int i = 0; i < loaded->settings.particles.count; i++)
+        particles += loaded->set_plans[i].count;
     json_t *json = summary_of_plan(loaded);
-    json_object_update_new(json, json_pack("{sb sf sf so so?}", "iterative", plan->pressure.iterative, "dt",
-                                           clock_step_length(&loaded->settings.time, plan->stable_step),
+    json_object_update_new(json, json_pack("{sI sb sf sf so? so?}", "particles", (json_int_t)llround(particles),
+                                           "iterative", plan->pressure.iterative, "dt",
+                                           clock_step_length(&loaded->settings.time, case_stable_step(loaded)),
                                            "memory_bytes_per_rank", case_bytes_per_rank(loaded), "traffic_per_step",
-                                           summary_of_traffic(traffic.fixed), "traffic_per_iteration",
+                                           case_has_fluid(loaded) ? summary_of_traffic(traffic.fixed) : NULL,
+                                           "traffic_per_iteration",
                                            known ? summary_of_traffic(traffic.per_iteration) : NULL));
     json_dumpf(json, stream, JSON_INDENT(2));
     fputc('\n', stream);

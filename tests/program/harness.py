@@ -86,6 +86,28 @@ class Snapshot:
         return np.average(values, weights=self.volumes)
 
 
+@dataclass
+class Particles:
+    """One set in a snapshot, with its rows sorted by id."""
+
+    time: float
+    step: int
+    arrays: dict
+
+    @classmethod
+    def read(cls, path, name):
+        with h5py.File(path, "r") as file:
+            order = np.argsort(file[name]["id"][...])
+            arrays = {column: dataset[...][order] for column, dataset in file[name].items() if column != "cells"}
+            return cls(float(file.attrs["time"]), int(file.attrs["step"]), arrays)
+
+    def __getitem__(self, name):
+        return self.arrays[name]
+
+    def __len__(self):
+        return len(self["id"])
+
+
 def indexed_snapshots(folder):
     """The snapshots that the XDMF index names, each checked against the time given there."""
     snapshots = []
@@ -122,6 +144,14 @@ class Results:
     @property
     def last(self):
         return Snapshot.read(max(self.folder.glob("snapshots/*.h5")))
+
+    def frames(self, name):
+        """A set of particles in each snapshot."""
+        return [Particles.read(path, name) for path in sorted(self.folder.glob("snapshots/*.h5"))]
+
+    def particles(self, name):
+        """A set in the last snapshot."""
+        return Particles.read(max(self.folder.glob("snapshots/*.h5")), name)
 
     @property
     def checkpoints(self):
@@ -211,6 +241,15 @@ def assert_same_flow(snapshot, expected, tolerance):
     """Each field agrees to a share of its largest value."""
     for name in expected.arrays.keys() - set("xyz"):
         assert largest(snapshot[name] - expected[name]) <= tolerance * largest(expected[name]), name
+
+
+def assert_same_particles(particles, expected, tolerance=0):
+    """The same ids, and each column agrees to a share of its largest value; by default, bit for bit."""
+    assert particles.arrays.keys() == expected.arrays.keys()
+    assert np.array_equal(particles["id"], expected["id"])
+    for name, values in expected.arrays.items():
+        allowed = tolerance * np.abs(values).max(initial=0)
+        np.testing.assert_allclose(particles[name], values, rtol=0, atol=allowed, err_msg=name)
 
 
 def assert_same_bits(snapshot, expected):

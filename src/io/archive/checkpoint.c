@@ -1,13 +1,12 @@
 #include "io/archive/checkpoint.h"
 
 #include "core/memory.h"
-#include "io/archive/reader.h"
+#include "io/archive/library.h"
+#include "io/archive/saved_sets.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define REAL_TYPE (sizeof(real) == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE)
 
 static hid_t number_type(const Number *number) {
     return number->flags & NUMBER_IS_COUNT ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE;
@@ -57,22 +56,52 @@ static int64_t saved_bytes(const State *state) {
     return values * (int64_t)sizeof(real);
 }
 
-bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, const Model *model,
-                      CheckpointAnnex annex, Error *error) {
+static void measure_model(Team *team, const State *state, int64_t *bytes, int64_t *objects) {
+    *objects += (int64_t)(state->number_count + 3 * state->field_count);
+    if (state->block) {
+        const Region region = region_whole(&state->block->layout.lattice);
+        *bytes += writer_coordinate_bytes(&region) + saved_bytes(state);
+    }
+    if (state->particles.table)
+        saved_sets_measure(team, &state->particles, bytes, objects);
+}
+
+// A model that is nothing but sets keeps its numbers in the group of the first.
+static bool has_own_group(const State *state) {
+    return state->block || !state->particles.table;
+}
+
+static void write_model(Writer *writer, const Model *model) {
     const State *state = model->state;
+    if (has_own_group(state)) {
+        writer_begin_group(writer, model->name);
+        if (state->block) {
+            const Region region = region_whole(&state->block->layout.lattice);
+            writer_add_coordinates(writer, &region);
+        }
+        write_state(writer, state);
+    }
+    for (int set = 0; set < state->particles.set_count; set++) {
+        saved_sets_write(writer, model, set);
+        if (set == 0 && !has_own_group(state))
+            write_state(writer, state);
+    }
+}
+
+bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, Models models,
+                      CheckpointAnnex annex, Error *error) {
     const int64_t case_length = (int64_t)strlen(case_text);
-    const size_t objects = run->number_count + state->number_count + 3 * state->field_count;
-    const Region region = region_whole(&state->block->layout.lattice);
-    const int64_t bytes = case_length + writer_coordinate_bytes(&region) + saved_bytes(state) + annex.bytes;
+    int64_t bytes = case_length + annex.bytes, objects = (int64_t)run->number_count + annex.objects;
+    for (int i = 0; i < models.count; i++)
+        measure_model(team, models.items[i].state, &bytes, &objects);
     Writer writer = {team, path, .is_guarded = true};
-    if (!writer_open(&writer, bytes, (int64_t)objects + annex.objects, error))
+    if (!writer_open(&writer, bytes, objects, error))
         return false;
     writer_add_attribute(&writer, "format_version", H5T_NATIVE_INT, &(int){CHECKPOINT_FORMAT_VERSION});
     write_state(&writer, run);
     writer_add_list(&writer, CHECKPOINT_CASE, H5T_NATIVE_UCHAR, case_text, case_length);
-    writer_begin_group(&writer, model->name);
-    writer_add_coordinates(&writer, &region);
-    write_state(&writer, state);
+    for (int i = 0; i < models.count; i++)
+        write_model(&writer, &models.items[i]);
     if (annex.write)
         annex.write(annex.self, &writer);
     return writer_close(&writer, error);
@@ -143,7 +172,7 @@ static void restore_array(Reader *reader, const char *dataset, const Stored *sto
     const Pieces pieces = pieces_of(lattice_points(lattice, stored->block->box, location), PIECE_CELLS);
     real *values = ALLOCATE(real, pieces.cells);
     for (int64_t index = 0; index < pieces.count; index++) {
-        reader_get_box(reader, dataset, pieces_at(&pieces, index), REAL_TYPE, values);
+        reader_get_box(reader, dataset, pieces_at(&pieces, index), library_float_type(sizeof(real)), values);
         scatter(stored, pieces_at(&pieces, index), values);
     }
     free(values);
@@ -162,10 +191,15 @@ static void restore_state(Reader *reader, const char *group, const State *state)
         }
 }
 
-bool checkpoint_restore(Team *team, const char *path, const State *run, const Model *model, Error *error) {
+bool checkpoint_restore(Team *team, const char *path, const State *run, Models models, Error *error) {
     Reader reader = reader_open(path);
     restore_state(&reader, ".", run);
-    restore_state(&reader, model->name, model->state);
+    for (const Model *model = models.items; model < models.items + models.count; model++) {
+        State *state = model->state;
+        restore_state(&reader, has_own_group(state) ? model->name : state->particles.sets[0].name, state);
+        if (state->particles.table)
+            saved_sets_restore(&reader, team, &state->particles);
+    }
     reader_close(&reader, error);
     return team_agree(team, error);
 }

@@ -36,7 +36,7 @@ typedef struct {
 } CheckpointAnnex;
 
 // `run` lists the numbers that belong to no model.
-bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, const Model *model,
+bool checkpoint_write(Team *team, const char *path, const char *case_text, const State *run, Models models,
                       CheckpointAnnex annex, Error *error);
 
 // The newest checkpoint of a run that is whole. Those after it are damaged.
@@ -54,7 +54,7 @@ void checkpoint_search_destroy(CheckpointSearch *search);
 // The case that wrote it, for the caller to free; NULL after a failure.
 char *checkpoint_read_case(Team *team, const char *path, Error *error);
 // Halos are left as they are, and so are numbers that the file lacks.
-bool checkpoint_restore(Team *team, const char *path, const State *run, const Model *model, Error *error);
+bool checkpoint_restore(Team *team, const char *path, const State *run, Models models, Error *error);
 
 // Local. Refuses a snapshot or checkpoint from a later release.
 bool archive_check_version(const char *path, int version, int newest_known, Error *error);

@@ -7,6 +7,10 @@
 
 #define CHECKSUM_ATTRIBUTE "checksum"
 
+static inline hid_t library_float_type(size_t bytes) {
+    return bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+}
+
 // Failures are reported as values, so HDF5 need not print its stack of them.
 static inline void library_silence(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);

@@ -52,6 +52,8 @@ Box reader_shape(Reader *reader, const char *dataset, int *components) {
     *components = rank == 4 && shape[3] == 3 ? 3 : 1;
     if (rank == 1)
         return (Box){.high = {(int64_t)shape[0], 1, 1}};
+    if (rank == 2)
+        return (Box){.high = {(int64_t)shape[1], (int64_t)shape[0], 1}};
     reader->failed |= rank != 3 && *components != 3;
     return reader->failed ? (Box){0} : (Box){.high = {(int64_t)shape[2], (int64_t)shape[1], (int64_t)shape[0]}};
 }

@@ -18,7 +18,7 @@ bool reader_close(Reader *reader, Error *error);
 bool reader_has(Reader *reader, const char *object);
 // Returns false, and leaves `value` alone, if there is no such attribute.
 bool reader_get_attribute(Reader *reader, const char *object, const char *name, hid_t type, void *value);
-// The cells of a dataset [nx], [nz,ny,nx] or [nz,ny,nx,components].
+// The cells of a dataset [nx], [ny,nx], [nz,ny,nx] or [nz,ny,nx,components].
 Box reader_shape(Reader *reader, const char *dataset, int *components);
 // A box of such a dataset, converted to `type`.
 void reader_get_box(Reader *reader, const char *dataset, Box box, hid_t type, void *values);

@@ -6,6 +6,7 @@
 #include "io/file.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { FILE_METADATA_BYTES = 1 << 14, OBJECT_METADATA_BYTES = 1 << 10, MOST_COMPACT = 65535 };
@@ -110,17 +111,48 @@ Rows writer_share_rows(Team *team, int64_t count) {
     return (Rows){end - count, count, (int64_t)team_sum_wrapping(team, (uint64_t)count)};
 }
 
+void writer_add_column(Writer *writer, const RowArray *array) {
+    const Rows rows = array->rows;
+    const int axis = array->width > 0; // along which the rows run
+    const hid_t dataset = create_dataset(writer, array->name, array->type, 1 + axis,
+                                         (hsize_t[]){(hsize_t)rows.total, (hsize_t)array->width});
+    Box whole = {.high = {array->width, 1, 1}}, mine = whole;
+    whole.high[axis] = rows.total;
+    mine.low[axis] = rows.first;
+    mine.high[axis] = rows.first + rows.count;
+
+    const Pieces pieces = pieces_of(mine, writer->piece_cells ? writer->piece_cells : PIECE_CELLS);
+    const size_t value_bytes = H5Tget_size(array->type);
+    void *values = memory_set_aside((size_t)pieces.cells, value_bytes);
+    uint64_t checksum = 0;
+    for (int64_t index = 0; index < pieces.count; index++) {
+        const Box piece = pieces_at(&pieces, index);
+        array->gather(array->source, piece.low[axis] - rows.first, box_extent(piece, axis), values);
+        if (writer->is_guarded)
+            checksum += piece_checksum(whole, piece, values, value_bytes);
+        write_piece(writer, dataset, array->type, H5P_DEFAULT, piece, values);
+    }
+    free(values);
+    close_dataset(writer, dataset, writer->is_guarded ? team_sum_wrapping(writer->team, checksum) : 0);
+}
+
+typedef struct {
+    const char *bytes;
+    size_t row_bytes;
+} Packed;
+
+static void copy_rows(void *source, int64_t first, int64_t count, void *values) {
+    const Packed *packed = source;
+    memcpy(values, packed->bytes + (size_t)first * packed->row_bytes, (size_t)count * packed->row_bytes);
+}
+
 void writer_add_rows(Writer *writer, const char *name, hid_t type, const void *values, Rows rows, int width) {
-    const hid_t dataset = create_dataset(writer, name, type, 2, (hsize_t[]){(hsize_t)rows.total, (hsize_t)width});
-    const Pieces pieces = pieces_of((Box){{0, rows.first, 0}, {width, rows.first + rows.count, 1}}, PIECE_CELLS);
-    for (int64_t index = 0; index < pieces.count; index++)
-        write_piece(writer, dataset, type, H5P_DEFAULT, pieces_at(&pieces, index),
-                    (const char *)values + (size_t)(index * pieces.cells) * H5Tget_size(type));
-    close_dataset(writer, dataset, 0);
+    Packed packed = {values, (size_t)(width ? width : 1) * H5Tget_size(type)};
+    writer_add_column(writer, &(RowArray){name, type, rows, width, copy_rows, &packed});
 }
 
 void writer_add_grid(Writer *writer, const GridArray *array) {
-    const hid_t type = array->value_bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    const hid_t type = library_float_type((size_t)array->value_bytes);
     const int64_t *cells = array->whole.high;
     const hsize_t shape[] = {(hsize_t)cells[2], (hsize_t)cells[1], (hsize_t)cells[0], (hsize_t)array->components};
     const hid_t dataset = create_dataset(writer, array->name, type, array->components > 1 ? 4 : 3, shape);

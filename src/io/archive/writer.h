@@ -35,7 +35,20 @@ typedef struct {
 } Rows;
 
 Rows writer_share_rows(Team *team, int64_t count);
-// A table [rows.total,width], in a file that is not guarded.
+
+// An array [rows.total,width], or [rows.total] with a width of 0. A guarded file holds only the latter.
+typedef struct {
+    const char *name;
+    hid_t type;
+    Rows rows;
+    int width;
+    // Is called for consecutive runs of this rank's rows, which it counts from 0.
+    void (*gather)(void *source, int64_t first, int64_t count, void *values);
+    void *source;
+} RowArray;
+
+void writer_add_column(Writer *writer, const RowArray *array);
+// The same, for rows that lie in memory as they do in the file.
 void writer_add_rows(Writer *writer, const char *name, hid_t type, const void *values, Rows rows, int width);
 
 // An array [nz,ny,nx], or [nz,ny,nx,components], of which each rank holds a box.

@@ -32,7 +32,7 @@ KERNEL bool convert_row(const real *const low[3], const real *const high[3], int
 
 KERNEL void convert_piece(const Shown *shown, Box piece, char *values, int components, int bytes) {
     const Block *block = shown->snapshot->model->state->block;
-    const Region *region = shown->snapshot->region;
+    const Region *region = &shown->snapshot->region;
     const Field *field = shown->field;
     const int64_t length = box_extent(piece, 0), stride = region->stride[0];
     real *zeros = ALLOCATE(real, block->size[0]);
@@ -72,7 +72,7 @@ void snapshot_stamp(Writer *writer, int64_t step, double time) {
 
 // Where cells are left out, the faces no longer tell where the values belong.
 static void add_centres(Writer *writer, const Region *region) {
-    writer_begin_group(writer, "centres");
+    writer_begin_group(writer, CENTRES_GROUP);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = region_shape(region).high[axis];
         double *centres = ALLOCATE(double, count);
@@ -83,30 +83,42 @@ static void add_centres(Writer *writer, const Region *region) {
     }
 }
 
-static bool write_file(Team *team, const Snapshot *snapshot, bool *overflows, Error *field_error, Error *error) {
+static void add_fields(Writer *writer, const Snapshot *snapshot, bool *overflows, Error *field_error) {
     const Model *model = snapshot->model;
-    const Region *region = snapshot->region;
+    const Region *region = &snapshot->region;
     const Box whole = region_shape(region), mine = region_part(region, model->state->block->box);
-    int64_t bytes = 2 * writer_coordinate_bytes(region);
-    for (int i = 0; i < snapshot->field_count; i++)
-        bytes += box_volume(whole) * snapshot->fields[i]->components * snapshot->value_bytes;
-
-    const Path path = path_format("%s/%s", snapshot->folder, snapshot->file);
-    Writer writer = {team, path.text};
-    if (!writer_open(&writer, bytes, snapshot->field_count, error))
-        return false;
-    snapshot_stamp(&writer, snapshot->step, snapshot->time);
-    writer_begin_group(&writer, model->name);
-    writer_add_coordinates(&writer, region);
+    writer_begin_group(writer, model->name);
+    writer_add_coordinates(writer, region);
     for (int i = 0; i < snapshot->field_count; i++) {
         const Field *field = snapshot->fields[i];
         if (field->refresh)
             field->refresh(model->self, field_error);
-        writer_add_grid(&writer, &(GridArray){field->name, whole, mine, field->components, snapshot->value_bytes,
-                                              convert, &(Shown){snapshot, field, overflows}});
+        writer_add_grid(writer, &(GridArray){field->name, whole, mine, field->components, snapshot->value_bytes,
+                                             convert, &(Shown){snapshot, field, overflows}});
     }
     if (box_volume(whole) < box_volume(region->box))
-        add_centres(&writer, region);
+        add_centres(writer, region);
+}
+
+static bool write_file(Team *team, const Snapshot *snapshot, bool *overflows, Error *field_error, Error *error) {
+    int64_t bytes = snapshot->model ? 2 * writer_coordinate_bytes(&snapshot->region) : 0;
+    int64_t objects = snapshot->field_count;
+    for (int i = 0; i < snapshot->field_count; i++)
+        bytes += box_volume(region_shape(&snapshot->region)) * snapshot->fields[i]->components * snapshot->value_bytes;
+    for (int i = 0; i < snapshot->set_count; i++) {
+        bytes += shown_set_bytes(&snapshot->sets[i], snapshot->value_bytes);
+        objects += snapshot->sets[i].column_count + 3;
+    }
+
+    const Path path = path_format("%s/%s", snapshot->folder, snapshot->file);
+    Writer writer = {team, path.text};
+    if (!writer_open(&writer, bytes, objects, error))
+        return false;
+    snapshot_stamp(&writer, snapshot->step, snapshot->time);
+    if (snapshot->model)
+        add_fields(&writer, snapshot, overflows, field_error);
+    for (int i = 0; i < snapshot->set_count; i++)
+        *overflows |= shown_set_write(&snapshot->sets[i], snapshot->value_bytes, &writer);
     return writer_close(&writer, error);
 }
 
@@ -120,10 +132,19 @@ bool snapshot_write(Team *team, Snapshot *snapshot, Error *field_error, Error *e
     return write_file(team, snapshot, &overflows, field_error, error);
 }
 
-bool snapshot_index(const Snapshot *snapshot, const char *name, Error *error) {
-    XdmfGrid grid = {name, snapshot->file, snapshot->model->name};
-    xdmf_set_region(&grid, snapshot->region);
+static bool index_fields(const Snapshot *snapshot, Error *error) {
+    XdmfGrid grid = {snapshot->index.text, snapshot->file, snapshot->model->name};
+    xdmf_set_region(&grid, &snapshot->region);
     for (int i = 0; i < snapshot->field_count; i++)
         xdmf_add_field(&grid, snapshot->fields[i]->name, snapshot->fields[i]->components, snapshot->value_bytes);
     return xdmf_append(&grid, snapshot->folder, snapshot->time, error);
+}
+
+bool snapshot_index(const Snapshot *snapshot, Error *error) {
+    bool indexed = !snapshot->model || index_fields(snapshot, error);
+    for (int i = 0; i < snapshot->set_count && indexed; i++) {
+        XdmfGrid grid = shown_set_describe(&snapshot->sets[i], snapshot->value_bytes, snapshot->file);
+        indexed = xdmf_append(&grid, snapshot->folder, snapshot->time, error);
+    }
+    return indexed;
 }

@@ -1,4 +1,4 @@
-// One moment of a model's fields as a parallel HDF5 file.
+// One moment of the fields and the particles as a parallel HDF5 file.
 #pragma once
 
 #include "core/model.h"
@@ -6,6 +6,7 @@
 #include "domain/block.h"
 #include "io/archive/writer.h"
 #include "io/file.h"
+#include "io/output/shown_set.h"
 
 enum { SNAPSHOT_FORMAT_VERSION = 1 };
 
@@ -14,12 +15,16 @@ typedef struct {
     const char *file;   // relative to that
     int64_t step;
     double time;
-    int value_bytes; // 4 or 8
-    const Model *model;
-    const Region *region;
-    int field_count;
+    int value_bytes;    // 4 or 8
+    const Model *model; // whose fields it holds; NULL for none
+    Text index;         // the name of their XDMF file
+    Region region;
+    int field_count, set_count;
     const Field **fields; // in the order of the state
+    ShownSet *sets;
 } Snapshot;
+
+#define CENTRES_GROUP "centres"
 
 #define SNAPSHOT_FOLDER "snapshots"
 #define AVERAGE_FOLDER "averages"
@@ -48,5 +53,5 @@ bool snapshot_write(Team *team, Snapshot *snapshot, Error *field_error, Error *e
 // Collective. The attributes at the root of every file of results.
 void snapshot_stamp(Writer *writer, int64_t step, double time);
 
-// Local. Adds a written snapshot to the index `name`.xdmf in the run's folder.
-bool snapshot_index(const Snapshot *snapshot, const char *name, Error *error);
+// Local. Adds a written snapshot to the index of each of its groups, in the run's folder.
+bool snapshot_index(const Snapshot *snapshot, Error *error);

@@ -42,23 +42,47 @@ void xdmf_set_region(XdmfGrid *grid, const Region *region) {
     buffer_print(xml, "        </Geometry>\n");
 }
 
-void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners) {
+static void print_cells(XdmfGrid *grid, const char *type, int64_t cells, int corners, const char *shape, int bytes) {
     buffer_print(&grid->xml,
-                 "        <Topology TopologyType=\"%s\" NumberOfElements=\"%lld\" NodesPerElement=\"%d\">\n",
-                 corners == 3 ? "Triangle" : "Polyline", (long long)cells, corners);
-    print_data_item(grid, "cells", text_format("%lld %d", (long long)cells, corners).text, "Int", sizeof(int64_t));
-    buffer_print(&grid->xml, "        </Topology>\n        <Geometry GeometryType=\"XYZ\">\n");
-    print_data_item(grid, "position", text_format("%lld 3", (long long)points).text, "Float", sizeof(double));
+                 "        <Topology TopologyType=\"%s\" NumberOfElements=\"%lld\" NodesPerElement=\"%d\">\n", type,
+                 (long long)cells, corners);
+    print_data_item(grid, "cells", shape, "Int", bytes);
+    buffer_print(&grid->xml, "        </Topology>\n");
+}
+
+static void print_positions(XdmfGrid *grid, int64_t points, int bytes) {
+    buffer_print(&grid->xml, "        <Geometry GeometryType=\"XYZ\">\n");
+    print_data_item(grid, "position", text_format("%lld 3", (long long)points).text, "Float", bytes);
     buffer_print(&grid->xml, "        </Geometry>\n");
 }
 
-void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes) {
-    const bool is_vector = components == 3;
-    buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Cell\">\n", name,
-                 is_vector ? "Vector" : "Scalar");
-    print_data_item(grid, name, text_format("%s%s", grid->shape.text, is_vector ? " 3" : "").text, "Float",
-                    value_bytes);
+void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners) {
+    print_cells(grid, corners == 3 ? "Triangle" : "Polyline", cells, corners,
+                text_format("%lld %d", (long long)cells, corners).text, sizeof(int64_t));
+    print_positions(grid, points, sizeof(double));
+}
+
+void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes) {
+    grid->shape = text_format("%lld", (long long)count);
+    grid->is_on_points = true;
+    print_cells(grid, "Polyvertex", count, 1, grid->shape.text, cell_bytes);
+    print_positions(grid, count, position_bytes);
+}
+
+static void print_attribute(XdmfGrid *grid, const char *name, int components, const char *type, int bytes) {
+    const bool is_vector = components > 1;
+    buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"%s\">\n", name,
+                 is_vector ? "Vector" : "Scalar", grid->is_on_points ? "Node" : "Cell");
+    print_data_item(grid, name, text_format("%s%s", grid->shape.text, is_vector ? " 3" : "").text, type, bytes);
     buffer_print(&grid->xml, "        </Attribute>\n");
+}
+
+void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes) {
+    print_attribute(grid, name, components, "Float", value_bytes);
+}
+
+void xdmf_add_integers(XdmfGrid *grid, const char *name, int components) {
+    print_attribute(grid, name, components, "Int", sizeof(int64_t));
 }
 
 // `time` is the line that gives it, if any.

@@ -10,14 +10,18 @@ typedef struct {
     const char *file, *group; // the former relative to the index
     Text shape;               // of a field
     Buffer xml;
+    bool is_on_points; // its fields are, where others lie on cells
 } XdmfGrid;
 
 // The group holds the faces `x`, `y` and `z`.
 void xdmf_set_region(XdmfGrid *grid, const Region *region);
 // It holds `position` [points,3], and `cells` [cells,corners] of triangles or of lines.
 void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners);
-// Values on the cells of a region.
+// It holds `position` [count,3], and `cells` [count] that counts from 0, without which there is nothing to draw.
+void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes);
+// Values on the cells of a region, or on the points.
 void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes);
+void xdmf_add_integers(XdmfGrid *grid, const char *name, int components);
 
 // These two release the grid, and write to its name with .xdmf in `folder`. ParaView aborts on an index that names a
 // missing file, so they come after the data. The first adds to a time series, at a cost that does not grow with it.

@@ -14,7 +14,7 @@ static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettin
 
 const Option OUTPUT_OPTIONS[] = {
     {"snapshots", OPTION_SECTION, offsetof(OutputSettings, snapshots), .may_be_none = true, .table = SNAPSHOT_OPTIONS,
-     .help = "Whole fields for ParaView. The first and last states are always written."},
+     .help = "Whole fields and particles for ParaView. The first and last states are always written."},
     {"history", OPTION_SECTION, offsetof(OutputSettings, history), .may_be_none = true, .table = HISTORY_OPTIONS,
      .help = "The monitors in history.csv."},
     {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
@@ -25,7 +25,8 @@ const Option OUTPUT_OPTIONS[] = {
      .help = "Running means, Reynolds stresses and scalar fluxes in averages/."},
     {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
      .item_size = sizeof(SeriesSettings),
-     .help = "Further snapshots, of a part of the grid, opened through NAME.xdmf. By default they go with the "
+     .help = "Further snapshots, of a part of the domain or some of the sets, opened through NAME.xdmf. By default "
+             "they go with the "
              "snapshots."},
     {0},
 };
@@ -34,31 +35,48 @@ static const ProbeSettings *probe_at(const OutputSettings *settings, int index) 
     return (const ProbeSettings *)settings->probes.items + index;
 }
 
-static const SeriesSettings *stream_at(const OutputSettings *settings, int index) {
-    return (const SeriesSettings *)settings->streams.items + index;
+// The series are numbered as the streams are, with the main one before them.
+enum { MAIN_SERIES = -1 };
+
+static Series series_at(const OutputSettings *settings, Subjects subjects, int index) {
+    return index == MAIN_SERIES ? (Series){&settings->snapshots, NULL, subjects}
+                                : (Series){(const SeriesSettings *)settings->streams.items + index,
+                                           settings->streams.names[index], subjects};
 }
 
-static bool validate_stream(const OutputSettings *settings, int index, FluidCase source, Error *error) {
-    const char *name = settings->streams.names[index];
-    const Text key = text_format("output.streams.%s", name);
+static bool validate_stream_name(const char *name, const Scene *scene, Error *error) {
     bool is_taken = strcmp(name, FLUID_NAME) == 0;
-    for (int i = 0; i < source.scene->obstacles.count; i++)
-        is_taken |= strcmp(name, source.scene->obstacles.names[i]) == 0;
-    if (is_taken)
-        return error_at_key(error, key.text, "%s.xdmf is the index of the fluid or of an obstacle; choose another name",
-                            name);
-    return series_validate(stream_at(settings, index), key.text, source, error);
+    for (int i = 0; i < scene->obstacles.count; i++)
+        is_taken |= strcmp(name, scene->obstacles.names[i]) == 0;
+    return !is_taken || error_at_key(error, text_format("output.streams.%s", name).text,
+                                     "%s.xdmf is the index of the fluid or of an obstacle; choose another name", name);
 }
 
-bool output_validate(const OutputSettings *settings, FluidCase source, Error *error) {
+bool output_validate(const OutputSettings *settings, Subjects subjects, Error *error) {
+    const Scene *scene = subjects.fluid.scene;
     for (int i = 0; i < settings->probes.count; i++)
-        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], source.scene, error))
+        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], scene, error))
             return false;
-    for (int i = 0; i < settings->streams.count; i++)
-        if (!validate_stream(settings, i, source, error))
+    for (int i = MAIN_SERIES; i < settings->streams.count; i++)
+        if ((i != MAIN_SERIES && !validate_stream_name(settings->streams.names[i], scene, error)) ||
+            !series_validate(series_at(settings, subjects, i), error))
             return false;
-    return series_validate(&settings->snapshots, "output.snapshots", source, error) &&
-           averages_validate(&settings->averages, &source.scene->domain, error);
+    return averages_validate(&settings->averages, &scene->domain, error);
+}
+
+bool output_validate_fields(const OutputSettings *settings, Subjects subjects, Models models, Error *error) {
+    for (int i = MAIN_SERIES; i < settings->streams.count; i++)
+        if (!series_validate_fields(series_at(settings, subjects, i), models, error))
+            return false;
+    return true;
+}
+
+bool output_watch(Output *output, Models models, const Model *fluid, Error *error) {
+    output->models = models;
+    output->fluid = fluid;
+    output->monitors = monitors_create(models);
+    return output_validate_fields(output->settings, output->subjects, models, error) &&
+           averages_create(&output->averages, &output->settings->averages, output->team, fluid, error);
 }
 
 static const Schedule FIRST_AND_LAST = {NAN, -1};
@@ -94,27 +112,23 @@ static Path table_name(const Output *output, int table) {
 
 // For the caller to free.
 static char *table_header(const Output *output, int table) {
-    const State *state = output->model->state;
     Buffer header = {0};
     if (table != HISTORY) {
-        probe_print_header(probe_at(output->settings, table), output->model, &header);
+        probe_print_header(probe_at(output->settings, table), output->fluid, &header);
         return header.bytes;
     }
     buffer_print(&header, "step,time,dt");
-    for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
-        if (number->flags & NUMBER_MONITORED)
-            buffer_print(&header, ",%s", number->name);
+    monitors_print_names(&output->monitors, &header);
     return header.bytes;
 }
 
 void output_list_files(const Output *output, json_t *names) {
     const OutputSettings *settings = output->settings;
-    const Named *obstacles = &output->source.scene->obstacles;
+    const Named *obstacles = &output->subjects.fluid.scene->obstacles;
     for (int table = first_table(output); table < settings->probes.count; table++)
         json_array_append_new(names, json_string(table_name(output, table).text));
-    json_array_append_new(names, json_string(FLUID_NAME ".xdmf"));
-    for (int i = 0; i < settings->streams.count; i++)
-        json_array_append_new(names, json_sprintf("%s.xdmf", settings->streams.names[i]));
+    for (int i = MAIN_SERIES; i < settings->streams.count; i++)
+        series_list_indexes(series_at(settings, output->subjects, i), names);
     for (int i = 0; i < obstacles->count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", obstacles->names[i]));
     averages_list_files(&settings->averages, names);
@@ -145,10 +159,12 @@ bool output_can_go_on(const Output *output, Buffer *notes, Error *error) {
     for (int table = first_table(output); table < settings->probes.count; table++)
         if (is_there(output, table_name(output, table).text, notes))
             check_table(output, table, notes, error);
-    if (settings->snapshots.enabled)
-        is_there(output, FLUID_NAME ".xdmf", notes);
-    for (int i = 0; i < settings->streams.count; i++)
-        is_there(output, text_format("%s.xdmf", settings->streams.names[i]).text, notes);
+    json_t *indexes = json_array();
+    for (int i = settings->snapshots.enabled ? MAIN_SERIES : 0; i < settings->streams.count; i++)
+        series_list_indexes(series_at(settings, output->subjects, i), indexes);
+    for (size_t i = 0; i < json_array_size(indexes); i++)
+        is_there(output, json_string_value(json_array_get(indexes, i)), notes);
+    json_decref(indexes);
     return error->status == STATUS_OK;
 }
 
@@ -177,6 +193,7 @@ bool output_open(Output *output, int64_t saved_step, Error *error) {
 
 void output_close(Output *output) {
     averages_destroy(&output->averages);
+    monitors_destroy(&output->monitors);
     csv_destroy(&output->history);
     for (int i = 0; output->probes && i < output->settings->probes.count; i++)
         csv_destroy(&output->probes[i]);
@@ -185,20 +202,17 @@ void output_close(Output *output) {
 
 // The row is added even if measuring fails, so that it shows the failure.
 static bool add_history_row(Output *output, const Clock *clock, Error *error) {
-    const Model *model = output->model;
-    const State *state = model->state;
     output->last_history_step = clock->steps;
     if (!output->settings->history.enabled)
         return true;
-    const bool measured = model->operations->measure(model->self, error);
-    double *row = ALLOCATE(double, 3 + state->number_count);
-    int count = 0;
-    row[count++] = (double)clock->steps;
-    row[count++] = clock->last.end;
-    row[count++] = clock->last.dt;
-    for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
-        if (number->flags & NUMBER_MONITORED)
-            row[count++] = *(const double *)number->value;
+    bool measured = true;
+    for (const Model *model = output->models.items; model < output->models.items + output->models.count; model++)
+        measured &= model->operations->measure(model->self, error);
+    double *row = ALLOCATE(double, 3 + output->monitors.count);
+    row[0] = (double)clock->steps;
+    row[1] = clock->last.end;
+    row[2] = clock->last.dt;
+    monitors_read(&output->monitors, row + 3);
     if (output->team->rank == 0)
         csv_add_row(&output->history, row);
     free(row);
@@ -231,7 +245,7 @@ bool output_sync(Output *output, int64_t step, Error *error) {
     for (; output->synced_snapshots < output->snapshot_count; output->synced_snapshots++)
         file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
     sync_series(output, STREAM_FOLDER, &output->settings->streams, error);
-    sync_series(output, SURFACE_FOLDER, &output->source.scene->obstacles, error);
+    sync_series(output, SURFACE_FOLDER, &output->subjects.fluid.scene->obstacles, error);
     output->synced_step = step;
     json_t *names = json_pack("[ssss]", SNAPSHOT_FOLDER, AVERAGE_FOLDER, "probes", ".");
     output_list_files(output, names);
@@ -242,16 +256,15 @@ bool output_sync(Output *output, int64_t step, Error *error) {
 }
 
 // With the obstacles as they stand.
-static bool write_series(Output *output, const SeriesSettings *settings, const char *name, Path file,
-                         const Clock *clock, Error *field_error, Error *error) {
-    const Snapshot moment = {output->folder, file.text, clock->steps, clock->last.end, .model = output->model};
-    return series_write(settings, name, output->team, moment, field_error, error) &&
-           surfaces_write(output->source.scene, output->team, &moment, error);
+static bool write_series(Output *output, int index, Path file, const Clock *clock, Error *field_error, Error *error) {
+    const Snapshot moment = {output->folder, file.text, clock->steps, clock->last.end};
+    return series_write(series_at(output->settings, output->subjects, index), output->models, output->team, moment,
+                        field_error, error) &&
+           surfaces_write(output->subjects.fluid.scene, output->fluid, output->team, &moment, error);
 }
 
 static bool write_snapshot(Output *output, const Clock *clock, Error *field_error, Error *error) {
-    if (!write_series(output, &output->settings->snapshots, output->model->name, snapshot_name(output->snapshot_count),
-                      clock, field_error, error))
+    if (!write_series(output, MAIN_SERIES, snapshot_name(output->snapshot_count), clock, field_error, error))
         return false;
     output->snapshot_count++;
     output->last_snapshot_step = clock->steps;
@@ -272,8 +285,8 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
         if (!is_due(probe_schedule(settings, probe), clock, was_passed))
             continue;
         any_due = true;
-        if (!probe_sample(probe, output->source, output->model, output->team, clock->last.end, &output->probes[i],
-                          error))
+        if (!probe_sample(probe, output->subjects.fluid, output->fluid, output->team, clock->last.end,
+                          &output->probes[i], error))
             return false;
     }
     if (!any_due && !must_flush)
@@ -286,11 +299,10 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
 static bool write_streams(Output *output, const Clock *clock, bool was_passed, Error *field_error, Error *error) {
     const OutputSettings *settings = output->settings;
     for (int i = 0; i < settings->streams.count; i++) {
-        const SeriesSettings *stream = stream_at(settings, i);
+        const SeriesSettings *stream = series_at(settings, output->subjects, i).settings;
         const char *name = settings->streams.names[i];
         if (is_due(own_or_with_snapshots(settings, stream->schedule), clock, was_passed) &&
-            !write_series(output, stream, name, series_file_name(STREAM_FOLDER, name, clock->steps), clock, field_error,
-                          error))
+            !write_series(output, i, series_file_name(STREAM_FOLDER, name, clock->steps), clock, field_error, error))
             return false;
     }
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/output/averages.h"
+#include "sim/output/monitors.h"
 #include "sim/output/probe.h"
 #include "sim/output/series.h"
 
@@ -21,21 +22,28 @@ typedef struct {
 
 extern const Option OUTPUT_OPTIONS[];
 
-bool output_validate(const OutputSettings *settings, FluidCase source, Error *error);
+bool output_validate(const OutputSettings *settings, Subjects subjects, Error *error);
+// What only the models can tell: whether the particles have the columns that are named.
+bool output_validate_fields(const OutputSettings *settings, Subjects subjects, Models models, Error *error);
 
-// Its owner sets the first five members, whose targets outlive it.
+// Its owner sets the first four members, whose targets outlive it.
 typedef struct {
     const OutputSettings *settings;
-    FluidCase source;
+    Subjects subjects;
     const char *folder;
     Team *team;
-    const Model *model;
+    Models models;
+    const Model *fluid; // NULL if there is none
+    Monitors monitors;
     int64_t snapshot_count, synced_snapshots, synced_step;
     int64_t last_snapshot_step, last_history_step;
     Csv history, *probes; // on rank 0
     Averages averages;
     double flushed_at; // wall time
 } Output;
+
+// Collective, once the models exist. Call output_close() whether or not it succeeds.
+bool output_watch(Output *output, Models models, const Model *fluid, Error *error);
 
 // Local. Adds the files that the run will create, relative to its folder, apart from the numbered ones.
 void output_list_files(const Output *output, json_t *names);

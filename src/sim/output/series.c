@@ -1,6 +1,7 @@
 #include "sim/output/series.h"
 
 #include "core/memory.h"
+#include "scene/space.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,9 @@ enum { FLOAT_PRECISION, DOUBLE_PRECISION };
 // A coordinate within this share of a cell from a face counts as lying on it.
 static const double ON_FACE = 1e-6;
 
+// An origin this many lengths of the domain from zero costs single precision a digit.
+static const double FAR_ORIGIN = 10;
+
 static const char *precision_name(int index) {
     static const char *const names[] = {[FLOAT_PRECISION] = "single", [DOUBLE_PRECISION] = "double", NULL};
     return names[index];
@@ -19,11 +23,14 @@ static const char *precision_name(int index) {
 #define SERIES_OPTIONS                                                                                                 \
     SCHEDULE_OPTIONS(offsetof(SeriesSettings, schedule), NULL),                                                        \
         {"fields", OPTION_NAMES, offsetof(SeriesSettings, fields),                                                     \
-         .help = "From velocity, pressure, vorticity, q_criterion, eddy_viscosity and the scalars. By default the "    \
-                 "velocity, the pressure and the scalars. With obstacles, solid is always stored."},                   \
+         .help = "From velocity, pressure, vorticity, q_criterion, eddy_viscosity, the scalars and the particles' "    \
+                 "columns. By default the velocity, the pressure, the scalars and every column. Always stored are "    \
+                 "solid, and the particles' id, position and velocity."},                                              \
     {                                                                                                                  \
         "precision", OPTION_CHOICE, offsetof(SeriesSettings, precision), "single",                                     \
-            .choice = precision_name, .help = "Of the stored fields. Coordinates are always double."                   \
+            .choice = precision_name,                                                                                  \
+            .help = "Of the stored values. The grid's coordinates are always double, and so are positions with a far " \
+                    "origin."                                                                                          \
     }
 
 const Option SNAPSHOT_OPTIONS[] = {SERIES_OPTIONS, {0}};
@@ -43,10 +50,12 @@ static const Option WINDOW_OPTIONS[] = {
 
 const Option STREAM_OPTIONS[] = {
     SERIES_OPTIONS,
+    {"sets", OPTION_NAMES, offsetof(SeriesSettings, sets),
+     .help = "The sets of particles to keep, and `fluid` for the fluid. By default all."},
     {"slice", OPTION_SECTION, offsetof(SeriesSettings, slice), .optional = true, .table = SLICE_OPTIONS,
-     .help = "A plane of cells, or with two coordinates a line."},
+     .help = "A plane of cells, or with two coordinates a line, and the particles in them."},
     {"box", OPTION_SECTION, offsetof(SeriesSettings, box), .optional = true, .table = WINDOW_OPTIONS,
-     .help = "Keep the cells that reach into this box."},
+     .help = "Keep the cells that reach into this box, and the particles inside it."},
     {"stride", OPTION_COUNTS, offsetof(SeriesSettings, stride), "1", .range = FROM_TO(1, 1e8),
      .help = "Keep one cell in so many along each axis."},
     {0},
@@ -109,50 +118,209 @@ static bool validate_region(const SeriesSettings *settings, const char *key, con
     return true;
 }
 
-static bool validate_field(const char *name, const char *key, FluidCase source, Error *error) {
-    Spelling spelling = {.word = name};
-    Text known = {""};
-    for (int i = 0; fluid_field_name(source, i); i++) {
-        if (strcmp(fluid_field_name(source, i), name) == 0)
-            return true;
-        spelling_consider(&spelling, fluid_field_name(source, i));
-        text_append(&known, "%s%s", i ? ", " : "", fluid_field_name(source, i));
-    }
-    const Text hint = spelling_is_close(&spelling) ? text_format("; did you mean '%s'?", spelling.nearest) : (Text){""};
-    return error_at_key(error, text_format("%s.fields", key).text, "expected one of %s, found '%.100s'%s", known.text,
-                        name, hint.text);
+static Text key_of(Series series, const char *inner) {
+    return series.stream ? text_format("output.streams.%s%s", series.stream, inner)
+                         : text_format("output.snapshots%s", inner);
 }
 
-bool series_validate(const SeriesSettings *settings, const char *key, FluidCase source, Error *error) {
-    for (int i = 0; i < settings->fields.count; i++)
-        if (!validate_field(settings->fields.names[i], key, source, error))
+static bool holds_group(Series series, const char *name) {
+    return !series.settings->sets.count || named_has(&series.settings->sets, name);
+}
+
+static bool holds_fluid(Series series) {
+    return series.subjects.fluid.settings->enabled && holds_group(series, FLUID_NAME);
+}
+
+static int count_sets(Series series) {
+    int count = 0;
+    for (int i = 0; i < series.subjects.sets->count; i++)
+        count += holds_group(series, series.subjects.sets->names[i]);
+    return count;
+}
+
+// The names that a key may take, as they are offered one by one.
+typedef struct {
+    Spelling spelling;
+    Text known;
+    bool is_found;
+} Lookup;
+
+static void offer(Lookup *lookup, const char *name) {
+    lookup->is_found |= strcmp(lookup->spelling.word, name) == 0;
+    spelling_consider(&lookup->spelling, name);
+    if (!strstr(text_format(", %s,", lookup->known.text).text, text_format(", %s,", name).text))
+        text_append(&lookup->known, "%s%s", lookup->known.text[0] ? ", " : "", name);
+}
+
+static bool settle(const Lookup *lookup, const char *key, Error *error) {
+    const Spelling *spelling = &lookup->spelling;
+    const Text hint = spelling_is_close(spelling) ? text_format("; did you mean '%s'?", spelling->nearest) : (Text){""};
+    return lookup->is_found || error_at_key(error, key, "expected one of %s, found '%.100s'%s", lookup->known.text,
+                                            spelling->word, hint.text);
+}
+
+static bool validate_group(Series series, const char *name, Error *error) {
+    Lookup lookup = {{name}};
+    if (series.subjects.fluid.settings->enabled)
+        offer(&lookup, FLUID_NAME);
+    for (int i = 0; i < series.subjects.sets->count; i++)
+        offer(&lookup, series.subjects.sets->names[i]);
+    return settle(&lookup, key_of(series, ".sets").text, error);
+}
+
+static bool is_always_shown(const Column *column) {
+    return !strcmp(column->name, "id") || !strcmp(column->name, "position") || !strcmp(column->name, "velocity");
+}
+
+static void offer_columns(Lookup *lookup, Series series, const Particles *particles) {
+    for (int set = 0; set < particles->set_count; set++)
+        for (size_t i = 0; i < particles->table->column_count && holds_group(series, particles->sets[set].name); i++)
+            if (particles->table->list[i]->flags & COLUMN_SHOWN || is_always_shown(particles->table->list[i]))
+                offer(lookup, particles->table->list[i]->name);
+}
+
+bool series_validate_fields(Series series, Models models, Error *error) {
+    const Named *fields = &series.settings->fields;
+    for (int named = 0; named < fields->count; named++) {
+        Lookup lookup = {{fields->names[named]}};
+        for (int i = 0; holds_fluid(series) && fluid_field_name(series.subjects.fluid, i); i++)
+            offer(&lookup, fluid_field_name(series.subjects.fluid, i));
+        for (int i = 0; i < models.count; i++)
+            offer_columns(&lookup, series, &models.items[i].state->particles);
+        if (!settle(&lookup, key_of(series, ".fields").text, error))
             return false;
-    const Lattice lattice = domain_lattice(&source.scene->domain);
-    return validate_region(settings, key, &lattice, error);
+    }
+    return true;
 }
 
-static bool holds(const SeriesSettings *settings, const Field *field) {
-    for (int i = 0; i < settings->fields.count; i++)
-        if (strcmp(settings->fields.names[i], field->name) == 0)
-            return true;
-    return field->flags & (settings->fields.count ? FIELD_MASK : FIELD_MASK | FIELD_SHOWN);
+static bool validate_use_of_cells(Series series, Error *error) {
+    const SeriesSettings *settings = series.settings;
+    if (settings->slice.enabled && !domain_has_cells(&series.subjects.fluid.scene->domain))
+        return error_at_key(error, key_of(series, ".slice").text,
+                            "a slice is a layer of cells, and the case has none; give a thin box");
+    const bool strides = settings->stride[0] > 1 || settings->stride[1] > 1 || settings->stride[2] > 1;
+    return !strides || holds_fluid(series) ||
+           error_at_key(error, key_of(series, ".stride").text, "thins only the fluid's cells, and the stream has none");
 }
 
-bool series_write(const SeriesSettings *settings, const char *name, Team *team, Snapshot snapshot, Error *field_error,
-                  Error *error) {
-    const State *state = snapshot.model->state;
-    const Region region = region_of(settings, &state->block->layout.lattice);
-    snapshot.region = &region;
-    snapshot.value_bytes = settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float);
-    snapshot.fields = ALLOCATE(const Field *, state->field_count);
+bool series_validate(Series series, Error *error) {
+    for (int i = 0; i < series.settings->sets.count; i++)
+        if (!validate_group(series, series.settings->sets.names[i], error))
+            return false;
+    const Lattice lattice = domain_lattice(&series.subjects.fluid.scene->domain);
+    return (count_sets(series) || series_validate_fields(series, (Models){0}, error)) &&
+           validate_use_of_cells(series, error) &&
+           validate_region(series.settings, key_of(series, "").text, &lattice, error);
+}
+
+// A stream's own name goes to the fluid, or to a set that is alone in it.
+static Text index_name(Series series, const char *group) {
+    if (!series.stream)
+        return text_format("%s", group);
+    const bool is_main = holds_fluid(series) ? strcmp(group, FLUID_NAME) == 0 : count_sets(series) == 1;
+    return is_main ? text_format("%s", series.stream) : text_format("%s.%s", series.stream, group);
+}
+
+void series_list_indexes(Series series, json_t *names) {
+    const Named *sets = series.subjects.sets;
+    if (holds_fluid(series))
+        json_array_append_new(names, json_sprintf("%s.xdmf", index_name(series, FLUID_NAME).text));
+    for (int i = 0; i < sets->count; i++)
+        if (holds_group(series, sets->names[i]))
+            json_array_append_new(names, json_sprintf("%s.xdmf", index_name(series, sets->names[i]).text));
+}
+
+// Names that are all the particles' leave the fluid its usual fields.
+static void choose_fields(Series series, const Model *model, Snapshot *snapshot) {
+    const Named *named = &series.settings->fields;
+    const State *state = model->state;
+    unsigned unnamed = FIELD_MASK | FIELD_SHOWN;
+    for (size_t i = 0; i < state->field_count; i++)
+        unnamed = named_has(named, state->fields[i].name) ? FIELD_MASK : unnamed;
+    snapshot->model = model;
+    snapshot->index = index_name(series, model->name);
+    snapshot->region = region_of(series.settings, &state->block->layout.lattice);
+    snapshot->fields = ALLOCATE(const Field *, state->field_count);
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
-        if (holds(settings, field))
-            snapshot.fields[snapshot.field_count++] = field;
+        if (field->flags & unnamed || named_has(named, field->name))
+            snapshot->fields[snapshot->field_count++] = field;
+}
+
+// Likewise, beside the fluid a set keeps all its columns unless one of its own is named.
+static void choose_columns(Series series, const Columns *table, ShownSet *set) {
+    const Named *named = &series.settings->fields;
+    bool keeps_all = !named->count || holds_fluid(series);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const Column *column = table->list[i];
+        keeps_all &= !(column->flags & COLUMN_SHOWN) || is_always_shown(column) || !named_has(named, column->name);
+    }
+    set->columns = ALLOCATE(const Column *, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const Column *column = table->list[i];
+        if (is_always_shown(column) || (column->flags & COLUMN_SHOWN && (keeps_all || named_has(named, column->name))))
+            set->columns[set->column_count++] = column;
+    }
+}
+
+static Extent extent_of(const SeriesSettings *settings, const Lattice *lattice) {
+    const Box cells = region_of(settings, lattice).box;
+    Extent extent = {0};
+    for (int axis = 0; axis < lattice->dim; axis++) {
+        const bool is_cut = is_sliced(settings, axis), is_boxed = settings->box.enabled;
+        extent.low[axis] = is_cut     ? lattice_face(lattice, axis, cells.low[axis])
+                           : is_boxed ? settings->box.min[axis]
+                                      : -INFINITY;
+        extent.high[axis] = is_cut     ? lattice_face(lattice, axis, cells.high[axis])
+                            : is_boxed ? settings->box.max[axis]
+                                       : INFINITY;
+    }
+    return extent;
+}
+
+static bool has_far_origin(const Lattice *lattice) {
+    bool is_far = false;
+    for (int axis = 0; axis < lattice->dim; axis++)
+        is_far |= fabs(lattice->origin[axis]) >= FAR_ORIGIN * lattice->length[axis];
+    return is_far;
+}
+
+static void choose_sets(Series series, const Model *model, Team *team, Snapshot *snapshot, Error *field_error) {
+    const Particles *particles = &model->state->particles;
+    const Lattice lattice = domain_lattice(&series.subjects.fluid.scene->domain);
+    const Extent extent = extent_of(series.settings, &lattice);
+    const bool is_cut = series.settings->slice.enabled || series.settings->box.enabled;
+    bool is_fresh = !particles->refresh;
+    for (int index = 0; index < particles->set_count; index++) {
+        if (!holds_group(series, particles->sets[index].name))
+            continue;
+        if (!is_fresh)
+            particles->refresh(model->self, field_error);
+        is_fresh = true;
+        ShownSet *set = &snapshot->sets[snapshot->set_count++];
+        *set = (ShownSet){selection_of_present(team, model, index, is_cut ? &extent : NULL),
+                          index_name(series, particles->sets[index].name), .has_far_origin = has_far_origin(&lattice)};
+        choose_columns(series, particles->table, set);
+    }
+}
+
+bool series_write(Series series, Models models, Team *team, Snapshot snapshot, Error *field_error, Error *error) {
+    snapshot.value_bytes = series.settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float);
+    snapshot.sets = ALLOCATE(ShownSet, count_sets(series));
+    for (const Model *model = models.items; model < models.items + models.count; model++) {
+        if (model->state->block && holds_group(series, model->name))
+            choose_fields(series, model, &snapshot);
+        choose_sets(series, model, team, &snapshot, field_error);
+    }
 
     if (team->rank == 0)
         file_make_folder(path_format("%s/%s", snapshot.folder, path_folder(snapshot.file).text).text, error);
     if (team_agree(team, error) && snapshot_write(team, &snapshot, field_error, error) && team->rank == 0)
-        snapshot_index(&snapshot, name, error);
+        snapshot_index(&snapshot, error);
+    for (int i = 0; i < snapshot.set_count; i++) {
+        selection_destroy(&snapshot.sets[i].selection);
+        free(snapshot.sets[i].columns);
+    }
+    free(snapshot.sets);
     free(snapshot.fields);
     return team_agree(team, error);
 }

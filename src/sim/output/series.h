@@ -1,9 +1,11 @@
-// A series of snapshots, the main one or a stream: which fields and cells it holds, and when.
+// A series of snapshots, the main one or a stream: which fields, cells and particles it holds, and when.
 #pragma once
 
 #include "grid/fluid.h"
 #include "io/output/snapshot.h"
 #include "sim/clock.h"
+
+#include <jansson.h>
 
 typedef struct {
     bool enabled;
@@ -19,6 +21,7 @@ typedef struct {
     bool enabled; // says nothing of a stream
     Schedule schedule;
     Named fields; // none for the usual ones
+    Named sets;   // none for the fluid and all sets
     int precision;
     Slice slice;
     Window box;
@@ -27,10 +30,23 @@ typedef struct {
 
 extern const Option SNAPSHOT_OPTIONS[], STREAM_OPTIONS[];
 
-// `key` is the series' own.
-bool series_validate(const SeriesSettings *settings, const char *key, FluidCase source, Error *error);
+// What a case has to show.
+typedef struct {
+    FluidCase fluid;   // whose settings are not enabled if there is none
+    const Named *sets; // of particles
+} Subjects;
 
-// Collective. Takes a snapshot with its place, its moment and its model set, writes it as snapshot_write() does, and
-// adds it to the index `name`.
-bool series_write(const SeriesSettings *settings, const char *name, Team *team, Snapshot snapshot, Error *field_error,
-                  Error *error);
+typedef struct {
+    const SeriesSettings *settings;
+    const char *stream; // NULL for the main series
+    Subjects subjects;
+} Series;
+
+// These three are local. The names of the particles' columns are known only to the models, so the second checks those.
+bool series_validate(Series series, Error *error);
+bool series_validate_fields(Series series, Models models, Error *error);
+// Adds the file of each group's index.
+void series_list_indexes(Series series, json_t *names);
+
+// Collective. Takes a snapshot with its place and its moment set, writes it as snapshot_write() does, and indexes it.
+bool series_write(Series series, Models models, Team *team, Snapshot snapshot, Error *field_error, Error *error);

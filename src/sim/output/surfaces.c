@@ -15,9 +15,8 @@ static void keep_a_cell(Contour *contour, const Lattice *lattice, Team *team) {
     memcpy(contour->points->at, lattice->origin, sizeof lattice->origin);
 }
 
-static bool write_contour(Contour *contour, const char *name, const char *file, Team *team, const Snapshot *moment,
-                          Error *error) {
-    const int corners = moment->model->state->block->dim;
+static bool write_contour(Contour *contour, const char *name, const char *file, int corners, Team *team,
+                          const Snapshot *moment, Error *error) {
     const Rows points = writer_share_rows(team, contour->point_count),
                cells = writer_share_rows(team, contour->cell_count);
     for (int64_t i = 0; i < corners * cells.count; i++)
@@ -42,30 +41,42 @@ static bool write_contour(Contour *contour, const char *name, const char *file, 
     return team_agree(team, error);
 }
 
+// Without a fluid, a slab across the axis with the most cells.
+static Box own_cells(const Lattice *lattice, const Team *team, const Model *fluid) {
+    if (fluid)
+        return fluid->state->block->box;
+    int longest = 0;
+    for (int axis = 1; axis < lattice->dim; axis++)
+        longest = lattice->cells[axis] > lattice->cells[longest] ? axis : longest;
+    Layout slabs = {*lattice, {1, 1, 1}};
+    slabs.parts[longest] = team->size;
+    return layout_box(&slabs, team->rank);
+}
+
 // `alone` has one obstacle, so that those that overlap leave no holes in each other.
-static bool write_surface(const Scene *alone, Team *team, const Snapshot *moment, Error *error) {
+static bool write_surface(const Scene *alone, const Model *fluid, Team *team, const Snapshot *moment, Error *error) {
     const char *name = alone->obstacles.names[0];
-    const Block *block = moment->model->state->block;
     const Path file = series_file_name(SURFACE_FOLDER, name, moment->step);
     Obstacles *obstacle = obstacles_create(alone);
     const bool is_lacking = team->rank == 0 && !file_exists(obstacles_sweeps(obstacle, 0)
                                                                 ? path_format("%s/%s", moment->folder, file.text).text
                                                                 : path_format("%s/%s.xdmf", moment->folder, name).text);
     if (team_sum_wrapping(team, is_lacking) && obstacles_move(obstacle, moment->time, &(Error){0})) {
-        Contour contour = contour_create(obstacle, &block->layout.lattice, block->box);
-        keep_a_cell(&contour, &block->layout.lattice, team);
-        write_contour(&contour, name, file.text, team, moment, error);
+        const Lattice lattice = domain_lattice(&alone->domain);
+        Contour contour = contour_create(obstacle, &lattice, own_cells(&lattice, team, fluid));
+        keep_a_cell(&contour, &lattice, team);
+        write_contour(&contour, name, file.text, lattice.dim, team, moment, error);
         contour_destroy(&contour);
     }
     obstacles_destroy(obstacle);
     return error->status == STATUS_OK;
 }
 
-bool surfaces_write(const Scene *scene, Team *team, const Snapshot *moment, Error *error) {
+bool surfaces_write(const Scene *scene, const Model *fluid, Team *team, const Snapshot *moment, Error *error) {
     Scene alone = *scene;
     for (int i = 0; i < scene->obstacles.count; i++) {
         alone.obstacles = (Named){1, scene->obstacles.names + i, (Obstacle *)scene->obstacles.items + i};
-        if (!write_surface(&alone, team, moment, error))
+        if (!write_surface(&alone, fluid, team, moment, error))
             return false;
     }
     return true;

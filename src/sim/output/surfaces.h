@@ -5,4 +5,4 @@
 #include "scene/scene.h"
 
 // Collective. Writes those that the folder lacks at a snapshot's moment. A motion that fails is left to the model.
-bool surfaces_write(const Scene *scene, Team *team, const Snapshot *moment, Error *error);
+bool surfaces_write(const Scene *scene, const Model *fluid, Team *team, const Snapshot *moment, Error *error);

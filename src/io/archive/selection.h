@@ -1,0 +1,29 @@
+// The rows of one set of particles that go into a file. Collective unless marked.
+#pragma once
+
+#include "core/model.h"
+#include "io/archive/writer.h"
+
+// The attribute of a set's group that tells 2D from 3D.
+#define DIMENSION_ATTRIBUTE "dimension"
+
+typedef struct {
+    double low[3], high[3]; // both ends count, and may be infinite
+} Extent;
+
+typedef struct {
+    const Model *model;
+    int set;
+    int64_t *rows; // this rank's, in the table's order
+    Rows share;
+} Selection;
+
+// All of the set's rows, with those that have left.
+Selection selection_of_all(Team *team, const Model *model, int set);
+// The particles that are still there and, unless `extent` is NULL, lie within it.
+Selection selection_of_present(Team *team, const Model *model, int set, const Extent *extent);
+// Local.
+void selection_destroy(Selection *selection);
+
+// Starts the set's group.
+void selection_begin_group(const Selection *selection, Writer *writer);

@@ -1,0 +1,20 @@
+// A set of particles as a snapshot holds it: a group with a dataset [n] or [n,3] for each column.
+#pragma once
+
+#include "io/archive/selection.h"
+#include "io/output/xdmf.h"
+
+typedef struct {
+    Selection selection;
+    Text index; // the name of its XDMF file
+    int column_count;
+    const Column **columns; // `id` and `position` among them
+    bool has_far_origin;    // so places need double precision
+} ShownSet;
+
+// Local. A bound on the size of its arrays.
+int64_t shown_set_bytes(const ShownSet *set, int value_bytes);
+// Collective. Returns whether a finite value on this rank is too large for `value_bytes`.
+bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer);
+// Local. `file` is relative to the index.
+XdmfGrid shown_set_describe(const ShownSet *set, int value_bytes, const char *file);

@@ -1,0 +1,65 @@
+#include "sim/consistency.h"
+
+#include "scene/space.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool refuse_if(bool is_given, const char *key, const char *reason, Error *error) {
+    return !is_given || error_at_key(error, key, "%s, and the case has no fluid", reason);
+}
+
+static bool check_no_scalars(const Boundary *surface, const char *section, const char *name, Error *error) {
+    return refuse_if(surface->scalars.count, text_format("%s.%s.scalars", section, name).text,
+                     "scalars are carried by a fluid", error);
+}
+
+static bool check_without_fluid(const Settings *settings, Error *error) {
+    const Domain *domain = &settings->scene.domain;
+    const Named *obstacles = &settings->scene.obstacles;
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (!check_no_scalars(&domain->boundaries[face], "domain.boundaries", face_name(face), error))
+            return false;
+    for (int i = 0; i < obstacles->count; i++)
+        if (!check_no_scalars(&((const Obstacle *)obstacles->items)[i].surface, "obstacles", obstacles->names[i],
+                              error))
+            return false;
+    if (settings->pressure.petsc_argument_count)
+        return error_set(error, STATUS_INPUT,
+                         "the options after -- are for the pressure solver, and the case has no fluid");
+    return refuse_if(domain_has_cells(domain), "domain.cells", "particles need no cells", error) &&
+           refuse_if(domain->stretch.enabled, "domain.stretch", "it spaces a fluid's cells", error) &&
+           refuse_if(!isnan(settings->time.until_steady), "time.until_steady", "it watches a fluid's fields", error) &&
+           refuse_if(settings->output.probes.count, "output.probes", "probes sample a fluid", error) &&
+           refuse_if(settings->output.averages.enabled, "output.averages", "averages are taken on a fluid's cells",
+                     error);
+}
+
+// A set's name is that of its monitors, its index and its group in files. NULL if nothing else has it.
+static const char *other_bearer(const Settings *settings, const char *name) {
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (strcmp(name, face_name(face)) == 0)
+            return "a face of the domain";
+    return !strcmp(name, FLUID_NAME) || !strcmp(name, "pressure")          ? "the fluid's output"
+           : !strcmp(name, AVERAGE_FOLDER) || !strcmp(name, CENTRES_GROUP) ? "a group in the output's files"
+           : named_has(&settings->scene.obstacles, name)                   ? "an obstacle"
+           : named_has(&settings->fluid.scalars, name)                     ? "a scalar"
+           : named_has(&settings->output.streams, name)                    ? "a stream"
+                                                                           : NULL;
+}
+
+bool consistency_check(const Settings *settings, Error *error) {
+    const Named *sets = &settings->particles;
+    for (int i = 0; i < sets->count; i++)
+        if (other_bearer(settings, sets->names[i]))
+            return error_at_key(error, text_format("particles.%s", sets->names[i]).text,
+                                "'%s' already names %s; choose another name", sets->names[i],
+                                other_bearer(settings, sets->names[i]));
+    if (settings->fluid.enabled)
+        return domain_has_cells(&settings->scene.domain) ||
+               error_at_key(error, "domain.cells",
+                            "this key is missing; a fluid needs the number of cells along each axis");
+    return sets->count
+               ? check_without_fluid(settings, error)
+               : error_at_key(error, FLUID_NAME, "this key is missing; a case needs a fluid, particles or both");
+}

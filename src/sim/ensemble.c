@@ -1,0 +1,86 @@
+#include "sim/ensemble.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const Model *end_of(const Ensemble *ensemble) {
+    return ensemble->models.items + ensemble->models.count;
+}
+
+static bool create_fluid(Ensemble *ensemble, const Case *source, Team *team, Buffer *notes, Error *error) {
+    Model *fluid = &ensemble->models.items[ensemble->models.count++];
+    Text note = {""};
+    ensemble->fluid = fluid;
+    const bool created = fluid_create(case_fluid(source), &source->fluid_plan, team, fluid, &note, error);
+    if (note.text[0])
+        buffer_print(notes, "%s\n", note.text);
+    return created;
+}
+
+bool ensemble_create(Ensemble *ensemble, const Case *source, Team *team, Buffer *notes, Error *error) {
+    Models *models = &ensemble->models;
+    *ensemble = (Ensemble){{ALLOCATE(Model, 1 + source->settings.particles.count)}};
+    if (case_has_fluid(source) && !create_fluid(ensemble, source, team, notes, error))
+        return false;
+    struct Carrier *carrier = NULL;
+    int added = 0;
+    const bool created =
+        particles_create(case_particles(source), team, carrier, models->items + models->count, &added, error);
+    models->count += added;
+    return created;
+}
+
+void ensemble_destroy(Ensemble *ensemble) {
+    for (int i = ensemble->models.count; i-- > 0;) {
+        const Model *model = &ensemble->models.items[i];
+        if (model->self)
+            model->operations->destroy(model->self);
+    }
+    free(ensemble->models.items);
+}
+
+// Hands on the state that a model has reached to those after it. A first state comes with a step of no length.
+static bool hand_on(Ensemble *ensemble, const Model *model, Step step) {
+    (void)ensemble, (void)model, (void)step;
+    return true;
+}
+
+bool ensemble_start(Ensemble *ensemble, Team *team, const char *initial, Buffer *notes, Error *error) {
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
+        if (!(initial[0] ? initial_inherit(team, initial, model, notes, error)
+                         : model->operations->seed(model->self, error)) ||
+            !model->operations->start(model->self, error) || !hand_on(ensemble, model, (Step){0}))
+            return false;
+    return true;
+}
+
+bool ensemble_resume(Ensemble *ensemble, double time, Error *error) {
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
+        if (!model->operations->resume(model->self, time, error) || !hand_on(ensemble, model, (Step){time, 0, time}))
+            return false;
+    return true;
+}
+
+double ensemble_stable_step(const Ensemble *ensemble) {
+    double least = INFINITY;
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
+        least = fmin(least, model->operations->stable_step(model->self));
+    return least;
+}
+
+bool ensemble_advance(Ensemble *ensemble, Step step, Error *error) {
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
+        if (!model->operations->advance(model->self, step, error) || !hand_on(ensemble, model, step))
+            return false;
+    return true;
+}
+
+bool ensemble_save(const Ensemble *ensemble, Error *error) {
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++) {
+        if (!model->operations->measure(model->self, error))
+            return false;
+        if (model->operations->save)
+            model->operations->save(model->self);
+    }
+    return true;
+}
