@@ -28,6 +28,13 @@ typedef struct {
     double flow_rate; // into the domain
 } Load;
 
+// What other models give the fluid, if any do.
+typedef struct {
+    real *pending[3]; // momentum, on faces
+    double span;      // the time over which it acts; 0 before the first step
+    double total[3];  // the fluid's momentum, with what is pending
+} Impulse;
+
 typedef struct Flow {
     FluidCase source;
     FluidTraits traits;
@@ -59,6 +66,7 @@ typedef struct Flow {
     Samples force[3]; // with no values where the force is zero
     double bulk_force[3], gravity[3];
     real *eddy_viscosity; // NULL without a model
+    Impulse impulse;
     Walls walls;
     Solids solids;
     Scalar *scalars;
@@ -169,6 +177,13 @@ void forces_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);
 // Collective. Shifts the driven components so that the coming projection, acting for `dt`, leaves their means as asked.
 // `shifts` receives by how much.
 void forces_hold_bulk(Flow *flow, double dt, double shifts[3]);
+
+// momentum/impulse.c. For a fluid that is pushed; the last is collective.
+void impulse_declare_state(Flow *flow);
+void impulse_begin_step(Flow *flow, Step step);
+void impulse_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);
+void impulse_end_step(Flow *flow, Step step);
+void impulse_measure(Flow *flow);
 
 // momentum/turbulence.c
 // Collective. Renews the eddy viscosity. Returns this rank's Motion.eddy_rate.

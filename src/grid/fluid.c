@@ -26,6 +26,7 @@ static void destroy(void *self) {
             block_free(block, flow->registers[r][axis], sizeof(real));
         if (flow->weights[axis] != flow->solids.apertures[axis])
             block_free(block, flow->weights[axis], sizeof(float));
+        block_free(block, flow->impulse.pending[axis], sizeof(real));
         samples_destroy(&flow->force[axis]);
         exchange_destroy(flow->high_faces[axis]);
         free(flow->cuts[axis]);
@@ -75,6 +76,8 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     for (int axis = 0; axis < block->dim; axis++) {
         for (int r = 0; r < flow_register_count(flow->integrator); r++)
             flow->registers[r][axis] = block_allocate(block, sizeof(real));
+        if (flow->traits.is_pushed)
+            flow->impulse.pending[axis] = block_allocate(block, sizeof(real));
         if (!expression_is_zero(settings->body_force[axis]))
             flow->force[axis] =
                 samples_create(settings->body_force[axis], &block->layout.lattice, axis, flow_faces(flow, axis));
@@ -142,6 +145,8 @@ static void declare_state(Flow *flow) {
                         SOLID_NAME);
     if (flow_keeps_pressure(flow->traits))
         state_add_field(state, (Field){"", 1, FIELD_SAVED | FIELD_OPTIONAL, {flow->pressure}}, "pressure.last_step");
+    if (flow->traits.is_pushed)
+        impulse_declare_state(flow);
     guess_declare_state(&flow->guess, state);
 }
 
@@ -175,4 +180,10 @@ bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *mo
     if (flow->poisson)
         *note = text_format("%s", poisson_note(flow->poisson));
     return flow->poisson != NULL;
+}
+
+Medium fluid_medium(const Model *model) {
+    const Flow *flow = model->self;
+    return (Medium){&flow->block, flow->velocity, model, flow->traits.is_pushed ? flow->impulse.pending : NULL,
+                    flow->solids.openness};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model.h"
+#include "scene/medium.h"
 #include "scene/scene.h"
 #include "solvers/poisson/poisson.h"
 
@@ -64,6 +65,7 @@ typedef struct {
     bool has_obstacles, is_open, is_stretched, is_upwind;
     bool may_be_implicit; // the viscous term, along some axes and in some steps
     int halo;
+    bool is_pushed; // by other models
 } FluidTraits;
 
 typedef struct {
@@ -80,6 +82,9 @@ typedef struct {
 // Local, and allocates nothing that grows with the grid.
 bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error);
 
+// Local. Makes room for the momentum that other models give the fluid.
+void fluid_plan_for_impulse(FluidPlan *plan);
+
 // Local. What one rank sends in a step. Returns false if the pressure solver's share is not known, and so left out.
 bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPlan *traffic);
 // The bytes that a step moves to and from memory on all ranks, if no array stays in cache; NaN where that is not known.
@@ -87,3 +92,5 @@ double fluid_memory_traffic(FluidCase source, const FluidPlan *plan, double pres
 
 // Collective. `note` receives anything that the user should know.
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error);
+// Local. It holds as long as the model stays where it is.
+Medium fluid_medium(const Model *model);

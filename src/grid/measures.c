@@ -142,8 +142,8 @@ bool measures_check(Flow *flow, double dt, Error *error) {
     const Motion *motion = &measures->motion;
     const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
     measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
-    // Obstacles can speed a flow up by any factor.
-    const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
+    // Obstacles and particles can speed a flow up by any factor.
+    const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles && !flow->traits.is_pushed &&
                                  speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
                                  dt > step_limit(&flow->step_limit, *motion, flow->time);
     if (measures_are_sane(flow, dt) && !is_running_away)

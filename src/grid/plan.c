@@ -135,3 +135,9 @@ bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error) {
     plan->bytes = memory_needed(source, plan);
     return true;
 }
+
+void fluid_plan_for_impulse(FluidPlan *plan) {
+    const Layout *layout = &plan->pressure.layout;
+    plan->traits.is_pushed = true;
+    plan->bytes += layout->lattice.dim * block_largest_bytes(layout, plan->traits.halo, sizeof(real));
+}

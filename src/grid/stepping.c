@@ -112,10 +112,14 @@ bool flow_advance(void *self, Step step, Error *error) {
     flow->implicit_axes = step_limit_implicit_axes(&flow->step_limit, flow->measures.motion, step.dt);
 
     advance_scalars(flow, step, true);
+    if (flow->traits.is_pushed)
+        impulse_begin_step(flow, step);
     if (flow->implicit_axes)
         implicit_begin_step(flow);
     bool well =
         move_obstacles(flow, step, error) && integrator_advance(flow->integrator, perform_stage, flow, step, error);
+    if (flow->traits.is_pushed)
+        impulse_end_step(flow, step);
     flow->implicit_axes = 0;
     flow->time = step.end;
     measures_update(flow);

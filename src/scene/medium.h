@@ -11,4 +11,5 @@ typedef struct {
     // The momentum that each face has been given and has yet to take up, which the fluid's next step does. It is part
     // of the fluid's state. NULL unless something pushes the fluid.
     real *const *impulse;
+    const float *openness; // the share of each of the rank's cells that is not solid; NULL without obstacles
 } Medium;

@@ -178,6 +178,8 @@ static bool measure_surfaces(Flow *flow, Error *error) {
 
 bool loads_measure(void *self, Error *error) {
     Flow *flow = self;
+    if (flow->traits.is_pushed)
+        impulse_measure(flow);
     if (flow->has_loads)
         return true;
     flow->has_loads = true;
