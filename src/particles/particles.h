@@ -40,6 +40,7 @@ typedef struct {
     double most_count;  // with all that is emitted by the end
     double bytes;       // for each particle
     double stable_step; // an estimate of its model's; infinite if it sets no limit
+    int fields;         // arrays that it keeps on the fluid's cells
     bool needs_fluid;   // it moves with the fluid's velocity
     bool pushes_fluid;
 } SetPlan;

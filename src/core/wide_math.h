@@ -1,0 +1,56 @@
+// Exponentials and powers of a register, to a few units in the last place. They handle no infinities or NaN.
+#pragma once
+
+#include "core/simd.h"
+
+#include <math.h>
+
+enum { FRACTION_BITS = REAL_BYTES == 8 ? 52 : 23 };
+static const __typeof__((WideMask){0}[0] + 0) FRACTION_SCALE = 1LL << FRACTION_BITS;
+
+// Adding this rounds a number to a whole one, which is then in the low bits.
+static const real ROUNDER = (real)(3LL << (FRACTION_BITS - 1));
+
+static const real EXP_TAIL_RANGE = 0.35F;
+
+// (exp(x) - 1 - x) / x^2, for |x| up to EXP_TAIL_RANGE.
+KERNEL Wide wide_exp_tail(Wide x) {
+    static const double TERMS[] = {1. / 2,      1. / 6,       1. / 24,       1. / 120,       1. / 720,       1. / 5040,
+                                   1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+    const Wide square = x * x;
+    Wide even = {0}, odd = {0};
+#pragma GCC unroll 6
+    for (int i = (REAL_BYTES == 8 ? LENGTH(TERMS) : 6) - 2; i >= 0; i -= 2) {
+        even = even * square + (real)TERMS[i];
+        odd = odd * square + (real)TERMS[i + 1];
+    }
+    return even + x * odd;
+}
+
+// Arguments beyond 80 either way count as that.
+KERNEL Wide wide_exp(Wide x) {
+    const real short_log = 0.693359375F, rest_of_log = (real)-2.1219444005469058e-4; // of 2
+    x = wide_min(80 - (Wide){0}, wide_max(-80 - (Wide){0}, x));
+    const Wide rounded = x * (real)M_LOG2E + ROUNDER, power = rounded - ROUNDER;
+    const Wide rest = x - power * short_log - power * rest_of_log;
+    const WideMask scale = ((WideMask)rounded - (WideMask)(ROUNDER - (Wide){0})) * FRACTION_SCALE;
+    return (Wide)((WideMask)(1 + (rest + rest * rest * wide_exp_tail(rest))) + scale);
+}
+
+// Of a positive number: log(m) = 2 atanh((m - 1) / (m + 1)), for the fraction m nearest to 1. Zero counts as tiny.
+KERNEL Wide wide_log(Wide x) {
+    const WideMask power = ((WideMask)x - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
+    const Wide fraction = (Wide)((WideMask)x - power * FRACTION_SCALE);
+    const Wide s = (fraction - 1) / (fraction + 1), square = s * s, fourth = square * square;
+    Wide even = {0}, odd = {0};
+#pragma GCC unroll 5
+    for (int i = REAL_BYTES == 8 ? 8 : 4; i >= 0; i -= 2) {
+        even = even * fourth + (real)(2. / (2 * i + 1));
+        odd = odd * fourth + (real)(2. / (2 * i + 3));
+    }
+    return s * (even + square * odd) + ((Wide)(power + (WideMask)(ROUNDER - (Wide){0})) - ROUNDER) * (real)M_LN2;
+}
+
+KERNEL Wide wide_power(Wide base, Wide exponent) {
+    return wide_exp(exponent * wide_log(base));
+}

@@ -1,0 +1,197 @@
+#include "domain/deposit.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef int32_t WideCells __attribute__((vector_size(LANES * sizeof(int32_t))));
+typedef real Pair __attribute__((vector_size(2 * sizeof(real)), aligned(sizeof(real))));
+
+static real *tabulate_centres(const Lattice *lattice, int axis, int64_t first, int64_t last) {
+    real *centres = ALLOCATE(real, last - first + 2);
+    Lattice from_zero = *lattice;
+    from_zero.origin[axis] = 0;
+    for (int64_t cell = first; cell <= last; cell++)
+        centres[cell - first] = (real)(lattice_coordinate(&from_zero, CELL_CENTRE, axis, cell) +
+                                       floor((double)cell / (double)lattice->cells[axis]) * lattice->length[axis]);
+    centres[last - first + 1] = INFINITY;
+    return centres;
+}
+
+void deposit_create(Deposit *deposit, Team *team, const Layout *layout, int reach) {
+    const Lattice *lattice = &layout->lattice;
+    *deposit = (Deposit){block_create(layout, team->rank, reach + 2)};
+    const Block *block = &deposit->block;
+    (void)team_count(block->length); // cells have 32-bit indices
+    deposit->metrics = metrics_create(block);
+    deposit->halo = exchange_create(team, block, block, reach_all_round(block->dim, reach + 1, true));
+    deposit->rim = exchange_create(team, block, block, reach_all_round(block->dim, 1, true));
+    const Box reached = box_grown(block->box, block->dim, reach + 1);
+    for (int axis = 0; axis < block->dim; axis++) {
+        const Box box = lattice->periodic[axis] ? reached : box_intersection(reached, lattice_box(lattice));
+        deposit->axes[axis].low = (real)box.low[axis];
+        deposit->axes[axis].high = (real)(box.high[axis] - 1);
+        deposit->axes[axis].inverse_spacing = (real)(1 / lattice->spacing[axis]);
+        if (lattice_is_stretched(lattice, axis))
+            deposit->axes[axis].centres = tabulate_centres(lattice, axis, box.low[axis], box.high[axis] - 1);
+    }
+}
+
+void deposit_destroy(Deposit *deposit) {
+    metrics_destroy(&deposit->metrics);
+    exchange_destroy(deposit->halo);
+    exchange_destroy(deposit->rim);
+    for (int axis = 0; axis < 3; axis++)
+        free(deposit->axes[axis].centres);
+}
+
+// In cells from the first centre, by bisection.
+static Wide find_among(const real *centres, int count, Wide position) {
+    Wide place = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        const real *before = centres;
+        for (int left = count; left > 1; left -= left / 2)
+            before += before[left / 2] <= position[lane] ? left / 2 : 0;
+        place[lane] = (real)(before - centres) + (position[lane] - before[0]) / (before[1] - before[0]);
+    }
+    return place;
+}
+
+Footprints deposit_locate(const Deposit *deposit, real *const position[3], int64_t first) {
+    const Block *block = &deposit->block;
+    Footprints at;
+    WideCells corner = {0};
+    at.later[2] = (Wide){0};
+    for (int axis = 0; axis < block->dim; axis++) {
+        const real low = deposit->axes[axis].low, span = deposit->axes[axis].high - low;
+        const real *centres = deposit->axes[axis].centres;
+        Wide place = wide_load_unaligned(position[axis] + first);
+        place = centres ? find_among(centres, (int)span + 1, place)
+                        : place * deposit->axes[axis].inverse_spacing - (low + 0.5F);
+        place = wide_min(span - (Wide){0}, wide_max((Wide){0}, place));
+        const WideCells cell = __builtin_convertvector(place, WideCells);
+        at.later[axis] = place - __builtin_convertvector(cell, Wide);
+        corner += (cell + (int32_t)((int64_t)low - block->box.low[axis])) * (int32_t)block->stride[axis];
+    }
+    for (int lane = 0; lane < LANES; lane++)
+        at.corner[lane] = corner[lane];
+    return at;
+}
+
+void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells[LANES]) {
+    // Points that were placed on the faces between cells go the same way whatever the round-off.
+    const real nearly_half = 0.499F;
+    WideCells steps = {0};
+    for (int axis = 0; axis < deposit->block.dim; axis++)
+        steps += __builtin_convertvector(at->later[axis] > nearly_half, WideCells) & (int32_t)deposit->block.stride[axis];
+    for (int lane = 0; lane < LANES; lane++)
+        cells[lane] = (int32_t)at->corner[lane] + steps[lane];
+}
+
+// The cells round a point lie in two rows, or in four.
+KERNEL Wide row_weight(const Footprints *at, int row) {
+    return (row % 2 ? at->later[1] : 1 - at->later[1]) * (row / 2 ? at->later[2] : 1 - at->later[2]);
+}
+
+KERNEL ptrdiff_t row_offset(const Block *block, int row) {
+    return row % 2 * block->stride[1] + row / 2 * block->stride[2];
+}
+
+// Each pair of weights side by side, in the order of the lanes.
+KERNEL void zip(Wide first, Wide second, Wide pairs[2]) {
+    pairs[0] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_LOW));
+    pairs[1] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_HIGH));
+}
+
+void deposit_add(const Deposit *deposit, const Footprints *at, int count, real *const arrays[], const Wide amounts[]) {
+    for (int row = 0; row < 2 * deposit->block.dim - 2; row++)
+        for (int i = 0; i < count; i++) {
+            const Wide amount = row_weight(at, row) * amounts[i], later = at->later[0] * amount;
+            union {
+                Wide registers[2];
+                Pair lanes[LANES];
+            } shares;
+            zip(amount - later, later, shares.registers);
+            real *cells = arrays[i] + row_offset(&deposit->block, row);
+#pragma GCC unroll 16
+            for (int lane = 0; lane < LANES; lane++)
+                *(Pair *)(cells + at->corner[lane]) += shares.lanes[lane];
+        }
+}
+
+Wide deposit_read(const Deposit *deposit, const Footprints *at, const real *array) {
+    Wide sum = {0};
+    for (int row = 0; row < 2 * deposit->block.dim - 2; row++) {
+        Wide first, second;
+        wide_gather_neighbours(array + row_offset(&deposit->block, row), at->corner, &first, &second);
+        sum += row_weight(at, row) * (first + at->later[0] * (second - first));
+    }
+    return sum;
+}
+
+static Cargo cargo_of(int count, real *const arrays[]) {
+    Cargo cargo = {count, sizeof(real)};
+    for (int i = 0; i < count; i++)
+        cargo.from[i] = cargo.to[i] = arrays[i];
+    return cargo;
+}
+
+void deposit_collect(Deposit *deposit, int count, real *const arrays[]) {
+    const Cargo cargo = cargo_of(count, arrays);
+    exchange_run(deposit->halo, EXCHANGE_ADD_BACK, &cargo);
+}
+
+static void mirror(const Block *block, int axis, int side, real *array) {
+    const Box stored = box_grown(block->box, block->dim, 1);
+    const Box ghosts = box_layer(stored, axis, side ? block->layout.lattice.cells[axis] : -1);
+    const ptrdiff_t inwards = side ? -block->stride[axis] : block->stride[axis];
+    for (Row row = row_first(block, box_intersection(stored, ghosts)); row.valid; row_next(&row))
+        memcpy(array + row.index, array + row.index + inwards, (size_t)row.length * sizeof(real));
+}
+
+void deposit_share(Deposit *deposit, int count, real *const arrays[]) {
+    const Block *block = &deposit->block;
+    const Cargo cargo = cargo_of(count, arrays);
+    exchange_run(deposit->rim, EXCHANGE_COPY, &cargo);
+    for (int face = 0; face < 2 * block->dim; face++)
+        for (int i = 0; i < count && !block->layout.lattice.periodic[face / 2]; i++)
+            mirror(block, face / 2, face % 2, arrays[i]);
+}
+
+// In place, as two means of neighbours: the first moves the values half a cell down, and the second back.
+static void smooth_along(const Block *block, int axis, real *array) {
+    const ptrdiff_t step = block->stride[axis];
+    Box box = block->box;
+    box.low[axis]--;
+    for (Row row = row_first(block, box); row.valid; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
+            array[i] = (array[i] + array[i + step]) / 2;
+    for (int64_t k = block->size[2] - 1; k >= 0; k--)
+        for (int64_t j = block->size[1] - 1; j >= 0; j--) {
+            real *row = array + j * block->stride[1] + k * block->stride[2];
+            for (int64_t i = block->size[0] - 1; i >= 0; i--)
+                row[i] = (row[i - step] + row[i]) / 2;
+        }
+}
+
+void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]) {
+    for (int axis = 0; axis < deposit->block.dim; axis++)
+        for (int pass = 0; pass < passes[axis]; pass++) {
+            deposit_share(deposit, count, arrays);
+            for (int i = 0; i < count; i++)
+                smooth_along(&deposit->block, axis, arrays[i]);
+        }
+}
+
+// After n passes a cell has kept the binomial (2n, n) / 4^n of its amount, and each neighbour has n / (n + 1) of that.
+Wide deposit_own_share(const Deposit *deposit, const Footprints *at, const int passes[3]) {
+    Wide share = 1 - (Wide){0};
+    for (int axis = 0; axis < deposit->block.dim; axis++) {
+        for (int pass = 1; pass <= passes[axis]; pass++)
+            share *= 1 - 0.5F / (real)pass;
+        share *= 1 - 2 * at->later[axis] * (1 - at->later[axis]) / (real)(passes[axis] + 1);
+    }
+    return share;
+}

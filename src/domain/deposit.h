@@ -1,0 +1,48 @@
+// Spreads what points carry over a rank's cells, and reads it back, with weights that are linear between the cells'
+// centres. Nothing is lost at a face of the domain: the outermost cells take what lies beyond their centres. Points count
+// from the domain's origin. Local unless marked.
+#pragma once
+
+#include "core/simd.h"
+#include "domain/exchange.h"
+#include "domain/metrics.h"
+
+// Its arrays are those of its block.
+typedef struct {
+    Block block;
+    Metrics metrics;
+    Exchange *halo, *rim; // the latter is one cell deep
+    struct {
+        real low, high; // the centres that points are kept between, in cells from the lattice's first
+        real inverse_spacing;
+        real *centres; // of those cells, if the axis is stretched
+    } axes[3];
+} Deposit;
+
+// Points may lie `reach` cells beyond the rank's own, and any further off count as there. It must not be moved.
+void deposit_create(Deposit *deposit, Team *team, const Layout *layout, int reach);
+void deposit_destroy(Deposit *deposit);
+
+// Where a register of points lies.
+typedef struct {
+    ptrdiff_t corner[LANES]; // the first of the cells round each
+    Wide later[3];           // the weight of the second cell along each axis
+} Footprints;
+
+// The arrays are read in whole registers, from `first` on.
+Footprints deposit_locate(const Deposit *deposit, real *const position[3], int64_t first);
+// The cell with the greatest weight for each point.
+void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells[LANES]);
+// Adds a register of amounts to each of `count` arrays.
+void deposit_add(const Deposit *deposit, const Footprints *at, int count, real *const arrays[], const Wide amounts[]);
+Wide deposit_read(const Deposit *deposit, const Footprints *at, const real *array);
+
+// The rest are collective, for up to three arrays. This one adds the halos to their owners' cells.
+void deposit_collect(Deposit *deposit, int count, real *const arrays[]);
+// Makes the first layer of the halo valid. Beyond a face of the domain it mirrors the cells inside.
+void deposit_share(Deposit *deposit, int count, real *const arrays[]);
+// Passes a quarter of each cell's amount to either neighbour, so many times along each axis.
+void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]);
+
+// Local. The share of a point's own amount that it reads back after such smoothing, away from faces.
+Wide deposit_own_share(const Deposit *deposit, const Footprints *at, const int passes[3]);

@@ -1,0 +1,63 @@
+#include "particles/carried/loading.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+Loading loading_create(Team *team, Deposit *deposit, double fluid_density) {
+    return (Loading){team, deposit, fluid_density, block_allocate(&deposit->block, sizeof(real)),
+                     block_allocate(&deposit->block, sizeof(real))};
+}
+
+void loading_destroy(Loading *loading) {
+    block_free(&loading->deposit->block, loading->mass, sizeof(real));
+    block_free(&loading->deposit->block, loading->rate, sizeof(real));
+    free(loading->cells);
+}
+
+void loading_clear(Loading *loading, int64_t count) {
+    block_clear(&loading->deposit->block, loading->mass, sizeof(real));
+    block_clear(&loading->deposit->block, loading->rate, sizeof(real));
+    loading->cells = memory_reserve(loading->cells, &loading->cell_capacity, (size_t)count + LANES, sizeof(int32_t));
+}
+
+void loading_add(Loading *loading, real *const position[3], int64_t first, Wide mass, Wide drag_rate) {
+    const Footprints at = deposit_locate(loading->deposit, position, first);
+    const Wide drag = wide_keep(mass * drag_rate, mass > 0);
+    int32_t *cells = loading->cells + first;
+    deposit_nearest(loading->deposit, &at, cells);
+    for (int lane = 0; lane < LANES; lane++) {
+        loading->mass[cells[lane]] += mass[lane];
+        loading->rate[cells[lane]] += drag[lane];
+    }
+}
+
+MeanLoading loading_finish(Loading *loading, double given_time) {
+    Deposit *deposit = loading->deposit;
+    const Block *block = &deposit->block;
+    real *const arrays[] = {loading->mass, loading->rate};
+    deposit_collect(deposit, LENGTH(arrays), arrays);
+    const real *inverse_width = deposit->metrics.values[0][METRIC_INVERSE_WIDTH];
+    double sums[3] = {0};
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
+        const real per_length = (real)(1 / (loading->fluid_density * inverse_width[0] *
+                                            metrics_volume(&deposit->metrics, CELL_CENTRE, row.cell)));
+        Wide masses = {0}, loadings = {0}, hastes = {0};
+        for (int64_t i = 0; i < row.length; i += LANES) {
+            const Wide per_mass = per_length * wide_load_unaligned(inverse_width + i);
+            const Wide mass = wide_keep(wide_load(loading->mass + row.index + i), wide_first(row.length - i));
+            const Wide ratio = mass * per_mass, rate = wide_load(loading->rate + row.index + i) * per_mass;
+            wide_store(loading->mass + row.index + i, ratio);
+            wide_store(loading->rate + row.index + i, rate);
+            masses += mass;
+            loadings += mass * ratio;
+            hastes += wide_keep(mass * ratio * rate / (ratio + rate * (real)given_time), mass > 0);
+        }
+        sums[0] += wide_sum(masses);
+        sums[1] += wide_sum(loadings);
+        sums[2] += wide_sum(hastes);
+    }
+    deposit_share(deposit, LENGTH(arrays), arrays);
+    team_sum(loading->team, sums, LENGTH(sums));
+    return sums[0] > 0 ? (MeanLoading){sums[1] / sums[0], sums[2] / sums[0]} : (MeanLoading){0};
+}
