@@ -303,3 +303,15 @@ void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *
     else
         sample(carrier, blend_at(carrier, time), count, position, velocity, 2);
 }
+
+int64_t carrier_order(const Carrier *carrier, int64_t count, real *const position[3], int32_t keys[]) {
+    const int32_t per_line = CACHE_LINE / sizeof(real);
+    for (int64_t i = 0; i < count; i += LANES) {
+        WideIndex nearest = {0};
+        for (int axis = 0; axis < carrier->block.dim; axis++)
+            weigh(carrier, axis, wide_load_unaligned(position[axis] + i), &nearest);
+        nearest /= per_line;
+        memcpy(keys + i, &nearest, sizeof nearest);
+    }
+    return carrier->block.length / per_line + 1;
+}

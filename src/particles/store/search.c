@@ -56,20 +56,29 @@ static void sort_by_cell(Search *search, int64_t count, int64_t cell_count) {
               reserve(&search->order, count));
 }
 
-void store_sort(Store *store, double cell) {
+int32_t *store_keys(Store *store) {
+    return reserve(&store->search->cells, team_count(store->rows.count));
+}
+
+void store_sort_by_keys(Store *store, int64_t key_count) {
     Search *search = store->search;
     Columns *rows = &store->rows;
     rows->ghost_count = 0;
-    const Bins bins = bins_create(bins_bounds(store, rows->count), cell, rows->count);
-    int32_t *cells = reserve(&search->cells, team_count(rows->count));
-    for (int64_t row = 0; row < rows->count; row++)
-        cells[row] = bins_index(&bins, store_position(store, row));
-    sort_by_cell(search, rows->count, bins.count);
+    sort_by_cell(search, rows->count, key_count);
     for (size_t i = 0; i < rows->strip_count; i++) {
         const size_t bytes = (size_t)rows->count * rows->strips[i]->width;
         strip_gather(rows->strips[i], search->order.at, rows->count, reserve_scratch(search, bytes));
         memcpy(rows->strips[i]->rows, search->scratch, bytes);
     }
+}
+
+void store_sort(Store *store, double cell) {
+    const int64_t count = store->rows.count;
+    const Bins bins = bins_create(bins_bounds(store, count), cell, count);
+    int32_t *cells = store_keys(store);
+    for (int64_t row = 0; row < count; row++)
+        cells[row] = bins_index(&bins, store_position(store, row));
+    store_sort_by_keys(store, bins.count);
 }
 
 // Floats are enough to choose candidates, with some slack, and twice as many fit a register.

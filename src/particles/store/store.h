@@ -51,6 +51,10 @@ void store_migrate(Store *store, bool may_balance);
 // Local, and drops the ghosts. Orders the rows by cells of this size, so that neighbours lie close in
 // memory. Rows in that order stay as they are.
 void store_sort(Store *store, double cell);
+// The same, in an order of the caller's. It first gives each row a key below `key_count`, in an array that can be
+// written in whole registers.
+int32_t *store_keys(Store *store);
+void store_sort_by_keys(Store *store, int64_t key_count);
 
 // After a migration. Appends copies of all particles, and of their periodic images, that may lie within `gap` of one of
 // this rank's. That distance is under half of any period.
