@@ -3,6 +3,7 @@
 #include "io/case/settings.h"
 #include "sim/clock.h"
 #include "sim/consistency.h"
+#include "sim/coupling.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -105,8 +106,11 @@ static bool plan_fluid(Case *loaded, Error *error) {
 
 static bool plan_models(Case *loaded, Error *error) {
     loaded->set_plans = arena_allocate(&loaded->arena, (size_t)loaded->settings.particles.count, sizeof(SetPlan));
-    return (!case_has_fluid(loaded) || plan_fluid(loaded, error)) &&
-           particles_plan(case_particles(loaded), loaded->set_plans, error);
+    if ((case_has_fluid(loaded) && !plan_fluid(loaded, error)) ||
+        !particles_plan(case_particles(loaded), loaded->set_plans, error))
+        return false;
+    coupling_plan(loaded->set_plans, loaded->settings.particles.count, &loaded->fluid_plan);
+    return true;
 }
 
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {

@@ -19,13 +19,14 @@ static bool create_fluid(Ensemble *ensemble, const Case *source, Team *team, Buf
 
 bool ensemble_create(Ensemble *ensemble, const Case *source, Team *team, Buffer *notes, Error *error) {
     Models *models = &ensemble->models;
-    *ensemble = (Ensemble){{ALLOCATE(Model, 1 + source->settings.particles.count)}};
+    *ensemble = (Ensemble){{ALLOCATE(Model, 1 + source->settings.particles.count)}, .team = team};
     if (case_has_fluid(source) && !create_fluid(ensemble, source, team, notes, error))
         return false;
-    struct Carrier *carrier = NULL;
+    ensemble->carrier = coupling_create_carrier(source->set_plans, source->settings.particles.count, team,
+                                                &source->settings.scene, ensemble->fluid);
     int added = 0;
     const bool created =
-        particles_create(case_particles(source), team, carrier, models->items + models->count, &added, error);
+        particles_create(case_particles(source), team, ensemble->carrier, models->items + models->count, &added, error);
     models->count += added;
     return created;
 }
@@ -36,12 +37,13 @@ void ensemble_destroy(Ensemble *ensemble) {
         if (model->self)
             model->operations->destroy(model->self);
     }
+    carrier_destroy(ensemble->carrier);
     free(ensemble->models.items);
 }
 
 // Hands on the state that a model has reached to those after it. A first state comes with a step of no length.
 static bool hand_on(Ensemble *ensemble, const Model *model, Step step) {
-    (void)ensemble, (void)model, (void)step;
+    coupling_pass_on(ensemble->carrier, ensemble->team, model, step);
     return true;
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "sim/case.h"
+#include "sim/coupling.h"
 
 typedef struct {
     Models models;
     const Model *fluid; // NULL if there is none
+    Carrier *carrier;   // NULL unless particles need the fluid
+    Team *team;
 } Ensemble;
 
 // `notes` gets a line on each thing that the user should know. Call ensemble_destroy() whether or not it succeeds.
