@@ -95,7 +95,7 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     flow->metrics = metrics_create(block);
     flow->walls =
         walls_create(block, &flow->source.scene->domain, settings->kinematic_viscosity, flow->traits.is_upwind);
-    flow->loads = ALLOCATE(Load, fluid_surface_count(flow->source));
+    flow->loads = ALLOCATE(Load, scene_surface_count(flow->source.scene));
     flow->scalars = ALLOCATE(Scalar, flow_scalar_count(flow));
     for (int i = 0; i < flow_scalar_count(flow); i++)
         scalar_create(flow, i);

@@ -100,15 +100,6 @@ const char *fluid_field_name(FluidCase source, int index) {
     return index == settings->turbulence.enabled && source.scene->obstacles.count ? SOLID_NAME : NULL;
 }
 
-const Boundary *fluid_surface(FluidCase source, int index) {
-    return index < FACE_COUNT ? &source.scene->domain.boundaries[index]
-                              : &fluid_obstacle(source, index - FACE_COUNT)->surface;
-}
-
-const char *fluid_surface_name(FluidCase source, int index) {
-    return index < FACE_COUNT ? face_name(index) : source.scene->obstacles.names[index - FACE_COUNT];
-}
-
 static int find_name(const Named *named, const char *name) {
     for (int i = 0; i < named->count; i++)
         if (strcmp(named->names[i], name) == 0)
@@ -117,7 +108,7 @@ static int find_name(const Named *named, const char *name) {
 }
 
 ScalarCondition fluid_scalar_condition(FluidCase source, int surface, int scalar) {
-    const Boundary *boundary = fluid_surface(source, surface);
+    const Boundary *boundary = scene_surface(source.scene, surface);
     const int given = find_name(&boundary->scalars, source.settings->scalars.names[scalar]);
     if (given >= 0)
         return ((const ScalarCondition *)boundary->scalars.items)[given];
@@ -148,18 +139,18 @@ static bool is_taken(FluidCase source, const char *name) {
         found |= strcmp(name, taken[i]) == 0;
     for (int i = 0; i < FIELD_FIRST_SCALAR; i++)
         found |= strcmp(name, fluid_field_name(source, i)) == 0;
-    for (int i = 0; i < fluid_surface_count(source); i++)
-        found |= strcmp(name, fluid_surface_name(source, i)) == 0;
+    for (int i = 0; i < scene_surface_count(source.scene); i++)
+        found |= strcmp(name, scene_surface_name(source.scene, i)) == 0;
     return found;
 }
 
 static bool validate_conditions(FluidCase source, int surface, Error *error) {
-    const Boundary *boundary = fluid_surface(source, surface);
+    const Boundary *boundary = scene_surface(source.scene, surface);
     const Named *scalars = &source.settings->scalars;
     for (int i = 0; i < boundary->scalars.count; i++) {
         const char *name = boundary->scalars.names[i];
         const Text key = text_format("%s.%s.scalars.%s", surface < FACE_COUNT ? "domain.boundaries" : "obstacles",
-                                     fluid_surface_name(source, surface), name);
+                                     scene_surface_name(source.scene, surface), name);
         const int scalar = find_name(scalars, name);
         Spelling spelling = {.word = name};
         for (int other = 0; other < scalars->count; other++)
@@ -183,7 +174,7 @@ static bool validate_scalars(FluidCase source, Error *error) {
             return error_at_key(error, text_format("fluid.scalars.%s.expansion", scalars->names[i]).text,
                                 "buoyancy needs the case's `gravity`");
     }
-    for (int surface = 0; surface < fluid_surface_count(source); surface++)
+    for (int surface = 0; surface < scene_surface_count(source.scene); surface++)
         if (!validate_conditions(source, surface, error))
             return false;
     return true;

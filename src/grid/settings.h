@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grid/fluid.h"
+#include "scene/surfaces.h"
 
 // The fields that every fluid has. Its scalars follow, and then the eddy viscosity and the solids, if it has them.
 enum { FIELD_VELOCITY, FIELD_PRESSURE, FIELD_VORTICITY, FIELD_Q_CRITERION, FIELD_FIRST_SCALAR };
@@ -20,14 +21,6 @@ static inline const Obstacle *fluid_obstacle(FluidCase source, int index) {
     return (const Obstacle *)source.scene->obstacles.items + index;
 }
 
-// The faces of the domain, and then the obstacles.
-static inline int fluid_surface_count(FluidCase source) {
-    return FACE_COUNT + source.scene->obstacles.count;
-}
-
-const Boundary *fluid_surface(FluidCase source, int index);
-const char *fluid_surface_name(FluidCase source, int index);
-
 // Neither expression is set where the surface lets none of the scalar through. An inflow brings its initial value.
 ScalarCondition fluid_scalar_condition(FluidCase source, int surface, int scalar);
 
@@ -36,13 +29,7 @@ static inline bool face_is(const Domain *domain, int face, BoundaryType type) {
 }
 
 static inline bool face_is_open(const Domain *domain, int face) {
-    return face_is(domain, face, BOUNDARY_INFLOW) || face_is(domain, face, BOUNDARY_OUTFLOW);
-}
-
-// Whether it is a wall or an obstacle.
-static inline bool fluid_surface_is_solid(FluidCase source, int index) {
-    const Domain *domain = &source.scene->domain;
-    return index >= FACE_COUNT || (domain_has_face(domain, index) && !face_is_open(domain, index));
+    return domain_has_face(domain, face) && boundary_is_open(&domain->boundaries[face]);
 }
 
 static inline Expression *condition_given(ScalarCondition condition) {

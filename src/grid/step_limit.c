@@ -198,15 +198,16 @@ static void watch_everything(StepLimit *limit) {
     const FluidCase source = limit->source;
     const Drive other = {.kind = DRIVES_OTHER};
     for (int axis = 0; axis < 3; axis++) {
-        for (int surface = 0; surface < fluid_surface_count(source); surface++)
-            watch(limit, fluid_surface(source, surface)->velocity[axis], surface, (Drive){.kind = DRIVES_WALL, axis});
+        for (int surface = 0; surface < scene_surface_count(source.scene); surface++)
+            watch(limit, scene_surface(source.scene, surface)->velocity[axis], surface,
+                  (Drive){.kind = DRIVES_WALL, axis});
         watch(limit, source.settings->body_force[axis], FACE_COUNT, (Drive){.kind = DRIVES_FORCE, axis});
         if (fluid_is_buoyant(source.settings))
             watch(limit, source.scene->gravity[axis], FACE_COUNT, other);
     }
     for (int scalar = 0; scalar < source.settings->scalars.count; scalar++) {
         watch(limit, fluid_scalar(source.settings, scalar)->source, FACE_COUNT, other);
-        for (int surface = 0; surface < fluid_surface_count(source); surface++)
+        for (int surface = 0; surface < scene_surface_count(source.scene); surface++)
             watch(limit, condition_given(fluid_scalar_condition(source, surface, scalar)), surface, other);
     }
 }

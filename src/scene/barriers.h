@@ -2,17 +2,9 @@
 // the domain's origin. Local unless marked.
 #pragma once
 
-#include "core/state.h"
 #include "core/team.h"
-#include "scene/scene.h"
-#include "scene/vector.h"
-
-int scene_surface_count(const Scene *scene);
-const char *scene_surface_name(const Scene *scene, int surface);
-const Boundary *scene_surface(const Scene *scene, int surface);
-// The face of a periodic or missing axis is neither.
-bool scene_surface_is_solid(const Scene *scene, int surface);
-bool scene_surface_is_open(const Scene *scene, int surface);
+#include "scene/obstacles.h"
+#include "scene/surfaces.h"
 
 typedef struct Barriers Barriers;
 
@@ -47,11 +39,32 @@ enum { MOST_TOUCHES = 10 };
 // and all three of a corner, also within one obstacle, but a flat or convex patch only once. Returns how many.
 int barriers_touching(const Barriers *barriers, unsigned near, Vector centre, double radius, Touch touches[]);
 
+// For following a particle through a step, in which obstacles move evenly from one place to the other.
+bool barriers_pass(Barriers *barriers, double start, double end, Error *error);
+// A bound on how far any surface has swept through space in that step.
+double barriers_swept_distance(const Barriers *barriers);
+
+// The nearest place on a surface at some moment of that step, and what it does in the whole of it.
+typedef struct {
+    Touch touch;             // with the velocity at the step's end
+    Vector earlier_velocity; // at its start
+    Vector shift;            // sliding included
+    double advance;          // of the surface along its normal, at the rate of the moment
+} Encounter;
+
+Encounter barriers_meet_face(const Barriers *barriers, int face, Vector point);
+// Once `share` of the step has passed. `obstacle` may be ANY_OBSTACLE, if there is one.
+Encounter barriers_meet_obstacle(const Barriers *barriers, int obstacle, Vector point, double share);
+// Whether a surface neither moves nor slides.
+bool barriers_stand_still(const Barriers *barriers, int surface);
+
 // Counts a force that a particle puts on a surface, or its impulse over the length of the step.
 void barriers_add_load(Barriers *barriers, const Touch *touch, Vector force);
+// Likewise a couple, as of rolling friction.
+void barriers_add_torque(Barriers *barriers, const Touch *touch, Vector torque);
 // Starts a step's count.
 void barriers_clear_loads(Barriers *barriers);
-// The monitors NAME.force_x, NAME.torque_z and so on, which checkpoints hold too.
+// As scene_surface_declare_load(), for every surface.
 void barriers_declare_loads(Barriers *barriers, State *state);
 // Collective. Sums the count over the ranks into the monitors, unless there has been no step since they were restored.
 void barriers_measure_loads(Barriers *barriers, Team *team);

@@ -157,11 +157,6 @@ static double movement_value(const Movement *movement, int channel, double time)
     return movement->formulas[channel] ? unit_of(channel) * formula_at(movement->formulas[channel], time) : 0;
 }
 
-// Rodrigues' formula.
-static Vector turn(Vector a, Vector axis, double angle) {
-    return vector_step(vector_step(a, cos(angle) - 1, vector_across(a, axis)), sin(angle), vector_cross(axis, a));
-}
-
 bool movement_at(const Movement *movement, double time, double size, Kinematics *state, Error *error) {
     double values[CHANNEL_COUNT], rates[CHANNEL_COUNT];
     for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
@@ -172,10 +167,11 @@ bool movement_at(const Movement *movement, double time, double size, Kinematics 
     }
     const Vector centre = movement->rotation.centre, axis = movement->rotation.axis;
     *state = (Kinematics){.pose = {centre, centre, .is_turned = values[CHANNEL_ANGLE] != 0},
-                          .spin = vector_scale(rates[CHANNEL_ANGLE], axis)};
+                          .spin = vector_scale(rates[CHANNEL_ANGLE], axis),
+                          .angle = values[CHANNEL_ANGLE]};
     for (int own = 0; own < 3; own++) {
         state->pose.to.at[own] += values[own];
-        state->pose.axes[own] = turn(vector_along(own, 1), axis, values[CHANNEL_ANGLE]);
+        state->pose.axes[own] = vector_turn(vector_along(own, 1), axis, values[CHANNEL_ANGLE]);
         state->velocity.at[own] = rates[own];
     }
     return true;

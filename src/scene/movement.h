@@ -33,6 +33,7 @@ double movement_rate(const Movement *movement, int channel, double time, double 
 typedef struct {
     Pose pose;
     Vector velocity, spin;
+    double angle;
 } Kinematics;
 
 // `size` is that of the domain. Fails, naming the key, if an expression is not finite.

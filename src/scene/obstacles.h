@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scene/scene.h"
+#include "scene/vector.h"
 
 typedef struct Obstacles Obstacles;
 
@@ -21,9 +22,15 @@ typedef struct {
 } Nearest;
 
 Nearest obstacles_nearest(const Obstacles *obstacles, const double point[3]);
+// The same, but quicker if that surface is `reach` or more away: the distance is then just some such length.
+Nearest obstacles_nearest_within(const Obstacles *obstacles, const double point[3], double reach);
 // Whether no surface comes within `radius` of the point. It may say no for lack of knowledge, but is quick to say yes
 // far from any. `inside` then tells which obstacle holds the point; -1 for none.
 bool obstacles_are_clear(const Obstacles *obstacles, const double point[3], double radius, int *inside);
+
+// A box that holds them all, with their periodic images, and one that holds one, without.
+Bounds obstacles_bounds(const Obstacles *obstacles);
+Bounds obstacles_bounds_of(const Obstacles *obstacles, int obstacle);
 
 // An obstacle's rigid motion: the velocity at x is velocity + spin x (x - pivot).
 typedef struct {
@@ -35,6 +42,26 @@ Twist obstacles_twist(const Obstacles *obstacles, int obstacle);
 // Whether the space that it fills ever changes, which it does not for a sphere or cylinder that spins in place.
 bool obstacles_sweeps(const Obstacles *obstacles, int obstacle);
 
+// A bound on the present speed of its surface inside the domain, with or without any spinning in place.
+double obstacles_speed(const Obstacles *obstacles, int obstacle, bool with_spinning);
+
 // The longest step from `time`, up to `dt`, that follows every motion and moves no sweeping surface inside the domain
 // further than `distance`. `horizon` is the length of the run. A function of its arguments and the case alone.
 double obstacles_step_limit(const Obstacles *obstacles, double time, double dt, double distance, double horizon);
+
+// The rest look back over the last move, as if each obstacle had shifted and turned evenly during it. `share` is how
+// much of it has passed.
+enum { ANY_OBSTACLE = -1 };
+Nearest obstacles_nearest_between(const Obstacles *obstacles, int obstacle, Vector point, double share);
+// A bound on how far any surface has swept through the domain.
+double obstacles_swept_distance(const Obstacles *obstacles);
+
+// What the point of an obstacle that is at `place` then does.
+typedef struct {
+    Vector arm;         // from the pivot, then
+    Vector first, last; // its velocities
+    Vector shift;       // from where it starts to where it ends
+    Vector rate;        // its displacement per share, then
+} Passage;
+
+Passage obstacles_passage(const Obstacles *obstacles, int obstacle, Vector place, double share);

@@ -1,6 +1,7 @@
 #include "scene/scene.h"
 
 #include "core/real.h"
+#include "scene/materials.h"
 #include "scene/movement.h"
 #include "scene/space.h"
 
@@ -46,6 +47,28 @@ static const char *unless_outflow(const void *section, const Option *option) {
                : NULL;
 }
 
+static const char *unless_it_rubs(const void *section, const Option *option) {
+    (void)option;
+    const Boundary *boundary = section;
+    return boundary_is_open(boundary)        ? "particles leave through an open face, so it is made of nothing"
+           : boundary->type == BOUNDARY_SLIP ? "a slip wall has no friction and no material; use type: wall"
+                                             : NULL;
+}
+
+static const char HOLDS_FAST[] = "a sticky surface holds whatever touches it, so it takes no friction";
+
+static const char *unless_it_lets_slide(const void *section, const Option *option) {
+    return ((const Boundary *)section)->type == BOUNDARY_STICKY ? HOLDS_FAST : unless_it_rubs(section, option);
+}
+
+static const char *unless_obstacle_is_sticky(const void *section, const Option *option) {
+    (void)option;
+    return ((const Obstacle *)section)->surface.type ? HOLDS_FAST : NULL;
+}
+
+static const char MATERIAL_HELP[] = "What it is made of, from materials. If absent, whatever touches it.";
+static const char FRICTION_HELP[] = "Coulomb's coefficient for all that touches it, in place of that of the materials.";
+
 static const Option SCALAR_CONDITION_OPTIONS[] = {
     {"value", OPTION_FORMULA, offsetof(ScalarCondition, value), .help = "Its value there, in x, y, z and t."},
     {"flux", OPTION_FORMULA, offsetof(ScalarCondition, flux), .unit = "scalar*length/time",
@@ -65,11 +88,15 @@ static bool scalar_condition_finish(void *section, const char *key, int dim, Err
 
 static const Option BOUNDARY_OPTIONS[] = {
     {"type", OPTION_CHOICE, offsetof(Boundary, type), "wall", .choice = boundary_type_name,
-     .help = "The fluid sticks to a wall or sticky face, slides along a slip face, enters by an inflow and leaves by "
-             "an outflow, where the pressure is 0."},
+     .help =
+         "The fluid sticks to a wall or sticky face, slides along a slip face, enters by an inflow and leaves by "
+         "an outflow, where the pressure is 0. Particles stick to a sticky face, and leave by inflows and outflows."},
     {"velocity", OPTION_FORMULAS, offsetof(Boundary, velocity), "0", .unit = "length/time",
      .conflict = unless_it_sets_velocity, .demand = if_inflow,
      .help = "In x, y, z and t. An inflow needs it. A wall slides in its own plane, so the entry across it must be 0."},
+    {"material", OPTION_NAME, offsetof(Boundary, material), .conflict = unless_it_rubs, .help = MATERIAL_HELP},
+    {"friction", OPTION_NUMBER, offsetof(Boundary, friction), .range = AT_LEAST(0), .conflict = unless_it_lets_slide,
+     .help = FRICTION_HELP},
     {"scalars", OPTION_NAMED, offsetof(Boundary, scalars), HOLDS_SCALAR_CONDITIONS, .conflict = unless_outflow,
      .help =
          "By scalar. One that is not named has no flux through a wall, and enters by an inflow at its initial value."},
@@ -87,9 +114,12 @@ const Option OBSTACLE_OPTIONS[] = {
     {"motion", OPTION_INDIRECT, offsetof(Obstacle, motion), HOLDS_MOVEMENT,
      .help = "How it moves from where its shape is given."},
     {"type", OPTION_CHOICE, offsetof(Obstacle, surface.type), "wall", .choice = surface_type_name,
-     .help = "The fluid sticks to either."},
+     .help = "The fluid sticks to either, and particles to a sticky one."},
     {"velocity", OPTION_FORMULAS, offsetof(Obstacle, surface.velocity), .unit = "length/time",
      .help = "How its surface slides, in x, y, z and t, on top of any motion."},
+    {"material", OPTION_NAME, offsetof(Obstacle, surface.material), .help = MATERIAL_HELP},
+    {"friction", OPTION_NUMBER, offsetof(Obstacle, surface.friction), .range = AT_LEAST(0),
+     .conflict = unless_obstacle_is_sticky, .help = FRICTION_HELP},
     {"scalars", OPTION_NAMED, offsetof(Obstacle, surface.scalars), HOLDS_SCALAR_CONDITIONS,
      .help = "By scalar. One that is not named has no flux through the surface."},
     {0},
@@ -281,7 +311,7 @@ bool scene_validate(const Scene *scene, Error *error) {
     for (int i = 0; i < scene->obstacles.count; i++)
         if (!validate_obstacle(scene, i, error))
             return false;
-    return true;
+    return materials_validate(scene, error);
 }
 
 void scene_destroy(Scene *scene) {

@@ -1,4 +1,4 @@
-// What every model shares: the domain, its boundaries, obstacles and gravity.
+// What every model shares: the domain, its boundaries, obstacles, materials and gravity.
 #pragma once
 
 #include "core/option.h"
@@ -17,7 +17,13 @@ typedef struct {
     int type;
     Expression *velocity[3]; // NULL on slip, outflow and missing faces, and on an obstacle if it is zero
     Named scalars;           // of ScalarCondition
+    const char *material;    // NULL if it is made of whatever touches it
+    double friction;         // NaN unless it replaces that of the materials
 } Boundary;
+
+static inline bool boundary_is_open(const Boundary *boundary) {
+    return boundary->type == BOUNDARY_INFLOW || boundary->type == BOUNDARY_OUTFLOW;
+}
 
 typedef struct {
     struct Shape *shape;
@@ -52,6 +58,8 @@ typedef struct {
     Domain domain;
     Expression *gravity[3]; // NULL if the case has none
     Named obstacles;        // of Obstacle
+    Named materials;        // of Material
+    List material_pairs;    // of MaterialPair
     int64_t seed;
 } Scene;
 

@@ -8,6 +8,10 @@ typedef struct {
     double at[3];
 } Vector;
 
+static inline Vector vector_from(const double at[3]) {
+    return (Vector){{at[0], at[1], at[2]}};
+}
+
 static inline Vector vector_along(int axis, double length) {
     return (Vector){{axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0}};
 }
@@ -49,6 +53,11 @@ static inline Vector vector_unit(Vector a) {
 // What is left of `a` at right angles to a unit vector.
 static inline Vector vector_across(Vector a, Vector unit) {
     return vector_step(a, -vector_dot(a, unit), unit);
+}
+
+// About a unit vector, by Rodrigues' formula.
+static inline Vector vector_turn(Vector a, Vector axis, double angle) {
+    return vector_step(vector_step(a, cos(angle) - 1, vector_across(a, axis)), sin(angle), vector_cross(axis, a));
 }
 
 // Its ends may be infinite.

@@ -1,6 +1,7 @@
 #include "sim/case.h"
 
 #include "io/case/settings.h"
+#include "scene/materials.h"
 #include "sim/clock.h"
 #include "sim/consistency.h"
 #include "sim/coupling.h"
@@ -30,6 +31,10 @@ const Option CASE_OPTIONS[] = {
      .help = "Picks the random numbers."},
     {"obstacles", OPTION_NAMED, offsetof(Settings, scene.obstacles), .table = OBSTACLE_OPTIONS,
      .item_size = sizeof(Obstacle), .finish = obstacle_finish, .help = "Solids in the box, fixed or moving."},
+    {"materials", OPTION_NAMED, offsetof(Settings, scene.materials), .table = MATERIAL_OPTIONS,
+     .item_size = sizeof(Material), .help = "What particles, walls and obstacles are made of."},
+    {"material_pairs", OPTION_LIST, offsetof(Settings, scene.material_pairs), .table = MATERIAL_PAIR_OPTIONS,
+     .item_size = sizeof(MaterialPair), .help = "How two materials meet, where the geometric means will not do."},
     {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
      .help = "An earlier run to start from."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .optional = true, .table = FLUID_OPTIONS,

@@ -5,19 +5,13 @@
 #include <math.h>
 
 void loads_declare_state(Flow *flow) {
-    enum { MONITOR = NUMBER_MONITORED | NUMBER_SAVED };
-    const int dim = flow->block.dim;
-    for (int surface = 0; surface < fluid_surface_count(flow->source); surface++) {
-        const char *name = fluid_surface_name(flow->source, surface);
+    const Scene *scene = flow->source.scene;
+    for (int surface = 0; surface < scene_surface_count(scene); surface++) {
         Load *load = &flow->loads[surface];
-        if (surface < FACE_COUNT && face_is_open(&flow->source.scene->domain, surface))
-            state_add_number(&flow->state, &load->flow_rate, MONITOR, "%s.flow_rate", name);
-        if (!fluid_surface_is_solid(flow->source, surface))
-            continue;
-        for (int axis = 0; axis < dim; axis++)
-            state_add_number(&flow->state, &load->force[axis], MONITOR, "%s.force_%c", name, "xyz"[axis]);
-        for (int axis = dim == 3 ? 0 : 2; axis < 3; axis++)
-            state_add_number(&flow->state, &load->torque[axis], MONITOR, "%s.torque_%c", name, "xyz"[axis]);
+        if (scene_surface_is_open(scene, surface))
+            state_add_number(&flow->state, &load->flow_rate, NUMBER_MONITORED | NUMBER_SAVED, "%s.flow_rate",
+                             face_name(surface));
+        scene_surface_declare_load(scene, surface, load->force, load->torque, &flow->state);
     }
 }
 
@@ -83,7 +77,7 @@ static void add_opening_cell(Flow *flow, int face, const Row *at) {
 
 static void add_face_component(Flow *flow, int face, int component) {
     const Block *block = &flow->block;
-    const bool is_across = component == face / 2, is_wall = fluid_surface_is_solid(flow->source, face);
+    const bool is_across = component == face / 2, is_wall = scene_surface_is_solid(flow->source.scene, face);
     const Box layer = box_intersection(ghost_own_layer(block, face, CELL_CENTRE, 0),
                                        is_across ? block->box : flow_faces(flow, component));
     for (Row row = row_first(block, layer); row.valid && (is_wall || is_across); row_next(&row))
@@ -158,7 +152,7 @@ static void add_obstacle_component(Flow *flow, int axis) {
 }
 
 static bool measure_surfaces(Flow *flow, Error *error) {
-    const int surfaces = fluid_surface_count(flow->source);
+    const int surfaces = scene_surface_count(flow->source.scene);
     bool solved = true;
     if (flow->last_dt > 0 && !flow_shows_mean_pressure(flow->traits))
         flow_show_pressure(flow, flow->pressure); // which saves a solve

@@ -8,7 +8,7 @@
 void scalar_create(Flow *flow, int index) {
     const Block *block = &flow->block;
     const Lattice *lattice = &block->layout.lattice;
-    const int surfaces = fluid_surface_count(flow->source);
+    const int surfaces = scene_surface_count(flow->source.scene);
     Scalar *scalar = &flow->scalars[index];
     *scalar = (Scalar){fluid_scalar(flow->source.settings, index), block_allocate(block, sizeof(real)),
                        ALLOCATE(ScalarCondition, surfaces), .fluxes = ALLOCATE(double, surfaces)};
@@ -44,10 +44,10 @@ void scalar_declare_state(Flow *flow, int index) {
     state_add_number(state, &scalar->total, MONITOR, "%s.total", name);
     state_add_number(state, &scalar->lowest, MONITOR, "%s.min", name);
     state_add_number(state, &scalar->highest, MONITOR, "%s.max", name);
-    for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
+    for (int surface = 0; surface < scene_surface_count(flow->source.scene); surface++)
         if (surface >= FACE_COUNT || domain_has_face(&flow->source.scene->domain, surface))
             state_add_number(state, &scalar->fluxes[surface], MONITOR, "%s.%s_flux",
-                             fluid_surface_name(flow->source, surface), name);
+                             scene_surface_name(flow->source.scene, surface), name);
 }
 
 void scalar_seed(Flow *flow, Scalar *scalar) {
@@ -136,7 +136,7 @@ static void update(Flow *flow, Scalar *scalar, double time) {
 
 static bool is_driven_in_time(const Flow *flow, const Scalar *scalar) {
     unsigned variables = expression_variables(scalar->settings->source);
-    for (int surface = 0; surface < fluid_surface_count(flow->source); surface++)
+    for (int surface = 0; surface < scene_surface_count(flow->source.scene); surface++)
         variables |= condition_given(scalar->conditions[surface])
                          ? expression_variables(condition_given(scalar->conditions[surface]))
                          : 0;
@@ -215,7 +215,7 @@ static double flux_through_face(const Flow *flow, const Scalar *scalar, int face
 
 void scalar_measure(Flow *flow, Scalar *scalar) {
     const Solids *solids = &flow->solids;
-    const int surfaces = fluid_surface_count(flow->source);
+    const int surfaces = scene_surface_count(flow->source.scene);
     for (int surface = 0; surface < surfaces; surface++)
         scalar->fluxes[surface] = surface < FACE_COUNT && domain_has_face(&flow->source.scene->domain, surface)
                                       ? flux_through_face(flow, scalar, surface)

@@ -271,8 +271,10 @@ static bool is_exposed(const Shape *shape, const Space *space, Vector point, Sam
     return !(sign > 0 && is_behind_wall(space, beyond)) && (!plain.is_bound || has_arrived(shape, space, sign, beyond));
 }
 
-Sample shape_nearest(const Shape *shape, const Space *space, Vector point) {
+Sample shape_nearest_within(const Shape *shape, const Space *space, Vector point, double reach) {
     const Sample plain = shape_sample(shape, space, point, INFINITY);
+    if (plain.distance >= reach)
+        return plain;
     // Right by a face, the point may be on either side of the true surface.
     const bool may_be_inside = plain.distance <= space->tolerance / 2;
     const bool may_be_outside = plain.distance >= -space->tolerance / 2;
@@ -282,4 +284,8 @@ Sample shape_nearest(const Shape *shape, const Space *space, Vector point) {
     if (may_be_outside && nearest.distance >= -space->tolerance && !is_exposed(shape, space, point, plain, -1))
         nearest = search_surface(shape, space, point, -1, plain);
     return nearest;
+}
+
+Sample shape_nearest(const Shape *shape, const Space *space, Vector point) {
+    return shape_nearest_within(shape, space, point, INFINITY);
 }

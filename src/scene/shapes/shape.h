@@ -75,6 +75,8 @@ typedef struct {
 
 // The nearest point of the surface. Faces that touch or lie inside each other are not part of it.
 Sample shape_nearest(const Shape *shape, const Space *space, Vector point);
+// The same, but from `reach` or more outside it may measure to a hidden face.
+Sample shape_nearest_within(const Shape *shape, const Space *space, Vector point, double reach);
 
 // Quicker: has the right sign, but stops at hidden faces too. With a finite `reach` it tells only whether the surface
 // is at least that far off, and gives no normal.
