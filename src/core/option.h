@@ -113,6 +113,7 @@ struct Option {
     bool may_be_none;    // a section that `none` turns off; its struct starts with `bool enabled`
     bool optional;       // a section that is off unless the case gives it; its struct starts with `bool enabled`
     bool one_of;         // a section with exactly one of its keys; its struct starts with that key's `const Option *`
+    bool is_axial; // formulas of which a 2D case gives only that for z, and no list
     bool may_be_uniform; // a vector for which one number stands for every entry
     Range range;
     unsigned variables; // those of a formula, if they are not x, y, z and t

@@ -10,7 +10,7 @@
 #include <immintrin.h>
 #endif
 
-#if defined(__AVX512F__)
+#if defined(__AVX__)
 #include <immintrin.h>
 #endif
 
@@ -147,14 +147,70 @@ KERNEL double wide_largest(Wide value) {
     return largest;
 }
 
-KERNEL bool wide_all(WideMask mask) {
-#if defined(__AVX512F__)
-    return _mm512_testn_epi32_mask((__m512i)mask, (__m512i)mask) == 0;
+// A bit for each lane, with the first lowest.
+KERNEL unsigned wide_bits(WideMask mask) {
+#if defined(__AVX512DQ__)
+    return REAL_BYTES == 4 ? _mm512_movepi32_mask((__m512i)mask) : _mm512_movepi64_mask((__m512i)mask);
+#elif defined(__AVX__) && !defined(__AVX512F__)
+    return (unsigned)(REAL_BYTES == 4 ? _mm256_movemask_ps((__m256)mask) : _mm256_movemask_pd((__m256d)mask));
 #else
-    for (int lane = 1; lane < LANES; lane++)
-        mask[0] &= mask[lane];
-    return mask[0];
+    unsigned bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits |= (unsigned)(mask[lane] & 1) << lane;
+    return bits;
 #endif
+}
+
+KERNEL bool wide_all(WideMask mask) {
+    return wide_bits(mask) == (1U << LANES) - 1;
+}
+
+// Four reals that belong together, such as a vector and a number. Kernels gather whole ones, and then part them into
+// registers with one in each lane.
+typedef real Quad __attribute__((vector_size(4 * REAL_BYTES)));
+
+#define PAIR_EVENS(p) 4 * (p), 4 * (p) + 2
+#define PAIR_ODDS(p) 4 * (p) + 1, 4 * (p) + 3
+
+KERNEL void wide_unzip(Wide low, Wide high, Wide *evens, Wide *odds) {
+    *evens = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_EVENS));
+    *odds = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_ODDS));
+}
+
+KERNEL void wide_zip(Wide evens, Wide odds, Wide *low, Wide *high) {
+    *low = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_LOW));
+    *high = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_HIGH));
+}
+
+// Lane i of part c is entry c of quad i.
+KERNEL void wide_load_quads(const Quad quads[LANES], Wide parts[4]) {
+    const WideUnaligned *packed = (const WideUnaligned *)quads;
+    Wide halves[4];
+    wide_unzip(packed[0], packed[1], &halves[0], &halves[2]);
+    wide_unzip(packed[2], packed[3], &halves[1], &halves[3]);
+    wide_unzip(halves[0], halves[1], &parts[0], &parts[2]);
+    wide_unzip(halves[2], halves[3], &parts[1], &parts[3]);
+}
+
+KERNEL void wide_store_quads(Quad quads[LANES], const Wide parts[4]) {
+    Wide halves[4], packed[4];
+    wide_zip(parts[0], parts[2], &halves[0], &halves[1]);
+    wide_zip(parts[1], parts[3], &halves[2], &halves[3]);
+    wide_zip(halves[0], halves[2], &packed[0], &packed[1]);
+    wide_zip(halves[1], halves[3], &packed[2], &packed[3]);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        ((WideUnaligned *)quads)[i] = packed[i];
+}
+
+KERNEL Wide wide_dot(const Wide a[3], const Wide b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+KERNEL void wide_cross(const Wide a[3], const Wide b[3], Wide product[3]) {
+    product[0] = a[1] * b[2] - a[2] * b[1];
+    product[1] = a[2] * b[0] - a[0] * b[2];
+    product[2] = a[0] * b[1] - a[1] * b[0];
 }
 
 // Reads each pair of lanes as a complex number and multiplies it by i.
@@ -235,4 +291,10 @@ KERNEL int ints_pack(int32_t *packed, Ints values, FloatsMask chosen) {
     }
     return count;
 #endif
+}
+
+// The same for the lanes of a register of reals, which stand for `first` and the numbers after it.
+KERNEL int wide_pack_lanes(int32_t *packed, int32_t first, WideMask chosen) {
+    const FloatsMask bits = ((Ints){0} + (int32_t)wide_bits(chosen)) >> (Ints){FLOAT_LANES_FROM(0)} & 1;
+    return ints_pack(packed, (Ints){FLOAT_LANES_FROM(0)} + first, -bits);
 }

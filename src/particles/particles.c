@@ -2,6 +2,7 @@
 #include "particles/population.h"
 
 static const ParticleKind *const KINDS[] = {
+    &GRAIN_KIND,
     NULL,
 };
 

@@ -74,7 +74,7 @@ static json_t *section_schema(const Option *section, json_t *definitions) {
 
 static json_t *vector_schema(const Option *option) {
     json_t *schema = per_axis_schema(number_schema(option, "number"));
-    return option->may_be_uniform ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number")) : schema;
+    return option->may_be_uniform || option->is_axial ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number")) : schema;
 }
 
 static json_t *path_schema(void) {

@@ -153,6 +153,8 @@ static bool read_counts(Reader *reader, const Value *value) {
 }
 
 static bool read_formulas(Reader *reader, const Value *value) {
+    if (value->option->is_axial && reader->dim == 2)
+        return read_formula(reader, &(Value){value->option, value->node, value->key, (Expression **)value->member + 2});
     return read_per_axis(reader, value, read_formula, sizeof(Expression *));
 }
 

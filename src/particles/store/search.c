@@ -56,6 +56,19 @@ static void sort_by_cell(Search *search, int64_t count, int64_t cell_count) {
               reserve(&search->order, count));
 }
 
+static void reorder(Search *search, Columns *table, const int32_t order[], int64_t count) {
+    for (size_t i = 0; i < table->strip_count; i++) {
+        const size_t bytes = (size_t)count * table->strips[i]->width;
+        strip_gather(table->strips[i], order, count, reserve_scratch(search, bytes));
+        memcpy(table->strips[i]->rows, search->scratch, bytes);
+    }
+    table->count = count;
+}
+
+void store_keep_links(Store *store, const int32_t rows[], int64_t count) {
+    reorder(store->search, store->rows.links.table, rows, count);
+}
+
 int32_t *store_keys(Store *store) {
     return reserve(&store->search->cells, team_count(store->rows.count));
 }
@@ -65,11 +78,7 @@ void store_sort_by_keys(Store *store, int64_t key_count) {
     Columns *rows = &store->rows;
     rows->ghost_count = 0;
     sort_by_cell(search, rows->count, key_count);
-    for (size_t i = 0; i < rows->strip_count; i++) {
-        const size_t bytes = (size_t)rows->count * rows->strips[i]->width;
-        strip_gather(rows->strips[i], search->order.at, rows->count, reserve_scratch(search, bytes));
-        memcpy(rows->strips[i]->rows, search->scratch, bytes);
-    }
+    reorder(search, rows, search->order.at, rows->count);
 }
 
 void store_sort(Store *store, double cell) {

@@ -56,6 +56,9 @@ void store_sort(Store *store, double cell);
 int32_t *store_keys(Store *store);
 void store_sort_by_keys(Store *store, int64_t key_count);
 
+// Local. Keeps only the listed rows of the links' table, in that order.
+void store_keep_links(Store *store, const int32_t rows[], int64_t count);
+
 // After a migration. Appends copies of all particles, and of their periodic images, that may lie within `gap` of one of
 // this rank's. That distance is under half of any period.
 void store_gather_ghosts(Store *store, double gap);

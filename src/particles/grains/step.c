@@ -1,0 +1,126 @@
+// The discrete element method: Newton's laws for each grain, under the forces of law.h, by a symplectic scheme.
+#include "particles/grains/grain.h"
+
+// A step that the case fixes is taken whole up to this multiple of the limit, which is still stable.
+static const double FIXED_STEP_ALLOWANCE = 1.5;
+
+// The one reduction of an evaluation. A failure is agreed only when there is one.
+static bool agree_on_extremes(Grains *grains, Error *error) {
+    Population *population = &grains->population;
+    grains->extremes.has_failed = population->local_error.status != STATUS_OK;
+    team_max(population->team, (double *)&grains->extremes, sizeof(Extremes) / sizeof(double));
+    return grains->extremes.has_failed == 0 || population_agree(population, error);
+}
+
+static void evaluate(Grains *grains, const Sweep *sweep) {
+    Contacts *const batches[] = {grains->at_surfaces, grains->between};
+    for (int i = 0; i < LENGTH(batches); i++) {
+        batches[i]->dt = sweep->dt;
+        batches[i]->stamp = grains_stamp(grains);
+        batches[i]->pace = (Wide){0};
+    }
+    surfaces_press(grains, sweep);
+    sweep_press_and_move(grains, sweep);
+    grains->extremes.pace = wide_largest(wide_max(batches[0]->pace, batches[1]->pace));
+    grains->springs.is_filed = false;
+    grains->age++;
+}
+
+static void refresh_ghosts(Grains *grains) {
+    Population *population = &grains->population;
+    const Phase outer = timer_enter(&population->team->timer, PHASE_NEIGHBOURS);
+    store_refresh_ghosts(&population->store,
+                         (const Column *[]){population->store.position, population->velocity, population->spin, NULL});
+    timer_leave(&population->team->timer, outer);
+}
+
+static bool perform_leap(void *self, const Leap *leap, double dt, double time, Error *error) {
+    Grains *grains = self;
+    Population *population = &grains->population;
+    const Vector gravity = population_gravity(population, time);
+    const Sweep sweep = {(real)dt,
+                         (real)(leap->before * dt),
+                         (real)(leap->kick * dt),
+                         (real)(leap->after * dt),
+                         {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
+                         grains->whole_step > 0 ? dt / grains->whole_step : 1};
+    if (leap->reuses) {
+        sweep_move(grains, &sweep);
+        return agree_on_extremes(grains, error);
+    }
+    population->time = time;
+    barriers_move(population->barriers, time, &population->local_error);
+    grains->surface_shift += dt * barriers_sweeping_speed(population->barriers);
+    if (lists_are_stale(grains, &sweep))
+        lists_renew(grains, dt);
+    else
+        refresh_ghosts(grains);
+    evaluate(grains, &sweep);
+    return agree_on_extremes(grains, error);
+}
+
+bool grains_advance(void *self, Step step, Error *error) {
+    Grains *grains = self;
+    Population *population = &grains->population;
+    const TimeSettings *time = population->source.time;
+    const double allowance = isnan(time->dt) ? time->cfl : FIXED_STEP_ALLOWANCE;
+    const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
+    barriers_clear_loads(population->barriers);
+    grains->whole_step = step.dt;
+    bool well = true;
+    for (double left = step.dt, start = step.start; well && left > 0; start = population->time) {
+        const double dt = left / fmax(ceil(left / (allowance * grains->step_limit) - 1e-6), 1);
+        left -= dt;
+        const Step substep = {start, dt, left > 0 ? step.end - left : step.end};
+        population->steps++;
+        well = integrator_leap(grains->integrator, perform_leap, grains, substep, error);
+        population->time = substep.end;
+        pace_follow(grains);
+    }
+    timer_leave(&population->team->timer, outer);
+    return well;
+}
+
+// An evaluation over no time gives the first loads, and shows how stiff the contacts are.
+bool grains_start(void *self, Error *error) {
+    Grains *grains = self;
+    if (!population_start(&grains->population, error) || !seeding_check_overlaps(&grains->population, error))
+        return false;
+    lists_renew(grains, 0);
+    barriers_clear_loads(grains->population.barriers);
+    if (!perform_leap(grains, &(Leap){0}, 0, 0, error))
+        return false;
+    grains->step_limit = INFINITY;
+    pace_follow(grains);
+    return true;
+}
+
+static void swap_with_anchors(const Grains *grains) {
+    Quad *body = grains->body->rows, *anchor = grains->anchor->rows;
+    for (int64_t row = 0; row < grains->population.store.rows.count; row++) {
+        const Quad here = body[row];
+        body[row] = __builtin_shufflevector(anchor[row], here, 0, 1, 2, 7);
+        anchor[row] = here;
+    }
+}
+
+// On the same ranks the lists are made as they were, so that the run goes on with the same bits.
+bool grains_resume(void *self, double time, Error *error) {
+    Grains *grains = self;
+    Population *population = &grains->population;
+    if (!population_resume(population, time, error))
+        return false;
+    if (!population->state.particles.is_in_place) {
+        lists_renew(grains, grains->step_limit);
+        return population_agree(population, error);
+    }
+    const Extremes extremes = grains->extremes;
+    pace_survey(grains);
+    grains->extremes = extremes;
+    barriers_move(population->barriers, grains->listed_at, &population->local_error);
+    swap_with_anchors(grains);
+    lists_make(grains);
+    swap_with_anchors(grains);
+    barriers_move(population->barriers, time, &population->local_error);
+    return population_agree(population, error);
+}
