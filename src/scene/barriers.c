@@ -219,8 +219,12 @@ static Vector nearest_place(const Nearest *nearest) {
 static Touch touch_obstacle(const Barriers *barriers, const Nearest *nearest) {
     const Twist twist = obstacles_twist(barriers->obstacles, nearest->obstacle);
     const Vector place = nearest_place(nearest), arm = vector_subtract(place, vector_from(twist.pivot));
-    Touch touch = {FACE_COUNT + nearest->obstacle, nearest->distance, vector_from(nearest->normal),
-                   vector_add(vector_from(twist.velocity), vector_cross(vector_from(twist.spin), arm)), arm};
+    Touch touch = {FACE_COUNT + nearest->obstacle,
+                   nearest->distance,
+                   vector_from(nearest->normal),
+                   vector_add(vector_from(twist.velocity), vector_cross(vector_from(twist.spin), arm)),
+                   arm,
+                   vector_from(twist.spin)};
     if (barriers->surfaces[touch.surface].slides)
         touch.velocity = vector_add(touch.velocity, slide_at(barriers, &touch, place, barriers->time));
     return touch;

@@ -31,6 +31,7 @@ typedef struct {
     Vector normal;   // out of the solid
     Vector velocity; // of the surface there
     Vector arm;      // to there from the place that torques are taken about
+    Vector spin;     // of the solid
 } Touch;
 
 enum { MOST_TOUCHES = 10 };
