@@ -15,6 +15,8 @@ struct Material;
 // them.
 Flight *flight_create(Population *population, AtWalls rule, const struct Material *material);
 void flight_destroy(Flight *flight);
+// Makes particles without mass take the rest of their step in the mirror of a surface instead, as a random walk must.
+void flight_mirror(Flight *flight);
 
 // Before a step moves the particles.
 void flight_begin(Flight *flight);
