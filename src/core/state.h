@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_inherited; // `initial.from` has given it its rows, so it is not seeded
+    uint64_t lacking;  // the COLUMN_GIVEN columns that the file did not have, a bit for each place in the table's list
 } RowSet;
 
 // A model's particles. The table has the columns `id` and `position`.

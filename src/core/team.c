@@ -25,8 +25,10 @@ void team_count_traffic(Team *team, Traffic traffic) {
 }
 
 static void reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
-    const Phase outer = timer_enter(&team->timer, PHASE_COMMUNICATION);
     team_count_traffic(team, (Traffic){.reductions = 1});
+    if (team->size == 1) // spares a short step the reading of clocks
+        return;
+    const Phase outer = timer_enter(&team->timer, PHASE_COMMUNICATION);
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, team->comm);
     timer_leave(&team->timer, outer);
 }

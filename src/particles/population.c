@@ -90,11 +90,14 @@ static void skip_used_ids(Population *population, Set *set) {
 
 bool population_seed(void *self, Error *error) {
     Population *population = self;
-    for (int i = 0; i < population->set_count; i++)
-        if (population->state.particles.sets[i].is_inherited)
-            skip_used_ids(population, &population->sets[i]);
-        else if (!seeding_place(population, &population->sets[i], error))
+    for (int i = 0; i < population->set_count; i++) {
+        Set *set = &population->sets[i];
+        const bool is_inherited = population->state.particles.sets[i].is_inherited;
+        if (is_inherited)
+            skip_used_ids(population, set);
+        if (!(is_inherited ? seeding_adopt(population, set, error) : seeding_place(population, set, error)))
             return false;
+    }
     return true;
 }
 

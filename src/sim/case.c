@@ -154,11 +154,15 @@ char *case_store(Case *loaded, const char *folder, const char *header, Error *er
     return text.bytes;
 }
 
-bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error) {
+bool case_find_initial(Case *loaded, Team *team, Path *file, Buffer *notes, Error *error) {
     const char *from = loaded->settings.initial.from;
     *file = (Path){""};
-    return !from ||
-           initial_find(team, from, FLUID_NAME, &loaded->fluid_plan.pressure.layout.lattice, file, notes, error);
+    if (!from)
+        return true;
+    if (!initial_find(team, from, case_particles(loaded), file, notes, error))
+        return false;
+    initial_count_sets(file->text, case_particles(loaded), loaded->set_plans);
+    return true;
 }
 
 FluidCase case_fluid(const Case *loaded) {

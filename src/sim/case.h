@@ -46,8 +46,9 @@ void case_destroy(Case *loaded);
 // the caller to free; NULL on failure.
 char *case_store(Case *loaded, const char *folder, const char *header, Error *error);
 
-// Collective. The file that the run starts from, as initial_find() gives it; empty if there is none.
-bool case_find_initial(const Case *loaded, Team *team, Path *file, Buffer *notes, Error *error);
+// Collective. The file that the run starts from, as initial_find() gives it; empty if there is none. The plans then
+// count the particles that it holds.
+bool case_find_initial(Case *loaded, Team *team, Path *file, Buffer *notes, Error *error);
 
 static inline bool case_has_fluid(const Case *loaded) {
     return loaded->settings.fluid.enabled;

@@ -47,9 +47,10 @@ static bool hand_on(Ensemble *ensemble, const Model *model, Step step) {
     return true;
 }
 
-bool ensemble_start(Ensemble *ensemble, Team *team, const char *initial, Buffer *notes, Error *error) {
+bool ensemble_start(Ensemble *ensemble, const Case *source, Team *team, const char *initial, Buffer *notes,
+                    Error *error) {
     for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
-        if (!(initial[0] ? initial_inherit(team, initial, model, notes, error)
+        if (!(initial[0] ? initial_inherit(team, initial, &source->settings.scene.domain, model, notes, error)
                          : model->operations->seed(model->self, error)) ||
             !model->operations->start(model->self, error) || !hand_on(ensemble, model, (Step){0}))
             return false;

@@ -1,19 +1,26 @@
 #include "sim/initial.h"
 
+#include "grid/fluid.h"
 #include "io/archive/checkpoint.h"
+#include "io/archive/inherited_set.h"
 #include "io/archive/resample.h"
 #include "io/output/snapshot.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char KEY[] = "initial.from";
 
+// Of a coordinate: what a snapshot in single precision may have rounded it by.
+static const double ROUNDING = 2 * FLT_EPSILON;
+
 const Option INITIAL_OPTIONS[] = {
     {"from", OPTION_PATH, offsetof(InitialSettings, from),
      .help = "An earlier run's folder, checkpoint or snapshot. Its fields take the place of the initial values, on "
-             "any grid that its domain covers. Time starts at 0."},
+             "any grid that its domain covers, and its particles that of `place` in sets of the same name. Time starts "
+             "at 0."},
     {0},
 };
 
@@ -43,24 +50,48 @@ static bool choose_in_folder(Team *team, const char *run_folder, Path *file, Buf
     return team_agree(team, error);
 }
 
+// These two return whether the file has something to give.
+static bool inspect_fluid(Reader *reader, const Lattice *lattice, Error *error) {
+    Text extent;
+    if (!reader_has(reader, FLUID_NAME))
+        return false;
+    if (!resample_covers(reader, FLUID_NAME, lattice, &extent) && !reader->failed)
+        error_at_key(error, KEY, "the domain of %s, from %s, does not cover this one", reader->path, extent.text);
+    return true;
+}
+
+// A flow in a plane extends along z, but particles in a plane do not, so their set is seeded anew.
+static bool inspect_set(Reader *reader, ParticleCase heirs, int index, Error *error) {
+    const char *name = heirs.sets->names[index];
+    const SetSettings *settings = (const SetSettings *)heirs.sets->items + index;
+    const int found = saved_sets_dimension(reader, name), dim = heirs.scene->domain.size.dim;
+    if (found > dim)
+        error_at_key(error, KEY, "%s has %s in 3D, and this case is 2D", reader->path, name);
+    if (found != dim && !settings->place && !settings->emit && !reader->failed)
+        error_at_key(error, text_format("particles.%s", name).text,
+                     "needs `place` or `emit`, since %s has no %dD set of this name", reader->path, dim);
+    return found == dim;
+}
+
 // Returns whether the file is a checkpoint.
-static bool inspect(const char *path, const char *model_name, const Lattice *lattice, Error *error) {
+static bool inspect(const char *path, ParticleCase heirs, Error *error) {
     Reader reader = reader_open(path);
     int version = 0;
     reader.failed |= !reader_get_attribute(&reader, ".", "format_version", H5T_NATIVE_INT, &version);
     const bool is_checkpoint = reader_has(&reader, CHECKPOINT_CASE);
-    Text extent;
-    if (archive_check_version(path, version, is_checkpoint ? CHECKPOINT_FORMAT_VERSION : SNAPSHOT_FORMAT_VERSION,
-                              error) &&
-        !resample_covers(&reader, model_name, lattice, &extent) && !reader.failed)
-        error_at_key(error, KEY, "the domain of %s, from %s, does not cover this one", path, extent.text);
+    archive_check_version(path, version, is_checkpoint ? CHECKPOINT_FORMAT_VERSION : SNAPSHOT_FORMAT_VERSION, error);
+    bool has_something = heirs.fluid && inspect_fluid(&reader, &heirs.fluid->layout->lattice, error);
+    for (int i = 0; i < heirs.sets->count; i++)
+        has_something |= inspect_set(&reader, heirs, i, error);
     if (!reader_close(&reader, &(Error){0}))
-        error_at_key(error, KEY, "%s is damaged, or is no snapshot or checkpoint of a %s", path, model_name);
+        error_at_key(error, KEY, "%s is damaged, or is no snapshot or checkpoint", path);
+    if (!has_something)
+        error_at_key(error, KEY,
+                     "%s holds nothing that this case could start from: no fluid or set of particles is in both", path);
     return is_checkpoint;
 }
 
-bool initial_find(Team *team, const char *from, const char *model_name, const Lattice *lattice, Path *file,
-                  Buffer *notes, Error *error) {
+bool initial_find(Team *team, const char *from, ParticleCase heirs, Path *file, Buffer *notes, Error *error) {
     struct stat status = {0};
     if (stat(from, &status) != 0 || access(from, R_OK) != 0)
         error_at_key(error, KEY, "cannot read %s: %m", from);
@@ -68,24 +99,115 @@ bool initial_find(Team *team, const char *from, const char *model_name, const La
     const bool is_folder = S_ISDIR(status.st_mode);
     if (!team_agree(team, error) || (is_folder && !choose_in_folder(team, from, file, notes, error)))
         return false;
-    const bool is_checkpoint = inspect(file->text, model_name, lattice, error);
+    const bool is_checkpoint = inspect(file->text, heirs, error);
     if (!team_agree(team, error))
         return false;
     const char *damage = is_checkpoint && !is_folder ? reader_find_damage(team, from) : NULL;
     return !damage || error_at_key(error, KEY, "%s is damaged: %s", from, damage);
 }
 
-bool initial_inherit(Team *team, const char *file, const Model *model, Buffer *notes, Error *error) {
-    const State *state = model->state;
-    if (!model->operations->seed(model->self, error) || !state->block)
-        return error->status == STATUS_OK;
+void initial_count_sets(const char *file, ParticleCase heirs, SetPlan plans[]) {
     Reader reader = reader_open(file);
+    for (int i = 0; i < heirs.sets->count; i++)
+        if (saved_sets_dimension(&reader, heirs.sets->names[i]) == heirs.scene->domain.size.dim) {
+            const double count = (double)saved_sets_count(&reader, heirs.sets->names[i]);
+            plans[i].most_count += count - plans[i].count;
+            plans[i].count = count;
+        }
+    reader_close(&reader, &(Error){0});
+}
+
+static bool refuse_row(const Columns *table, int64_t row, const char *set, const char *file, const char *fault,
+                       Error *error) {
+    const Column *position = columns_find(table, "position");
+    double place[3];
+    for (int axis = 0; axis < 3; axis++)
+        place[axis] = table->origin[axis] + column_get(position, axis, row);
+    return error_at_key(error, KEY, "particle %.0f of %s in %s, at %s, %s",
+                        column_get(columns_find(table, "id"), 0, row), set, file,
+                        text_point(place, position->components).text, fault);
+}
+
+// The snapshot of a failure may be what is given.
+static bool check_finite(const Columns *table, int64_t first, const char *set, const char *file, Error *error) {
+    for (size_t i = 0; i < table->column_count; i++)
+        for (int c = 0; c < table->list[i]->components && table->list[i]->flags & COLUMN_GIVEN; c++)
+            for (int64_t row = first; row < table->count; row++)
+                if (!isfinite(column_get(table->list[i], c, row)))
+                    return refuse_row(table, row, set, file,
+                                      text_format("has a %s that is not finite", table->list[i]->name).text, error);
+    return true;
+}
+
+// A particle that only rounding has put beyond a face goes back onto it.
+static bool confine(const Columns *table, int64_t first, const Domain *domain, const char *set, const char *file,
+                    Error *error) {
+    const Column *position = columns_find(table, "position");
+    for (int axis = 0; axis < position->components; axis++) {
+        const double length = domain->size.length[axis], slack = ROUNDING * (fabs(domain->origin[axis]) + length);
+        for (int64_t row = first; row < table->count; row++) {
+            const double at = column_get(position, axis, row);
+            if (at < -slack || at > length + slack)
+                return refuse_row(table, row, set, file, "lies outside this domain", error);
+            column_set(position, axis, row, fmin(fmax(at, 0), length));
+        }
+    }
+    return true;
+}
+
+static void inherit_set(Reader *reader, Team *team, const Domain *domain, const Particles *particles, int set,
+                        Buffer *notes, Error *error) {
+    const char *name = particles->sets[set].name;
+    const Columns *table = particles->table;
+    if (saved_sets_dimension(reader, name) != domain->size.dim) {
+        buffer_print(notes, "%s starts as the case describes: %s has no %dD set of that name\n", name, reader->path,
+                     domain->size.dim);
+        return;
+    }
+    const int64_t first = table->count;
+    inherited_set_read(reader, team, particles, set);
+    if (!reader->failed && check_finite(table, first, name, reader->path, error))
+        confine(table, first, domain, name, reader->path, error);
+    Text lacking = {""};
+    for (size_t i = 0; i < table->column_count; i++)
+        if (particles->sets[set].lacking >> i & 1)
+            text_append(&lacking, "%s%s", lacking.text[0] ? " or " : ", which has no ", table->list[i]->name);
+    buffer_print(notes, "the %llu particles of %s come from %s%s\n",
+                 (unsigned long long)team_sum_wrapping(team, (uint64_t)(table->count - first)), name, reader->path,
+                 lacking.text);
+}
+
+static void inherit_fields(Reader *reader, const Model *model, Buffer *notes, Error *error) {
+    const State *state = model->state;
+    if (!reader_has(reader, model->name)) {
+        buffer_print(notes, "the %s starts as the case describes: %s has none\n", model->name, reader->path);
+        return;
+    }
     Text taken = {""};
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
-        if (field->flags & FIELD_INHERITED && resample_field(&reader, model->name, state->block, field))
+        if (field->flags & FIELD_INHERITED && resample_field(reader, model->name, state->block, field))
             text_append(&taken, "%s%s", taken.text[0] ? ", " : "", field->name);
-    if (reader_close(&reader, error) && !taken.text[0])
-        error_at_key(error, KEY, "%s holds none of the fields that the %s starts from", file, model->name);
-    buffer_print(notes, "the initial %s comes from %s\n", taken.text, file);
+    if (!reader->failed && !taken.text[0])
+        error_at_key(error, KEY, "%s holds none of the fields that the %s starts from", reader->path, model->name);
+    buffer_print(notes, "the initial %s comes from %s\n", taken.text, reader->path);
+}
+
+static bool agree(Reader *reader, Team *team, Error *error) {
+    reader_close(reader, error);
     return team_agree(team, error);
+}
+
+// Sets come before the seeding, which passes them over, and fields after it, since they replace what it gives.
+bool initial_inherit(Team *team, const char *file, const Domain *domain, const Model *model, Buffer *notes,
+                     Error *error) {
+    const Particles *particles = &model->state->particles;
+    Reader reader = reader_open(file);
+    for (int set = 0; set < particles->set_count; set++)
+        inherit_set(&reader, team, domain, particles, set, notes, error);
+    if (!agree(&reader, team, error) || !model->operations->seed(model->self, error))
+        return false;
+    reader = reader_open(file);
+    if (model->state->block)
+        inherit_fields(&reader, model, notes, error);
+    return agree(&reader, team, error);
 }

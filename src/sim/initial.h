@@ -4,8 +4,8 @@
 #include "core/model.h"
 #include "core/option.h"
 #include "core/team.h"
-#include "domain/lattice.h"
 #include "io/file.h"
+#include "particles/particles.h"
 
 typedef struct {
     const char *from; // NULL to start as the case describes
@@ -13,10 +13,13 @@ typedef struct {
 
 extern const Option INITIAL_OPTIONS[];
 
-// Finds the file that `from` stands for, and checks that it is whole and can fill the lattice. `notes` gets a line on
-// each checkpoint that was passed over.
-bool initial_find(Team *team, const char *from, const char *model_name, const Lattice *lattice, Path *file,
-                  Buffer *notes, Error *error);
+// Finds the file that `from` stands for, and checks that it is whole and has something for the case's models. `notes`
+// gets a line on each checkpoint that was passed over.
+bool initial_find(Team *team, const char *from, ParticleCase heirs, Path *file, Buffer *notes, Error *error);
 
-// Replaces the seeded fields of a model with those that the file has. `notes` gets a line on which.
-bool initial_inherit(Team *team, const char *file, const Model *model, Buffer *notes, Error *error);
+// Local. Corrects the plans' counts by those of the sets in a snapshot or checkpoint.
+void initial_count_sets(const char *file, ParticleCase heirs, SetPlan plans[]);
+
+// Gives a model the fields and sets that the file has, and seeds the rest. `notes` gets a line on which.
+bool initial_inherit(Team *team, const char *file, const Domain *domain, const Model *model, Buffer *notes,
+                     Error *error);

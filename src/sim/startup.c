@@ -81,11 +81,13 @@ static bool find_initial(slurry_simulation *simulation, Path *file, Error *error
 static bool begin(slurry_simulation *simulation, Error *error) {
     Path initial;
     return find_initial(simulation, &initial, error) && create_models(simulation, error) &&
-           ensemble_start(&simulation->ensemble, &simulation->team, initial.text, &simulation->notes, error);
+           ensemble_start(&simulation->ensemble, &simulation->source, &simulation->team, initial.text,
+                          &simulation->notes, error);
 }
 
 static bool restore(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {
     const Clock *clock = &simulation->clock;
+    initial_count_sets(search->path.text, case_particles(&simulation->source), simulation->source.set_plans);
     if (!create_models(simulation, error) ||
         !checkpoint_restore(&simulation->team, search->path.text, &simulation->state, simulation->ensemble.models,
                             error) ||

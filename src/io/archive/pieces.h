@@ -14,6 +14,11 @@ typedef struct {
     int64_t cells; // in the largest
 } Pieces;
 
+// The values of a dataset [n] from `first` on.
+static inline Box box_of_run(int64_t first, int64_t count) {
+    return (Box){{first, 0, 0}, {first + count, 1, 1}};
+}
+
 Pieces pieces_of(Box box, int64_t most_cells);
 // Empty past the last.
 Box pieces_at(const Pieces *pieces, int64_t index);

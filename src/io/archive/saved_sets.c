@@ -23,7 +23,7 @@ static Text dataset_name(const char *prefix, const Column *column, int component
 }
 
 static bool is_saved(const Column *column) {
-    return column->flags & COLUMN_SAVED || strcmp(column->name, "id") == 0;
+    return column->flags & COLUMN_SAVED;
 }
 
 static int64_t link_field(const Column *column, int64_t row) {
@@ -151,12 +151,8 @@ Text saved_sets_dataset(const char *group, const Column *column, int component) 
     return dataset_name(inside(group, "").text, column, component);
 }
 
-static Box span(int64_t first, int64_t count) {
-    return (Box){{first, 0, 0}, {first + count, 1, 1}};
-}
-
 static void read_column(Reader *reader, const SetPart *part, const char *prefix, const Column *column) {
-    const Pieces pieces = pieces_of(span(part->first, part->count), PIECE_CELLS);
+    const Pieces pieces = pieces_of(box_of_run(part->first, part->count), PIECE_CELLS);
     const size_t bytes = column_value_bytes(column);
     char *values = memory_allocate((size_t)pieces.cells, bytes);
     for (int c = 0; c < column->components; c++)
@@ -175,12 +171,6 @@ void saved_sets_read_column(Reader *reader, const SetPart *part, const Column *c
     read_column(reader, part, "", column);
 }
 
-static void read_columns(Reader *reader, const SetPart *part, const char *prefix, const Columns *table) {
-    for (size_t i = 0; i < table->column_count; i++)
-        if (is_saved(table->list[i]))
-            read_column(reader, part, prefix, table->list[i]);
-}
-
 // The ranks' parts follow each other in the file, and so do their links.
 void saved_sets_read_links(Reader *reader, Team *team, const SetPart *part, const Links *links) {
     int64_t count = 0;
@@ -190,7 +180,12 @@ void saved_sets_read_links(Reader *reader, Team *team, const SetPart *part, cons
     }
     const SetPart all = {part->group, writer_share_rows(team, count).first, count,
                          .first_row = columns_append(links->table, count)};
-    read_columns(reader, &all, LINKS_PREFIX, links->table);
+    for (size_t i = 0; i < links->table->column_count; i++) {
+        const Column *column = links->table->list[i];
+        if (is_saved(column) &&
+            reader_has(reader, dataset_name(inside(part->group, LINKS_PREFIX).text, column, 0).text))
+            read_column(reader, &all, LINKS_PREFIX, column);
+    }
 }
 
 static void enrol(const Particles *particles, const SetPart *part, int set) {
@@ -198,10 +193,20 @@ static void enrol(const Particles *particles, const SetPart *part, int set) {
         column_set(particles->membership, 0, set_part_row(part, i), set);
 }
 
+int saved_sets_dimension(Reader *reader, const char *name) {
+    int dimension = 0;
+    if (reader_has(reader, name))
+        reader_get_attribute(reader, name, DIMENSION_ATTRIBUTE, H5T_NATIVE_INT, &dimension);
+    return dimension;
+}
+
+int64_t saved_sets_count(Reader *reader, const char *name) {
+    return reader_shape(reader, inside(name, "id").text, &(int){0}).high[0];
+}
+
 SetPart saved_sets_append_share(Reader *reader, const Team *team, const Particles *particles, int set) {
     const char *group = particles->sets[set].name;
-    const int64_t total = reader_shape(reader, inside(group, "id").text, &(int){0}).high[0];
-    const Portion share = team_portion(total, team->rank, team->size);
+    const Portion share = team_portion(saved_sets_count(reader, group), team->rank, team->size);
     const int64_t count = share.end - share.first;
     const SetPart part = {group, share.first, count, .first_row = columns_append(particles->table, count)};
     enrol(particles, &part, set);
@@ -221,7 +226,7 @@ static bool find_own(Reader *reader, const Team *team, const char *group, SetPar
 // For the caller to free.
 static int64_t *read_places(Reader *reader, const SetPart *part, int64_t row_count) {
     int64_t *places = ALLOCATE(int64_t, part->count);
-    const Pieces pieces = pieces_of(span(part->first, part->count), PIECE_CELLS);
+    const Pieces pieces = pieces_of(box_of_run(part->first, part->count), PIECE_CELLS);
     for (int64_t index = 0; index < pieces.count; index++)
         reader_get_box(reader, inside(part->group, TABLE_PLACES).text, pieces_at(&pieces, index), H5T_NATIVE_INT64,
                        places + index * pieces.cells);
@@ -234,7 +239,9 @@ static int64_t *read_places(Reader *reader, const SetPart *part, int64_t row_cou
 }
 
 static void read_part(Reader *reader, Team *team, const SetPart *part, const Columns *table) {
-    read_columns(reader, part, "", table);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (is_saved(table->list[i]))
+            saved_sets_read_column(reader, part, table->list[i]);
     if (table->links.table)
         saved_sets_read_links(reader, team, part, &table->links);
 }
@@ -252,7 +259,7 @@ static void restore_in_place(Reader *reader, Team *team, const Particles *partic
         free(places);
     }
     if (particles->cut_count)
-        reader_get_box(reader, inside(parts->group, TABLE_CUTS).text, span(0, particles->cut_count),
+        reader_get_box(reader, inside(parts->group, TABLE_CUTS).text, box_of_run(0, particles->cut_count),
                        H5T_NATIVE_DOUBLE, particles->cuts);
 }
 

@@ -30,10 +30,14 @@ static inline int64_t set_part_row(const SetPart *part, int64_t index) {
     return part->rows ? part->rows[index] : part->first_row + index;
 }
 
+// 0 if the file has no such set.
+int saved_sets_dimension(Reader *reader, const char *name);
+int64_t saved_sets_count(Reader *reader, const char *name);
 // A rank's even share of a set, in a checkpoint or a snapshot. Appends its rows to the table, as members of `set`.
 SetPart saved_sets_append_share(Reader *reader, const Team *team, const Particles *particles, int set);
 // The path in the file of one component of a column.
 Text saved_sets_dataset(const char *group, const Column *column, int component);
 void saved_sets_read_column(Reader *reader, const SetPart *part, const Column *column);
-// Collective, once the rows' counts of links are read. Appends their links to the table of those.
+// Collective, once the rows' counts of links are read. Appends their links to the table of those. A column of it that
+// the file lacks stays zero.
 void saved_sets_read_links(Reader *reader, Team *team, const SetPart *part, const Links *links);

@@ -38,9 +38,26 @@ static bool evaluate(const Population *population, const Column *column, Express
     return true;
 }
 
+// The columns that a row is still to get; NULL for each that it has, or that the table lacks.
+typedef struct {
+    const Column *diameter, *velocity, *spin;
+} Blanks;
+
+static bool fill_in(const Population *population, const Set *set, Blanks blanks, Expression *const *velocity,
+                    int64_t row, Error *error) {
+    if (blanks.diameter)
+        column_set(blanks.diameter, 0, row,
+                   birth_diameter(population, set, column_integers(population->store.id)[row]));
+    for (int c = 0; blanks.velocity && !velocity && c < blanks.velocity->components; c++)
+        column_set(blanks.velocity, c, row, NAN);
+    return (!blanks.velocity || !velocity || evaluate(population, blanks.velocity, velocity, row, error)) &&
+           (!blanks.spin || !set->spin || evaluate(population, blanks.spin, set->spin, row, error));
+}
+
 bool birth_complete(Population *population, const Set *set, Expression *const *velocity, int64_t first, int64_t id,
                     Error *error) {
     const Store *store = &population->store;
+    const Blanks all = {population->diameter, population->velocity, population->spin};
     bool is_finite = true;
     for (int64_t row = first; row < store->rows.count; row++, id++) {
         column_integers(store->id)[row] = id;
@@ -48,14 +65,28 @@ bool birth_complete(Population *population, const Set *set, Expression *const *v
             column_set(population->membership, 0, row, (double)(set - population->sets));
         if (population->birth_time)
             column_set(population->birth_time, 0, row, population->time);
-        if (population->diameter)
-            column_set(population->diameter, 0, row, birth_diameter(population, set, id));
-        for (int c = 0; population->velocity && !velocity && c < store->dim; c++)
-            column_set(population->velocity, c, row, NAN);
-        if (population->velocity && velocity)
-            is_finite = is_finite && evaluate(population, population->velocity, velocity, row, error);
-        if (population->spin && set->spin)
-            is_finite = is_finite && evaluate(population, population->spin, set->spin, row, error);
+        is_finite &= fill_in(population, set, all, velocity, row, error);
     }
     return is_finite;
+}
+
+static const Column *if_lacking(const Population *population, const Set *set, const Column *column) {
+    const Columns *table = &population->store.rows;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->list[i] == column && population->state.particles.sets[set - population->sets].lacking >> i & 1)
+            return column;
+    return NULL;
+}
+
+bool seeding_adopt(Population *population, const Set *set, Error *error) {
+    const Blanks blanks = {if_lacking(population, set, population->diameter),
+                           if_lacking(population, set, population->velocity),
+                           if_lacking(population, set, population->spin)};
+    if (blanks.diameter && !set->sizes)
+        return error_at_key(error, text_format("particles.%s.diameter", set->name).text,
+                            "this key is missing, and the file of initial.from has no diameters");
+    for (int64_t row = 0; row < population->store.rows.count && error->status == STATUS_OK; row++)
+        if (population_set(population, row) == set)
+            fill_in(population, set, blanks, set->velocity, row, error);
+    return team_agree(population->team, error);
 }

@@ -24,6 +24,8 @@ void seeding_release(Set *set);
 
 // Collective. Appends a set's first particles, on any ranks.
 bool seeding_place(Population *population, Set *set, Error *error);
+// Collective. In its place for an inherited set: gives the rows what their file lacked, as if they were new.
+bool seeding_adopt(Population *population, const Set *set, Error *error);
 // Whether the set owes particles by the population's time, up to which it brings its account. The same on every rank.
 bool seeding_is_due(const Population *population, const Set *set);
 // Collective. Appends those, on any ranks. A failure waits in the population's `local_error`.
