@@ -1,6 +1,7 @@
 #include "scene/stage.h"
 
 #include "io/case/settings.h"
+#include "scene/materials.h"
 #include "support/support.h"
 
 #include <stdlib.h>
@@ -9,6 +10,9 @@ static const Option OPTIONS[] = {
     {"domain", OPTION_SECTION, offsetof(Scene, domain), .table = DOMAIN_OPTIONS},
     {"obstacles", OPTION_NAMED, offsetof(Scene, obstacles), .table = OBSTACLE_OPTIONS, .item_size = sizeof(Obstacle),
      .finish = obstacle_finish},
+    {"materials", OPTION_NAMED, offsetof(Scene, materials), .table = MATERIAL_OPTIONS, .item_size = sizeof(Material)},
+    {"material_pairs", OPTION_LIST, offsetof(Scene, material_pairs), .table = MATERIAL_PAIR_OPTIONS,
+     .item_size = sizeof(MaterialPair)},
     {0},
 };
 
@@ -20,12 +24,12 @@ static bool read_cube(void *context, Node *node, const char *key, InputFile *fil
     return true;
 }
 
-Stage *stage_create(const char *domain, const char *obstacles) {
+Stage *stage_with_sections(const char *domain, const char *obstacles, const char *sections) {
     Stage *stage = ALLOCATE(Stage, 1);
     Buffer text = {0};
     Error error = {0};
     describe_case("%.300s", obstacles);
-    buffer_print(&text, "domain: {%s}\nobstacles: {%s}\n", domain, obstacles);
+    buffer_print(&text, "domain: {%s}\nobstacles: {%s}\n%s\n", domain, obstacles, sections);
     stage->scope = scope_create();
     Node *root = document_parse(&stage->arena, text.bytes, text.length, "case", true, &error);
     CHECK(root &&
@@ -36,6 +40,10 @@ Stage *stage_create(const char *domain, const char *obstacles) {
     stage->obstacles = obstacles_create(&stage->scene);
     free(text.bytes);
     return stage;
+}
+
+Stage *stage_create(const char *domain, const char *obstacles) {
+    return stage_with_sections(domain, obstacles, "");
 }
 
 Stage *stage_of_shape(const char *domain, const char *shape) {

@@ -18,6 +18,8 @@ typedef struct {
 
 // Each text is what stands between the braces of its section. Any file is the unit cube, as OBJ.
 Stage *stage_create(const char *domain, const char *obstacles);
+// With further lines of the case, for its materials.
+Stage *stage_with_sections(const char *domain, const char *obstacles, const char *sections);
 // With one fixed obstacle.
 Stage *stage_of_shape(const char *domain, const char *shape);
 void stage_destroy(Stage *stage);
