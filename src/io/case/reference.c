@@ -9,6 +9,25 @@ const Option *reference_find_option(const Option *table, const char *key) {
     return NULL;
 }
 
+const Option *reference_find_switch(const Option *table) {
+    for (const Option *option = table; option && option->key; option++)
+        if (option->variant)
+            return option;
+    return NULL;
+}
+
+const Variant *reference_variant(const Option *table, int index) {
+    const Option *chooser = reference_find_switch(table);
+    return chooser ? chooser->variant(index) : NULL;
+}
+
+const Variant *reference_find_variant(const Option *table, const char *name) {
+    for (int index = 0; reference_variant(table, index); index++)
+        if (strcmp(reference_variant(table, index)->name, name) == 0)
+            return reference_variant(table, index);
+    return NULL;
+}
+
 // What a key of the option's table is prefixed with.
 static Text inner_prefix(const char *prefix, const Option *option) {
     return text_format("%s%s%s.", prefix, option->key,
@@ -25,7 +44,10 @@ Text reference_find_key(const Option *table, const char *word) {
         if (inner.text[0])
             return text_format("%s%s", inner_prefix("", option).text, inner.text);
     }
-    return (Text){""};
+    Text found = {""};
+    for (int index = 0; !found.text[0] && reference_variant(table, index); index++)
+        found = reference_find_key(reference_variant(table, index)->table, word);
+    return found;
 }
 
 bool reference_is_recursive(const Option *option) {
@@ -64,11 +86,20 @@ Text reference_keys(const Option *table) {
     return text;
 }
 
+void reference_consider_keys(Spelling *spelling, const Option *table, const Variant *variant) {
+    for (const Option *option = table; option && option->key; option++)
+        spelling_consider(spelling, option->key);
+    for (int index = 0; reference_variant(table, index); index++)
+        if (!variant || variant == reference_variant(table, index))
+            reference_consider_keys(spelling, reference_variant(table, index)->table, NULL);
+}
+
 static Text describe_value(const Option *option) {
     static const char *const types[] = {
         [OPTION_NUMBER] = "number",
         [OPTION_INTEGER] = "whole number",
         [OPTION_CHOICE] = "one of ",
+        [OPTION_VARIANT] = "one of ",
         [OPTION_CHOICES] = "list from ",
         [OPTION_SIZE] = "2 or 3 numbers",
         [OPTION_VECTOR] = "number per axis",
@@ -76,6 +107,7 @@ static Text describe_value(const Option *option) {
         [OPTION_FORMULAS] = "expression per axis",
         [OPTION_FORMULA] = "expression",
         [OPTION_BOOLEAN] = "true or false",
+        [OPTION_NAME] = "name",
         [OPTION_NAMES] = "list of names",
         [OPTION_NUMBERS] = "list of numbers",
         [OPTION_POINTS] = "list of points",
@@ -120,60 +152,128 @@ static void print_option(FILE *stream, const char *key, const Option *option, co
     fputc('\n', stream);
 }
 
-static void print_tree(FILE *stream, const char *prefix, const Option *option, ReferenceStyle style) {
-    print_option(stream, text_format("%s%s", prefix, option->key).text, option, option->help, style);
-    const Text inner = inner_prefix(prefix, option);
-    const Option *model = NULL; // siblings that share a table, as the six faces do, list it once
-    for (const Option *child = option->table; child && child->key; child++) {
-        const Option *alike = child->table == option->table ? option : model;
+typedef struct {
+    FILE *stream;
+    ReferenceStyle style;
+    const char *section;    // the dotted key that was asked for
+    const Variant *variant; // the one that it names; NULL for all
+    Error *error;
+} Printer;
+
+static bool shows(const Printer *printer, const Variant *variant) {
+    return !printer->variant || printer->variant == variant;
+}
+
+static void print_variant_heading(const Printer *printer, const Option *table, const Variant *variant) {
+    fprintf(printer->stream,
+            printer->style == REFERENCE_MARKDOWN ? "| **With `%s: %s`** | | | | |\n" : "\nWith %s: %s\n\n",
+            reference_find_switch(table)->key, variant->name);
+}
+
+static void print_tree(const Printer *printer, const char *prefix, const Option *option);
+
+// Siblings that share a table, as the six faces do, list it once.
+static void print_table(const Printer *printer, const char *prefix, const Option *parent, const Option *table) {
+    const Option *model = NULL;
+    for (const Option *child = table; child && child->key; child++) {
+        const Option *alike = child->table == table ? parent : model;
         if (alike && child->table && child->table == alike->table) {
             const Text help = text_format("%s Its keys are those of %s.", child->help, alike->key);
-            print_option(stream, text_format("%s%s", inner.text, child->key).text, child, help.text, style);
+            print_option(printer->stream, text_format("%s%s", prefix, child->key).text, child, help.text,
+                         printer->style);
         } else {
-            print_tree(stream, inner.text, child, style);
+            print_tree(printer, prefix, child);
             model = child;
         }
     }
 }
 
-// Follows a dotted key down the tables, collecting the prefix of the option that it ends at.
-static const Option *descend(const Option *option, const char *section, Text *prefix, Error *error) {
-    Text path = text_format("%s", section);
-    char *rest = NULL;
-    for (char *word = strtok_r(path.text, ".", &rest); word; word = strtok_r(NULL, ".", &rest)) {
-        word[strcspn(word, "[")] = '\0'; // any item of a list
-        const Option *inner = reference_find_option(option->table, word);
-        if (!inner && option->type == OPTION_NAMED)
-            continue; // the user's own name
-        if (!inner) {
-            Spelling spelling = {.word = word};
-            for (const Option *other = option->table; other && other->key; other++)
-                spelling_consider(&spelling, other->key);
-            error_set(error, STATUS_INPUT, "there is no key '%s'; the nearest is '%s'", section,
-                      spelling.nearest ? spelling.nearest : option->key);
-            return NULL;
+static void print_tree(const Printer *printer, const char *prefix, const Option *option) {
+    print_option(printer->stream, text_format("%s%s", prefix, option->key).text, option, option->help, printer->style);
+    const Text inner = inner_prefix(prefix, option);
+    print_table(printer, inner.text, option, option->table);
+    const Variant *variant = NULL;
+    for (int index = 0; (variant = reference_variant(option->table, index)); index++)
+        if (shows(printer, variant)) {
+            print_variant_heading(printer, option->table, variant);
+            print_table(printer, inner.text, option, variant->table);
         }
-        *prefix = option->key ? inner_prefix(prefix->text, option) : *prefix;
-        option = inner;
+    if (reference_find_switch(option->table) && printer->style == REFERENCE_TEXT)
+        fputc('\n', printer->stream);
+}
+
+// What a dotted key leads to: one option, or one in each variant that has it.
+typedef struct {
+    const Option *option;
+    Text prefix;
+    const Option *table; // that the variant belongs to
+    const Variant *variant;
+} Finding;
+
+enum { MOST_FINDINGS = 16 };
+
+typedef struct {
+    Finding items[MOST_FINDINGS];
+    int count;
+} Findings;
+
+static void refuse_word(const Printer *printer, const Option *option, const char *word) {
+    Spelling spelling = {.word = word};
+    reference_consider_keys(&spelling, option->table, printer->variant);
+    error_set(printer->error, STATUS_INPUT, "there is no key '%s'; the nearest is '%s'", printer->section,
+              spelling.nearest ? spelling.nearest : option->key);
+}
+
+// Follows the rest of a dotted key down the tables. A variant's name may stand for the user's own name of a section.
+static void descend(Printer *printer, Finding at, const char *rest, bool is_named, Findings *findings) {
+    rest += strspn(rest, ".");
+    if (!rest[0] && findings->count < MOST_FINDINGS)
+        findings->items[findings->count++] = at;
+    if (!rest[0])
+        return;
+    const Option *table = at.option->table;
+    const Text word = text_format("%.*s", (int)strcspn(rest, ".["), rest); // any item of a list
+    rest += strcspn(rest, ".");
+    const Text prefix = at.option->key ? inner_prefix(at.prefix.text, at.option) : at.prefix;
+    const Option *inner = reference_find_option(table, word.text);
+    if (inner)
+        descend(printer, (Finding){inner, prefix, at.table, at.variant}, rest, false, findings);
+    const Variant *variant = NULL;
+    for (int index = 0; (variant = reference_variant(table, index)); index++) {
+        const Option *own = shows(printer, variant) ? reference_find_option(variant->table, word.text) : NULL;
+        if (own)
+            descend(printer, (Finding){inner = own, prefix, table, variant}, rest, false, findings);
     }
-    return option;
+    if (!inner && at.option->type == OPTION_NAMED && !is_named) {
+        if (reference_find_switch(table))
+            printer->variant = reference_find_variant(table, word.text);
+        descend(printer, at, rest, true, findings);
+    } else if (!inner) {
+        refuse_word(printer, at.option, word.text);
+    }
 }
 
 bool reference_print(FILE *stream, const Option *table, const char *section, ReferenceStyle style, Error *error) {
     const Option whole = {.type = OPTION_SECTION, .table = table, .help = "A Slurry case."};
-    Text prefix = {""};
-    const Option *option = descend(&whole, section, &prefix, error);
-    if (!option)
-        return false;
+    Error miss = {0}; // in one variant, which does not matter if another has the key
+    Printer printer = {stream, style, section, .error = &miss};
+    Findings findings = {0};
+    descend(&printer, (Finding){&whole}, section, false, &findings);
+    if (!findings.count)
+        return error_set(error, miss.status, "%s", miss.message);
     if (style == REFERENCE_JSON_SCHEMA) {
-        schema_print(stream, option);
+        schema_print(stream, findings.items->option);
         return true;
     }
     if (style == REFERENCE_MARKDOWN)
         fputs("| Key | Value | Default | Unit | Meaning |\n|---|---|---|---|---|\n", stream);
-    if (option != &whole)
-        print_tree(stream, prefix.text, option, style);
-    for (const Option *top = table; option == &whole && top->key; top++)
-        print_tree(stream, "", top, style);
+    for (const Finding *found = findings.items; found < findings.items + findings.count; found++) {
+        if (found->variant)
+            print_variant_heading(&printer, found->table, found->variant);
+        if (found->option == &whole)
+            print_table(&printer, "", &whole, table);
+        else
+            print_tree(&printer, found->prefix.text, found->option);
+    }
     return true;
 }

@@ -7,6 +7,12 @@
 #include <stdio.h>
 
 const Option *reference_find_option(const Option *table, const char *key);
+// The row that chooses among a table's variants, and those variants. Each is NULL if there is none.
+const Option *reference_find_switch(const Option *table);
+const Variant *reference_variant(const Option *table, int index);
+const Variant *reference_find_variant(const Option *table, const char *name);
+// The table's keys, and those of one of its variants or, given NULL, of all.
+void reference_consider_keys(Spelling *spelling, const Option *table, const Variant *variant);
 // The dotted key of the first option called `word` at any depth; empty if there is none.
 Text reference_find_key(const Option *table, const char *word);
 // Whether the option's table holds options with that same table, as the parts of a shape are shapes.

@@ -37,9 +37,9 @@ static json_t *choice_schema(const Option *option) {
 
 static json_t *option_schema(const Option *option, json_t *definitions);
 
-static json_t *keys_schema(const Option *section, json_t *definitions) {
+static json_t *table_schema(const Option *table, json_t *definitions) {
     json_t *properties = json_object(), *required = json_array();
-    for (const Option *option = section->table; option->key; option++) {
+    for (const Option *option = table; option->key; option++) {
         json_object_set_new(properties, option->key, option_schema(option, definitions));
         if (option->required && !option->conflict)
             json_array_append_new(required, json_string(option->key));
@@ -47,6 +47,29 @@ static json_t *keys_schema(const Option *section, json_t *definitions) {
     json_t *schema = map_schema(json_false());
     json_object_set_new(schema, "properties", properties);
     json_object_set_new(schema, "required", required);
+    return schema;
+}
+
+// Only the variant knows which keys are unknown, so it lets the common ones pass.
+static json_t *variant_schema(const Option *common, const Variant *variant, json_t *definitions) {
+    const char *key = reference_find_switch(common)->key;
+    json_t *own = table_schema(variant->table, definitions);
+    for (const Option *option = common; option->key; option++)
+        json_object_set_new(json_object_get(own, "properties"), option->key, json_true());
+    return json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", key, "const", variant->name, "required", key, "then",
+                     own);
+}
+
+static json_t *keys_schema(const Option *section, json_t *definitions) {
+    json_t *schema = table_schema(section->table, definitions);
+    if (reference_find_switch(section->table)) {
+        json_t *variants = json_array();
+        for (int index = 0; reference_variant(section->table, index); index++)
+            json_array_append_new(
+                variants, variant_schema(section->table, reference_variant(section->table, index), definitions));
+        json_object_del(schema, "additionalProperties");
+        json_object_set_new(schema, "allOf", variants);
+    }
     if (section->one_of)
         json_object_update_new(schema,
                                json_pack("{ss si si}", "type", "object", "minProperties", 1, "maxProperties", 1));
@@ -74,10 +97,12 @@ static json_t *section_schema(const Option *section, json_t *definitions) {
 
 static json_t *vector_schema(const Option *option) {
     json_t *schema = per_axis_schema(number_schema(option, "number"));
-    return option->may_be_uniform || option->is_axial ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number")) : schema;
+    return option->may_be_uniform || option->is_axial
+               ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number"))
+               : schema;
 }
 
-static json_t *path_schema(void) {
+static json_t *text_schema(void) {
     return json_pack("{s[ss]}", "type", "string", "number");
 }
 
@@ -86,13 +111,14 @@ static json_t *value_schema(const Option *option, json_t *definitions) {
     case OPTION_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
     case OPTION_NAMES:
-        return list_schema(json_pack("{ss}", "type", "string"));
+        return list_schema(text_schema());
     case OPTION_NUMBER:
     case OPTION_FORMULA:
         return number_schema(option, "number");
     case OPTION_INTEGER:
         return number_schema(option, "integer");
     case OPTION_CHOICE:
+    case OPTION_VARIANT:
         return choice_schema(option);
     case OPTION_CHOICES:
         return list_schema(choice_schema(option));
@@ -106,11 +132,12 @@ static json_t *value_schema(const Option *option, json_t *definitions) {
         return list_schema(number_schema(option, "number"));
     case OPTION_POINTS:
         return list_schema(per_axis_schema(number_schema(option, "number")));
+    case OPTION_NAME:
     case OPTION_PATH:
     case OPTION_FILE:
-        return path_schema();
+        return text_schema();
     case OPTION_TABLES:
-        return map_schema(path_schema());
+        return map_schema(text_schema());
     case OPTION_LIST:
         return list_schema(section_schema(option, definitions));
     case OPTION_CONSTANTS:

@@ -268,11 +268,20 @@ static bool read_tables(Reader *reader, const Value *value) {
     return true;
 }
 
-static bool refuse_unknown_key(Reader *reader, const Option *table, const char *section, const char *word) {
+// NULL unless the section names one of its table's variants.
+static const Variant *named_variant(const Value *section) {
+    const Option *table = section->option->table, *chooser = reference_find_switch(table);
+    const Node *name = chooser ? node_find(section->node, chooser->key) : NULL;
+    return name && name->kind == NODE_SCALAR ? reference_find_variant(table, name->text) : NULL;
+}
+
+static bool refuse_unknown_key(Reader *reader, const Value *value, const char *word) {
+    const Option *table = value->option->table;
+    const Variant *variant = named_variant(value);
+    const char *section = value->key;
     const Text key = key_within(section, word);
     Spelling spelling = {.word = word};
-    for (const Option *option = table; option->key; option++)
-        spelling_consider(&spelling, option->key);
+    reference_consider_keys(&spelling, table, variant);
     if (strchr(word, ':'))
         return error_at_key(reader->error, key.text, "unknown key; YAML needs a space after a colon");
     const Text below = reference_find_key(table, word);
@@ -282,17 +291,18 @@ static bool refuse_unknown_key(Reader *reader, const Option *table, const char *
         return error_at_key(reader->error, key.text, "unknown key here; did you mean '%s'?", elsewhere.text);
     if (spelling_is_close(&spelling))
         return error_at_key(reader->error, key.text, "unknown key; did you mean '%s'?", spelling.nearest);
-    return error_at_key(reader->error, key.text, "unknown key; the nearest is '%s', of %s", spelling.nearest,
-                        reference_keys(table).text);
+    return error_at_key(reader->error, key.text, "unknown key; the nearest is '%s', of %s%s%s", spelling.nearest,
+                        reference_keys(table).text, variant ? ", " : "",
+                        variant ? reference_keys(variant->table).text : "");
 }
 
 // The variants that have a key, as in "grain or inertial".
 static Text variants_with(const Option *table, const char *key) {
     Text names = {""};
-    for (const Option *option = table; option->key; option++)
-        for (int index = 0; option->variant && option->variant(index); index++)
-            if (reference_find_option(option->variant(index)->table, key))
-                text_append(&names, "%s%s", names.text[0] ? " or " : "", option->variant(index)->name);
+    const Variant *variant = NULL;
+    for (int index = 0; (variant = reference_variant(table, index)); index++)
+        if (reference_find_option(variant->table, key))
+            text_append(&names, "%s%s", names.text[0] ? " or " : "", variant->name);
     return names;
 }
 
@@ -300,7 +310,7 @@ static bool has_only_known_keys(Reader *reader, const Value *section) {
     const Option *table = section->option->table;
     for (const Node *child = section->node->first; child; child = child->next)
         if (!reference_find_option(table, child->key) && !variants_with(table, child->key).text[0])
-            return refuse_unknown_key(reader, section->option->table, section->key, child->key);
+            return refuse_unknown_key(reader, section, child->key);
     return true;
 }
 
