@@ -22,6 +22,19 @@ Box layout_box(const Layout *layout, int rank) {
     return box;
 }
 
+int layout_owner(const Layout *layout, const int64_t cell[3]) {
+    int64_t rank = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        int64_t part = 0;
+        for (int64_t end = layout->parts[axis]; end - part > 1;) {
+            const int64_t middle = (part + end) / 2;
+            *(layout_cut(layout, axis, middle) <= cell[axis] ? &part : &end) = middle;
+        }
+        rank = rank * layout->parts[axis] + part;
+    }
+    return (int)rank;
+}
+
 Box layout_largest_box(const Layout *layout) {
     // Cuts are rounded down, so the last part of each axis is rounded up.
     return layout_box(layout, layout_ranks(layout) - 1);

@@ -17,6 +17,8 @@ int layout_ranks(const Layout *layout);
 // The first cell of a part along an axis; one past the last part gives the end.
 int64_t layout_cut(const Layout *layout, int axis, int64_t part);
 Box layout_box(const Layout *layout, int rank);
+// The rank whose box holds a cell of the lattice.
+int layout_owner(const Layout *layout, const int64_t cell[3]);
 // For even cuts: a box with the largest extent of any rank's along each axis.
 Box layout_largest_box(const Layout *layout);
 

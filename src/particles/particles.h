@@ -23,6 +23,7 @@ typedef struct {
     const Layout *layout;
     double density, kinematic_viscosity;
     bool states_density;
+    Named fields; // without items
 } FluidOutline;
 
 // The parts of a case that particles read. They must outlive them.

@@ -101,11 +101,22 @@ static bool read_settings(Case *loaded, Team *team, Error *error) {
     return is_read;
 }
 
+static Named list_fields(Case *loaded) {
+    Named fields = {0};
+    while (fluid_field_name(case_fluid(loaded), fields.count))
+        fields.count++;
+    fields.names = arena_allocate(&loaded->arena, (size_t)fields.count, sizeof(char *));
+    for (int i = 0; i < fields.count; i++)
+        fields.names[i] = fluid_field_name(case_fluid(loaded), i);
+    return fields;
+}
+
 static bool plan_fluid(Case *loaded, Error *error) {
     const FluidSettings *fluid = &loaded->settings.fluid;
     const Node *density = node_find(node_find(loaded->root, FLUID_NAME), "density");
-    loaded->fluid_outline = (FluidOutline){&loaded->fluid_plan.pressure.layout, fluid->density,
-                                           fluid->kinematic_viscosity, .states_density = density->source != NULL};
+    loaded->fluid_outline =
+        (FluidOutline){&loaded->fluid_plan.pressure.layout, fluid->density, fluid->kinematic_viscosity,
+                       .states_density = density->source != NULL, .fields = list_fields(loaded)};
     return fluid_plan(case_fluid(loaded), loaded->ranks, &loaded->fluid_plan, error);
 }
 

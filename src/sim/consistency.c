@@ -27,12 +27,14 @@ static bool check_without_fluid(const Settings *settings, Error *error) {
     if (settings->pressure.petsc_argument_count)
         return error_set(error, STATUS_INPUT,
                          "the options after -- are for the pressure solver, and the case has no fluid");
-    return refuse_if(domain_has_cells(domain), "domain.cells", "particles need no cells", error) &&
-           refuse_if(domain->stretch.enabled, "domain.stretch", "it spaces a fluid's cells", error) &&
+    const bool averages = settings->output.averages.enabled;
+    return refuse_if(domain_has_cells(domain) && !averages, "domain.cells",
+                     "particles need no cells unless they are averaged", error) &&
+           refuse_if(domain->stretch.enabled && !averages, "domain.stretch", "it spaces a fluid's cells", error) &&
            refuse_if(!isnan(settings->time.until_steady), "time.until_steady", "it watches a fluid's fields", error) &&
            refuse_if(settings->output.probes.count, "output.probes", "probes sample a fluid", error) &&
-           refuse_if(settings->output.averages.enabled, "output.averages", "averages are taken on a fluid's cells",
-                     error);
+           (!averages || domain_has_cells(domain) ||
+            error_at_key(error, "output.averages", "averages are taken on cells, so the case needs domain.cells"));
 }
 
 // A set's name is that of its monitors, its index and its group in files. NULL if nothing else has it.

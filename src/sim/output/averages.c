@@ -11,7 +11,7 @@
 
 #define GROUP "averages" // in checkpoints
 
-static const char DATA_FILE[] = "fluid.h5", PROFILE_FILE[] = "profile.csv";
+static const char PROFILE_FILE[] = "profile.csv";
 
 const Option AVERAGE_OPTIONS[] = {
     {"start", OPTION_NUMBER, offsetof(AverageSettings, start), "0", .range = AT_LEAST(0), .unit = "time",
@@ -28,18 +28,36 @@ bool averages_validate(const AverageSettings *settings, const Domain *domain, Er
            error_at_key(error, "output.averages.over", "a 2D case has no z axis");
 }
 
-void averages_list_files(const AverageSettings *settings, json_t *names) {
-    if (!settings->enabled)
+static Text data_file(const Averages *averages) {
+    return text_format("%s.h5", averages->name);
+}
+
+void averages_list_files(const Averages *averages, json_t *names) {
+    if (!averages->settings->enabled)
         return;
-    json_array_append_new(names, json_string(AVERAGE_FOLDER "/fluid.xdmf"));
-    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s", DATA_FILE));
+    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s.xdmf", averages->name));
+    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s", data_file(averages).text));
     json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s", PROFILE_FILE));
 }
 
-bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Model *model,
-                     Error *error) {
-    *averages = (Averages){settings, team, .since = settings->start, .until = settings->start};
-    return !settings->enabled || moments_create(&averages->moments, team, model, settings->over, error);
+// Too few cells to go round all stay with the first rank.
+static Block share_cells(const Domain *domain, const Team *team) {
+    const Lattice lattice = domain_lattice(domain);
+    Layout layout;
+    if (!layout_choose(&lattice, team->size, &(CutCost){.per_face = {1, 1, 1}}, &layout))
+        layout = (Layout){lattice, {1, 1, 1}};
+    return block_create(&layout, team->rank, 0);
+}
+
+bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Domain *domain,
+                     Models models, const Model *fluid, Error *error) {
+    *averages = (Averages){settings, team, fluid ? fluid->name : "particles", .since = settings->start,
+                           .until = settings->start};
+    if (!settings->enabled)
+        return true;
+    averages->block = fluid ? *fluid->state->block : share_cells(domain, team);
+    averages->moments = (Moments){team, &averages->block, models, fluid, settings->over};
+    return moments_create(&averages->moments, error);
 }
 
 void averages_destroy(Averages *averages) {
@@ -160,22 +178,24 @@ static bool write_data(const Averages *averages, const char *folder, Error *erro
     int64_t bytes = writer_coordinate_bytes(&moments->region);
     for (int i = 0; i < moments->statistic_count; i++)
         bytes += moments->statistics[i].components * array_bytes(moments);
-    const Path path = path_format("%s/%s", folder, DATA_FILE);
+    const Path path = path_format("%s/%s", folder, data_file(averages).text);
     Writer writer = {averages->team, path.text};
     if (!writer_open(&writer, bytes, moments->statistic_count, error))
         return false;
     snapshot_stamp(&writer, averages->step, averages->until);
     writer_add_attribute(&writer, "start", H5T_NATIVE_DOUBLE, &averages->since);
     writer_add_attribute(&writer, "samples", H5T_NATIVE_INT64, &averages->samples);
-    writer_begin_group(&writer, moments->model->name);
+    writer_begin_group(&writer, averages->name);
     writer_add_coordinates(&writer, &moments->region);
     for (int i = 0; i < moments->statistic_count; i++)
         add_array(&writer, moments, &moments->statistics[i]);
     return writer_close(&writer, error);
 }
 
-static bool write_index(const Moments *moments, const char *folder, Error *error) {
-    XdmfGrid grid = {moments->model->name, DATA_FILE, moments->model->name};
+static bool write_index(const Averages *averages, const char *folder, Error *error) {
+    const Moments *moments = &averages->moments;
+    const Text file = data_file(averages);
+    XdmfGrid grid = {averages->name, file.text, averages->name};
     xdmf_set_region(&grid, &moments->region);
     for (int i = 0; i < moments->statistic_count; i++)
         xdmf_add_field(&grid, moments->statistics[i].name.text, moments->statistics[i].components, sizeof(double));
@@ -199,13 +219,13 @@ static double *collect_profile(const Averages *averages, int axis, int *width) {
     return table;
 }
 
-// With no axis left, `axis` is past the last.
 // In place of the last comma.
 static void end_row(Buffer *text) {
     text->length--;
     buffer_print(text, "\n");
 }
 
+// With no axis left, `axis` is past the last.
 static void print_profile(const Moments *moments, int axis, const double *table, int width, Buffer *text) {
     const Lattice *lattice = &moments->region.lattice;
     if (axis < lattice->dim)
@@ -250,7 +270,7 @@ bool averages_write(Averages *averages, const char *run_folder, Error *error) {
     if (!team_agree(team, error) || !write_data(averages, folder.text, error))
         return false;
     if (team->rank == 0)
-        write_index(moments, folder.text, error);
+        write_index(averages, folder.text, error);
     if (moments->region.lattice.dim - __builtin_popcount(moments->over) <= 1)
         write_profile(averages, folder.text, error);
     else if (team->rank == 0) // one from before a change of axes

@@ -1,4 +1,4 @@
-// Running statistics of a model: when it is sampled, the files that show them, and their place in checkpoints.
+// Running statistics of the models: when it is sampled, the files that show them, and their place in checkpoints.
 // Collective unless marked, and idle unless enabled.
 #pragma once
 
@@ -20,22 +20,25 @@ extern const Option AVERAGE_OPTIONS[];
 
 // Local.
 bool averages_validate(const AverageSettings *settings, const Domain *domain, Error *error);
-// Local. Adds the files that they are written to, relative to the run's folder.
-void averages_list_files(const AverageSettings *settings, json_t *names);
 
 typedef struct {
     const AverageSettings *settings;
     Team *team;
+    const char *name; // of their files and their group
+    Block block;      // the fluid's cells, or without one the domain's
     Moments moments;
     double since, until; // the span that the samples stand for
     int64_t step;        // of the last sample
     int64_t samples, written_samples;
 } Averages;
 
-// Call averages_destroy() whether or not it succeeds.
-bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Model *model, Error *error);
+// `fluid` may be NULL. They must not be moved. Call averages_destroy() whether or not it succeeds.
+bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Domain *domain,
+                     Models models, const Model *fluid, Error *error);
 void averages_destroy(Averages *averages);
 
+// Local. Adds the files that they are written to, relative to the run's folder.
+void averages_list_files(const Averages *averages, json_t *names);
 // Local.
 CheckpointAnnex averages_annex(const Averages *averages);
 // Goes on from a checkpoint at `time`. Fails if a change to the settings would drop its samples unasked.

@@ -9,6 +9,7 @@
 
 #include "core/memory.h"
 #include "io/archive/pieces.h"
+#include "sim/output/clouds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,18 +42,19 @@ static bool is_wanted(const Field *field) {
     return field->flags & (FIELD_PROBED | FIELD_MASK | FIELD_AVERAGED);
 }
 
-// A bound on the tallies, and so on the statistics, signals and products too.
-static int capacity(const Moments *moments) {
-    const State *state = moments->model->state;
-    int count = 0;
-    for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
-        if (is_wanted(field))
-            count += field->components == 3 ? 12 : field->flags & FIELD_INHERITED ? 5 : 2;
-    return count;
+static size_t field_count(const Moments *moments) {
+    return moments->fluid ? moments->fluid->state->field_count : 0;
 }
 
-static bool is_averaged(const Moments *moments, int axis) {
-    return moments->over >> axis & 1;
+// A bound on the tallies, and so on the statistics, signals and products too.
+static int capacity(const Moments *moments) {
+    int count = clouds_tally_count(moments->models);
+    for (size_t i = 0; i < field_count(moments); i++) {
+        const Field *field = &moments->fluid->state->fields[i];
+        if (is_wanted(field))
+            count += field->components == 3 ? 12 : field->flags & FIELD_INHERITED ? 5 : 2;
+    }
+    return count;
 }
 
 static Batch *add_batch(Moments *moments, const Field *derived) {
@@ -61,13 +63,13 @@ static Batch *add_batch(Moments *moments, const Field *derived) {
     return &moments->batches[moments->batch_count++];
 }
 
-static double *add_tally(Moments *moments, Text name) {
+double *moments_add_tally(Moments *moments, Text name) {
     double *values = ALLOCATE(double, box_volume(moments->part));
     moments->tallies[moments->tally_count++] = (Tally){name, values};
     return values;
 }
 
-static Statistic *add_statistic(Moments *moments, Text name, int components) {
+Statistic *moments_add_statistic(Moments *moments, Text name, int components) {
     moments->statistics[moments->statistic_count] = (Statistic){name, components};
     return &moments->statistics[moments->statistic_count++];
 }
@@ -75,21 +77,22 @@ static Statistic *add_statistic(Moments *moments, Text name, int components) {
 static int add_signal(Moments *moments, Batch *batch, const Field *field, int component, double sign) {
     if (!field->arrays[component])
         return NONE;
-    const ptrdiff_t step = field->flags & FIELD_STAGGERED ? moments->model->state->block->stride[component] : 0;
+    const ptrdiff_t step = field->flags & FIELD_STAGGERED ? moments->block->stride[component] : 0;
     const Text name = text_format("%s%s", field_component_name(field, component).text, sign < 0 ? ".rise" : "");
-    batch->signals[batch->signal_count] = (Signal){field->arrays[component], step, sign, add_tally(moments, name)};
+    batch->signals[batch->signal_count] =
+        (Signal){field->arrays[component], step, sign, moments_add_tally(moments, name)};
     return batch->signal_count++;
 }
 
 static double *add_product(Moments *moments, Batch *batch, Text name, int a, int b, int extra) {
     if (a == NONE || b == NONE)
         return NULL;
-    batch->products[batch->product_count] = (Product){a, b, extra, add_tally(moments, name)};
+    batch->products[batch->product_count] = (Product){a, b, extra, moments_add_tally(moments, name)};
     return batch->products[batch->product_count++].values;
 }
 
 static void plan_means(Moments *moments, Batch *batch, const Field *field, int signals[3]) {
-    Statistic *mean = add_statistic(moments, text_format("%s", field->name), field->components);
+    Statistic *mean = moments_add_statistic(moments, text_format("%s", field->name), field->components);
     for (int c = 0; c < field->components; c++) {
         signals[c] = add_signal(moments, batch, field, c, 1);
         mean->values[c] = signals[c] == NONE ? NULL : batch->signals[signals[c]].mean;
@@ -101,27 +104,27 @@ static void plan_stresses(Moments *moments, Batch *batch, const Field *velocity,
     static const int pairs[][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
     for (int i = 0; i < LENGTH(pairs); i++) {
         const int a = pairs[i][0], b = pairs[i][1], rise = a == b ? add_signal(moments, batch, velocity, a, -1) : NONE;
-        Statistic *stress = add_statistic(moments, text_format("stress.%c%c", "xyz"[a], "xyz"[b]), 1);
+        Statistic *stress = moments_add_statistic(moments, text_format("stress.%c%c", "xyz"[a], "xyz"[b]), 1);
         stress->values[0] = add_product(moments, batch, stress->name, signals[a], signals[b], rise);
-        stress->root[0] = rise != NONE && is_averaged(moments, a) ? batch->signals[rise].mean : NULL;
+        stress->root[0] = rise != NONE && moments_is_over(moments, a) ? batch->signals[rise].mean : NULL;
     }
 }
 
 static void plan_variance(Moments *moments, Batch *batch, const Field *field, int signal) {
-    Statistic *variance = add_statistic(moments, text_format("%s.variance", field->name), 1);
+    Statistic *variance = moments_add_statistic(moments, text_format("%s.variance", field->name), 1);
     variance->values[0] = add_product(moments, batch, variance->name, signal, signal, NONE);
 }
 
 static void plan_flux(Moments *moments, Batch *batch, const Field *field, int signal, const int velocity[3]) {
-    Statistic *flux = add_statistic(moments, text_format("%s.flux", field->name), 3);
+    Statistic *flux = moments_add_statistic(moments, text_format("%s.flux", field->name), 3);
     for (int c = 0; c < 3; c++)
         flux->values[c] =
             add_product(moments, batch, text_format("%s_%c", flux->name.text, "xyz"[c]), signal, velocity[c], NONE);
 }
 
 // The velocity is the staggered field, and comes before what it carries.
-static void plan(Moments *moments) {
-    const State *state = moments->model->state;
+static void plan_fluid(Moments *moments) {
+    const State *state = moments->fluid->state;
     int velocity[3] = {NONE, NONE, NONE}, signals[3] = {NONE, NONE, NONE};
     Batch *stored = add_batch(moments, NULL);
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++) {
@@ -142,12 +145,12 @@ static Box part_of(const Moments *moments, Box cells) {
     if (box_volume(cells) == 0)
         return (Box){0};
     for (int axis = 0; axis < 3; axis++)
-        cells = is_averaged(moments, axis) ? box_layer(cells, axis, 0) : cells;
+        cells = moments_is_over(moments, axis) ? box_layer(cells, axis, 0) : cells;
     return cells;
 }
 
 static Team join_sharers(const Moments *moments, const Team *team) {
-    const Layout *layout = &moments->model->state->block->layout;
+    const Layout *layout = &moments->block->layout;
     int first = 0;
     for (Box part; part = part_of(moments, layout_box(layout, first)), memcmp(&part, &moments->part, sizeof part) != 0;)
         first++;
@@ -158,12 +161,13 @@ static Team join_sharers(const Moments *moments, const Team *team) {
     return sharers;
 }
 
-bool moments_create(Moments *moments, Team *team, const Model *model, unsigned over, Error *error) {
-    const Block *block = model->state->block;
+bool moments_create(Moments *moments, Error *error) {
+    Team *team = moments->team;
+    const Block *block = moments->block;
     const Lattice *lattice = &block->layout.lattice;
-    *moments = (Moments){model, over, region_whole(lattice)};
+    moments->region = region_whole(lattice);
     for (int axis = 0; axis < 3; axis++) {
-        const bool is_summed = is_averaged(moments, axis);
+        const bool is_summed = moments_is_over(moments, axis);
         moments->region.stride[axis] = is_summed ? lattice->cells[axis] : 1;
         moments->weights[axis] = ALLOCATE(double, block->size[axis]);
         for (int64_t i = 0; i < block->size[axis]; i++)
@@ -172,18 +176,20 @@ bool moments_create(Moments *moments, Team *team, const Model *model, unsigned o
     }
     moments->part = part_of(moments, block->box);
     moments->sharers = join_sharers(moments, team);
-    moments->batches = ALLOCATE(Batch, model->state->field_count + 1);
+    moments->batches = ALLOCATE(Batch, field_count(moments) + 1);
     moments->tallies = ALLOCATE(Tally, capacity(moments));
     moments->statistics = ALLOCATE(Statistic, capacity(moments));
     const double bytes = (double)box_volume(moments->part) * capacity(moments) * sizeof(double);
     if (!team_check_memory(team, "output.averages", bytes, error))
         return false;
-    plan(moments);
+    if (moments->fluid)
+        plan_fluid(moments);
+    clouds_plan(moments);
     return true;
 }
 
 void moments_destroy(Moments *moments) {
-    if (!moments->model)
+    if (!moments->block)
         return;
     for (int i = 0; i < moments->batch_count; i++) {
         free(moments->batches[i].signals);
@@ -193,6 +199,7 @@ void moments_destroy(Moments *moments) {
         free(moments->tallies[i].values);
     for (int axis = 0; axis < 3; axis++)
         free(moments->weights[axis]);
+    clouds_destroy(moments);
     free(moments->batches);
     free(moments->tallies);
     free(moments->statistics);
@@ -249,20 +256,20 @@ KERNEL void take_row(const Sweep *sweep, const Row *row, ptrdiff_t place, bool a
 
 static void take_cells(const Sweep *sweep, Box piece) {
     const Moments *moments = sweep->moments;
-    const Block *block = moments->model->state->block;
+    const Block *block = moments->block;
     for (int axis = 0; axis < 3; axis++)
-        piece.high[axis] = is_averaged(moments, axis) ? block->box.high[axis] : piece.high[axis];
+        piece.high[axis] = moments_is_over(moments, axis) ? block->box.high[axis] : piece.high[axis];
     for (Row row = row_first(block, box_intersection(piece, block->box)); row.valid; row_next(&row)) {
         int64_t at[3];
         const double *weights[3];
         for (int axis = 0; axis < 3; axis++) {
-            at[axis] = is_averaged(moments, axis) ? 0 : row.cell[axis];
+            at[axis] = moments_is_over(moments, axis) ? 0 : row.cell[axis];
             weights[axis] = moments->weights[axis] + (row.cell[axis] - block->box.low[axis]);
         }
         const double across = *weights[1] * *weights[2];
         for (int64_t i = 0; i < row.length; i++)
             sweep->weights[i] = weights[0][i] * across;
-        if (is_averaged(moments, 0))
+        if (moments_is_over(moments, 0))
             take_row(sweep, &row, moments_index(moments, at[0], at[1], at[2]), true);
         else
             take_row(sweep, &row, moments_index(moments, at[0], at[1], at[2]), false);
@@ -289,7 +296,7 @@ static void update(const Sweep *sweep, double share) {
 
 static void add_batch_sample(Moments *moments, const Batch *batch, double share) {
     const Pieces pieces = pieces_of(moments->part, PLACES_AT_ONCE);
-    const int64_t row_length = moments->model->state->block->size[0];
+    const int64_t row_length = moments->block->size[0];
     const int sum_count = batch->signal_count + batch->product_count;
     Sweep sweep = {moments, batch, .sums = ALLOCATE(double, sum_count *pieces.cells),
                    .deviations = ALLOCATE(double, batch->signal_count *row_length),
@@ -309,11 +316,11 @@ static void add_batch_sample(Moments *moments, const Batch *batch, double share)
 
 bool moments_add(Moments *moments, double share, Error *error) {
     for (const Batch *batch = moments->batches; batch < moments->batches + moments->batch_count; batch++) {
-        if (batch->derived && !batch->derived->refresh(moments->model->self, error))
+        if (batch->derived && !batch->derived->refresh(moments->fluid->self, error))
             return false;
         // The first sample has no means to deviate from, so a first pass finds them.
         for (int pass = 0; pass < (share == 1 ? 2 : 1); pass++)
             add_batch_sample(moments, batch, share);
     }
-    return true;
+    return clouds_add(moments, share, error);
 }

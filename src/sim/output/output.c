@@ -22,7 +22,7 @@ const Option OUTPUT_OPTIONS[] = {
      .help = "Velocity, pressure and scalars in probes/NAME.csv. By default points go with the history, lines with "
              "the snapshots."},
     {"averages", OPTION_SECTION, offsetof(OutputSettings, averages), .optional = true, .table = AVERAGE_OPTIONS,
-     .help = "Running means, Reynolds stresses and scalar fluxes in averages/."},
+     .help = "Running means, Reynolds stresses, scalar fluxes and concentrations of particles in averages/."},
     {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
      .item_size = sizeof(SeriesSettings),
      .help = "Further snapshots, of a part of the domain or some of the sets, opened through NAME.xdmf. By default "
@@ -76,7 +76,8 @@ bool output_watch(Output *output, Models models, const Model *fluid, Error *erro
     output->fluid = fluid;
     output->monitors = monitors_create(models);
     return output_validate_fields(output->settings, output->subjects, models, error) &&
-           averages_create(&output->averages, &output->settings->averages, output->team, fluid, error);
+           averages_create(&output->averages, &output->settings->averages, output->team,
+                           &output->subjects.fluid.scene->domain, models, fluid, error);
 }
 
 static const Schedule FIRST_AND_LAST = {NAN, -1};
@@ -131,7 +132,7 @@ void output_list_files(const Output *output, json_t *names) {
         series_list_indexes(series_at(settings, output->subjects, i), names);
     for (int i = 0; i < obstacles->count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", obstacles->names[i]));
-    averages_list_files(&settings->averages, names);
+    averages_list_files(&output->averages, names);
 }
 
 static bool is_there(const Output *output, const char *name, Buffer *notes) {
