@@ -2,6 +2,7 @@
 #include "particles/population.h"
 
 static const ParticleKind *const KINDS[] = {
+    &TRACER_KIND,
     &GRAIN_KIND,
     NULL,
 };
