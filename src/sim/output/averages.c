@@ -28,15 +28,19 @@ bool averages_validate(const AverageSettings *settings, const Domain *domain, Er
            error_at_key(error, "output.averages.over", "a 2D case has no z axis");
 }
 
+static const char *name_for(bool has_fluid) {
+    return has_fluid ? "fluid" : "particles";
+}
+
 static Text data_file(const Averages *averages) {
     return text_format("%s.h5", averages->name);
 }
 
-void averages_list_files(const Averages *averages, json_t *names) {
-    if (!averages->settings->enabled)
+void averages_list_files(const AverageSettings *settings, bool has_fluid, json_t *names) {
+    if (!settings->enabled)
         return;
-    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s.xdmf", averages->name));
-    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s", data_file(averages).text));
+    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s.xdmf", name_for(has_fluid)));
+    json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s.h5", name_for(has_fluid)));
     json_array_append_new(names, json_sprintf(AVERAGE_FOLDER "/%s", PROFILE_FILE));
 }
 
@@ -51,8 +55,7 @@ static Block share_cells(const Domain *domain, const Team *team) {
 
 bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Domain *domain,
                      Models models, const Model *fluid, Error *error) {
-    *averages = (Averages){settings, team, fluid ? fluid->name : "particles", .since = settings->start,
-                           .until = settings->start};
+    *averages = (Averages){settings, team, name_for(fluid != NULL), .since = settings->start, .until = settings->start};
     if (!settings->enabled)
         return true;
     averages->block = fluid ? *fluid->state->block : share_cells(domain, team);

@@ -20,6 +20,8 @@ extern const Option AVERAGE_OPTIONS[];
 
 // Local.
 bool averages_validate(const AverageSettings *settings, const Domain *domain, Error *error);
+// Local. Adds the files that they are written to, relative to the run's folder.
+void averages_list_files(const AverageSettings *settings, bool has_fluid, json_t *names);
 
 typedef struct {
     const AverageSettings *settings;
@@ -37,8 +39,6 @@ bool averages_create(Averages *averages, const AverageSettings *settings, Team *
                      Models models, const Model *fluid, Error *error);
 void averages_destroy(Averages *averages);
 
-// Local. Adds the files that they are written to, relative to the run's folder.
-void averages_list_files(const Averages *averages, json_t *names);
 // Local.
 CheckpointAnnex averages_annex(const Averages *averages);
 // Goes on from a checkpoint at `time`. Fails if a change to the settings would drop its samples unasked.

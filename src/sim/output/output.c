@@ -132,7 +132,7 @@ void output_list_files(const Output *output, json_t *names) {
         series_list_indexes(series_at(settings, output->subjects, i), names);
     for (int i = 0; i < obstacles->count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", obstacles->names[i]));
-    averages_list_files(&output->averages, names);
+    averages_list_files(&settings->averages, output->subjects.fluid.settings->enabled, names);
 }
 
 static bool is_there(const Output *output, const char *name, Buffer *notes) {
