@@ -4,6 +4,7 @@
 static const ParticleKind *const KINDS[] = {
     &TRACER_KIND,
     &GRAIN_KIND,
+    &POINT_KIND,
     NULL,
 };
 

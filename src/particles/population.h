@@ -46,6 +46,7 @@ struct Population {
     int set_count;
     Column *membership, *birth_time; // NULL unless there are several sets, and unless one has `emit` or a lifetime
     Column *velocity, *diameter, *spin;
+    Column *mass; // NULL unless the kind gives each particle its own
     double time;
     int64_t steps;     // the kind counts them, and keeps the time
     Error local_error; // a failure on this rank, which waits to be agreed
@@ -93,6 +94,8 @@ static inline double particle_inertia(int dim) {
 
 static inline double population_mass(const Population *population, int64_t row) {
     const Set *set = population_set(population, row);
+    if (population->mass)
+        return column_get(population->mass, 0, row);
     return population->diameter
                ? set->density * particle_volume(population->store.dim, column_get(population->diameter, 0, row))
                : set->mass;

@@ -108,6 +108,10 @@ bool integrator_leap(const Integrator *integrator, LeapFunction *perform, void *
     return true;
 }
 
+const char *integrator_tolerance_conflict(int index) {
+    return integrator_at(index)->family == INTEGRATORS_ADAPTIVE ? NULL : "this is for `integrator: adaptive`";
+}
+
 void step_control_declare(StepControl *control, State *state, const char *name) {
     state_add_number(state, &control->next, NUMBER_SAVED, "%s.next_dt", name);
     state_add_number(state, &control->rejected, NUMBER_SAVED | NUMBER_MONITORED | NUMBER_IS_COUNT, "%s.rejected_steps",

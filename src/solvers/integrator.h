@@ -92,6 +92,10 @@ typedef struct {
     int64_t rejected; // attempts so far
 } StepControl;
 
+// For a model's key `tolerance`: its range, and its conflict with the scheme of this index.
+#define TOLERANCE_RANGE FROM_TO(1e-14, 0.1)
+const char *integrator_tolerance_conflict(int index);
+
 // Lists it as NAME.next_dt and NAME.rejected_steps.
 void step_control_declare(StepControl *control, State *state, const char *name);
 
