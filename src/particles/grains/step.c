@@ -104,21 +104,20 @@ static void swap_with_anchors(const Grains *grains) {
     }
 }
 
-// On the same ranks the lists are made as they were, so that the run goes on with the same bits.
+// The lists are made as they were, from where the grains stood then. So the same ranks go on with the same bits, and on
+// others, too, grains come and go at the same steps as in an unbroken run.
 bool grains_resume(void *self, double time, Error *error) {
     Grains *grains = self;
     Population *population = &grains->population;
+    const Extremes extremes = grains->extremes;
+    swap_with_anchors(grains);
     if (!population_resume(population, time, error))
         return false;
-    if (!population->state.particles.is_in_place) {
-        lists_renew(grains, grains->step_limit);
-        return population_agree(population, error);
-    }
-    const Extremes extremes = grains->extremes;
     pace_survey(grains);
     grains->extremes = extremes;
+    if (!population->state.particles.is_in_place && population->store.rows.count)
+        store_sort(&population->store, grains->smallest + grains->skin);
     barriers_move(population->barriers, grains->listed_at, &population->local_error);
-    swap_with_anchors(grains);
     lists_make(grains);
     swap_with_anchors(grains);
     barriers_move(population->barriers, time, &population->local_error);
