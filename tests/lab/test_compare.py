@@ -8,15 +8,20 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from slurry_lab import LabError
 from slurry_lab.compare.cans_input import layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
+from slurry_lab.compare.lammps.beds import Bed
+from slurry_lab.compare.lammps.laws import HERTZ, HOOKE
+from slurry_lab.compare.lammps.runs import find_lammps
+from slurry_lab.compare.lammps.tiles import Workshop
 from slurry_lab.compare.method import compare
 from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
 from slurry_lab.compare.openfoam.runs import find_openfoam
-from slurry_lab.compare.peers import openfoam
+from slurry_lab.compare.peers import lammps, openfoam
 from slurry_lab.launch import call_slurry_json
 
 # Takes its answer from Slurry, on a case that it builds from input.nml alone, and claims one second per step.
@@ -139,6 +144,10 @@ def test_hypre_is_compared_on_each_problem(tmp_path):
         (["cans"], "CANS_PROGRAM"),
         (["cans", "--program", "absent"], "cannot find"),
         (["cans", "--program", sys.executable, "--cells", "8,8"], "three-dimensional"),
+        (["lammps", "--program", "absent"], "cannot find LAMMPS"),
+        (["lammps", "--cells", "8,8"], "from --grains"),
+        (["lammps", "--grains", "0"], "at least 1"),
+        (["hypre", "--grains", "2000"], "from --cells"),
         (["hypre", "--repeats", "2"], "at least 3"),
         (["hypre", "--cells", "8,0"], "expected NX,NY"),
     ],
@@ -173,3 +182,38 @@ def test_our_side_against_openfoam_finds_a_step_and_gives_its_error(tmp_path):
     sample = openfoam.run_slurry(SPHERE, (28, 24, 24), step, options)
     assert list(step) == ["dt"]
     assert 1.09 < sample.result < 1.16 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}
+
+
+needs_lammps = pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
+
+
+@needs_lammps
+@pytest.mark.parametrize("law", [HOOKE, HERTZ], ids=["hooke", "hertz"])
+@pytest.mark.parametrize("fixed", [0, 1], ids=["floor", "fixed_grain"])
+def test_lammps_and_slurry_get_the_same_contact_law(tmp_path, law, fixed):
+    """Two spinning grains strike each other at a slant, and a third strikes what the bed lies on."""
+    free = [
+        [2, 2, 5, 1, 0.3, 0, 0, 1, 2],
+        [3.01, 2.1, 5, -1, 0, 0, 0, 0, 0],
+        [7, 7, 0.52 + 2 * fixed, 0.2, 0, -1, 0, 0, 0],
+    ]
+    bed = Bed((10, 10), 0, np.array(free), np.array([[7.1, 7, 1.51, *[0] * 6]])[:fixed])
+    contest = lammps.bed_contest("flowing", bed, law, find_lammps(None), Options(1, [], None, tmp_path))
+    ours, theirs = contest.ours().result, next(iter(contest.theirs.values()))().result
+    assert theirs < 1.45 and ours == pytest.approx(theirs, rel=0.01)  # it was 1.815
+
+
+def test_a_tiled_bed_has_whole_copies_side_by_side():
+    rows = np.random.default_rng(0).uniform(0, 10, (5, 9))
+    bed = Bed((10, 10), 0, rows[:4], rows[4:]).tiled(31)
+    assert (bed.count, bed.sides, len(bed.fixed)) == (30, (20, 30), 6)
+    assert len(np.unique(bed.free[:, :2], axis=0)) == 24 and np.all(bed.free[:, :2] < bed.sides)
+    assert np.array_equal(bed.free[:, 2:], np.tile(rows[:4, 2:], (6, 1)))
+
+
+@needs_lammps
+def test_a_flowing_bed_keeps_pace_with_lammps(tmp_path):
+    program = find_lammps(None)
+    bed = Workshop(program, tmp_path).flowing(HOOKE)
+    result = compare(lammps.bed_contest("flowing", bed, HOOKE, program, Options(1, [], None, tmp_path)), 1, print)
+    assert result.case == "flowing hooke 2000" and 5 < result.peer_result / bed.count < 20

@@ -16,6 +16,7 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import core_count, find_program
 
 LEAST_REPEATS = 3
+PEERS_WITH_GRAINS = ("lammps",)
 
 
 def parse_cells(text: str) -> Cells:
@@ -33,7 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cells", type=parse_cells, nargs="+", action="extend", metavar="NX,NY[,NZ]", help="sizes of your own"
     )
+    parser.add_argument("--grains", type=int, nargs="+", action="extend", metavar="N", help="the same, for lammps")
     parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, metavar="N", help="default and least: 3")
+
+
+def check_sizes(arguments: argparse.Namespace) -> None:
+    used, unused = ("grains", "cells") if arguments.peer in PEERS_WITH_GRAINS else ("cells", "grains")
+    if getattr(arguments, unused):
+        raise LabError(f"{arguments.peer} takes its sizes from --{used}, not --{unused}")
+    if min(arguments.grains or [1]) < 1:
+        raise LabError("--grains must be at least 1")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,6 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise LabError("--ranks must be at least 1")
     if arguments.repeats < LEAST_REPEATS:
         raise LabError(f"--repeats must be at least {LEAST_REPEATS}, for a median and a spread")
+    check_sizes(arguments)
     find_program()
     if arguments.ranks > core_count():
         tell("warning", f"this machine has {core_count()} cores; ranks that share one give times that mean nothing")
@@ -48,7 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
     comparisons = []
     # In the working folder, which every node of a cluster sees.
     with tempfile.TemporaryDirectory(prefix="slurry-compare-", dir=Path.cwd()) as scratch:
-        options = Options(arguments.ranks, arguments.cells or [], arguments.program, Path(scratch))
+        options = Options(
+            arguments.ranks, arguments.cells or [], arguments.program, Path(scratch), arguments.grains or []
+        )
         for contest in find_contests(arguments.peer, options):
             comparisons.append(compare(contest, arguments.repeats, partial(tell, contest.case)))
             tell(contest.case, f"ratio {format_ratio(comparisons[-1])}")

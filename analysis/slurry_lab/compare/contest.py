@@ -18,6 +18,7 @@ class Options:
     cells: Sequence[Cells]  # empty for the peer's own sizes
     program: str | None
     scratch: Path  # an empty folder, removed afterwards
+    grains: Sequence[int] = ()  # in place of cells, for a peer that has none
 
 
 @dataclass(frozen=True)

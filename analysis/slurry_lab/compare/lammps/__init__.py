@@ -1,0 +1,1 @@
+"""The beds, contact laws and scripts of the comparison with LAMMPS."""
