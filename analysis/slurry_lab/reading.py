@@ -47,7 +47,19 @@ class Snapshot:
 
     def fields(self, group: str = "fluid") -> list[str]:
         with h5py.File(self.path) as file:
-            return [name for name in file[group] if name not in ("x", "y", "z")]
+            return [name for name in file.get(group, []) if name not in ("x", "y", "z")]
+
+    @property
+    def sets(self) -> list[str]:
+        """The names of the particle sets."""
+        with h5py.File(self.path) as file:
+            return [name for name, group in file.items() if "id" in group and "position" in group]
+
+    def particles(self, name: str) -> Table:
+        """A set's columns, in the order of the ids."""
+        with h5py.File(self.path) as file:
+            order = np.argsort(file[name]["id"])
+            return {column: np.asarray(values)[order] for column, values in file[name].items() if column != "cells"}
 
     def __getitem__(self, name: str) -> Array:
         """A name without a group, such as "pressure", is the fluid's."""
@@ -64,6 +76,10 @@ class Snapshot:
 class Run:
     folder: Path
     report: dict[str, Any]  # run.json
+
+    @property
+    def dimension(self) -> int:
+        return len(self.report.get("size") or self.report["grid"])
 
     @cached_property
     def history(self) -> Table:

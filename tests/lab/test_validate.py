@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from slurry_lab import Run
+from slurry_lab.validate.beds import solid_fraction
 from slurry_lab.validate.benchmark import Check, Curve, find_benchmarks
-from slurry_lab.validate.benchmarks import sphere, taylor_green
+from slurry_lab.validate.benchmarks import hopper, sphere, taylor_green
 from slurry_lab.validate.series import frequency, time_mean
 from slurry_lab.wakes import peak
 
@@ -95,3 +96,16 @@ def test_peak_frequency_and_mean_of_a_wave_in_few_uneven_steps():
 
 def test_the_sphere_of_triangles_is_closed_and_faces_outwards():
     assert np.linalg.det(sphere.unit_sphere()).sum() / 6 == pytest.approx(4 * np.pi / 3, rel=2e-3)
+
+
+def test_solid_fraction_counts_the_parts_of_spheres_that_a_slab_cuts():
+    grains = {"position": np.indices((3, 3, 6)).reshape(3, -1).T + 0.5, "diameter": np.ones(54)}
+    assert solid_fraction(grains, 1.3, 4.3, 9) == pytest.approx(np.pi / 6)
+    assert solid_fraction(grains, 0, 0.25, 9) == pytest.approx(np.pi * 0.25 * (1.5 - 0.25) / 3)
+
+
+def test_beverloo_finds_the_constants_of_flows_that_follow_it():
+    outlets = np.array([8.0, 10, 12])
+    flows = 0.58 * 1450 * np.sqrt(9.81) * ((outlets - 1.5) * 0.002) ** 2.5
+    coefficient, k, fitted = hopper.beverloo(outlets, flows, 1450, 0.002)
+    assert (coefficient, k, *fitted) == pytest.approx((0.58, 1.5, *flows))

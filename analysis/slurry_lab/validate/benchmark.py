@@ -29,6 +29,10 @@ class Check:
     def relative(cls, quantity: str, measured: float, reference: float, bound: float) -> "Check":
         return cls(quantity, float(measured), float(reference), bound, relative_to=float(reference))
 
+    @classmethod
+    def between(cls, quantity: str, measured: float, least: float, most: float) -> "Check":
+        return cls(quantity, float(measured), (least + most) / 2, (most - least) / 2)
+
     @property
     def error(self) -> float:
         if self.more_is_better and self.measured > self.reference:
