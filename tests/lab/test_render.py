@@ -137,3 +137,41 @@ def test_what_is_missing_is_named(tmp_path):
 def test_a_run_without_snapshots_is_refused(tmp_path):
     done = render(simulate(tmp_path, CAVITY, "none"))
     assert done.returncode == 2 and "has no snapshots" in done.stderr
+
+
+def two_grains(dim):
+    """The second is twice as wide, and moves."""
+
+    def grain(x, diameter, speed):
+        place, velocity = {"points": [[x, *[0.5] * (dim - 1)]]}, [speed, *[0] * (dim - 1)]
+        return {"kind": "grain", "material": "foam", "diameter": diameter, "place": place, "velocity": velocity}
+
+    return {
+        "domain": {"size": [2, *[1] * (dim - 1)], "origin": [5, *[0] * (dim - 1)]},
+        "materials": {
+            "foam": {"density": 1, "youngs_modulus": 10, "poisson_ratio": 0, "friction": 0, "restitution": 1}
+        },
+        "particles": {"small": grain(5.4, 0.2, 0), "large": grain(6.1, 0.4, 0.5)},
+    }
+
+
+@needs_paraview
+@pytest.mark.parametrize("dim", [2, 3])
+def test_grains_are_spheres_of_their_diameter_and_coloured_by_speed(tmp_path, dim):
+    run = simulate(tmp_path, two_grains(dim), {"every_steps": 40})
+    done = render(run)
+    assert done.returncode == 0, done.stderr
+    picture, shown = coloured(run.folder / "render/last.png")
+    shown[-70:, :30] = False  # the axes
+    fast, slow = shown & (picture[..., 0] > picture[..., 2]), shown & (picture[..., 0] < picture[..., 2])
+    assert fast.sum() / slow.sum() == pytest.approx(4, rel=0.4)
+    if dim == 2:  # a unit of length is 160 pixels
+        assert np.ptp(np.nonzero(fast)[0]) == pytest.approx(0.4 * 160, abs=4)
+        assert np.nonzero(fast)[1].mean() - np.nonzero(slow)[1].mean() == pytest.approx(1.1 * 160, abs=4)
+
+
+def test_particles_lie_over_a_fluid_unless_the_field_is_theirs(tmp_path):
+    run = simulate(tmp_path, CAVITY | {"particles": {"dye": {"kind": "tracer", "place": {"count": 50}}}}, {})
+    over, alone = choose_scene(run), choose_scene(run, "id")
+    assert over.view == "map" and [(cloud.spheres, cloud.coloured) for cloud in over.clouds] == [(False, False)]
+    assert (alone.index, alone.colour_range, alone.bounds[:2]) == (None, (0, 49), [(5, 7), (-3, -2)])

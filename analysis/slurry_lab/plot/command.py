@@ -14,6 +14,7 @@ from slurry_lab.reading import AVERAGES, Run, Table, open_run
 
 SURFACE_MONITOR = re.compile(r"(.+\.(?:force|torque))_[xyz]|.+\..+_flux")  # of a wall or an obstacle
 SCALAR_MONITOR = re.compile(r"(.+)\.(?:total|min|max)")
+VECTOR_MONITOR = re.compile(r"(.+\..+)_[xyz]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,10 +35,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def monitor_groups(names: Iterable[str]) -> dict[str, list[str]]:
-    """The components of a force or a torque share a picture, and so do a scalar's total and bounds."""
+    """The components of a vector share a picture, and so do a scalar's total and bounds."""
     groups: dict[str, list[str]] = {}
     for name in names:
-        match = SURFACE_MONITOR.fullmatch(name) or SCALAR_MONITOR.fullmatch(name)
+        match = SURFACE_MONITOR.fullmatch(name) or SCALAR_MONITOR.fullmatch(name) or VECTOR_MONITOR.fullmatch(name)
         groups.setdefault((match and match[1]) or name, []).append(name)
     return groups
 
@@ -55,12 +56,12 @@ def figures(run: Run) -> Iterator[tuple[str, Figure]]:
     if "history.csv" in run.report["files"] and len(run.history["time"]):
         yield from history_figures(run.history)
     if (run.folder / AVERAGES).is_file() and any(axis in run.averages for axis in AXES):
-        yield "averages", draw_averages(run.averages, len(run.report["grid"]))
+        yield "averages", draw_averages(run.averages, run.dimension)
     lines = line_probes(run) if run.probes else set()
     for name, probe in run.probes.items():
         if probe["time"].size:
             draw = draw_profiles if name in lines else draw_points
-            yield f"probe.{name}", draw(name, probe, len(run.report["grid"]))
+            yield f"probe.{name}", draw(name, probe, run.dimension)
 
 
 def line_probes(run: Run) -> set[str]:

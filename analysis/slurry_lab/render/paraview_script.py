@@ -1,6 +1,7 @@
 """Run by pvbatch, in ParaView's own Python, so it imports nothing of this package. It reads a job from a JSON file."""
 
 import importlib
+import itertools
 import json
 import math
 import sys
@@ -13,6 +14,12 @@ Job = dict[str, Any]  # the fields of scene.Scene, and `size`, `fps`, `frames`, 
 
 INK = [0.1, 0.1, 0.1]
 STONE = [0.62, 0.62, 0.62]
+TINTS = [
+    [0.95, 0.45, 0.1],
+    [0.85, 0.15, 0.45],
+    [0.1, 0.1, 0.1],
+    [0.95, 0.95, 0.95],
+]  # of sets over a fluid
 SEEDS = 64  # of streamlines
 GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -32,7 +39,7 @@ def show_plain(source: Any, view: Any, colour: list[float]) -> Any:
     return display
 
 
-def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> None:
+def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> Any:
     """Flat things are unlit, so that their colours are those of the bar."""
     display = simple.Show(source, view)
     display.Representation = "Surface"
@@ -54,6 +61,7 @@ def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> None:
     bar.TitleFontSize = bar.LabelFontSize = font_size(job)
     bar.WindowLocation, bar.Position, bar.ScalarBarLength = "Any Location", [0.87, 0.2], 0.6
     bar.AddRangeLabels = 0
+    return display
 
 
 def font_size(job: Job) -> int:
@@ -79,6 +87,9 @@ def colour_map(points: Any, view: Any, job: Job) -> None:
     show_coloured(points, view, job, lit=False)
     if job["streamlines"]:
         show_streamlines(points, view, job)
+
+
+def look_at_plane(view: Any, job: Job) -> None:
     (x, y, _), (width, height, _) = centre(job), extents(job)
     aspect = job["size"][0] / job["size"][1]
     half_height = max(height / 0.86, width / aspect / 0.8) / 2
@@ -88,8 +99,13 @@ def colour_map(points: Any, view: Any, job: Job) -> None:
     view.OrientationAxesVisibility = 0
 
 
-def look_at_box(points: Any, view: Any, job: Job) -> None:
-    show_plain(simple.Outline(registrationName="domain", Input=points), view, INK)
+def show_domain(view: Any, job: Job) -> None:
+    box = simple.Box(registrationName="domain", Center=centre(job))
+    box.XLength, box.YLength, box.ZLength = extents(job)
+    show_plain(box, view, INK).Representation = "Outline"
+
+
+def look_at_box(view: Any, job: Job) -> None:
     aspect = job["size"][0] / job["size"][1]
     distance = 2.05 * math.hypot(*extents(job)) * max(1, 1.3 / aspect)
     direction = [0.5, -0.76, 0.42]
@@ -102,7 +118,6 @@ def isosurfaces(points: Any, view: Any, job: Job) -> None:
     surfaces = simple.Contour(registrationName="vortices", Input=points)
     surfaces.ContourBy, surfaces.Isosurfaces, surfaces.ComputeScalars = ["POINTS", "q_criterion"], [job["q_level"]], 1
     show_coloured(surfaces, view, job, lit=True)
-    look_at_box(points, view, job)
 
 
 def slices(points: Any, view: Any, job: Job) -> None:
@@ -111,7 +126,6 @@ def slices(points: Any, view: Any, job: Job) -> None:
         plane.SliceType.Origin, plane.SliceType.Normal = job["focus"], [int(axis == each) for each in range(3)]
         show_coloured(plane, view, job, lit=False)
         show_plain(simple.Outline(registrationName=f"edge {name}", Input=plane), view, INK)
-    look_at_box(points, view, job)
 
 
 def show_solid(points: Any, view: Any, job: Job) -> None:
@@ -124,6 +138,38 @@ def show_solid(points: Any, view: Any, job: Job) -> None:
 
 
 VIEWS = {"map": colour_map, "isosurfaces": isosurfaces, "slices": slices}
+
+
+def show_fluid(reader: Any, view: Any, job: Job) -> None:
+    points = simple.CellDatatoPointData(registrationName="at points", Input=reader)
+    if job["solid_opacity"]:
+        show_solid(points, view, job)
+    VIEWS[job["view"]](points, view, job)
+
+
+def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) -> None:
+    """Spheres are shaded discs that face the camera, which cost far less than triangles."""
+    display = show_coloured(reader, view, job, lit=True) if cloud["coloured"] else show_plain(reader, view, tint)
+    if job["flat"]:  # in front of the fluid and the obstacles
+        display.Position = [0, 0, 2e-2 * min(extents(job)[:2])]
+    if cloud["spheres"]:
+        display.Representation, display.ShaderPreset, display.GaussianRadius = "Point Gaussian", "Sphere", 0.5
+        display.ScaleByArray, display.SetScaleArray, display.UseScaleFunction = 1, ["POINTS", "diameter"], 0
+    else:
+        display.Representation, display.RenderPointsAsSpheres = "Points", 1
+        display.PointSize = max(2, job["size"][1] / max(80, 4 * math.sqrt(cloud["most"])))
+
+
+def show_surface(reader: Any, view: Any, job: Job) -> None:
+    """Translucent in 3D, where it may hold the particles."""
+    display = show_plain(reader, view, INK if job["flat"] else STONE)
+    display.Representation, display.LineWidth, display.Opacity = "Surface", 2, 1 if job["flat"] else 0.4
+
+
+def open_index(index: str) -> Any:
+    reader = simple.XDMFReader(registrationName=Path(index).stem, FileNames=[index])
+    reader.UpdatePipelineInformation()
+    return reader
 
 
 def show_time(view: Any, job: Job) -> None:
@@ -151,18 +197,23 @@ def write_film(frames: list[str], job: Job) -> None:
 
 def render(job: Job) -> None:
     simple._DisableFirstRenderCameraReset()
-    reader = simple.XDMFReader(registrationName="fluid", FileNames=[job["index"]])
-    reader.UpdatePipelineInformation()
+    indexes = [job["index"], *(cloud["index"] for cloud in job["clouds"]), *job["surfaces"]]
+    readers = {index: open_index(index) for index in indexes if index}
     view = simple.GetActiveViewOrCreate("RenderView")
     view.ViewSize, view.UseColorPaletteForBackground, view.Background = job["size"], 0, [1, 1, 1]
     animation = simple.GetAnimationScene()
     animation.UpdateAnimationUsingDataTimeSteps()
     times = list(animation.TimeKeeper.TimestepValues) or [0.0]
     animation.AnimationTime = times[-1]
-    points = simple.CellDatatoPointData(registrationName="at points", Input=reader)
-    if job["solid_opacity"]:
-        show_solid(points, view, job)
-    VIEWS[job["view"]](points, view, job)
+    if job["index"]:
+        show_fluid(readers[job["index"]], view, job)
+    for cloud, tint in zip(job["clouds"], itertools.cycle(TINTS)):
+        show_cloud(readers[cloud["index"]], cloud, tint, view, job)
+    for index in job["surfaces"]:
+        show_surface(readers[index], view, job)
+    if job["view"] != "map":
+        show_domain(view, job)
+    (look_at_plane if job["flat"] else look_at_box)(view, job)
     show_time(view, job)
 
     frames = [str(Path(job["frames"]) / f"{number:06}.png") for number in range(len(times))]

@@ -1,6 +1,7 @@
 """Chooses what to show from what a run stored. The choices hold for all times, so that frames can be compared."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from slurry_lab.errors import LabError
 from slurry_lab.reading import Array, Run, Snapshot
+from slurry_lab.render import particles
 
 FLOW_FIELDS = ["velocity", "vorticity", "pressure", "q_criterion"]  # of which the first stored gives the colour
 DERIVED_FIELDS = ["eddy_viscosity", "solid"]  # any other is a scalar, which goes before them all
@@ -18,18 +20,21 @@ CONTAINER_SHARE = 0.15  # of the volume: more solid than this would hide a 3D fl
 
 @dataclass(frozen=True)
 class Scene:
-    view: str  # a key of VIEWS in paraview_script.py
-    index: str
+    view: str  # "particles", or a key of VIEWS in paraview_script.py
+    index: str | None  # of the fluid, if it is shown
+    clouds: list[particles.Cloud]
+    flat: bool
     bounds: list[tuple[float, float]]
     field: str
     component: str | None  # of a vector, as ParaView names it
     label: str
     colour_range: tuple[float, float]
-    signed: bool
-    streamlines: bool
-    q_level: float | None
-    solid_opacity: float | None  # None without obstacles
-    focus: list[float]  # where slices meet
+    signed: bool = False
+    streamlines: bool = False
+    q_level: float | None = None
+    solid_opacity: float | None = None  # None without obstacles
+    focus: Sequence[float] = ()  # where slices meet
+    surfaces: Sequence[str] = ()  # the obstacles' indexes, where there are no cells to show them
 
 
 def cell_volumes(snapshot: Snapshot) -> Array:
@@ -64,7 +69,10 @@ def colour_range(snapshots: list[Snapshot], field: str, component: str | None, s
         top = max(exceeded_in(CLIPPED_PERCENT, np.abs(values), volumes) for values, volumes in samples) or 1.0
         return -top, top
     extremes = np.array([(values.min(), values.max()) for values, _ in samples], float)
-    low, high = 0.0 if component else float(extremes.min()), float(extremes.max())
+    return widened(0.0 if component else float(extremes.min()), float(extremes.max()))
+
+
+def widened(low: float, high: float) -> tuple[float, float]:
     return low, high if high > low else low + max(1.0, abs(low))
 
 
@@ -91,19 +99,54 @@ def typical_q_level(snapshots: list[Snapshot]) -> float | None:
 
 
 def choose_scene(run: Run, field: str | None = None, q_level: float | None = None) -> Scene:
-    index = run.folder.resolve() / "fluid.xdmf"  # ParaView aborts on a relative path
-    if not run.snapshots or not index.is_file():
+    """The particles are drawn over the fluid, and alone if the field is theirs only."""
+    if not run.snapshots:
         raise LabError(f"{run.folder} has no snapshots; run the case with output.snapshots, such as {{every: 1}}")
-    require_indexed_files(index)
-    first = run.snapshots[0]
-    stored, flat = first.fields(), len(run.report["grid"]) == 2
-    field = field or default_field(stored)
-    if field not in stored:
-        raise LabError(f"the snapshots have no {field}; they hold {', '.join(stored)}")
-    if not flat and "q_criterion" in stored:
-        q_level = typical_q_level(run.snapshots) if q_level is None else q_level
-    elif q_level is not None:
+    fields, columns = run.snapshots[0].fields(), particles.columns(run.snapshots[0])
+    field = field or (default_field(fields) if fields else "velocity" if "velocity" in columns else "id")
+    if field not in fields + columns:
+        raise LabError(f"the snapshots have no {field}; they hold {', '.join(dict.fromkeys(fields + columns))}")
+    if q_level is not None and not (run.dimension == 3 and "q_criterion" in fields and field in fields):
         raise LabError("--q-level needs a 3D run with q_criterion in output.snapshots.fields")
+    scene = fluid_scene(run, field, q_level) if field in fields else particle_scene(run, field)
+    for index in filter(None, [scene.index, *(cloud.index for cloud in scene.clouds), *scene.surfaces]):
+        require_indexed_files(Path(index))
+    return scene
+
+
+def label_of(field: str) -> str:
+    return "speed" if field == "velocity" else field
+
+
+def particle_scene(run: Run, column: str) -> Scene:
+    def extremes(snapshot: Snapshot) -> Array:
+        arrays = [values.astype(float) for values in particles.values_of(snapshot, column)]
+        return particles.extremes([np.linalg.norm(values, axis=-1) if is_vector else values for values in arrays])
+
+    is_vector = particles.values_of(run.snapshots[0], column)[0].ndim == 2
+    found = particles.extremes([extremes(snapshot) for snapshot in run.snapshots])
+    low, high = found.tolist() or (0, 0)
+    sides = zip(run.report["origin"], run.report["size"], strict=True)
+    surfaces = (run.folder.resolve() / f"{folder.name}.xdmf" for folder in sorted(run.folder.glob("obstacles/*")))
+    return Scene(
+        view="particles",
+        index=None,
+        clouds=particles.choose_clouds(run, column),
+        flat=run.dimension == 2,
+        bounds=[*((start, start + size) for start, size in sides), (0, 0)][:3],
+        field=column,
+        component="Magnitude" if is_vector else None,
+        label=label_of(column),
+        colour_range=widened(0 if is_vector else low, high),
+        surfaces=[str(index) for index in surfaces if index.is_file()],
+    )
+
+
+def fluid_scene(run: Run, field: str, q_level: float | None) -> Scene:
+    first = run.snapshots[0]
+    stored, flat = first.fields(), run.dimension == 2
+    if q_level is None and not flat and "q_criterion" in stored:
+        q_level = typical_q_level(run.snapshots)
 
     component = None if first[field].ndim == 3 else "Z" if flat and field == "vorticity" else "Magnitude"
     signed = field in FLOW_FIELDS and component != "Magnitude"
@@ -111,11 +154,13 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
     opacity = 1 if flat or solid_share < CONTAINER_SHARE else 0.2
     return Scene(
         view="map" if flat else "slices" if q_level is None else "isosurfaces",
-        index=str(index),
+        index=str(run.folder.resolve() / "fluid.xdmf"),  # ParaView aborts on a relative path
+        clouds=particles.choose_clouds(run, None),
+        flat=flat,
         bounds=[(float(faces[0]), float(faces[-1])) for faces in (first["x"], first["y"], first["z"])],
         field=field,
         component=component,
-        label="speed" if field == "velocity" else field,
+        label=label_of(field),
         colour_range=colour_range(run.snapshots, field, component, signed),
         signed=signed,
         streamlines=flat and "velocity" in stored,
@@ -127,6 +172,8 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
 
 def require_indexed_files(index: Path) -> None:
     """ParaView's reader aborts, without a useful word, on an index that names a missing file."""
+    if not index.is_file():
+        raise LabError(f"{index} is missing")
     for name in sorted(set(re.findall(r">([^<>:]+\.h5):", index.read_text()))):
         if not (index.parent / name).is_file():
             raise LabError(f"{index} names {name}, which is missing")

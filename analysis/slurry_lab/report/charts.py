@@ -34,7 +34,7 @@ def size_axis(part: Part) -> Axis:
         if is_grid(key) and (cells := point.size())
     }
     usable = len(dict(grids)) == len(grids) and all(len(name) <= 7 for _, name in grids)
-    return Axis("Cells", "count", names=dict(grids) if usable else {})
+    return Axis(part.counted.capitalize(), "count", names=dict(grids) if usable else {})
 
 
 def time_axis(part: Part) -> Axis:

@@ -40,7 +40,7 @@ def refine(series: Series) -> Refinement:
 
 def refinements(part: Part) -> list[Refinement]:
     def step(point: Point) -> float | None:
-        return point.size("spacing" if part.convergence == "space" else "dt") or None
+        return point.given("spacing" if part.convergence == "space" else "dt") or None
 
     found = map(refine, along(part, step)) if part.convergence else ()
     return [refinement for refinement in found if refinement.differences]

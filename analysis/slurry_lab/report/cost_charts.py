@@ -1,4 +1,4 @@
-"""Where the time goes: phases, communication, imbalance and memory bandwidth."""
+"""Where the time goes: phases, communication, imbalance, particles and memory bandwidth."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +9,8 @@ from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point, Study, spread
 from slurry_lab.report.series import along, along_ranks
 from slurry_lab.report.wording import describe, duration, percent
+
+PARTICLE_PHASES = "phase_particles", "phase_neighbours", "phase_coupling"
 
 
 def lines_or_bars(part: Part, measure: Measure, axis: Axis, name: str, title: str, caption: str) -> Iterator[Chart]:
@@ -58,6 +60,29 @@ def parallel_losses(study: Study, part: Part) -> Iterator[Chart]:
     axis = Axis("Slowest rank's busy time / mean", includes=(1, 1.05))
     caption = "At 1 every rank is busy for equally long."
     yield from lines_or_bars(part, lambda point: point.timing("imbalance"), axis, "imbalance", "Imbalance", caption)
+
+
+def particle_step_seconds(point: Point) -> Spread | None:
+    """Beside a fluid, the particles answer only for their own phases."""
+
+    def seconds(numbers: dict[str, float]) -> float:
+        return sum(numbers.get(name, 0) for name in PARTICLE_PHASES) if "cells" in numbers else numbers["seconds"]
+
+    rows = [row.numbers for row in point.timed if row.numbers.get("mean_particles")]
+    return spread(seconds(numbers) / numbers["mean_particles"] for numbers in rows)
+
+
+def particle_costs(study: Study, part: Part) -> Iterator[Chart]:
+    if part.convergence:
+        return
+    axis = Axis("Time per particle-step", show=duration, includes=(0,))
+    caption = "The time of a step over the mean count of particles. Beside a fluid, only their own phases count."
+    yield from lines_or_bars(part, particle_step_seconds, axis, "particle-cost", "Cost of a particle", caption)
+    if any(point.ranks > 1 for point in part.points):
+        axis = Axis("Fullest rank's particles / mean", includes=(1, 1.05))
+        caption = "Averaged over the run. Oversubscribed runs count here, since it does not depend on the clock."
+        imbalance = partial(Point.outcome, column="particle_imbalance")
+        yield from lines_or_bars(part, imbalance, axis, "particle-imbalance", "Particle imbalance", caption)
 
 
 def memory_bandwidth(study: Study, part: Part) -> Iterator[Chart]:

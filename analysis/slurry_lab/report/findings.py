@@ -140,7 +140,7 @@ def price(part: Part) -> Iterator[Finding]:
         return
     point, time = min(timed, key=lambda pair: (-(pair[0].size() or 0), cost_per_simulated_time(pair[0]) or pair[1]))
     hours = core_hours([(point.ranks, COSTED_WORK * time.median)])
-    cells = f" of {number(size)} cells" if (size := point.size()) else ""
+    cells = f" of {number(size)} {part.counted}" if (size := point.size()) else ""
     how = describe(point.settings | {"ranks": str(point.ranks)})
     text = f"{counted(COSTED_WORK, part.unit)}{cells} would take {number(hours)} core-hours the quickest way ({how})."
     yield Finding("Core-hours", text, part.name)

@@ -69,7 +69,7 @@ def residual_histories(study: Study, part: Part) -> Iterator[Chart]:
 
 
 def cost_per_simulated_time(point: Point) -> Spread | None:
-    seconds, dt = point.timing(), point.size("dt")
+    seconds, dt = point.timing(), point.given("dt")
     return seconds.times(1 / dt) if seconds and dt else None
 
 

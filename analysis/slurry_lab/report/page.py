@@ -26,6 +26,7 @@ CHART_MAKERS = (
     scaling_charts.modelled_scaling,
     cost_charts.phases,
     cost_charts.parallel_losses,
+    cost_charts.particle_costs,
     cost_charts.memory_bandwidth,
 )
 

@@ -16,6 +16,7 @@ REQUIRED_COLUMNS = ("part", "run", "status", "ranks", "timing_valid", "seconds")
 NUMERIC_COLUMNS = (
     *("nodes", "cells", "steps", "dt", "spacing", "seconds", "setup_seconds", "wall_seconds", "iterations"),
     *("iterations_per_step", "residual", "imbalance", "memory_traffic_bytes", "peak_memory_bytes", "solution_error"),
+    *("particles", "mean_particles", "particle_imbalance"),
 )
 
 
@@ -59,8 +60,13 @@ class Point:
         """A figure that does not depend on the clock, so oversubscribed runs count too."""
         return spread(row.numbers.get(column) for row in self.rows if row.finished)
 
-    def size(self, column: str = "cells") -> float | None:
+    def given(self, column: str) -> float | None:
+        """A figure that is the same in every repeat."""
         return next((row.numbers[column] for row in self.rows if column in row.numbers), None)
+
+    def size(self) -> float | None:
+        """The cells, or the particles at the start if there are none."""
+        return self.given("cells") or self.given("particles")
 
 
 Measure = Callable[[Point], Spread | None]
@@ -85,6 +91,12 @@ class Part:
     vary: list[str]
     points: list[Point]
     predictions: list[Prediction]
+
+    @property
+    def counted(self) -> str:
+        """What a point's size counts."""
+        has_cells = any(point.given("cells") for point in self.points)
+        return "cells" if has_cells or not any(point.given("mean_particles") for point in self.points) else "particles"
 
     def key_for(self, noun: str) -> str | None:
         """The varied key that chooses, say, the solver: `solver` or `pressure.solver`."""

@@ -36,7 +36,7 @@ def measured_scaling(study: Study, part: Part) -> Iterator[Chart]:
         efficiencies.append(Curve(series.settings, by_ranks(efficiency(seconds, part.weak))))
     if not times:
         return
-    kind, fixed = ("Weak", "The cells per rank stay") if part.weak else ("Strong", "The grid stays")
+    kind, fixed = ("Weak", f"The {part.counted} per rank stay") if part.weak else ("Strong", "The problem stays")
     against = f"Against the median on each series' fewest ranks. {SPREAD}"
     gain = Axis("Scaled speed-up" if part.weak else "Speed-up", "log")
     yield LineChart("time", f"{kind} scaling", f"{fixed} the same. {SPREAD}", RANKS, time_axis(part), times)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point
-from slurry_lab.report.wording import CELLS_PER_RANK, SELF_EXPLAINING, describe, is_grid
+from slurry_lab.report.wording import CELLS_PER_RANK, PARTICLES_PER_RANK, SELF_EXPLAINING, describe, is_grid
 
 Position = Callable[[Point], float | None]
 
@@ -57,9 +57,10 @@ def along_ranks(part: Part) -> list[Series]:
         return gather(({key: point.settings[key] for key in keys}, point.ranks, point) for point in part.points)
     keys = [key for key in keys if not is_grid(key) and not follows(part, key, Point.size)]
     sized = [(point, work_per_rank(cells, point.ranks)) for point in part.points if (cells := point.size())]
+    share = CELLS_PER_RANK if part.counted == "cells" else PARTICLES_PER_RANK
     several = len({work for _, work in sized}) > 1
     return gather(
-        ({key: point.settings[key] for key in keys} | ({CELLS_PER_RANK: work} if several else {}), point.ranks, point)
+        ({key: point.settings[key] for key in keys} | ({share: work} if several else {}), point.ranks, point)
         for point, work in sized
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from slurry_lab.report.charts import BarChart, Chart, LineChart
+from slurry_lab.report.cost_charts import particle_step_seconds
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Part, Point, Row, Study
 from slurry_lab.report.wording import describe, duration, number, percent
@@ -54,10 +55,13 @@ def part_table(part: Part) -> Table:
     columns: dict[str, Callable[[Point], str]] = {
         "Settings": lambda point: describe({key: text for key, text in point.settings.items() if key != "ranks"}),
         "Ranks": lambda point: str(point.ranks),
-        "Cells": lambda point: number(cells) if (cells := point.size()) else "",
+        "Cells": lambda point: number(cells) if (cells := point.given("cells")) else "",
+        "Particles": lambda point: median(point.outcome("mean_particles")),
         "Timed runs": lambda point: f"{len(point.timed)} of {len(point.rows)}",
         f"Time per {part.unit}": lambda point: median(point.timing(), duration),
         "Range": lambda point: extent(point.timing(), duration),
+        "Per particle-step": lambda point: median(particle_step_seconds(point), duration),
+        "Particle imbalance": lambda point: median(point.outcome("particle_imbalance")),
         "Set-up": lambda point: median(point.timing("setup_seconds"), duration),
         "Iterations": lambda point: median(point.outcome("iterations")),
         "Residual": lambda point: median(point.outcome("residual")),

@@ -7,6 +7,7 @@ Settings = Mapping[str, str]
 
 SELF_EXPLAINING = ("solver", "integrator", "problem")
 CELLS_PER_RANK = "cells per rank"
+PARTICLES_PER_RANK = "particles per rank"
 
 
 def number(value: float) -> str:
@@ -39,7 +40,7 @@ def is_grid(key: str) -> bool:
 def describe_setting(key: str, text: str) -> str:
     if key == "ranks":
         return counted(int(text), "rank")
-    if key == CELLS_PER_RANK:
+    if key in (CELLS_PER_RANK, PARTICLES_PER_RANK):
         return f"{text} {key}"
     if key.rpartition(".")[2] in SELF_EXPLAINING and text:
         return text

@@ -108,5 +108,7 @@ class CaseTarget:
             "iterations": report["pressure_iterations_per_step"] / solves if solves else None,
             "iterations_per_step": report["pressure_iterations_per_step"],
             "imbalance": report["time_imbalance"],
+            "mean_particles": report["particle_steps"] / timed or None,
+            "particle_imbalance": report["imbalance"] if report["particle_steps"] else None,
             "memory_traffic_bytes": report["memory_traffic_bytes_per_step"],
         }

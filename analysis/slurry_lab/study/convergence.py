@@ -41,12 +41,25 @@ def restrict(field: Array, fine: Sequence[Array], coarse: Sequence[Array]) -> Ar
     return field
 
 
+def fluid_difference(coarse: Snapshot, fine: Snapshot, dimension: int) -> Array:
+    if not all(np.allclose(coarse[axis][[0, -1]], fine[axis][[0, -1]], atol=0) for axis in "xyz"[:dimension]):
+        raise LabError("the next finer run has another domain")
+    return coarse["velocity"] - restrict(fine["velocity"], fine.centres, coarse.centres)
+
+
+def particle_difference(coarse: Snapshot, fine: Snapshot) -> Array:
+    pairs = [(coarse.particles(name), fine.particles(name)) for name in coarse.sets if name in fine.sets]
+    if coarse.sets != fine.sets or not all(np.array_equal(ours["id"], theirs["id"]) for ours, theirs in pairs):
+        raise LabError("the next finer run ends with other particles")
+    if not any(len(ours["id"]) for ours, _ in pairs):
+        raise LabError("it ends without particles")
+    return np.concatenate([ours["velocity"] - theirs["velocity"] for ours, theirs in pairs])
+
+
 def distance(coarse: Snapshot, fine: Snapshot, dimension: int) -> float:
     if not math.isclose(coarse.time, fine.time, rel_tol=1e-9):
         raise LabError(f"it ends at time {coarse.time:g} and the next finer run at {fine.time:g}; stop by time.end")
-    if not all(np.allclose(coarse[axis][[0, -1]], fine[axis][[0, -1]], atol=0) for axis in "xyz"[:dimension]):
-        raise LabError("the next finer run has another domain")
-    difference = coarse["velocity"] - restrict(fine["velocity"], fine.centres, coarse.centres)
+    difference = fluid_difference(coarse, fine, dimension) if coarse.fields() else particle_difference(coarse, fine)
     return math.sqrt(np.mean(np.sum(difference**2, axis=-1)))
 
 
@@ -74,7 +87,7 @@ def convergence_columns(plan: Plan, records: dict[str, Record], warn: Callable[[
     columns: dict[str, Json] = {}
     for part in plan.study.parts:
         for series in refinement_series(plan, part):
-            grids = [plan.sizes[point]["grid"] for point in series]
+            grids = [plan.sizes[point]["grid"] or [] for point in series]
             for repeat in range(1, part.repeats + 1):
                 runs = [finished.get((point, repeat)) for point in series]
                 for coarse, fine in pairwise([*runs, None]):
@@ -94,7 +107,8 @@ def compare_runs(coarse: Record, fine: Record | None, grids: list[list[int]], wa
     columns = {}
     try:
         state = final_state(coarse)
-        columns["spacing"] = spacing(state, grids)
+        if state.fields():
+            columns["spacing"] = spacing(state, grids)
         if fine:
             columns["solution_error"] = distance(state, final_state(fine), len(grids[0]))
     except (LabError, OSError) as error:

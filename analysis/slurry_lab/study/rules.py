@@ -5,10 +5,19 @@ from fractions import Fraction
 from slurry_lab.study.points import Json, Point, series_along
 from slurry_lab.study.spec import Part
 
+GROWING = {"cells": "[64*px, 64*py, 64*pz]", "particles": "count: 10000*ranks"}
+
+
+def work_unit(sizes: Json) -> str:
+    return "cells" if sizes["cells"] else "particles"
+
 
 def constant_work(part: Part, ranks: int, sizes: Json) -> Fraction:
-    """What must not change with the ranks: the cells in a strong study, and the cells per rank in a weak one."""
-    return Fraction(sizes["cells"], ranks if part.scaling == "weak" else 1)
+    """What must not change with the ranks: the cells in a strong study, and the cells per rank in a weak one.
+
+    In a case without cells the particles stand in for them.
+    """
+    return Fraction(sizes[work_unit(sizes)], ranks if part.scaling == "weak" else 1)
 
 
 def check_scaling(part: Part, sizes: dict[Point, Json]) -> None:
@@ -18,11 +27,12 @@ def check_scaling(part: Part, sizes: dict[Point, Json]) -> None:
             if before == after:
                 continue
             found = f"{float(before):.10g} at ranks={first.ranks} and {float(after):.10g} at ranks={other.ranks}"
+            unit = work_unit(sizes[first])
             raise part.keys["scaling"].error(
-                f"a weak study needs the same work per rank, but the cells per rank are {found}; "
-                "let the cells grow, as in [64*px, 64*py, 64*pz]"
+                f"a weak study needs the same work per rank, but the {unit} per rank are {found}; "
+                f"let the {unit} grow, as in {GROWING[unit]}"
                 if part.scaling == "weak"
-                else f"a strong study needs the same work on any ranks, but the cells are {found}"
+                else f"a strong study needs the same work on any ranks, but the {unit} are {found}"
             )
 
 

@@ -73,7 +73,8 @@ def outcome(job: Job, folder: Path, failure: str | None) -> Json:
 def file_run(job: Job, setting: Setting, measured: Json, workplace: Path, folder: Path) -> Record:
     """Moves a run that has ended into the study's `folder`, with a record of what it measured and where."""
     columns = measured | {
-        "cells": job.sizes["cells"],
+        "cells": job.sizes["cells"] or None,
+        "particles": job.sizes.get("particles") or None,
         "solver": job.sizes["pressure_solver"],
         "integrator": job.sizes.get("integrator"),
         **{f"{name}_version": setting.versions.get(name) for name in ("slurry", "petsc", "mpi")},

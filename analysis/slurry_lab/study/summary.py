@@ -19,9 +19,10 @@ PREDICTED_RANKS = [2**power for power in range(11)]
 
 
 def predictions(plan: Plan, part: Part) -> list[Json]:
-    if not part.scaling or not part.case:
-        return []
+    """None for a case with particles, whose traffic depends on where they go."""
     sizes = plan.points(part)
+    if not part.scaling or not part.case or any(entry["sets"] for entry in sizes.values()):
+        return []
     groups = series_along("ranks", sizes)
     further = {
         replace(series[0], ranks=ranks): constant_work(part, series[0].ranks, sizes[series[0]])

@@ -11,9 +11,10 @@ from slurry_lab.study.store import Record
 from slurry_lab.writing import write_whole
 
 IDENTITY = ["part", "run", "repeat", "status", "error", "ranks"]
-COSTS = "timing_valid nodes cells solver integrator steps dt spacing seconds setup_seconds wall_seconds".split()
-REST = """iterations iterations_per_step residual imbalance memory_traffic_bytes peak_memory_bytes solution_error
-    slurry_version petsc_version mpi_version host processor""".split()
+COSTS = """timing_valid nodes cells particles mean_particles solver integrator steps dt spacing seconds setup_seconds
+    wall_seconds""".split()
+REST = """iterations iterations_per_step residual imbalance particle_imbalance memory_traffic_bytes peak_memory_bytes
+    solution_error slurry_version petsc_version mpi_version host processor""".split()
 FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 SIGNED_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
