@@ -74,6 +74,9 @@ typedef struct {
     const char *path;
     const char *bytes; // with a zero after them; they last only while the case is being read
     size_t length;
+    bool is_streamed;   // its reader opens it later, so it may be of any size
+    bool is_cut;        // `bytes` are only its start
+    int64_t line_count; // of all of a file that is streamed
 } InputFile;
 
 // The default range is every finite number.
@@ -113,8 +116,9 @@ struct Option {
     bool may_be_none;    // a section that `none` turns off; its struct starts with `bool enabled`
     bool optional;       // a section that is off unless the case gives it; its struct starts with `bool enabled`
     bool one_of;         // a section with exactly one of its keys; its struct starts with that key's `const Option *`
-    bool is_axial; // formulas of which a 2D case gives only that for z, and no list
+    bool is_axial;       // formulas of which a 2D case gives only that for z, and no list
     bool may_be_uniform; // a vector for which one number stands for every entry
+    bool is_streamed;    // a file that is never held whole
     Range range;
     unsigned variables; // those of a formula, if they are not x, y, z and t
     const char *unit, *help;

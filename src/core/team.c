@@ -46,6 +46,11 @@ uint64_t team_sum_wrapping(Team *team, uint64_t value) {
     return value;
 }
 
+int64_t team_least(Team *team, int64_t value) {
+    reduce(team, &value, 1, MPI_INT64_T, MPI_MIN);
+    return value;
+}
+
 int64_t team_sum_before(Team *team, int64_t value, int64_t *total) {
     int64_t before = 0;
     MPI_Exscan(&value, &before, 1, MPI_INT64_T, MPI_SUM, team->comm);

@@ -28,6 +28,7 @@ void team_max(Team *team, double *values, int count);
 // The sum modulo 2^64.
 uint64_t team_sum_wrapping(Team *team, uint64_t value);
 
+int64_t team_least(Team *team, int64_t value);
 // The sum over the ranks before this one. `total` gets that over all.
 int64_t team_sum_before(Team *team, int64_t value, int64_t *total);
 
@@ -36,10 +37,16 @@ typedef struct {
     int64_t first, end;
 } Portion;
 
-// Local.
+// Local. The first parts have one more than the others.
 static inline Portion team_portion(int64_t count, int part, int parts) {
+    const int64_t each = count / parts, rest = count % parts, first = each * part + (part < rest ? part : rest);
+    return (Portion){first, first + each + (part < rest)};
+}
+
+// Local. The part that holds an item.
+static inline int team_portion_of(int64_t count, int64_t item, int parts) {
     const int64_t each = count / parts, rest = count % parts;
-    return (Portion){each * part + rest * part / parts, each * (part + 1) + rest * (part + 1) / parts};
+    return (int)(item < rest * (each + 1) ? item / (each + 1) : (item - rest) / each);
 }
 
 // Takes rank 0's allocation, which may be NULL, and gives every rank one with the same contents and length.

@@ -156,14 +156,37 @@ static bool close_written(int file, bool written, const char *path, Error *error
     return written;
 }
 
-bool file_write(const char *path, const char *bytes, size_t length, Error *error) {
+static int open_aside(const char *path) {
+    return open(path_partial(path).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
+static bool put_in_place(int file, bool written, const char *path, Error *error) {
     const Path partial = path_partial(path);
-    const int file = open(partial.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (close_written(file, file >= 0 && write_at(file, bytes, length, 0), path, error) &&
-        file_rename(partial.text, path, error))
+    if (close_written(file, written, path, error) && file_rename(partial.text, path, error))
         return true;
     unlink(partial.text);
     return false;
+}
+
+bool file_write(const char *path, const char *bytes, size_t length, Error *error) {
+    const int file = open_aside(path);
+    return put_in_place(file, file >= 0 && write_at(file, bytes, length, 0), path, error);
+}
+
+bool file_copy(const char *from, const char *path, Error *error) {
+    FILE *source = fopen(from, "rb");
+    if (!source)
+        return file_error(error, "read", from);
+    char piece[1 << 16];
+    const int file = open_aside(path);
+    bool written = file >= 0;
+    for (off_t offset = 0; written && !feof(source); offset += sizeof piece) {
+        const size_t length = fread(piece, 1, sizeof piece, source);
+        written = ferror(source) ? file_error(error, "read", from) : write_at(file, piece, length, offset);
+    }
+    written = put_in_place(file, written, path, error);
+    fclose(source);
+    return written;
 }
 
 bool file_reserve(const char *path, int64_t length, Error *error) {

@@ -45,6 +45,8 @@ char *file_read(const char *path, size_t limit, size_t *length, Error *error);
 
 // Writes aside and renames.
 bool file_write(const char *path, const char *bytes, size_t length, Error *error);
+// Likewise, a piece at a time.
+bool file_copy(const char *from, const char *path, Error *error);
 
 // Makes the file system set aside the first `length` bytes of a file, creating it if need be.
 bool file_reserve(const char *path, int64_t length, Error *error);

@@ -88,17 +88,22 @@ static void skip_used_ids(Population *population, Set *set) {
     set->next_id = (int64_t)last + 1;
 }
 
-bool population_seed(void *self, Error *error) {
-    Population *population = self;
+static bool seed_sets(Population *population, bool late_ones, Error *error) {
     for (int i = 0; i < population->set_count; i++) {
         Set *set = &population->sets[i];
         const bool is_inherited = population->state.particles.sets[i].is_inherited;
+        if (late_ones != (!is_inherited && seeding_looks_for_room(set)))
+            continue;
         if (is_inherited)
             skip_used_ids(population, set);
         if (!(is_inherited ? seeding_adopt(population, set, error) : seeding_place(population, set, error)))
             return false;
     }
     return true;
+}
+
+bool population_seed(void *self, Error *error) {
+    return seed_sets(self, false, error) && seed_sets(self, true, error);
 }
 
 bool population_measure(void *self, Error *error) {

@@ -3,7 +3,9 @@
 #include "core/random.h"
 #include "core/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,8 +13,11 @@
 // What one MPI message holds.
 static const size_t MAX_BYTES = 2000000000;
 
-static uint64_t checksum(const char *bytes, size_t length) {
-    uint64_t sum = length;
+// What is kept of a file that is streamed, and read of it at a time. A whole number of a checksum's words.
+enum { PIECE_BYTES = 1 << 20 };
+
+// The sum starts as the length of the file.
+static uint64_t checksum(uint64_t sum, const char *bytes, size_t length) {
     for (size_t at = 0; at < length; at += sizeof sum) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, length - at < sizeof word ? length - at : sizeof word);
@@ -21,23 +26,82 @@ static uint64_t checksum(const char *bytes, size_t length) {
     return sum;
 }
 
-static bool share_contents(Input *input, Team *team, Error *error) {
-    Error cause = {0};
+typedef struct {
+    uint64_t checksum;
+    int64_t length, line_count;
+} Survey;
+
+static void survey_pieces(FILE *stream, Survey *survey, char **start) {
+    int64_t feeds = 0, returns = 0;
+    bool ends_within_line = false;
+    survey->checksum = (uint64_t)survey->length;
+    *start = ALLOCATE(char, PIECE_BYTES + 1);
+    char *later = ALLOCATE(char, PIECE_BYTES), *piece = *start;
+    for (size_t length; (length = fread(piece, 1, PIECE_BYTES, stream)); piece = later) {
+        survey->checksum = checksum(survey->checksum, piece, length);
+        for (size_t i = 0; i < length; i++) {
+            feeds += piece[i] == '\n';
+            returns += piece[i] == '\r';
+        }
+        ends_within_line = piece[length - 1] > '\r';
+    }
+    survey->line_count = (feeds ? feeds : returns) + ends_within_line;
+    free(later);
+}
+
+// Goes through a file without holding it. Returns its first piece, for the caller to free; NULL on failure.
+static char *survey_file(const char *path, Survey *survey, Error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        error_set(error, STATUS_INPUT, "cannot read %s: it is not a plain file", path);
+        return NULL;
+    }
+    FILE *stream = fopen(path, "rb");
+    char *start = NULL;
+    if (stream) {
+        survey->length = status.st_size;
+        survey_pieces(stream, survey, &start);
+    }
+    if (!stream || ferror(stream)) {
+        error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
+        free(start);
+        start = NULL;
+    }
+    if (stream)
+        fclose(stream);
+    return start;
+}
+
+static char *read_contents(const InputFile *file, Survey *survey, Error *error) {
+    if (file->is_streamed)
+        return survey_file(file->path, survey, error);
     size_t length = 0;
-    char *bytes = team->rank == 0 ? file_read(input->file.path, MAX_BYTES, &length, &cause) : NULL;
+    char *bytes = file_read(file->path, MAX_BYTES, &length, error);
+    *survey = (Survey){bytes ? checksum(length, bytes, length) : 0, (int64_t)length};
+    return bytes;
+}
+
+static bool share_contents(Input *input, Team *team, Error *error) {
+    InputFile *file = &input->file;
+    Error cause = {0};
+    Survey survey = {0};
+    char *bytes = team->rank == 0 ? read_contents(file, &survey, &cause) : NULL;
     if (!team_agree(team, &cause))
         return error_at_key(error, input->key, "%s", cause.message);
-    length++; // the zero after them
-    input->file.bytes = team_share(team, bytes, &length);
-    input->file.length = length - 1;
-    input->checksum = checksum(input->file.bytes, input->file.length);
+    team_share(team, &survey, &(size_t){sizeof survey});
+    file->is_cut = file->is_streamed && survey.length > PIECE_BYTES;
+    file->length = file->is_cut ? PIECE_BYTES : (size_t)survey.length;
+    file->bytes = team_share(team, bytes, &(size_t){file->length + 1}); // with the zero after them
+    file->line_count = survey.line_count;
+    input->checksum = survey.checksum;
     return true;
 }
 
 bool inputs_read(Inputs *inputs, Team *team, Node *node, const char *key, InputFile *file, Error *error) {
-    Input input = {key, node, {node->text}, .is_first = true};
+    Input input = {key, node, {node->text, .is_streamed = file->is_streamed}, .is_first = true};
     for (size_t i = 0; i < inputs->count && input.is_first; i++)
-        if (strcmp(inputs->items[i].file.path, node->text) == 0)
+        if (strcmp(inputs->items[i].file.path, node->text) == 0 &&
+            inputs->items[i].file.is_streamed == file->is_streamed)
             input = (Input){key, node, inputs->items[i].file, inputs->items[i].checksum};
     if (input.is_first && !share_contents(&input, team, error))
         return false;
@@ -73,15 +137,21 @@ static bool is_taken(const char *path) {
 }
 
 // A link does not count, as it would break with its original.
-static bool holds(const char *path, const InputFile *file) {
+static bool holds(const char *path, const Input *input) {
     struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size != file->length)
-        return false;
-    size_t length = 0;
-    char *bytes = file_read(path, file->length, &length, &(Error){0});
-    const bool is_same = bytes && length == file->length && memcmp(bytes, file->bytes, length) == 0;
-    free(bytes);
+    Survey survey = {0};
+    char *start = lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? survey_file(path, &survey, &(Error){0}) : NULL;
+    const bool is_same = start && survey.checksum == input->checksum;
+    free(start);
     return is_same;
+}
+
+static bool write_copy(const char *path, const Input *input, Error *error) {
+    const InputFile *file = &input->file;
+    if (!file->is_cut)
+        return file_write(path, file->bytes, file->length, error);
+    return file_copy(file->path, path, error) &&
+           (holds(path, input) || error_set(error, STATUS_RESOURCE, "%s has changed since it was read", file->path));
 }
 
 // "inputs/wing.stl", then "inputs/wing-2.stl": the ending tells the format.
@@ -92,15 +162,15 @@ static Path copy_name(const char *path, int number) {
                        number > 1 ? text_format("-%d", number).text : "", ending);
 }
 
-static bool copy(const Inputs *inputs, const InputFile *file, const char *folder, Path *name, Error *error) {
+static bool copy(const Inputs *inputs, const Input *input, const char *folder, Path *name, Error *error) {
     for (int number = 1;; number++) {
-        *name = copy_name(file->path, number);
+        *name = copy_name(input->file.path, number);
         const Path path = path_format("%s/%s", folder, name->text);
-        if (holds(path.text, file))
+        if (holds(path.text, input))
             return true;
         if (!is_taken(path.text) && !inputs_include(inputs, path_partial(path.text).text))
-            return file_make_folder(path_folder(path.text).text, error) &&
-                   file_write(path.text, file->bytes, file->length, error) && file_sync(path.text, error);
+            return file_make_folder(path_folder(path.text).text, error) && write_copy(path.text, input, error) &&
+                   file_sync(path.text, error);
     }
 }
 
@@ -110,7 +180,7 @@ bool inputs_copy(Inputs *inputs, const char *folder, Arena *arena, Error *error)
         if (!input->is_first)
             continue;
         Path name;
-        if (!copy(inputs, &input->file, folder, &name, error))
+        if (!copy(inputs, input, folder, &name, error))
             return false;
         for (size_t j = i; j < inputs->count; j++)
             if (inputs->items[j].file.path == input->file.path)

@@ -21,7 +21,8 @@ typedef struct {
     size_t count, capacity;
 } Inputs;
 
-// Collective: rank 0 reads for all. `node` holds an absolute path, and it and `key` must outlive the inputs.
+// Collective: rank 0 reads for all. `node` holds an absolute path, and it and `key` must outlive the inputs. The
+// caller says in `file` whether it is streamed.
 bool inputs_read(Inputs *inputs, Team *team, Node *node, const char *key, InputFile *file, Error *error);
 // Releases the contents, which only inputs_copy() still needs once the case is read.
 void inputs_forget_contents(Inputs *inputs);

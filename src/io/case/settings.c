@@ -219,6 +219,7 @@ static bool read_path(Reader *reader, const Value *value) {
 
 static bool read_file(Reader *reader, const Value *value) {
     InputFile *file = value->member;
+    *file = (InputFile){.is_streamed = value->option->is_streamed};
     value->node->is_input = true;
     return read_path(reader, &(Value){value->option, value->node, value->key, &file->path}) &&
            reader->files.read(reader->files.context, value->node, arena_copy_text(reader->arena, value->key), file,

@@ -22,14 +22,29 @@ int64_t birth_append(Population *population, Vector point) {
     return row;
 }
 
+Vector birth_place(const Population *population, int64_t row) {
+    Vector place = {0};
+    for (int axis = 0; axis < population->store.dim; axis++)
+        place.at[axis] = columns_show(&population->store.rows, population->store.position, axis, row);
+    return place;
+}
+
+Motion birth_motion(const Set *set) {
+    Motion motion = {.has_velocity = set->velocity != NULL};
+    for (int axis = 0; axis < 3; axis++) {
+        motion.velocity[axis] = set->velocity ? set->velocity[axis] : NULL;
+        motion.spin[axis] = set->spin ? set->spin[axis] : NULL;
+    }
+    return motion;
+}
+
 static bool evaluate(const Population *population, const Column *column, Expression *const *formulas, int64_t row,
                      Error *error) {
     const Store *store = &population->store;
-    const double *origin = population->source.scene->domain.origin;
-    const Vector point = vector_add(store_position(store, row), (Vector){{origin[0], origin[1], origin[2]}});
     for (int c = 0; c < column->components; c++) {
         if (!formulas[c])
             continue;
+        const Vector point = expression_variables(formulas[c]) ? birth_place(population, row) : (Vector){0};
         column_set(column, c, row, expression_evaluate(formulas[c], point.at, population->time));
         if (!isfinite(column_get(column, c, row)))
             return error_at_key(error, expression_key(formulas[c]), "is not finite at %s and t = %g",
@@ -43,19 +58,18 @@ typedef struct {
     const Column *diameter, *velocity, *spin;
 } Blanks;
 
-static bool fill_in(const Population *population, const Set *set, Blanks blanks, Expression *const *velocity,
+static bool fill_in(const Population *population, const Set *set, Blanks blanks, const Motion *motion,
                     int64_t row, Error *error) {
     if (blanks.diameter)
         column_set(blanks.diameter, 0, row,
                    birth_diameter(population, set, column_integers(population->store.id)[row]));
-    for (int c = 0; blanks.velocity && !velocity && c < blanks.velocity->components; c++)
+    for (int c = 0; blanks.velocity && !motion->has_velocity && c < blanks.velocity->components; c++)
         column_set(blanks.velocity, c, row, NAN);
-    return (!blanks.velocity || !velocity || evaluate(population, blanks.velocity, velocity, row, error)) &&
-           (!blanks.spin || !set->spin || evaluate(population, blanks.spin, set->spin, row, error));
+    return (!blanks.velocity || evaluate(population, blanks.velocity, motion->velocity, row, error)) &&
+           (!blanks.spin || evaluate(population, blanks.spin, motion->spin, row, error));
 }
 
-bool birth_complete(Population *population, const Set *set, Expression *const *velocity, int64_t first, int64_t id,
-                    Error *error) {
+bool birth_complete(Population *population, const Set *set, Motion motion, int64_t first, int64_t id, Error *error) {
     const Store *store = &population->store;
     const Blanks all = {population->diameter, population->velocity, population->spin};
     bool is_finite = true;
@@ -65,7 +79,7 @@ bool birth_complete(Population *population, const Set *set, Expression *const *v
             column_set(population->membership, 0, row, (double)(set - population->sets));
         if (population->birth_time)
             column_set(population->birth_time, 0, row, population->time);
-        is_finite &= fill_in(population, set, all, velocity, row, error);
+        is_finite &= fill_in(population, set, all, &motion, row, error);
     }
     return is_finite;
 }
@@ -85,8 +99,9 @@ bool seeding_adopt(Population *population, const Set *set, Error *error) {
     if (blanks.diameter && !set->sizes)
         return error_at_key(error, text_format("particles.%s.diameter", set->name).text,
                             "this key is missing, and the file of initial.from has no diameters");
+    const Motion motion = birth_motion(set);
     for (int64_t row = 0; row < population->store.rows.count && error->status == STATUS_OK; row++)
         if (population_set(population, row) == set)
-            fill_in(population, set, blanks, set->velocity, row, error);
+            fill_in(population, set, blanks, &motion, row, error);
     return team_agree(population->team, error);
 }

@@ -12,6 +12,16 @@ double birth_diameter(const Population *population, const Set *set, int64_t id);
 
 // Appends a row at a point in the case's coordinates, and returns it.
 int64_t birth_append(Population *population, Vector point);
-// Fills in the rows from `first` on, with ids from `id`. `velocity` takes the place of the set's.
-bool birth_complete(Population *population, const Set *set, Expression *const *velocity, int64_t first, int64_t id,
-                    Error *error);
+// A row's place in the case's coordinates.
+Vector birth_place(const Population *population, int64_t row);
+
+// Formulas for a new particle; NULL for zero.
+typedef struct {
+    Expression *velocity[3], *spin[3];
+    bool has_velocity; // if not, it is NaN for the kind to fill in
+} Motion;
+
+// That of the set.
+Motion birth_motion(const Set *set);
+// Fills in the rows from `first` on, with ids from `id`.
+bool birth_complete(Population *population, const Set *set, Motion motion, int64_t first, int64_t id, Error *error);

@@ -1,16 +1,18 @@
 // Particles that are added as time goes on. An emitter that finds no room waits, and catches up once there is some.
 #include "core/memory.h"
 #include "particles/seeding/birth.h"
-#include "particles/seeding/source.h"
+#include "particles/seeding/crowd.h"
 #include "particles/seeding/supply.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-// For each place: few where moving obstacles may cover the region for a while.
-enum { TRIES = 1 << 25, TRIES_BEFORE_WAITING = 1 << 12 };
+// Hard particles come in batches that double from this size, so that a long backlog costs nothing while it is blocked.
+enum { FIRST_BATCH = 256 };
 
 struct Emitter {
     Region region;
+    double volume; // of the region at the start
     Supply supply;
 };
 
@@ -20,6 +22,7 @@ void seeding_declare(Population *population, Set *set) {
         return;
     set->emitter = ALLOCATE(struct Emitter, 1);
     set->emitter->region = region_create(population->source.scene, emit->shape, true);
+    set->emitter->volume = emit->shape ? region_volume(&set->emitter->region, 0) : 0;
     Supply *supply = &set->emitter->supply;
     state_add_number(&population->state, &supply->time, NUMBER_SAVED, "%s.supply_time", set->name);
     state_add_number(&population->state, &supply->total, NUMBER_SAVED, "%s.supply", set->name);
@@ -39,43 +42,62 @@ bool seeding_is_due(const Population *population, const Set *set) {
                             supply_count(set->emitter->supply) > set->emitted);
 }
 
-// Returns how many of them all ranks have made, and `index`, that of this rank's first.
-static int64_t emit_freely(const Source *source, int64_t count, int64_t *index) {
-    Population *population = source->population;
+static Text key_of(const Set *set) {
+    return text_format("particles.%s.emit", set->name);
+}
+
+static Gathering scatter(Source source, int64_t count) {
+    Population *population = source.population;
     Columns *rows = &population->store.rows;
-    const int64_t first = rows->count;
-    *index = team_portion(count, population->team->rank, population->team->size).first;
-    const int64_t stop = source_scatter(source, count);
-    if (!source->region->changes) { // then there is nothing to wait for, and no need to agree
-        if (stop < count)
-            error_at_key(&population->local_error, text_format("particles.%s.emit", source->set->name).text,
-                         "found no place where a particle clears the walls and obstacles");
-        return count;
+    const int64_t first = rows->count, index = team_portion(count, population->team->rank, population->team->size).first;
+    if (!source.region->changes) { // then there is nothing to wait for, and no need to agree
+        source.tries = SOURCE_MOST_TRIES;
+        if (source_scatter(&source, count) < count)
+            error_at_key(&population->local_error, key_of(source.set).text, NO_PLACE);
+        return (Gathering){count, index};
     }
-    double least = (double)-stop;
-    team_max(population->team, &least, 1);
-    const int64_t made = (int64_t)-least;
-    if (rows->count - first > made - *index)
-        rows->count = first + (made > *index ? made - *index : 0);
-    return made;
+    const int64_t made = team_least(population->team, source_scatter(&source, count));
+    if (rows->count - first > made - index)
+        rows->count = first + (made > index ? made - index : 0);
+    return (Gathering){made, index};
+}
+
+// A hard particle that the solids never leave room for would wait for ever.
+static bool may_fit(Source source) {
+    const double radius = birth_diameter(source.population, source.set, source.set->next_id) / 2;
+    source.tries = SOURCE_MOST_TRIES;
+    return source.region->changes || source_draw(&source, 0, 0, radius, &(Vector){0}) ||
+           error_at_key(&source.population->local_error, key_of(source.set).text, NO_PLACE);
+}
+
+// Returns whether all of them found room.
+static bool emit_batch(Population *population, Set *set, int64_t count) {
+    const Emission *emit = set->settings->emit;
+    Source source = {population, set, &set->emitter->region, emit->points, set->emitted, .volume = set->emitter->volume};
+    source.tries = source_few_tries(&source);
+    if (set->is_hard && !may_fit(source))
+        return false;
+    const int64_t first = population->store.rows.count;
+    const Gathering made = set->is_hard ? crowd_gather(&source, count, false) : scatter(source, count);
+    Motion motion = birth_motion(set);
+    if (emit->velocity[0]) {
+        memcpy(motion.velocity, emit->velocity, sizeof motion.velocity);
+        motion.has_velocity = true;
+    }
+    birth_complete(population, set, motion, first, set->next_id + made.index, &population->local_error);
+    set->next_id += made.count;
+    set->emitted += made.count;
+    return made.count == count;
 }
 
 void seeding_emit(Population *population, Set *set) {
     struct Emitter *emitter = set->emitter;
-    const Emission *emit = set->settings->emit;
     Error *error = &population->local_error;
-    if (!emitter || !supply_advance(&emitter->supply, emit, population->time, error))
+    if (!emitter || !supply_advance(&emitter->supply, set->settings->emit, population->time, error) ||
+        (emitter->region.changes && !obstacles_move(emitter->region.obstacles, population->time, error)))
         return;
-    const int64_t count = supply_count(emitter->supply) - set->emitted, first = population->store.rows.count;
-    Region *region = &emitter->region;
-    if (count <= 0 || (region->changes && !obstacles_move(region->obstacles, population->time, error)))
-        return;
-    const Source source = {population,   set,          region,
-                           emit->points, set->emitted, region->changes ? TRIES_BEFORE_WAITING : TRIES};
-    int64_t index = 0;
-    const int64_t made = emit_freely(&source, count, &index);
-    birth_complete(population, set, emit->velocity[0] ? emit->velocity : set->velocity, first, set->next_id + index,
-                   error);
-    set->next_id += made;
-    set->emitted += made;
+    const int64_t total = supply_count(emitter->supply);
+    for (int64_t batch = set->is_hard ? FIRST_BATCH : total; set->emitted < total; batch *= 2)
+        if (!emit_batch(population, set, batch < total - set->emitted ? batch : total - set->emitted))
+            break;
 }

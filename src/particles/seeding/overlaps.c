@@ -1,7 +1,7 @@
 // The check that hard particles can start as they lie.
 #include "particles/seeding/overlaps.h"
 
-#include "particles/population.h"
+#include "particles/seeding/birth.h"
 #include "particles/seeding/region.h"
 
 // Of the smaller diameter. A bed that has settled under its weight stays well below it.
@@ -9,7 +9,7 @@ static const double MOST_OVERLAP = 0.05;
 // In diameters.
 static const double LEAST_PERIOD = 2.2;
 
-bool overlaps_check_periods(const Domain *domain, double diameter, Error *error) {
+static bool check_period_lengths(const Domain *domain, double diameter, Error *error) {
     for (int axis = 0; axis < domain->size.dim; axis++)
         if (domain->periodic & 1U << axis && domain->size.length[axis] < LEAST_PERIOD * diameter * (1 - 1e-6))
             return error_at_key(error, "domain.size",
@@ -20,13 +20,6 @@ bool overlaps_check_periods(const Domain *domain, double diameter, Error *error)
 
 static double diameter_of(const Population *population, int64_t row) {
     return column_get(population->diameter, 0, row);
-}
-
-static Vector place_of(const Population *population, int64_t row) {
-    Vector place = {0};
-    for (int axis = 0; axis < population->store.dim; axis++)
-        place.at[axis] = columns_show(&population->store.rows, population->store.position, axis, row);
-    return place;
 }
 
 static double largest_diameter(Population *population) {
@@ -73,7 +66,7 @@ static bool accept(Population *population, Overlap worst, Error *error) {
                      "%s at %s overlaps %s by %.3g%% of its diameter, and would explode; at most %g%% is allowed. "
                      "Move them apart, or make them smaller",
                      name_of(population, worst.row).text,
-                     text_point(place_of(population, worst.row).at, population->store.dim).text,
+                     text_point(birth_place(population, worst.row).at, population->store.dim).text,
                      worst.solid ? worst.solid : name_of(population, worst.other).text, 100 * share,
                      100 * MOST_OVERLAP);
     }
@@ -87,7 +80,7 @@ static Overlap find_in_solids(const Population *population) {
         const double diameter = diameter_of(population, row);
         if (population_set(population, row)->is_fixed)
             continue;
-        const Intrusion intrusion = region_intrusion(&region, place_of(population, row), diameter / 2);
+        const Intrusion intrusion = region_intrusion(&region, birth_place(population, row), diameter / 2);
         if (intrusion.depth / diameter > worst.share)
             worst = (Overlap){intrusion.depth / diameter, row, .solid = intrusion.solid};
     }
@@ -114,11 +107,16 @@ static Overlap find_in_pairs(Population *population) {
     return worst;
 }
 
+bool overlaps_check_periods(Population *population, const Set *set, Error *error) {
+    const double largest = larger(largest_diameter(population), sizes_largest(set->sizes));
+    return check_period_lengths(&population->source.scene->domain, largest, error);
+}
+
 bool seeding_check_overlaps(Population *population, Error *error) {
     const double largest = largest_diameter(population);
     if (largest == 0)
         return true;
-    if (!overlaps_check_periods(&population->source.scene->domain, largest, error))
+    if (!check_period_lengths(&population->source.scene->domain, largest, error))
         return false;
     store_migrate(&population->store, true);
     const bool is_clear = accept(population, find_in_heaps(population, largest), error) &&

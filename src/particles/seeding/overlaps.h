@@ -1,7 +1,7 @@
 // What hard particles need before they are searched for pairs.
 #pragma once
 
-#include "scene/scene.h"
+#include "particles/population.h"
 
-// Local. Refuses a periodic axis so short that a particle could meet two images of another.
-bool overlaps_check_periods(const Domain *domain, double diameter, Error *error);
+// Collective. Refuses a periodic axis so short that a particle, there already or of this set, could meet two images of another.
+bool overlaps_check_periods(Population *population, const Set *set, Error *error);

@@ -1,9 +1,9 @@
 // A set's first particles. Each rank makes a consecutive share of them.
 #include "particles/seeding/birth.h"
+#include "particles/seeding/crowd.h"
+#include "particles/seeding/listing.h"
+#include "particles/seeding/overlaps.h"
 #include "particles/seeding/sites.h"
-#include "particles/seeding/source.h"
-
-enum { TRIES = 1 << 25 };
 
 static Text key_of(const Set *set, const char *name) {
     return text_format("particles.%s.place.%s", set->name, name);
@@ -12,7 +12,7 @@ static Text key_of(const Set *set, const char *name) {
 static void place_points(Population *population, Points points) {
     const Portion share = team_portion(points.count, population->team->rank, population->team->size);
     for (int64_t i = share.first; i < share.end; i++)
-        birth_append(population, (Vector){{points.positions[i][0], points.positions[i][1], points.positions[i][2]}});
+        birth_append(population, region_point(points, i));
 }
 
 static void add_site(void *population, Vector point) {
@@ -27,18 +27,34 @@ static void place_lattice(Population *population, const Set *set, const Region *
     sites_visit(&sites, population->team->rank, population->team->size, add_site, population);
 }
 
+static bool place_apart(Source source, int64_t count, Error *error) {
+    if (!overlaps_check_periods(source.population, source.set, error))
+        return false;
+    source.volume = region_volume(source.region, 0);
+    source.tries = source_few_tries(&source);
+    const Gathering gathering = crowd_gather(&source, count, true);
+    return gathering.count == count ||
+           error_at_key(error, key_of(source.set, "count").text,
+                        "only %lld of %lld grains found room at random, at a solid fraction of %.2f. Use spacing, "
+                        "which packs them more closely, or give them more room",
+                        (long long)gathering.placed, (long long)count, gathering.volume / source.volume);
+}
+
 static bool place_at_random(Population *population, const Set *set, const Region *region, Error *error) {
     const int64_t count = set->settings->place->count;
-    const Source source = {population, set, region, .tries = TRIES};
+    const Source source = {population, set, region, .tries = SOURCE_MOST_TRIES};
+    if (set->is_hard)
+        return place_apart(source, count, error);
     if (source_scatter(&source, count) < count)
-        error_at_key(error, key_of(set, "count").text,
-                     "found no place where a particle clears the walls and obstacles");
+        error_at_key(error, key_of(set, "count").text, NO_PLACE);
     return team_agree(population->team, error);
 }
 
 static bool place_in(Population *population, Set *set, const Region *region, Error *error) {
     const Placement *place = set->settings->place;
     const int64_t first = population->store.rows.count;
+    if (place->file.path)
+        return listing_place(population, set, region, key_of(set, "file").text, error);
     if (place->points.count)
         place_points(population, place->points);
     else if (place->spacing > 0)
@@ -49,8 +65,12 @@ static bool place_in(Population *population, Set *set, const Region *region, Err
     if (!set->next_id)
         return error_at_key(error, key_of(set, "spacing").text,
                             "gives no particle: no site of the lattice lies in the shape and clear of the solids");
-    birth_complete(population, set, set->velocity, first, id, error);
+    birth_complete(population, set, birth_motion(set), first, id, error);
     return team_agree(population->team, error);
+}
+
+bool seeding_looks_for_room(const Set *set) {
+    return set->is_hard && set->settings->place && set->settings->place->count > 0;
 }
 
 bool seeding_place(Population *population, Set *set, Error *error) {

@@ -1,7 +1,10 @@
 // What can be told of a set's particles before any is made.
-#include "particles/seeding/seeding.h"
+#include "particles/seeding/listing.h"
 #include "particles/seeding/sites.h"
 #include "particles/seeding/supply.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum { RATE_INTERVALS = 256 };
 
@@ -10,9 +13,8 @@ static const double LEAST_SHARE = 1e-5;
 
 static bool check_points(const Region *region, Points points, bool lasts, const char *key, Error *error) {
     for (int64_t i = 0; i < points.count; i++) {
-        const double *at = points.positions[i];
         Text reason;
-        if (region_refuses(region, (Vector){{at[0], at[1], at[2]}}, lasts, &reason))
+        if (region_refuses(region, region_point(points, i), lasts, &reason))
             return error_at_key(error, text_format("%s.points[%lld]", key, (long long)i).text, "%s", reason.text);
     }
     return true;
@@ -32,6 +34,10 @@ static bool measure(const Region *region, const char *key, double *volume, Error
 
 static bool plan_placement(const Region *region, const Placement *place, const char *key, double *count, Error *error) {
     *count = (double)(place->points.count ? place->points.count : place->count);
+    if (place->preview) {
+        *count = place->preview->count;
+        return true;
+    }
     if (place->points.count)
         return check_points(region, place->points, false, key, error);
     double volume = 0;
@@ -96,19 +102,43 @@ bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *
     return is_valid;
 }
 
+bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *const columns[], const char *key,
+                        Error *error) {
+    if (!settings->place || !settings->place->preview)
+        return true;
+    const int dim = scene->domain.size.dim;
+    Columns table = {0};
+    columns_add(&table, "position", dim, COLUMN_GIVEN);
+    for (const char *const *name = columns; *name; name++)
+        columns_add(&table, *name, strcmp(*name, "velocity") == 0 ? dim : strcmp(*name, "spin") == 0 ? 3 : 1, COLUMN_GIVEN);
+    if (settings->emit || !isnan(settings->lifetime))
+        columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
+    Region region = region_create(scene, NULL, false);
+    const bool is_valid = listing_check(&region, settings->place, &table, text_format("%s.place.file", key).text, error);
+    region_destroy(&region);
+    columns_destroy(&table);
+    return is_valid;
+}
+
 void seeding_destroy_settings(SetSettings *settings) {
-    if (settings->place)
+    if (settings->place) {
         shape_destroy(settings->place->shape);
+        free(settings->place->preview);
+    }
     if (settings->emit)
         shape_destroy(settings->emit->shape);
 }
 
+static bool file_has(const SetSettings *settings, const char *column) {
+    const Preview *preview = settings->place ? settings->place->preview : NULL;
+    return preview && (records_find(&preview->header, column) >= 0 ||
+                       records_find(&preview->header, text_format("%s_x", column).text) >= 0);
+}
+
 bool seeding_gives(const SetSettings *settings, const char *column) {
-    (void)settings, (void)column;
-    return false;
+    return !settings->emit && file_has(settings, column);
 }
 
 double seeding_nominal_diameter(const SetSettings *settings, const Sizes *sizes) {
-    (void)settings;
-    return sizes ? sizes_typical(sizes) : 0;
+    return file_has(settings, "diameter") ? settings->place->preview->diameter : sizes ? sizes_typical(sizes) : 0;
 }

@@ -29,6 +29,11 @@ typedef struct {
     Tile division; // of the bounds
 } Region;
 
+static inline Vector region_point(Points points, int64_t index) {
+    const double *at = points.positions[index];
+    return (Vector){{at[0], at[1], at[2]}};
+}
+
 // As at time zero. If it `lasts`, it covers the places that moving obstacles may free. The arguments outlive it.
 Region region_create(const Scene *scene, const Shape *shape, bool lasts);
 void region_destroy(Region *region);

@@ -10,6 +10,9 @@ typedef struct Set Set;
 
 // Local and quick. Checks a set's `place` and `emit`, and fills in the plan's counts. `key` is the set's.
 bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error);
+// Local. Reads all of its file, if it has one, and makes no particle. `columns` are its kind's `given`.
+bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *const columns[], const char *key,
+                        Error *error);
 // Local. Also of a set that was read in part.
 void seeding_destroy_settings(SetSettings *settings);
 // Local. Whether all of the set's particles get this column from its file. If that holds for `diameter`, the set needs
@@ -22,6 +25,8 @@ double seeding_nominal_diameter(const SetSettings *settings, const Sizes *sizes)
 void seeding_declare(Population *population, Set *set);
 void seeding_release(Set *set);
 
+// Local. Whether its first particles avoid those that are there, so that it is best placed after the others.
+bool seeding_looks_for_room(const Set *set);
 // Collective. Appends a set's first particles, on any ranks.
 bool seeding_place(Population *population, Set *set, Error *error);
 // Collective. In its place for an inherited set: gives the rows what their file lacked, as if they were new.

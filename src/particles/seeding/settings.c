@@ -1,6 +1,7 @@
 #include "particles/seeding/settings.h"
 
-#include "core/text.h"
+#include "core/memory.h"
+#include "particles/seeding/listing.h"
 
 // Keys that have yet to be read are still zero.
 static const char *unless_it_is_the_first_way(const void *section, const Option *option) {
@@ -24,6 +25,8 @@ static const char *unless_it_fills(const void *section, const Option *option) {
 
 const Option PLACEMENT_OPTIONS[] = {
     {"points", OPTION_POINTS, offsetof(Placement, points), .unit = "length", .help = "One particle at each."},
+    {"file", OPTION_FILE, offsetof(Placement, file), .is_streamed = true, .conflict = unless_it_is_the_first_way,
+     .help = "A CSV file with a row for each: x, y, z, and any of the set's columns, such as velocity_x or diameter."},
     {"count", OPTION_INTEGER, offsetof(Placement, count), .range = AT_LEAST(1), .conflict = unless_it_is_the_first_way,
      .help = "This many, at random. Grains do not overlap, and fill up to about a third of the space."},
     {"spacing", OPTION_NUMBER, offsetof(Placement, spacing), .range = ABOVE(0), .unit = "length",
@@ -37,8 +40,11 @@ const Option PLACEMENT_OPTIONS[] = {
 };
 
 bool placement_finish(void *section, const char *key, int dim, Error *error) {
-    (void)dim;
     Placement *place = section;
+    if (place->file.path) {
+        place->preview = ALLOCATE(Preview, 1);
+        return listing_preview(&place->file, text_format("%s.file", key).text, dim, place->preview, error);
+    }
     return place->points.count || place->count > 0 || place->spacing > 0 ||
            error_at_key(error, key, "needs one of points, file, count and spacing");
 }

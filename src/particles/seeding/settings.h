@@ -9,7 +9,8 @@ typedef struct Placement {
     InputFile file;
     int64_t count;
     double spacing, jitter;
-    Shape *shape; // NULL for the whole domain
+    Shape *shape;            // NULL for the whole domain
+    struct Preview *preview; // of the file
 } Placement;
 
 typedef struct Emission {

@@ -5,10 +5,21 @@
 
 #include <string.h>
 
+int source_few_tries(const Source *source) {
+    return source->volume > 0 ? (int)fmin(64 * region_cover_volume(source->region) / source->volume, SOURCE_MOST_TRIES) : 1024;
+}
+
+Bounds source_bounds(const Source *source) {
+    Bounds bounds = source->points.count ? NOWHERE : source->region->bounds;
+    for (int64_t i = 0; i < source->points.count; i++)
+        bounds = bounds_union(bounds, bounds_around(region_point(source->points, i), (Vector){0}));
+    return bounds;
+}
+
 // A point that a solid covers passes its turn on to the next.
 static bool pick_point(const Source *source, int64_t turn, double radius, Vector *centre) {
     for (int64_t i = 0; i < source->points.count; i++) {
-        memcpy(centre->at, source->points.positions[(turn + i) % source->points.count], sizeof centre->at);
+        *centre = region_point(source->points, (turn + i) % source->points.count);
         const double depth = region_intrusion(source->region, *centre, source->set->is_hard ? radius : 0).depth;
         if (depth <= source->region->space.tolerance)
             return true;

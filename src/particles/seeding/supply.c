@@ -68,5 +68,5 @@ bool supply_advance(Supply *supply, const Emission *emit, double time, Error *er
 
 // A total that is meant to be whole must not fall short by round-off.
 int64_t supply_count(Supply supply) {
-    return (int64_t)fmin(supply.total * (1 + 1e-12) + 1e-4, 0x1p62);
+    return (int64_t)fmin(supply.total * (1 + 1e-12) + 1e-4, 0x1p53);
 }

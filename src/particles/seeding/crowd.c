@@ -1,0 +1,260 @@
+// Random sequential addition, in rounds. Each rank is the home of a share of the particles. For those that still wait
+// it sends trial positions into a store of their own, which also holds all that have a place. A trial loses if it meets
+// one of those, or a trial with an earlier turn that does not. The winners are reported home, where each particle takes
+// its first. Trials and turns follow from ids and rounds, so the outcome does not depend on the ranks.
+//
+// The largest particles go first, as they would find no room between the small ones. No particle is ever swapped for a
+// smaller one, so the sizes keep their distribution.
+#include "particles/seeding/crowd.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "particles/seeding/birth.h"
+
+#include <stdlib.h>
+
+enum { SETTLED = -1, BLOCKED = -2, LEAST_TRIALS = 64, WINS_PER_ESTIMATE = 32 };
+
+// Particles take part once they are this large, beside the largest that waits.
+static const double SIZE_CLASS = 0.7;
+// The trials of a round may fill this much of the region; more would only get in each other's way.
+static const double TRIAL_FRACTION = 0.2;
+
+// The search ends when the rest would take more trials than this, at the present rate of success.
+typedef struct {
+    double each, besides;
+} Patience;
+
+static const Patience PATIENT = {100, 2e5}, HASTY = {8, 64};
+
+typedef struct {
+    Vector centre;
+    double diameter;
+    int64_t attempts; // before this round
+    int64_t trials;   // in this round
+    int64_t winner;   // the first of them that won; `trials` if none has
+    bool has_place;
+} Newcomer;
+
+typedef struct {
+    const Source *source;
+    Team *team;
+    int64_t count;
+    Portion home;
+    Newcomer *newcomers;
+    Store store;  // whose ids are indices among the newcomers
+    Column *turn; // trial * count + index, or SETTLED or BLOCKED
+    Post post;
+    int64_t round;
+    double eagerness; // the most trials for each particle in a round
+} Crowd;
+
+static void add_ball(Crowd *crowd, Vector centre, double diameter, int64_t index, int64_t turn) {
+    Store *store = &crowd->store;
+    const int64_t row = columns_append(&store->rows, 1);
+    for (int axis = 0; axis < store->dim; axis++)
+        columns_take(&store->rows, store->position, axis, row, centre.at[axis]);
+    column_set(store->diameter, 0, row, diameter);
+    column_integers(store->id)[row] = index;
+    column_integers(crowd->turn)[row] = turn;
+}
+
+// Through periodic faces too.
+static bool is_near(const Store *store, const Bounds *bounds, Vector point, double reach) {
+    for (int axis = 0; axis < store->dim; axis++) {
+        const double period = store->rows.period[axis], length = bounds->high.at[axis] - bounds->low.at[axis];
+        const double excess = bounds_excess(bounds, point, axis);
+        if (excess > reach && !(period > 0 && period - length - excess <= reach))
+            return false;
+    }
+    return true;
+}
+
+static void add_residents(Crowd *crowd) {
+    const Source *source = crowd->source;
+    const Population *population = source->population;
+    const Store *store = &population->store;
+    const Bounds bounds = source_bounds(source);
+    for (int64_t row = 0; row < store->rows.count; row++) {
+        const Vector centre = birth_place(population, row);
+        const double diameter = column_get(population->diameter, 0, row);
+        if (column_integers(store->id)[row] != DROPPED &&
+            is_near(store, &bounds, centre, (diameter + sizes_largest(source->set->sizes)) / 2))
+            add_ball(crowd, centre, diameter, 0, SETTLED);
+    }
+}
+
+static void create_crowd(Crowd *crowd, const Source *source, int64_t count) {
+    const Population *population = source->population;
+    Team *team = population->team;
+    const Portion home = team_portion(count, team->rank, team->size);
+    *crowd = (Crowd){source, team, count, home, ALLOCATE(Newcomer, home.end - home.first), .post = {team}, .eagerness = 1};
+    for (int64_t index = home.first; index < home.end; index++)
+        crowd->newcomers[index - home.first].diameter = birth_diameter(population, source->set, source->set->next_id + index);
+    Store *store = &crowd->store;
+    store_create(store, team, &population->source.scene->domain, NULL);
+    store->position = columns_add(&store->rows, "position", store->dim, POSITION_FLAGS);
+    store->diameter = columns_add(&store->rows, "diameter", 1, COLUMN_GHOSTED);
+    crowd->turn = columns_add(&store->rows, "turn", 1, COLUMN_INTEGER | COLUMN_GHOSTED);
+    add_residents(crowd);
+}
+
+static Newcomer *end_of_newcomers(const Crowd *crowd) {
+    return crowd->newcomers + (crowd->home.end - crowd->home.first);
+}
+
+static int64_t index_of(const Crowd *crowd, const Newcomer *newcomer) {
+    return crowd->home.first + (newcomer - crowd->newcomers);
+}
+
+// Returns how many take part in the next round, and the diameter that they have at least.
+static double find_class(const Crowd *crowd, double *least) {
+    double largest = 0, count = 0;
+    for (const Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++)
+        largest = newcomer->has_place ? largest : larger(largest, newcomer->diameter);
+    team_max(crowd->team, &largest, 1);
+    *least = SIZE_CLASS * largest;
+    for (const Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++)
+        count += !newcomer->has_place && newcomer->diameter >= *least;
+    team_sum(crowd->team, &count, 1);
+    return count;
+}
+
+static bool draw(const Crowd *crowd, const Newcomer *newcomer, int64_t trial, Vector *centre) {
+    return source_draw(crowd->source, index_of(crowd, newcomer), newcomer->attempts + trial, newcomer->diameter / 2, centre);
+}
+
+// Each gets `each` trials on average. Returns how many that makes on this rank.
+static double send_trials(Crowd *crowd, double least, double each) {
+    const Source *source = crowd->source;
+    const uint64_t seed = birth_seed(source->population, source->set, STREAM_TURN, crowd->round);
+    double sum = 0;
+    for (Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++) {
+        const int64_t index = index_of(crowd, newcomer);
+        const bool takes_part = !newcomer->has_place && newcomer->diameter >= least;
+        newcomer->winner = newcomer->trials = takes_part ? (int64_t)(each + random_uniform(seed, (uint64_t)index)) : 0;
+        sum += (double)newcomer->trials;
+        Vector centre;
+        for (int64_t trial = 0; trial < newcomer->trials; trial++)
+            if (draw(crowd, newcomer, trial, &centre))
+                add_ball(crowd, centre, newcomer->diameter, index, trial * crowd->count + index);
+    }
+    return sum;
+}
+
+static bool overlap(const Store *store, int64_t first, int64_t second) {
+    const Vector between = vector_subtract(store_position(store, first), store_position(store, second));
+    const double reach = (column_get(store->diameter, 0, first) + column_get(store->diameter, 0, second)) / 2;
+    return vector_dot(between, between) < reach * reach;
+}
+
+static void block_trials(Crowd *crowd, Pairs pairs) {
+    int64_t *turns = column_integers(crowd->turn);
+    for (int64_t i = 0; i < pairs.count; i++) {
+        const int64_t first = pairs.first[i], second = pairs.second[i];
+        if ((turns[first] == SETTLED) != (turns[second] == SETTLED) && overlap(&crowd->store, first, second))
+            turns[turns[first] == SETTLED ? second : first] = BLOCKED;
+    }
+    store_refresh_ghosts(&crowd->store, (const Column *const[]){crowd->turn, NULL});
+}
+
+// Drops all trials, and sends the winners' turns home.
+static void judge_trials(Crowd *crowd, Pairs pairs) {
+    Store *store = &crowd->store;
+    const int64_t *turns = column_integers(crowd->turn), *indices = column_integers(store->id);
+    bool *has_lost = ALLOCATE(bool, store->rows.count + store->rows.ghost_count);
+    for (int64_t i = 0; i < pairs.count; i++) {
+        const int64_t first = pairs.first[i], second = pairs.second[i];
+        if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] && overlap(store, first, second))
+            has_lost[turns[first] > turns[second] ? first : second] = true;
+    }
+    post_clear(&crowd->post);
+    for (int64_t row = 0; row < store->rows.count; row++) {
+        if (turns[row] >= 0 && !has_lost[row]) {
+            const int home = team_portion_of(crowd->count, indices[row], crowd->team->size);
+            *(int64_t *)post_write(&crowd->post, home, sizeof(int64_t)) = turns[row];
+        }
+        if (turns[row] != SETTLED)
+            store_drop(store, row);
+    }
+    post_deliver(&crowd->post);
+    free(has_lost);
+}
+
+// Returns how many of this rank's have found a place in this round.
+static double settle_winners(Crowd *crowd) {
+    for (const Parcel *parcel = crowd->post.in.items; parcel && parcel < crowd->post.in.items + crowd->post.in.count; parcel++)
+        for (size_t i = 0; i < parcel->length / sizeof(int64_t); i++) {
+            const int64_t turn = ((const int64_t *)parcel->bytes)[i], trial = turn / crowd->count;
+            Newcomer *newcomer = &crowd->newcomers[turn % crowd->count - crowd->home.first];
+            newcomer->winner = trial < newcomer->winner ? trial : newcomer->winner;
+        }
+    double count = 0;
+    for (Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++) {
+        if (newcomer->winner < newcomer->trials) {
+            newcomer->has_place = draw(crowd, newcomer, newcomer->winner, &newcomer->centre);
+            add_ball(crowd, newcomer->centre, newcomer->diameter, index_of(crowd, newcomer), SETTLED);
+            count++;
+        }
+        newcomer->attempts += newcomer->trials;
+    }
+    return count;
+}
+
+typedef struct {
+    double trials, wins;
+} Record;
+
+static Record play_round(Crowd *crowd, double least, double each) {
+    double sums[2] = {send_trials(crowd, least, each)};
+    store_migrate(&crowd->store, true);
+    store_sort(&crowd->store, least / SIZE_CLASS);
+    store_gather_ghosts(&crowd->store, 0);
+    const Pairs pairs = store_find_pairs(&crowd->store, 0);
+    block_trials(crowd, pairs);
+    judge_trials(crowd, pairs);
+    sums[1] = settle_winners(crowd);
+    team_sum(crowd->team, sums, 2);
+    crowd->round++;
+    return (Record){sums[0], sums[1]};
+}
+
+// Returns how many have found a place.
+static int64_t play(Crowd *crowd, Patience patience) {
+    const Source *source = crowd->source;
+    double placed = 0;
+    for (Record recent = {0}; placed < (double)crowd->count;) {
+        double least = 0;
+        const double waiting = find_class(crowd, &least);
+        if (waiting * recent.trials > (recent.wins + 1) * (patience.each * (double)crowd->count + patience.besides))
+            break;
+        // A round costs as much as there are particles in its store, so it may as well have that many trials.
+        const double room = TRIAL_FRACTION * source->volume / particle_volume(crowd->store.dim, least / SIZE_CLASS);
+        const double each = fmin(fmax(fmax(room, placed), LEAST_TRIALS) / waiting, crowd->eagerness);
+        const Record round = play_round(crowd, least, each);
+        const bool is_hard = round.wins < waiting / 2;
+        crowd->eagerness = is_hard || round.wins < waiting ? fmax(1, (is_hard ? 4 : 2) * each) : 1;
+        recent = recent.wins < WINS_PER_ESTIMATE ? (Record){recent.trials + round.trials, recent.wins + round.wins} : round;
+        placed += round.wins;
+    }
+    return (int64_t)placed;
+}
+
+Gathering crowd_gather(const Source *source, int64_t count, bool is_patient) {
+    Crowd crowd;
+    create_crowd(&crowd, source, count);
+    Gathering gathering = {count, crowd.home.first, play(&crowd, is_patient ? PATIENT : HASTY)};
+    for (const Newcomer *newcomer = crowd.newcomers; newcomer < end_of_newcomers(&crowd); newcomer++)
+        if (newcomer->has_place)
+            gathering.volume += particle_volume(crowd.store.dim, newcomer->diameter);
+        else if (gathering.count == count)
+            gathering.count = index_of(&crowd, newcomer);
+    team_sum(crowd.team, &gathering.volume, 1);
+    gathering.count = team_least(crowd.team, gathering.count);
+    for (int64_t index = crowd.home.first; index < crowd.home.end && index < gathering.count; index++)
+        birth_append(source->population, crowd.newcomers[index - crowd.home.first].centre);
+    store_destroy(&crowd.store);
+    post_destroy(&crowd.post);
+    free(crowd.newcomers);
+    return gathering;
+}

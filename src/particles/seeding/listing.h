@@ -1,0 +1,22 @@
+// A particle file: a row for each particle, and a column for each value that it is given.
+#pragma once
+
+#include "io/input/records.h"
+#include "particles/seeding/region.h"
+#include "particles/seeding/seeding.h"
+
+// What the start of the file tells.
+typedef struct Preview {
+    RecordHeader header;
+    double count;    // exact unless the file is long and has rows that are blank
+    double diameter; // the mean of the first rows; 0 if they have none
+} Preview;
+
+// Local, while the case is being read. Fails if the header is wrong or there are no rows.
+bool listing_preview(const InputFile *file, const char *key, int dim, Preview *preview, Error *error);
+
+// Local. Reads all of it, as for a set with the columns of this table.
+bool listing_check(const Region *region, const Placement *place, const Columns *table, const char *key, Error *error);
+
+// Collective. Rank 0 reads, and deals out the rows a few at a time.
+bool listing_place(Population *population, Set *set, const Region *region, const char *key, Error *error);
