@@ -47,6 +47,14 @@ bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
     return true;
 }
 
+bool particles_check_files(ParticleCase source, Error *error) {
+    for (int i = 0; i < source.sets->count; i++)
+        if (!seeding_check_file(source.scene, settings_of(source, i), kind_of(source, i)->given,
+                                text_format("particles.%s", source.sets->names[i]).text, error))
+            return false;
+    return true;
+}
+
 void particles_destroy_settings(const Named *sets) {
     for (int i = 0; i < sets->count; i++)
         seeding_destroy_settings((SetSettings *)sets->items + i);

@@ -48,6 +48,8 @@ typedef struct {
 
 // Local. Checks each set against the rest of the case, and fills in a plan for each.
 bool particles_plan(ParticleCase source, SetPlan plans[], Error *error);
+// Local. Reads the sets' files through, as seeding would.
+bool particles_check_files(ParticleCase source, Error *error);
 // Also of sets that were read in part.
 void particles_destroy_settings(const Named *sets);
 

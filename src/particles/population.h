@@ -14,6 +14,7 @@ typedef struct {
     bool (*plan)(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error);
     // Makes the model of the set with this index, or of all sets of the kind if they collide.
     bool (*create)(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
+    const char *given[8]; // its COLUMN_GIVEN columns but the position, for checking a file without making a model
 } ParticleKind;
 
 extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND;

@@ -171,13 +171,19 @@ slurry_progress slurry_get_progress(const slurry_simulation *simulation) {
                              clock_is_finished(clock)};
 }
 
+static bool check_particle_files(const Case *loaded, Team *team, Error *error) {
+    if (team->rank == 0)
+        particles_check_files(case_particles(loaded), error);
+    return team_agree(team, error);
+}
+
 slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, bool as_json, FILE *stream,
                            slurry_error *published) {
     Team team = team_create(comm);
     Case loaded;
     Error error = {0};
     Buffer notes = {0};
-    if (!case_load(&loaded, &team, source, ranks, &error) ||
+    if (!case_load(&loaded, &team, source, ranks, &error) || !check_particle_files(&loaded, &team, &error) ||
         !case_find_initial(&loaded, &team, &(Path){""}, &notes, &error))
         document_locate(loaded.root, &error);
     else if (team.rank == 0)

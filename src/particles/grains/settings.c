@@ -99,4 +99,8 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
     return true;
 }
 
-const ParticleKind GRAIN_KIND = {{"grain", GRAIN_OPTIONS, sizeof(GrainSettings)}, true, plan, grains_create};
+const ParticleKind GRAIN_KIND = {{"grain", GRAIN_OPTIONS, sizeof(GrainSettings)},
+                                 true,
+                                 plan,
+                                 grains_create,
+                                 .given = {"velocity", "diameter", "spin"}};

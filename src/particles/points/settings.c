@@ -113,4 +113,7 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
             materials_find(source.scene, settings->material, text_format("%s.material", key).text, error));
 }
 
-const ParticleKind POINT_KIND = {{"point", POINT_OPTIONS, sizeof(PointSettings)}, .plan = plan, .create = swarm_create};
+const ParticleKind POINT_KIND = {{"point", POINT_OPTIONS, sizeof(PointSettings)},
+                                 .plan = plan,
+                                 .create = swarm_create,
+                                 .given = {"velocity", "mass"}};
