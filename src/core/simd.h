@@ -104,13 +104,6 @@ KERNEL WideMask wide_first(int64_t count) {
     return (Wide){EACH_PAIR(PAIR_IN_ORDER)} < (real)count;
 }
 
-KERNEL bool wide_any(WideMask mask) {
-    __typeof__(mask[0]) any = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        any |= mask[lane];
-    return any != 0;
-}
-
 // Zeroes the lanes outside the mask, whatever they held.
 KERNEL Wide wide_keep(Wide value, WideMask mask) {
     return (Wide)((WideMask)value & mask);

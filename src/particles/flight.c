@@ -205,7 +205,8 @@ static bool meet(const Flight *flight, int64_t row, Path *path, Rebound *rebound
         return false;
     }
     if (flight->mirrors)
-        path->end = vector_step(path->end, 2 * larger(-wall_gap(wall, (Waypoint){path->end, 1}), 0), touch->normal);
+        path->end =
+            vector_step(path->end, 2 * larger(-wall_gap(wall, (Waypoint){path->end, 1}), 0), wall_normal(wall, 1));
     else
         rebound_from(rebound, path, wall, response->restitution, rebound->mass > 0 ? response->friction : 0);
     return true;
@@ -286,12 +287,8 @@ KERNEL void follow_picked(const Flight *flight, int dim, double dt) {
     const Sieve sieve = create_sieve(flight);
     const int64_t count = flight->population->store.rows.count;
     for (int64_t row = 0; row < count; row += LANES) {
-        const WideMask picked = sift(&sieve, dim, row);
-        if (!wide_any(picked))
-            continue;
-        for (int lane = 0; lane < LANES && row + lane < count; lane++)
-            if (picked[lane])
-                follow(flight, row + lane, dt);
+        for (unsigned lanes = wide_bits(sift(&sieve, dim, row) & wide_first(count - row)); lanes; lanes &= lanes - 1)
+            follow(flight, row + __builtin_ctz(lanes), dt);
     }
 }
 

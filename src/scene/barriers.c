@@ -279,7 +279,7 @@ Encounter barriers_meet_obstacle(const Barriers *barriers, int obstacle, Vector 
     Encounter encounter = {{FACE_COUNT + nearest.obstacle, nearest.distance, normal, passage.last, passage.arm},
                            passage.first,
                            passage.shift,
-                           vector_dot(passage.rate, normal)};
+                           passage.sweep};
     add_sliding(barriers, place, &encounter);
     return encounter;
 }

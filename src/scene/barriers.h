@@ -50,7 +50,7 @@ typedef struct {
     Touch touch;             // with the velocity at the step's end
     Vector earlier_velocity; // at its start
     Vector shift;            // sliding included
-    double advance;          // of the surface along its normal, at the rate of the moment
+    Displacement sweep;
 } Encounter;
 
 Encounter barriers_meet_face(const Barriers *barriers, int face, Vector point);

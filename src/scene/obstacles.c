@@ -362,8 +362,9 @@ Passage obstacles_passage(const Obstacles *obstacles, int obstacle, Vector place
     if (!body->motion)
         return (Passage){arm};
     const Vector first = turn_with(body, arm, -share), last = turn_with(body, arm, 1 - share);
-    return (Passage){arm, vector_add(body->earlier.velocity, vector_cross(body->earlier.spin, first)),
+    return (Passage){arm,
+                     vector_add(body->earlier.velocity, vector_cross(body->earlier.spin, first)),
                      vector_add(body->state.velocity, vector_cross(body->state.spin, last)),
                      vector_add(last_offset(body), vector_subtract(last, first)),
-                     vector_step(last_offset(body), last_turn(body), vector_cross(body->motion->rotation.axis, arm))};
+                     {last_offset(body), body->motion->rotation.axis, body->swings ? last_turn(body) : 0}};
 }

@@ -56,12 +56,18 @@ Nearest obstacles_nearest_between(const Obstacles *obstacles, int obstacle, Vect
 // A bound on how far any surface has swept through the domain.
 double obstacles_swept_distance(const Obstacles *obstacles);
 
+// The part of a move that changes the space which an obstacle fills: a turn about the pivot, and the pivot's offset.
+typedef struct {
+    Vector offset, axis;
+    double angle;
+} Displacement;
+
 // What the point of an obstacle that is at `place` then does.
 typedef struct {
     Vector arm;         // from the pivot, then
     Vector first, last; // its velocities
     Vector shift;       // from where it starts to where it ends
-    Vector rate;        // its displacement per share, then
+    Displacement sweep;
 } Passage;
 
 Passage obstacles_passage(const Obstacles *obstacles, int obstacle, Vector place, double share);

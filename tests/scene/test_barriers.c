@@ -124,7 +124,7 @@ TEST(moving_obstacle_is_met_where_it_was_during_the_step) {
     const Encounter met = barriers_meet_obstacle(barriers, ANY_OBSTACLE, (Vector){{8 + 4, 8 + 1}}, 0.5);
     CHECK_NEAR(met.touch.distance, 0.9, 1e-14);
     check_vector(met.touch.normal.at, (Vector){{0, 1}}, 1e-14);
-    CHECK_NEAR(met.advance, 2 * M_PI, 1e-13);
+    CHECK_NEAR(met.sweep.angle, M_PI, 1e-14);
     check_vector(met.shift.at, (Vector){{2 - 0.2, 4}}, 1e-13);
     barriers_destroy(barriers);
     stage_destroy(stage);

@@ -91,7 +91,10 @@ static bool has_headroom(Path *path, Stride *stride) {
     Waypoint above = between(path->at, stride->goal, stride->part / 2);
     above.point = vector_step(above.point, length * stride->plane_count / vector_dot(sum, sum), sum);
     const Wall seen = look(path, above);
-    for (int i = 0; i < stride->plane_count; i++)
+    // High in a narrow groove, the ball may have come out on the far side of a thin solid.
+    const bool is_on_this_side =
+        stride->plane_count == 1 || wall_gap(&seen, path->at) > -ROUGHNESS * length - path->airspace->skin;
+    for (int i = 0; i < stride->plane_count && is_on_this_side; i++)
         if (seen.gap >= wall_gap(&stride->planes[i], above) - ROUGHNESS * length)
             return true;
     if (!learn_plane(path, stride, &seen))
@@ -103,10 +106,12 @@ static bool has_headroom(Path *path, Stride *stride) {
 // place where it strikes, by Newton's method.
 static bool lands_well(const Path *path, Stride *stride, const Wall *landing) {
     const double skin = path->airspace->skin, gap_before = wall_gap(landing, path->at);
-    const bool has_crossed = gap_before < -skin && !knows_plane(stride, landing);
-    const bool has_overshot = landing->gap < -skin && stride->planes[0].gap > skin / 2;
+    const bool is_known = knows_plane(stride, landing);
+    const bool slides = is_known && stride->planes[0].gap < skin && wall_gap(stride->planes, stride->goal) < skin;
+    const bool has_crossed = gap_before < -skin - (is_known ? ROUGHNESS * stride->part * stride->length : 0);
+    const bool has_overshot = landing->gap < -skin && !slides;
     if (has_crossed || has_overshot)
-        stride->part *= gap_before > 0 ? gap_before / (gap_before - landing->gap) : 0.5;
+        stride->part *= gap_before > skin ? gap_before / (gap_before - landing->gap) : 0.5;
     return !has_crossed && !has_overshot;
 }
 
@@ -135,6 +140,7 @@ static void arrive(Path *path, Wall *nearest) {
     const double lift = larger(-LIFTED_DEPTH * airspace->skin - nearest->gap, 0);
     nearest->seen_from.point = vector_step(nearest->seen_from.point, lift, nearest->encounter.touch.normal);
     nearest->gap += lift;
+    nearest->encounter.touch.distance += lift;
     path->at = nearest->seen_from;
     path->free_centre = path->at.point;
     path->free_radius = nearest->gap - airspace->skin - airspace->swept;
@@ -200,7 +206,7 @@ bool path_reach_wall(Path *path, Wall *wall) {
 
 void path_stop(Path *path, const Wall *wall) {
     const double depth = larger(-wall_gap(wall, (Waypoint){path->at.point, 1}), 0);
-    path->end = vector_step(path->at.point, depth, wall->encounter.touch.normal);
+    path->end = vector_step(path->at.point, depth, wall_normal(wall, 1));
 }
 
 Vector path_end(const Path *path) {

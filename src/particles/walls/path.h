@@ -15,9 +15,21 @@ typedef struct {
     double gap; // between there and where the particle would rest on it
 } Wall;
 
+static inline Vector wall_normal(const Wall *wall, double share) {
+    const Encounter *met = &wall->encounter;
+    const double angle = met->sweep.angle * (share - wall->seen_from.share);
+    return angle == 0 ? met->touch.normal : vector_turn(met->touch.normal, met->sweep.axis, angle);
+}
+
 static inline double wall_gap(const Wall *wall, Waypoint at) {
-    return wall->gap + vector_dot(wall->encounter.touch.normal, vector_subtract(at.point, wall->seen_from.point)) -
-           wall->encounter.advance * (at.share - wall->seen_from.share);
+    const Encounter *met = &wall->encounter;
+    const Vector way = vector_step(vector_subtract(at.point, wall->seen_from.point), wall->seen_from.share - at.share,
+                                   met->sweep.offset);
+    if (met->sweep.angle == 0)
+        return wall->gap + vector_dot(met->touch.normal, way);
+    const Vector normal = wall_normal(wall, at.share);
+    const Vector from_pivot = vector_step(met->touch.arm, met->touch.distance, met->touch.normal);
+    return wall->gap + vector_dot(normal, way) + vector_dot(vector_subtract(normal, met->touch.normal), from_pivot);
 }
 
 static inline bool touches_are_alike(const Touch *one, const Touch *other) {

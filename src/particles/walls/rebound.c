@@ -66,15 +66,16 @@ static void settle(Rebound *rebound, Path *path) {
 }
 
 static void rest(Rebound *rebound, Path *path, const Wall *wall, Waypoint since, double friction) {
-    const Touch *touch = &wall->encounter.touch;
+    Touch touch = wall->encounter.touch;
+    touch.normal = wall_normal(wall, 1);
     for (int i = rebound->support_count - 1; i >= 0; i--)
-        if (touches_are_alike(&rebound->supports[i].touch, touch))
+        if (touches_are_alike(&rebound->supports[i].touch, &touch))
             release(rebound, i);
     if (rebound->support_count == MOST_SUPPORTS)
         release(rebound, 0);
     const Vector carried = vector_step(since.point, 1 - since.share, wall->encounter.shift);
-    const Vector hold = vector_step(carried, -wall_gap(wall, (Waypoint){carried, 1}), touch->normal);
-    rebound->supports[rebound->support_count++] = (Support){*touch, friction, hold};
+    const Vector hold = vector_step(carried, -wall_gap(wall, (Waypoint){carried, 1}), touch.normal);
+    rebound->supports[rebound->support_count++] = (Support){touch, friction, hold};
     rebound->rest_count++;
     settle(rebound, path);
 }
