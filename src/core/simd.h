@@ -50,6 +50,9 @@ typedef int32_t FloatsMask __attribute__((vector_size(SIMD_BYTES)));
 #define PAIR_FIRSTS(p) 4 * (p), 4 * (p) + 2
 #define PAIR_SECONDS(p) 4 * (p) + 1, 4 * (p) + 3
 
+// Three registers as three arrays of reals.
+#define WIDE_ARRAYS(wides) ((real *[3]){(real *)&(wides)[0], (real *)&(wides)[1], (real *)&(wides)[2]})
+
 // `address` is a multiple of SIMD_BYTES.
 KERNEL Wide wide_load(const real *address) {
     return *(const Wide *)address;

@@ -160,20 +160,28 @@ void deposit_share(Deposit *deposit, int count, real *const arrays[]) {
             mirror(block, face / 2, face % 2, arrays[i]);
 }
 
-// In place, as two means of neighbours: the first moves the values half a cell down, and the second back.
-static void smooth_along(const Block *block, int axis, real *array) {
+// Passes a share of up to 1/4 to either neighbour. It works in place, by two weighted means that lean opposite ways.
+static void smooth_along(const Block *block, int axis, double share, real *array) {
+    const real lean = (real)(0.5 - sqrt(0.25 - share));
     const ptrdiff_t step = block->stride[axis];
     Box box = block->box;
     box.low[axis]--;
     for (Row row = row_first(block, box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            array[i] = (array[i] + array[i + step]) / 2;
+            array[i] += lean * (array[i + step] - array[i]);
     for (int64_t k = block->size[2] - 1; k >= 0; k--)
         for (int64_t j = block->size[1] - 1; j >= 0; j--) {
             real *row = array + j * block->stride[1] + k * block->stride[2];
             for (int64_t i = block->size[0] - 1; i >= 0; i--)
-                row[i] = (row[i - step] + row[i]) / 2;
+                row[i] += lean * (row[i - step] - row[i]);
         }
+}
+
+void deposit_as_points(Deposit *deposit, real *array) {
+    for (int axis = 0; axis < deposit->block.dim; axis++) {
+        deposit_share(deposit, 1, &array);
+        smooth_along(&deposit->block, axis, 0.125, array);
+    }
 }
 
 void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]) {
@@ -181,7 +189,7 @@ void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *cons
         for (int pass = 0; pass < passes[axis]; pass++) {
             deposit_share(deposit, count, arrays);
             for (int i = 0; i < count; i++)
-                smooth_along(&deposit->block, axis, arrays[i]);
+                smooth_along(&deposit->block, axis, 0.25, arrays[i]);
         }
 }
 

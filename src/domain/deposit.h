@@ -41,6 +41,8 @@ Wide deposit_read(const Deposit *deposit, const Footprints *at, const real *arra
 void deposit_collect(Deposit *deposit, int count, real *const arrays[]);
 // Makes the first layer of the halo valid. Beyond a face of the domain it mirrors the cells inside.
 void deposit_share(Deposit *deposit, int count, real *const arrays[]);
+// Spreads each cell's amount as if points that fill the cell evenly had deposited it.
+void deposit_as_points(Deposit *deposit, real *array);
 // Passes a quarter of each cell's amount to either neighbour, so many times along each axis.
 void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]);
 
