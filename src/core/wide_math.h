@@ -6,7 +6,13 @@
 #include <math.h>
 
 enum { FRACTION_BITS = REAL_BYTES == 8 ? 52 : 23 };
-static const __typeof__((WideMask){0}[0] + 0) FRACTION_SCALE = 1LL << FRACTION_BITS;
+
+// The bits of a register, for arithmetic that wraps.
+#if REAL_BYTES == 8
+typedef uint64_t WideBits __attribute__((vector_size(SIMD_BYTES)));
+#else
+typedef uint32_t WideBits __attribute__((vector_size(SIMD_BYTES)));
+#endif
 
 // Adding this rounds a number to a whole one, which is then in the low bits.
 static const real ROUNDER = (real)(3LL << (FRACTION_BITS - 1));
@@ -15,8 +21,9 @@ static const real EXP_TAIL_RANGE = 0.35F;
 
 // (exp(x) - 1 - x) / x^2, for |x| up to EXP_TAIL_RANGE.
 KERNEL Wide wide_exp_tail(Wide x) {
-    static const double TERMS[] = {1. / 2,      1. / 6,       1. / 24,       1. / 120,       1. / 720,       1. / 5040,
-                                   1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+    static const double TERMS[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
+                                   1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
+                                   1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
     const Wide square = x * x;
     Wide even = {0}, odd = {0};
 #pragma GCC unroll 6
@@ -33,14 +40,14 @@ KERNEL Wide wide_exp(Wide x) {
     x = wide_min(80 - (Wide){0}, wide_max(-80 - (Wide){0}, x));
     const Wide rounded = x * (real)M_LOG2E + ROUNDER, power = rounded - ROUNDER;
     const Wide rest = x - power * short_log - power * rest_of_log;
-    const WideMask scale = ((WideMask)rounded - (WideMask)(ROUNDER - (Wide){0})) * FRACTION_SCALE;
-    return (Wide)((WideMask)(1 + (rest + rest * rest * wide_exp_tail(rest))) + scale);
+    const WideBits scale = (WideBits)rounded << FRACTION_BITS;
+    return (Wide)((WideBits)(1 + (rest + rest * rest * wide_exp_tail(rest))) + scale);
 }
 
 // Of a positive number: log(m) = 2 atanh((m - 1) / (m + 1)), for the fraction m nearest to 1. Zero counts as tiny.
 KERNEL Wide wide_log(Wide x) {
-    const WideMask power = ((WideMask)x - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
-    const Wide fraction = (Wide)((WideMask)x - power * FRACTION_SCALE);
+    const WideMask power = ((WideMask)wide_abs(x) - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
+    const Wide fraction = (Wide)((WideBits)x - ((WideBits)power << FRACTION_BITS));
     const Wide s = (fraction - 1) / (fraction + 1), square = s * s, fourth = square * square;
     Wide even = {0}, odd = {0};
 #pragma GCC unroll 5

@@ -85,7 +85,8 @@ void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells
     const real nearly_half = 0.499F;
     WideCells steps = {0};
     for (int axis = 0; axis < deposit->block.dim; axis++)
-        steps += __builtin_convertvector(at->later[axis] > nearly_half, WideCells) & (int32_t)deposit->block.stride[axis];
+        steps +=
+            __builtin_convertvector(at->later[axis] > nearly_half, WideCells) & (int32_t)deposit->block.stride[axis];
     for (int lane = 0; lane < LANES; lane++)
         cells[lane] = (int32_t)at->corner[lane] + steps[lane];
 }

@@ -1,6 +1,6 @@
 // Spreads what points carry over a rank's cells, and reads it back, with weights that are linear between the cells'
-// centres. Nothing is lost at a face of the domain: the outermost cells take what lies beyond their centres. Points count
-// from the domain's origin. Local unless marked.
+// centres. Nothing is lost at a face of the domain: the outermost cells take what lies beyond their centres. Points
+// count from the domain's origin. Local unless marked.
 #pragma once
 
 #include "core/simd.h"

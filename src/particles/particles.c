@@ -5,6 +5,7 @@ static const ParticleKind *const KINDS[] = {
     &TRACER_KIND,
     &GRAIN_KIND,
     &POINT_KIND,
+    &INERTIAL_KIND,
     NULL,
 };
 

@@ -4,8 +4,12 @@
 
 #include <stdlib.h>
 
-Loading loading_create(Team *team, Deposit *deposit, double fluid_density) {
-    return (Loading){team, deposit, fluid_density, block_allocate(&deposit->block, sizeof(real)),
+Loading loading_create(Team *team, Deposit *deposit, double fluid_density, double bearable) {
+    return (Loading){team,
+                     deposit,
+                     fluid_density,
+                     bearable,
+                     block_allocate(&deposit->block, sizeof(real)),
                      block_allocate(&deposit->block, sizeof(real))};
 }
 
@@ -51,7 +55,8 @@ MeanLoading loading_finish(Loading *loading, double given_time) {
             wide_store(loading->rate + row.index + i, rate);
             masses += mass;
             loadings += mass * ratio;
-            hastes += wide_keep(mass * ratio * rate / (ratio + rate * (real)given_time), mass > 0);
+            const Wide excess = ratio / (real)loading->bearable - 1;
+            hastes += wide_keep(mass * excess / (ratio / rate + (real)given_time), excess > 0);
         }
         sums[0] += wide_sum(masses);
         sums[1] += wide_sum(loadings);

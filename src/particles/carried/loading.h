@@ -8,13 +8,14 @@ typedef struct {
     Team *team;
     Deposit *deposit;
     double fluid_density;
+    double bearable;   // the loading in a step beyond which drops must hold back
     real *mass, *rate; // of each cell's drops and of their drag, both over the mass of its fluid
     int32_t *cells;    // of each drop
     size_t cell_capacity;
 } Loading;
 
 // These are local.
-Loading loading_create(Team *team, Deposit *deposit, double fluid_density);
+Loading loading_create(Team *team, Deposit *deposit, double fluid_density, double bearable);
 void loading_destroy(Loading *loading);
 void loading_clear(Loading *loading, int64_t count);
 // For the register of drops from `first` on.
@@ -23,18 +24,19 @@ void loading_add(Loading *loading, real *const position[3], int64_t first, Wide 
 // Means over the drops, by their mass.
 typedef struct {
     double mass;  // the loading
-    double haste; // the loading over the sum of the drops' response time and a given time
+    double haste; // the steps per unit time at which holding back adds only a given time to their response
 } MeanLoading;
 
 // Collective, once all have been added.
 MeanLoading loading_finish(Loading *loading, double given_time);
 
-// Local. A bound on the mass that the fluid round each drop has to bring to its own velocity in a step, over its own.
-KERNEL Wide loading_in_step(const Loading *loading, int64_t first, real dt) {
+// Local. The share of its change of velocity that each drop may make in a step. The loading in a step is the mass that
+// the fluid brings to its own velocity, which is bounded both by all of it and by the rate of the drag.
+KERNEL Wide loading_allowance(const Loading *loading, int64_t first, real dt) {
     Wide mass, rate;
     for (int lane = 0; lane < LANES; lane++) {
         mass[lane] = loading->mass[loading->cells[first + lane]];
         rate[lane] = loading->rate[loading->cells[first + lane]];
     }
-    return wide_min(mass, rate * dt);
+    return wide_min(1 - (Wide){0}, (real)loading->bearable / wide_min(mass, rate * dt));
 }

@@ -6,6 +6,7 @@
 // so a few hundred at a time go through all the stages while they and their cells are in cache.
 #include "particles/carried/carrier.h"
 #include "particles/carried/current.h"
+#include "particles/carried/order.h"
 #include "particles/carried/record.h"
 #include "particles/flight.h"
 #include "particles/seeding/settings.h"
@@ -16,7 +17,7 @@
 
 #include <stdlib.h>
 
-enum { BATCH = 256, STEPS_BETWEEN_SORTS = 16 };
+enum { BATCH = 256 };
 
 // Where the fluid sets no step, the typical jump is at most this share of the domain's shortest side.
 static const double LONGEST_JUMP = 0.02;
@@ -139,23 +140,12 @@ static void move(Tracers *tracers, Step step) {
     }
 }
 
-static void keep_in_order(Tracers *tracers) {
-    Population *population = &tracers->population;
-    if (!tracers->carrier || population->steps % STEPS_BETWEEN_SORTS != 0)
-        return;
-    const Phase outer = timer_enter(&population->team->timer, PHASE_NEIGHBOURS);
-    Store *store = &population->store;
-    real *position[3];
-    arrays_from(store->position, 0, position);
-    store_sort_by_keys(store, carrier_order(tracers->carrier, store->rows.count, position, store_keys(store)));
-    timer_leave(&population->team->timer, outer);
-}
-
 static bool advance(void *self, Step step, Error *error) {
     Tracers *tracers = self;
     Population *population = &tracers->population;
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
-    keep_in_order(tracers);
+    if (tracers->carrier)
+        order_keep(population, tracers->carrier);
     flight_begin(tracers->flight);
     move(tracers, step);
     flight_end(tracers->flight, step);

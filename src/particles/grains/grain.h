@@ -17,7 +17,7 @@ typedef struct {
     Sizes *diameter;
     bool fixed;
     Expression *velocity[3], *spin[3];
-    int contact, integrator;
+    int contact, integrator, coupling;
 } GrainSettings;
 
 static inline const GrainSettings *grain_settings(const SetSettings *settings) {
@@ -57,8 +57,11 @@ typedef struct {
     double has_failed;
 } Extremes;
 
+typedef struct Immersion Immersion;
+
 typedef struct {
     Population population;
+    Immersion *immersion; // NULL without a fluid
     const Integrator *integrator;
     LawForm form;
     Law *laws; // for each set: with each set, and then with each surface

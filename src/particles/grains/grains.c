@@ -1,5 +1,5 @@
 // The grains' lifetime: their columns, their laws and the list of their state.
-#include "particles/grains/grain.h"
+#include "particles/grains/immersion.h"
 
 #include "core/random.h"
 
@@ -93,7 +93,8 @@ static void declare_numbers(Grains *grains) {
 }
 
 static double stable_step(void *self) {
-    return ((const Grains *)self)->step_limit;
+    const Grains *grains = self;
+    return grains->immersion ? immersion_step_limit(grains->immersion) : grains->step_limit;
 }
 
 static void save(void *self) {
@@ -107,13 +108,14 @@ static void destroy(void *self) {
                            grains->touching.items, grains->touched.items, grains->between, grains->at_surfaces};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
+    immersion_destroy(grains->immersion);
     springs_destroy(&grains->springs);
     population_destroy(&grains->population);
     free(grains);
 }
 
 bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
-    (void)carrier, (void)error;
+    (void)error;
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = grains_start,
                                                .resume = grains_resume,
@@ -132,6 +134,7 @@ bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *c
         grains->surface_keys[surface] = random_key(scene_surface_name(source.scene, surface));
     describe_sets(population);
     add_columns(grains);
+    grains->immersion = immersion_create(grains, carrier);
     springs_declare(grains, create_laws(grains));
     grains->between = create_batch(grains);
     grains->at_surfaces = create_batch(grains);

@@ -1,5 +1,6 @@
 // The keys of grains, and their checks.
-#include "particles/grains/grain.h"
+#include "particles/carried/feedback.h"
+#include "particles/grains/immersion.h"
 
 // With the lists, the springs and the working memory of a dense, flowing bed.
 static const double BYTES_PER_GRAIN = 75 * sizeof(real);
@@ -31,6 +32,8 @@ static const Option GRAIN_OPTIONS[] = {
     {"integrator", OPTION_CHOICE, offsetof(GrainSettings, integrator), "leapfrog", .choice = integrator_name,
      .only = INTEGRATORS_SYMPLECTIC, .why_only = "contacts remember each evaluation, so a step can have only one",
      .help = "The same for all grains."},
+    {"coupling", OPTION_CHOICE, offsetof(GrainSettings, coupling), "one_way", .choice = coupling_name,
+     .help = "With two_way a fluid gets the momentum that drag takes from the grains."},
     {0},
 };
 
@@ -96,7 +99,7 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
     plan->bytes = BYTES_PER_GRAIN;
     if (!own->fixed && isfinite(diameter))
         plan->stable_step = 1 / pace_collision_rate(form, &law, material->density, diameter, 0);
-    return true;
+    return immersion_plan(source, own, key, plan, error);
 }
 
 const ParticleKind GRAIN_KIND = {{"grain", GRAIN_OPTIONS, sizeof(GrainSettings)},

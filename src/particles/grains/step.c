@@ -1,5 +1,5 @@
 // The discrete element method: Newton's laws for each grain, under the forces of law.h, by a symplectic scheme.
-#include "particles/grains/grain.h"
+#include "particles/grains/immersion.h"
 
 // A step that the case fixes is taken whole up to this multiple of the limit, which is still stable.
 static const double FIXED_STEP_ALLOWANCE = 1.5;
@@ -67,7 +67,7 @@ bool grains_advance(void *self, Step step, Error *error) {
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
     barriers_clear_loads(population->barriers);
     grains->whole_step = step.dt;
-    bool well = true;
+    bool well = !grains->immersion || immersion_begin(grains->immersion, step, error);
     for (double left = step.dt, start = step.start; well && left > 0; start = population->time) {
         const double dt = left / fmax(ceil(left / (allowance * grains->step_limit) - 1e-6), 1);
         left -= dt;
@@ -77,6 +77,8 @@ bool grains_advance(void *self, Step step, Error *error) {
         population->time = substep.end;
         pace_follow(grains);
     }
+    if (well && grains->immersion)
+        immersion_end(grains->immersion, step);
     timer_leave(&population->team->timer, outer);
     return well;
 }
@@ -92,7 +94,7 @@ bool grains_start(void *self, Error *error) {
         return false;
     grains->step_limit = INFINITY;
     pace_follow(grains);
-    return true;
+    return !grains->immersion || immersion_start(grains->immersion, error);
 }
 
 static void swap_with_anchors(const Grains *grains) {

@@ -1,6 +1,6 @@
 // One pass over the grains finds their contacts and moves them. Pairs are listed under their earlier row, so once the
 // pass is beyond a grain, its load is whole and nothing will look at it again. Each grain thus comes from memory once.
-#include "particles/grains/grain.h"
+#include "particles/grains/immersion.h"
 
 // How many pairs are sifted at a time.
 enum { SIEVE = 256 };
@@ -135,6 +135,8 @@ static void move(const Grains *grains, const Sweep *sweep, const Load *loads, in
         spin[row] += kick * spin[row][3] * loads[row].torque;
         body[row] += before * earlier + after * velocity[row];
     }
+    if (grains->immersion)
+        immersion_leap(grains->immersion, sweep, loads, begin, end);
 }
 
 typedef struct {
