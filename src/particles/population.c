@@ -173,7 +173,7 @@ bool population_agree(Population *population, Error *error) {
     if (team_agree(population->team, &population->local_error))
         return true;
     *error = population->local_error;
-    if (population->time > 0 || population->steps > 0)
+    if (error->status == STATUS_INPUT && (population->time > 0 || population->steps > 0))
         error->status = STATUS_NUMERICAL;
     return false;
 }

@@ -218,7 +218,7 @@ def test_points_emit_in_turn(slurry):
 
 
 def test_an_emitter_waits_while_a_moving_obstacle_covers_it(slurry):
-    lid = {"lid": {"shape": box([0.1, 0.1], [0.5, 0.5]), "motion": {"velocity": [0.5, 0]}}}
+    lid = {"lid": {"shape": box([0.1, 0.1], [0.5, 0.5]), "motion": {"position": ["t/2", 0]}}}
     dust = STILL | {"emit": {"shape": box([0.3, 0.2], [0.4, 0.3]), "rate": 100}}
     case = case_of((2, 1), obstacles=lid, time={"end": 1, "dt": 0.05}, dust=dust)
     particles = slurry.run(case, ranks=2).particles("dust")
@@ -270,6 +270,7 @@ REFUSALS = [
     (STILL | {"emit": {"points": [[0, 0, 0]], "rate": -1}}, "emit.rate: must be finite and at least 0"),
     (STILL | {"emit": {"points": [[0, 0, 0]], "rate": "x"}}, "emit.rate: is the rate in all"),
     (STILL | {"emit": {"points": [[0, 0, 0]], "rate": 1, "start": 2, "end": 1}}, "emit.end: must be after start"),
+    (STILL | {"emit": {"points": [[0, 0, 0]], "rate": 1e30}}, "more than any run can hold"),
     (grains({"uniform": [2, 1]}, count=1), "diameter.uniform: expected the smallest"),
     (grains({"normal": {"mean": 1, "deviation": 1}}, count=1), "diameter.normal: is so wide that it needs a min"),
     (grains(count=1000), "Use spacing"),
@@ -298,12 +299,13 @@ def test_a_period_of_two_diameters_is_refused(slurry, place):
     assert "need at least 1.1" in slurry.refuse(case)
 
 
-@pytest.mark.parametrize(
-    "keys",
-    [{"place": {"count": 1e15}}, {"place": {"spacing": 1e-200}}, {"emit": {"points": [[0, 0, 0]], "rate": 1e30}}],
-)
-def test_an_absurd_count_is_refused_at_once(slurry, keys):
-    assert "too little memory" in slurry.refuse(case_of(dust=STILL | keys), status=RESOURCE_FAILURE)
+@pytest.mark.parametrize("place", [{"count": 1e15}, {"spacing": 1e-200}])
+def test_an_absurd_count_is_refused_at_once(slurry, place):
+    assert "too little memory" in slurry.refuse(case_of(dust=STILL | {"place": place}), status=RESOURCE_FAILURE)
+
+
+def test_an_emitter_that_would_fill_the_memory_ends_the_run(slurry):
+    assert "emitting 5e+12 particles of dust" in slurry.run(emitting_case(1e14), status=RESOURCE_FAILURE).stderr
 
 
 def test_a_velocity_that_fails_later_ends_the_run(slurry):

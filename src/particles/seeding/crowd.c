@@ -15,17 +15,18 @@
 
 enum { SETTLED = -1, BLOCKED = -2, LEAST_TRIALS = 64, WINS_PER_ESTIMATE = 32 };
 
-// Particles take part once they are this large, beside the largest that waits.
-static const double SIZE_CLASS = 0.7;
 // The trials of a round may fill this much of the region; more would only get in each other's way.
 static const double TRIAL_FRACTION = 0.2;
 
-// The search ends when the rest would take more trials than this, at the present rate of success.
 typedef struct {
-    double each, besides;
-} Patience;
+    double size_class; // particles take part once they are this large, beside the largest that waits
+    double eagerness;  // the most trials for each in the first round
+    // The search ends when the rest would take more trials than this, at the present rate of success.
+    double trials_each, trials_besides;
+} Manner;
 
-static const Patience PATIENT = {100, 2e5}, HASTY = {8, 64};
+// A hasty search keeps only those before the first that fails, so none of them may be held back.
+static const Manner PATIENT = {0.7, 1, 100, 2e5}, HASTY = {0, 4, 32, 256};
 
 typedef struct {
     Vector centre;
@@ -46,7 +47,6 @@ typedef struct {
     Column *turn; // trial * count + index, or SETTLED or BLOCKED
     Post post;
     int64_t round;
-    double eagerness; // the most trials for each particle in a round
 } Crowd;
 
 static void add_ball(Crowd *crowd, Vector centre, double diameter, int64_t index, int64_t turn) {
@@ -88,9 +88,10 @@ static void create_crowd(Crowd *crowd, const Source *source, int64_t count) {
     const Population *population = source->population;
     Team *team = population->team;
     const Portion home = team_portion(count, team->rank, team->size);
-    *crowd = (Crowd){source, team, count, home, ALLOCATE(Newcomer, home.end - home.first), .post = {team}, .eagerness = 1};
+    *crowd = (Crowd){source, team, count, home, ALLOCATE(Newcomer, home.end - home.first), .post = {team}};
     for (int64_t index = home.first; index < home.end; index++)
-        crowd->newcomers[index - home.first].diameter = birth_diameter(population, source->set, source->set->next_id + index);
+        crowd->newcomers[index - home.first].diameter =
+            birth_diameter(population, source->set, source->set->next_id + index);
     Store *store = &crowd->store;
     store_create(store, team, &population->source.scene->domain, NULL);
     store->position = columns_add(&store->rows, "position", store->dim, POSITION_FLAGS);
@@ -107,32 +108,42 @@ static int64_t index_of(const Crowd *crowd, const Newcomer *newcomer) {
     return crowd->home.first + (newcomer - crowd->newcomers);
 }
 
-// Returns how many take part in the next round, and the diameter that they have at least.
-static double find_class(const Crowd *crowd, double *least) {
-    double largest = 0, count = 0;
+// Those that take part in a round.
+typedef struct {
+    double least, largest; // diameters
+    double count;
+} Heat;
+
+static bool belongs(const Newcomer *newcomer, Heat heat) {
+    return !newcomer->has_place && newcomer->diameter >= heat.least;
+}
+
+static Heat find_heat(const Crowd *crowd, double size_class) {
+    Heat heat = {0};
     for (const Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++)
-        largest = newcomer->has_place ? largest : larger(largest, newcomer->diameter);
-    team_max(crowd->team, &largest, 1);
-    *least = SIZE_CLASS * largest;
+        heat.largest = belongs(newcomer, heat) ? larger(heat.largest, newcomer->diameter) : heat.largest;
+    team_max(crowd->team, &heat.largest, 1);
+    heat.least = size_class * heat.largest;
     for (const Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++)
-        count += !newcomer->has_place && newcomer->diameter >= *least;
-    team_sum(crowd->team, &count, 1);
-    return count;
+        heat.count += belongs(newcomer, heat);
+    team_sum(crowd->team, &heat.count, 1);
+    return heat;
 }
 
 static bool draw(const Crowd *crowd, const Newcomer *newcomer, int64_t trial, Vector *centre) {
-    return source_draw(crowd->source, index_of(crowd, newcomer), newcomer->attempts + trial, newcomer->diameter / 2, centre);
+    return source_draw(crowd->source, index_of(crowd, newcomer), newcomer->attempts + trial, newcomer->diameter / 2,
+                       centre);
 }
 
 // Each gets `each` trials on average. Returns how many that makes on this rank.
-static double send_trials(Crowd *crowd, double least, double each) {
+static double send_trials(Crowd *crowd, Heat heat, double each) {
     const Source *source = crowd->source;
     const uint64_t seed = birth_seed(source->population, source->set, STREAM_TURN, crowd->round);
     double sum = 0;
     for (Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++) {
         const int64_t index = index_of(crowd, newcomer);
-        const bool takes_part = !newcomer->has_place && newcomer->diameter >= least;
-        newcomer->winner = newcomer->trials = takes_part ? (int64_t)(each + random_uniform(seed, (uint64_t)index)) : 0;
+        newcomer->winner = newcomer->trials =
+            belongs(newcomer, heat) ? (int64_t)(each + random_uniform(seed, (uint64_t)index)) : 0;
         sum += (double)newcomer->trials;
         Vector centre;
         for (int64_t trial = 0; trial < newcomer->trials; trial++)
@@ -165,7 +176,8 @@ static void judge_trials(Crowd *crowd, Pairs pairs) {
     bool *has_lost = ALLOCATE(bool, store->rows.count + store->rows.ghost_count);
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t first = pairs.first[i], second = pairs.second[i];
-        if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] && overlap(store, first, second))
+        if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] &&
+            overlap(store, first, second))
             has_lost[turns[first] > turns[second] ? first : second] = true;
     }
     post_clear(&crowd->post);
@@ -183,9 +195,10 @@ static void judge_trials(Crowd *crowd, Pairs pairs) {
 
 // Returns how many of this rank's have found a place in this round.
 static double settle_winners(Crowd *crowd) {
-    for (const Parcel *parcel = crowd->post.in.items; parcel && parcel < crowd->post.in.items + crowd->post.in.count; parcel++)
-        for (size_t i = 0; i < parcel->length / sizeof(int64_t); i++) {
-            const int64_t turn = ((const int64_t *)parcel->bytes)[i], trial = turn / crowd->count;
+    const Parcels *reports = &crowd->post.in;
+    for (size_t from = 0; from < reports->count; from++)
+        for (size_t i = 0; i < reports->items[from].length / sizeof(int64_t); i++) {
+            const int64_t turn = ((const int64_t *)reports->items[from].bytes)[i], trial = turn / crowd->count;
             Newcomer *newcomer = &crowd->newcomers[turn % crowd->count - crowd->home.first];
             newcomer->winner = trial < newcomer->winner ? trial : newcomer->winner;
         }
@@ -205,10 +218,10 @@ typedef struct {
     double trials, wins;
 } Record;
 
-static Record play_round(Crowd *crowd, double least, double each) {
-    double sums[2] = {send_trials(crowd, least, each)};
+static Record play_round(Crowd *crowd, Heat heat, double each) {
+    double sums[2] = {send_trials(crowd, heat, each)};
     store_migrate(&crowd->store, true);
-    store_sort(&crowd->store, least / SIZE_CLASS);
+    store_sort(&crowd->store, heat.largest);
     store_gather_ghosts(&crowd->store, 0);
     const Pairs pairs = store_find_pairs(&crowd->store, 0);
     block_trials(crowd, pairs);
@@ -220,21 +233,20 @@ static Record play_round(Crowd *crowd, double least, double each) {
 }
 
 // Returns how many have found a place.
-static int64_t play(Crowd *crowd, Patience patience) {
-    const Source *source = crowd->source;
-    double placed = 0;
+static int64_t play(Crowd *crowd, Manner manner) {
+    const double allowance = manner.trials_each * (double)crowd->count + manner.trials_besides;
+    double placed = 0, eagerness = manner.eagerness;
     for (Record recent = {0}; placed < (double)crowd->count;) {
-        double least = 0;
-        const double waiting = find_class(crowd, &least);
-        if (waiting * recent.trials > (recent.wins + 1) * (patience.each * (double)crowd->count + patience.besides))
+        const Heat heat = find_heat(crowd, manner.size_class);
+        if (heat.count * recent.trials > (recent.wins + 1) * allowance)
             break;
         // A round costs as much as there are particles in its store, so it may as well have that many trials.
-        const double room = TRIAL_FRACTION * source->volume / particle_volume(crowd->store.dim, least / SIZE_CLASS);
-        const double each = fmin(fmax(fmax(room, placed), LEAST_TRIALS) / waiting, crowd->eagerness);
-        const Record round = play_round(crowd, least, each);
-        const bool is_hard = round.wins < waiting / 2;
-        crowd->eagerness = is_hard || round.wins < waiting ? fmax(1, (is_hard ? 4 : 2) * each) : 1;
-        recent = recent.wins < WINS_PER_ESTIMATE ? (Record){recent.trials + round.trials, recent.wins + round.wins} : round;
+        const double room = TRIAL_FRACTION * crowd->source->volume / particle_volume(crowd->store.dim, heat.largest);
+        const double each = fmin(fmax(fmax(room, placed), LEAST_TRIALS) / heat.count, eagerness);
+        const Record round = play_round(crowd, heat, each);
+        eagerness = round.wins < heat.count ? fmax(1, 4 * each) : 1;
+        const bool is_estimated = recent.wins >= WINS_PER_ESTIMATE || round.wins == heat.count;
+        recent = is_estimated ? round : (Record){recent.trials + round.trials, recent.wins + round.wins};
         placed += round.wins;
     }
     return (int64_t)placed;

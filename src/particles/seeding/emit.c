@@ -8,7 +8,9 @@
 #include <string.h>
 
 // Hard particles come in batches that double from this size, so that a long backlog costs nothing while it is blocked.
-enum { FIRST_BATCH = 256 };
+enum { FIRST_BATCH = 8 };
+
+static const double UNCHECKED_BYTES = 1e8;
 
 struct Emitter {
     Region region;
@@ -49,7 +51,8 @@ static Text key_of(const Set *set) {
 static Gathering scatter(Source source, int64_t count) {
     Population *population = source.population;
     Columns *rows = &population->store.rows;
-    const int64_t first = rows->count, index = team_portion(count, population->team->rank, population->team->size).first;
+    const int64_t first = rows->count,
+                  index = team_portion(count, population->team->rank, population->team->size).first;
     if (!source.region->changes) { // then there is nothing to wait for, and no need to agree
         source.tries = SOURCE_MOST_TRIES;
         if (source_scatter(&source, count) < count)
@@ -70,12 +73,25 @@ static bool may_fit(Source source) {
            error_at_key(&source.population->local_error, key_of(source.set).text, NO_PLACE);
 }
 
+// Asks only where many come at once.
+static bool has_memory(Population *population, const Set *set, int64_t count) {
+    Team *team = population->team;
+    const double bytes = 2 * (double)count * (double)columns_row_bytes(&population->store.rows) / team->size;
+    if (bytes < UNCHECKED_BYTES)
+        return true;
+    Error error = {0};
+    return team_check_memory(team, text_format("emitting %.3g particles of %s at once", (double)count, set->name).text,
+                             bytes, &error) ||
+           error_set(&population->local_error, error.status, "%s", error.message);
+}
+
 // Returns whether all of them found room.
 static bool emit_batch(Population *population, Set *set, int64_t count) {
     const Emission *emit = set->settings->emit;
-    Source source = {population, set, &set->emitter->region, emit->points, set->emitted, .volume = set->emitter->volume};
+    Source source = {population,   set,          &set->emitter->region,
+                     emit->points, set->emitted, .volume = set->emitter->volume};
     source.tries = source_few_tries(&source);
-    if (set->is_hard && !may_fit(source))
+    if (!has_memory(population, set, count) || (set->is_hard && !may_fit(source)))
         return false;
     const int64_t first = population->store.rows.count;
     const Gathering made = set->is_hard ? crowd_gather(&source, count, false) : scatter(source, count);

@@ -10,6 +10,7 @@ enum { RATE_INTERVALS = 256 };
 
 // Below this share of the space that has to be searched, a region counts as one that cannot be found.
 static const double LEAST_SHARE = 1e-5;
+static const double MOST_EMITTED = 1e15;
 
 static bool check_points(const Region *region, Points points, bool lasts, const char *key, Error *error) {
     for (int64_t i = 0; i < points.count; i++) {
@@ -66,7 +67,9 @@ static bool count_emitted(const TimeSettings *time, const SetSettings *settings,
         most_rate = fmax(most_rate, (supply.total - before) / interval);
     }
     *count = ceil(fmin(supply.total, most_rate * settings->lifetime));
-    return true;
+    return supply.total < MOST_EMITTED ||
+           error_at_key(error, expression_key(emit->rate), "gives %.3g particles, which is more than any run can hold",
+                        supply.total);
 }
 
 static bool check_emission(const Region *region, const Emission *emit, const char *key, Error *error) {
@@ -110,11 +113,16 @@ bool seeding_check_file(const Scene *scene, const SetSettings *settings, const c
     Columns table = {0};
     columns_add(&table, "position", dim, COLUMN_GIVEN);
     for (const char *const *name = columns; *name; name++)
-        columns_add(&table, *name, strcmp(*name, "velocity") == 0 ? dim : strcmp(*name, "spin") == 0 ? 3 : 1, COLUMN_GIVEN);
+        columns_add(&table, *name,
+                    strcmp(*name, "velocity") == 0 ? dim
+                    : strcmp(*name, "spin") == 0   ? 3
+                                                   : 1,
+                    COLUMN_GIVEN);
     if (settings->emit || !isnan(settings->lifetime))
         columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
     Region region = region_create(scene, NULL, false);
-    const bool is_valid = listing_check(&region, settings->place, &table, text_format("%s.place.file", key).text, error);
+    const bool is_valid =
+        listing_check(&region, settings->place, &table, text_format("%s.place.file", key).text, error);
     region_destroy(&region);
     columns_destroy(&table);
     return is_valid;
