@@ -57,7 +57,9 @@ def distance_from(values, distribution):
 
 
 def cut_bell(low, high):
-    return lambda z: (math.erf(z / 2**0.5) - math.erf(low / 2**0.5)) / (math.erf(high / 2**0.5) - math.erf(low / 2**0.5))
+    return lambda z: (math.erf(z / 2**0.5) - math.erf(low / 2**0.5)) / (
+        math.erf(high / 2**0.5) - math.erf(low / 2**0.5)
+    )
 
 
 def test_points_keep_their_order_and_may_lie_on_faces_and_corners(slurry):
@@ -103,7 +105,10 @@ def test_random_points_fill_a_shape_evenly(slurry):
 
 def test_small_shapes_far_apart_in_a_huge_domain_are_found(slurry):
     shape = {"union": [box([1, 1, 1], [2, 2, 2]), box([9998, 9998, 9998], [9999, 9999, 9999])]}
-    sets = {"dust": STILL | {"place": {"count": 2000, "shape": shape}}, "even": STILL | {"place": {"spacing": 0.1, "shape": shape}}}
+    sets = {
+        "dust": STILL | {"place": {"count": 2000, "shape": shape}},
+        "even": STILL | {"place": {"spacing": 0.1, "shape": shape}},
+    }
     run = slurry.run(case_of((1e4, 1e4, 1e4), **sets))
     assert len(first(run, "even")) == 2000
     assert abs((first(run)["position"][:, 0] < 2).sum() - 1000) < 90

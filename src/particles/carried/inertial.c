@@ -200,5 +200,7 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
     return true;
 }
 
-const ParticleKind INERTIAL_KIND = {
-    {"inertial", INERTIAL_OPTIONS, sizeof(InertialSettings)}, .plan = plan, .create = create};
+const ParticleKind INERTIAL_KIND = {{"inertial", INERTIAL_OPTIONS, sizeof(InertialSettings)},
+                                    .plan = plan,
+                                    .create = create,
+                                    .given = {"velocity", "diameter"}};
