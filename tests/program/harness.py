@@ -62,9 +62,9 @@ class Snapshot:
     arrays: dict
 
     @classmethod
-    def read(cls, path):
+    def read(cls, path, group="fluid"):
         with h5py.File(path, "r") as file:
-            arrays = {name: dataset[...] for name, dataset in file["fluid"].items()}
+            arrays = {name: dataset[...] for name, dataset in file[group].items()}
             return cls(float(file.attrs["time"]), int(file.attrs["step"]), arrays)
 
     def __getitem__(self, name):

@@ -25,9 +25,9 @@
 
 // In cells. No explicit step of the fluid carries anything further than the first.
 enum { REACH = 3, HALO = REACH + 2 };
-enum { BINS_PER_CELL = 4 };
-
-typedef int32_t WideIndex __attribute__((vector_size(LANES * sizeof(int32_t))));
+enum { BINS_PER_CELL = 4, BURST = 128, PER_LINE = CACHE_LINE / sizeof(real) };
+// The sides of the tiles that particles are sorted into, as powers of two.
+static const int TILE_SHIFTS[3] = {4, 2, 2};
 
 // One axis of the region that a rank knows. Cells and faces count from its start.
 typedef struct {
@@ -35,6 +35,7 @@ typedef struct {
     real low, high, inverse_spacing;
     double reach;
     real *inverse_widths; // from the start of the halo
+    int64_t skipped;      // cells from there to the first
     // These are NULL unless the axis is stretched.
     real *faces, *later_shares;
     int32_t *bins; // the cell in which each of some even intervals starts
@@ -52,7 +53,7 @@ struct Carrier {
     Span spans[3];
     ptrdiff_t corner; // the index of the region's first cell
     Step step;
-    real *start[3], *end[3];
+    real *storage, *start[3], *end[3];
 };
 
 // From the domain's origin, and through periodic ends too.
@@ -92,6 +93,7 @@ static Span span_create(const Block *block, Box own, int axis) {
     const double low = face_place(lattice, axis, first), high = face_place(lattice, axis, last);
     Span span = {first, last - first, (real)low, (real)high, (real)(1 / lattice->spacing[axis])};
     span.reach = REACH * lattice_narrowest(lattice, axis);
+    span.skipped = HALO + first - block->box.low[axis];
     span.inverse_widths = ALLOCATE(real, block->size[axis] + 2 * (int64_t)HALO);
     for (int64_t i = -HALO; i < block->size[axis] + HALO; i++)
         span.inverse_widths[i + HALO] = (real)(1 / lattice_width(lattice, axis, block->box.low[axis] + i));
@@ -125,6 +127,18 @@ static void lay_out(Carrier *carrier) {
     (void)team_count(carrier->block.length); // offsets are 32-bit
 }
 
+// The arrays are read at the same index, and would crowd into the same cache sets if they were whole pages apart.
+static void allocate_states(Carrier *carrier) {
+    const Block *block = &carrier->block;
+    const ptrdiff_t page = 4096 / sizeof(real), skew = (ptrdiff_t)11 * PER_LINE;
+    const ptrdiff_t apart = (block->length + page - 1) / page * page + skew;
+    carrier->storage = ALLOCATE(real, apart * 2 * block->dim);
+    for (int axis = 0; axis < block->dim; axis++) {
+        carrier->start[axis] = carrier->storage + apart * 2 * axis + block->lead;
+        carrier->end[axis] = carrier->start[axis] + apart;
+    }
+}
+
 Carrier *carrier_create(Team *team, const Scene *scene, Medium medium) {
     Carrier *carrier = ALLOCATE(Carrier, 1);
     *carrier = (Carrier){team, &scene->domain, medium};
@@ -134,9 +148,8 @@ Carrier *carrier_create(Team *team, const Scene *scene, Medium medium) {
     for (int axis = 0; axis < block->dim; axis++) {
         carrier->spans[axis] = span_create(block, medium.block->box, axis);
         corner[axis] = carrier->spans[axis].first;
-        carrier->start[axis] = block_allocate(block, sizeof(real));
-        carrier->end[axis] = block_allocate(block, sizeof(real));
     }
+    allocate_states(carrier);
     carrier->corner = block_index(block, corner);
     carrier->halo = exchange_create(team, &carrier->padded, &carrier->padded, reach_all_round(block->dim, HALO, true));
     return carrier;
@@ -147,14 +160,13 @@ void carrier_destroy(Carrier *carrier) {
         return;
     exchange_destroy(carrier->halo);
     for (int axis = 0; axis < 3; axis++) {
-        block_free(&carrier->block, carrier->start[axis], sizeof(real));
-        block_free(&carrier->block, carrier->end[axis], sizeof(real));
         free(carrier->padded_cuts[axis]);
         free(carrier->spans[axis].inverse_widths);
         free(carrier->spans[axis].faces);
         free(carrier->spans[axis].later_shares);
         free(carrier->spans[axis].bins);
     }
+    free(carrier->storage);
     free(carrier);
 }
 
@@ -189,39 +201,69 @@ double carrier_reach(const Carrier *carrier, int axis) {
     return carrier->spans[axis].reach;
 }
 
+// Where some points lie. Finding all of them first lets the processor run far ahead with the loads that follow.
+typedef struct {
+    _Alignas(CACHE_LINE) real half_s[3][BURST];
+    real later_shares[3][BURST];
+    int32_t faces[3][BURST];
+    ptrdiff_t offsets[BURST]; // of the nearest corner of a cell
+} Places;
+
+KERNEL real kept_within(const Span *span, real position) {
+    const real above_low = position > span->low ? position : span->low; // also where it is not a number
+    return above_low < span->high ? above_low : span->high;
+}
+
+static void locate_on_even(const Span *span, const real *position, int count, int axis, Places *restrict places) {
+    const Span even = *span;
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const real cells = (kept_within(&even, position[i]) - even.low) * even.inverse_spacing;
+        places->faces[axis][i] = (int32_t)(cells + 0.5F);
+        places->half_s[axis][i] = cells - (real)places->faces[axis][i];
+        places->later_shares[axis][i] = 0.5F;
+    }
+}
+
+static void locate_on_stretched(const Span *span, const real *position, int count, int axis, Places *restrict places) {
+    for (int i = 0; i < count; i++) {
+        const real place = kept_within(span, position[i]);
+        int32_t cell = span->bins[(int32_t)((place - span->low) * span->inverse_spacing)];
+        cell += place > span->faces[cell + 1]; // this much is common, and would be a branch that is hard to foresee
+        while (place > span->faces[cell + 1])
+            cell++;
+        const real within = (place - span->faces[cell]) * span->inverse_widths[span->skipped + cell];
+        const int32_t is_later = within > 0.5F;
+        places->faces[axis][i] = cell + is_later;
+        places->half_s[axis][i] = within - (real)is_later;
+        places->later_shares[axis][i] = span->later_shares[cell + is_later];
+    }
+}
+
+// Returns how many it has taken, in whole registers.
+KERNEL int locate(const Carrier *carrier, real *const position[3], int64_t first, int64_t end, Places *places,
+                  int dim) {
+    const int count = end - first < BURST ? (int)wide_round_up(end - first) : BURST;
+    for (int axis = 0; axis < dim; axis++) {
+        const Span *span = &carrier->spans[axis];
+        (span->faces ? locate_on_stretched : locate_on_even)(span, position[axis] + first, count, axis, places);
+    }
+    const int32_t row = (int32_t)carrier->block.stride[1], plane = (int32_t)carrier->block.stride[2];
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        places->offsets[i] =
+            places->faces[0][i] + row * places->faces[1][i] + (dim == 3 ? plane * places->faces[2][i] : 0);
+    return count;
+}
+
 // Those of the cells on either side of a face, and of it and its neighbours.
 typedef struct {
     Wide cells[2], faces[3];
 } Weights;
 
-// A place in cells from the start of the span.
-static Wide find_among_stretched(const Span *span, const real *inverse_widths, Wide place) {
-    Wide found = {0};
-    for (int lane = 0; lane < LANES; lane++) {
-        int32_t cell = span->bins[(int32_t)((place[lane] - span->low) * span->inverse_spacing)];
-        while (place[lane] > span->faces[cell + 1])
-            cell++;
-        found[lane] = (real)cell + (place[lane] - span->faces[cell]) * inverse_widths[cell];
-    }
-    return found;
-}
-
-// Adds the offset of the nearest face to `offsets`.
-KERNEL Weights weigh(const Carrier *carrier, int axis, Wide position, WideIndex *offsets) {
-    const Span *span = &carrier->spans[axis];
-    const Wide zero = {0}, place = wide_min(wide_max(span->low - zero, position), span->high - zero);
-    const int64_t skipped = HALO + span->first - carrier->block.box.low[axis];
-    const Wide cells = span->faces ? find_among_stretched(span, span->inverse_widths + skipped, place)
-                                   : (place - span->low) * span->inverse_spacing;
-    const WideIndex face = __builtin_convertvector(cells + 0.5F, WideIndex);
-    *offsets += face * (int32_t)carrier->block.stride[axis];
-
-    Wide share = 0.5F - zero;
-    if (span->faces)
-        for (int lane = 0; lane < LANES; lane++)
-            share[lane] = span->later_shares[face[lane]];
-    const Wide half_s = cells - __builtin_convertvector(face, Wide), past = wide_max(zero, half_s);
-    const Wide half_r = 0.5F - wide_abs(half_s), later = 2 * (share * half_r + past);
+KERNEL Weights weigh(Wide half_s, Wide share) {
+    const Wide distance = wide_abs(half_s), past = (distance + half_s) / 2, half_r = 0.5F - distance;
+    const Wide later = 2 * (share * half_r + past);
     const Wide before = share * half_r * half_r + (past - half_s), after = (1 - share) * half_r * half_r + past;
     return (Weights){{1 - later, later}, {before, 1 - before - after, after}};
 }
@@ -273,25 +315,40 @@ static Blend blend_at(const Carrier *carrier, double time) {
     return (Blend){2, {carrier->start, carrier->end}, {1 - share, share}};
 }
 
+// Points in order meet new values at the far corners of their stencils. Asking for many at once hides the wait.
+KERNEL void fetch_ahead(const Carrier *carrier, const Places *places, int count, int dim) {
+    const ptrdiff_t *stride = carrier->block.stride;
+    const ptrdiff_t far = carrier->corner + PER_LINE + stride[1] + (dim == 3 ? stride[2] : 0);
+    for (int axis = 0; axis < dim; axis++) {
+        const real *start = carrier->start[axis] + far, *end = carrier->end[axis] + far;
+        for (int i = 0; i < count; i += 2) {
+            __builtin_prefetch(start + places->offsets[i], 0, 2);
+            __builtin_prefetch(end + places->offsets[i], 0, 2);
+        }
+    }
+}
+
 KERNEL void sample(const Carrier *carrier, Blend blend, int64_t count, real *const position[3], real *const velocity[3],
                    int dim) {
-    for (int64_t i = 0; i < count; i += LANES) {
-        Weights weights[3];
-        WideIndex nearest = {0};
+    Places places;
+    for (int64_t first = 0; first < count; first += BURST) {
+        const int located = locate(carrier, position, first, count, &places, dim);
+        if (blend.count == 1 && blend.states[0] == carrier->start)
+            fetch_ahead(carrier, &places, located, dim);
+        for (int i = 0; i < located; i += LANES) {
+            Weights weights[3];
 #pragma GCC unroll 3
-        for (int axis = 0; axis < dim; axis++)
-            weights[axis] = weigh(carrier, axis, wide_load_unaligned(position[axis] + i), &nearest);
-        ptrdiff_t offsets[LANES];
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES; lane++)
-            offsets[lane] = nearest[lane];
+            for (int axis = 0; axis < dim; axis++)
+                weights[axis] = weigh(wide_load(places.half_s[axis] + i), wide_load(places.later_shares[axis] + i));
 #pragma GCC unroll 3
-        for (int axis = 0; axis < dim; axis++) {
-            Wide sum = {0};
-            for (int state = 0; state < blend.count; state++)
-                sum += blend.weights[state] * interpolate(blend.states[state][axis] + carrier->corner,
-                                                          carrier->block.stride, offsets, weights, axis, dim);
-            wide_store_unaligned(velocity[axis] + i, sum);
+            for (int axis = 0; axis < dim; axis++) {
+                Wide sum = {0};
+                for (int state = 0; state < blend.count; state++)
+                    sum += blend.weights[state] * interpolate(blend.states[state][axis] + carrier->corner,
+                                                              carrier->block.stride, places.offsets + i, weights, axis,
+                                                              dim);
+                wide_store_unaligned(velocity[axis] + first + i, sum);
+            }
         }
     }
 }
@@ -304,14 +361,19 @@ void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *
         sample(carrier, blend_at(carrier, time), count, position, velocity, 2);
 }
 
+// A flow tilts a row of particles across many rows of cells, but leaves a tile of them compact for longer.
 int64_t carrier_order(const Carrier *carrier, int64_t count, real *const position[3], int32_t keys[]) {
-    const int32_t per_line = CACHE_LINE / sizeof(real);
-    for (int64_t i = 0; i < count; i += LANES) {
-        WideIndex nearest = {0};
-        for (int axis = 0; axis < carrier->block.dim; axis++)
-            weigh(carrier, axis, wide_load_unaligned(position[axis] + i), &nearest);
-        nearest /= per_line;
-        memcpy(keys + i, &nearest, sizeof nearest);
+    const int dim = carrier->block.dim;
+    int32_t strides[4] = {1};
+    for (int axis = 0; axis < dim; axis++)
+        strides[axis + 1] = strides[axis] * (int32_t)((carrier->spans[axis].cells >> TILE_SHIFTS[axis]) + 1);
+    Places places;
+    for (int64_t first = 0; first < count; first += BURST) {
+        const int located = locate(carrier, position, first, count, &places, dim);
+        memset(keys + first, 0, (size_t)located * sizeof *keys);
+        for (int axis = 0; axis < dim; axis++)
+            for (int i = 0; i < located; i++)
+                keys[first + i] += (places.faces[axis][i] >> TILE_SHIFTS[axis]) * strides[axis];
     }
-    return carrier->block.length / per_line + 1;
+    return strides[dim];
 }

@@ -23,6 +23,6 @@ double carrier_reach(const Carrier *carrier, int axis);
 // Positions count from the domain's origin. The arrays are read and written in whole registers.
 void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *const position[3],
                       real *const velocity[3]);
-// Gives each point a key, such that points in that order read the velocity as it lies in memory. Returns a bound on
+// Gives each point a key, such that points in that order read values that lie close in memory. Returns a bound on
 // them.
 int64_t carrier_order(const Carrier *carrier, int64_t count, real *const position[3], int32_t keys[]);
