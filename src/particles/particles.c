@@ -9,6 +9,8 @@ static const ParticleKind *const KINDS[] = {
     NULL,
 };
 
+const char *const SHOWN_COLUMN_NAMES[] = {"id", "position", "velocity", "diameter", "spin", "mass", "birth_time", "stuck", NULL};
+
 static const Variant *kind_variant(int index) {
     return KINDS[index] ? &KINDS[index]->variant : NULL;
 }

@@ -18,6 +18,9 @@ typedef struct {
 
 extern const Option SET_OPTIONS[];
 
+// The columns that a snapshot of some kind can hold, besides fields of the fluid; NULL after the last.
+extern const char *const SHOWN_COLUMN_NAMES[];
+
 // What particles need to know of the fluid before there is one.
 typedef struct {
     const Layout *layout;

@@ -1,6 +1,7 @@
 #include "sim/output/series.h"
 
 #include "core/memory.h"
+#include "particles/particles.h"
 #include "scene/space.h"
 
 #include <math.h>
@@ -179,12 +180,25 @@ static void offer_columns(Lookup *lookup, Series series, const Particles *partic
                 offer(lookup, particles->table->list[i]->name);
 }
 
+static void offer_fields(Lookup *lookup, FluidCase fluid) {
+    for (int i = 0; fluid.settings->enabled && fluid_field_name(fluid, i); i++)
+        offer(lookup, fluid_field_name(fluid, i));
+}
+
+static bool could_hold(Series series, const char *name, Error *error) {
+    Lookup lookup = {{name}};
+    offer_fields(&lookup, series.subjects.fluid);
+    for (int i = 0; count_sets(series) && SHOWN_COLUMN_NAMES[i]; i++)
+        offer(&lookup, SHOWN_COLUMN_NAMES[i]);
+    return settle(&lookup, key_of(series, ".fields").text, error);
+}
+
 bool series_validate_fields(Series series, Models models, Error *error) {
     const Named *fields = &series.settings->fields;
     for (int named = 0; named < fields->count; named++) {
         Lookup lookup = {{fields->names[named]}};
-        for (int i = 0; holds_fluid(series) && fluid_field_name(series.subjects.fluid, i); i++)
-            offer(&lookup, fluid_field_name(series.subjects.fluid, i));
+        if (holds_fluid(series))
+            offer_fields(&lookup, series.subjects.fluid);
         for (int i = 0; i < models.count; i++)
             offer_columns(&lookup, series, &models.items[i].state->particles);
         if (!settle(&lookup, key_of(series, ".fields").text, error))
@@ -207,9 +221,11 @@ bool series_validate(Series series, Error *error) {
     for (int i = 0; i < series.settings->sets.count; i++)
         if (!validate_group(series, series.settings->sets.names[i], error))
             return false;
+    for (int i = 0; i < series.settings->fields.count; i++)
+        if (!could_hold(series, series.settings->fields.names[i], error))
+            return false;
     const Lattice lattice = domain_lattice(&series.subjects.fluid.scene->domain);
-    return (count_sets(series) || series_validate_fields(series, (Models){0}, error)) &&
-           validate_use_of_cells(series, error) &&
+    return            validate_use_of_cells(series, error) &&
            validate_region(series.settings, key_of(series, "").text, &lattice, error);
 }
 

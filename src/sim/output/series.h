@@ -42,7 +42,7 @@ typedef struct {
     Subjects subjects;
 } Series;
 
-// These three are local. The names of the particles' columns are known only to the models, so the second checks those.
+// These three are local. Which columns a set really has only its model knows, so the second checks `fields` again.
 bool series_validate(Series series, Error *error);
 bool series_validate_fields(Series series, Models models, Error *error);
 // Adds the file of each group's index.
