@@ -61,4 +61,5 @@ typedef struct {
     size_t length, capacity;
 } Buffer;
 
+void buffer_append(Buffer *buffer, const char *bytes, size_t length);
 void buffer_print(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

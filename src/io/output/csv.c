@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +69,25 @@ bool csv_open(Csv *csv, const char *path, const char *header, Error *error) {
             error_set(error, STATUS_RESOURCE, "cannot add to %s: its columns are not those of the run", path));
 }
 
+// Counts and zeros are much of a history, and printf would be most of the time of a run with few particles.
+static void add_number(Buffer *row, double number, char end) {
+    if (signbit(number) || !(number < 1e15) || number != floor(number)) {
+        const Text text = text_exact(number);
+        buffer_append(row, text.text, strlen(text.text));
+    } else {
+        char digits[16], *first = digits + sizeof digits;
+        int64_t rest = (int64_t)number;
+        do
+            *--first = (char)('0' + rest % 10);
+        while (rest /= 10);
+        buffer_append(row, first, (size_t)(digits + sizeof digits - first));
+    }
+    buffer_append(row, &end, 1);
+}
+
 void csv_add_row(Csv *csv, const double *values) {
     for (int i = 0; i < csv->column_count; i++)
-        buffer_print(&csv->pending, "%s%c", text_exact(values[csv->sources[i]]).text,
-                     i + 1 < csv->column_count ? ',' : '\n');
+        add_number(&csv->pending, values[csv->sources[i]], i + 1 < csv->column_count ? ',' : '\n');
 }
 
 bool csv_flush(Csv *csv, Error *error) {

@@ -87,7 +87,7 @@ bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer) {
     }
     source.bytes = cell_bytes(set);
     writer_add_column(writer,
-                      &(RowArray){"cells", source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64, rows,
+                      &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64, rows,
                                   0, gather_cells, &source});
     return source.overflows;
 }

@@ -46,7 +46,7 @@ static void print_cells(XdmfGrid *grid, const char *type, int64_t cells, int cor
     buffer_print(&grid->xml,
                  "        <Topology TopologyType=\"%s\" NumberOfElements=\"%lld\" NodesPerElement=\"%d\">\n", type,
                  (long long)cells, corners);
-    print_data_item(grid, "cells", shape, "Int", bytes);
+    print_data_item(grid, CELLS_DATASET, shape, "Int", bytes);
     buffer_print(&grid->xml, "        </Topology>\n");
 }
 

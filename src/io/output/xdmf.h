@@ -4,6 +4,8 @@
 #include "io/archive/region.h"
 #include "io/file.h"
 
+#define CELLS_DATASET "cells"
+
 // A description of one group of a file. Names are written as they are, so they hold nothing that XML would escape.
 typedef struct {
     const char *name;

@@ -32,7 +32,7 @@ static bool write_contour(Contour *contour, const char *name, const char *file, 
     snapshot_stamp(&writer, moment->step, moment->time);
     writer_begin_group(&writer, name);
     writer_add_rows(&writer, "position", H5T_NATIVE_DOUBLE, contour->points, points, 3);
-    writer_add_rows(&writer, "cells", H5T_NATIVE_INT64, contour->cells, cells, corners);
+    writer_add_rows(&writer, CELLS_DATASET, H5T_NATIVE_INT64, contour->cells, cells, corners);
     if (writer_close(&writer, error) && team->rank == 0) {
         XdmfGrid grid = {name, file, name};
         xdmf_set_surface(&grid, points.total, cells.total, corners);
