@@ -6,9 +6,11 @@ Numerical Fluid Mechanics 52 (1996). The peaks of their case 2D-2 are the middle
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from slurry_lab.launch import example_case
 from slurry_lab.reading import Array
 
 Case = dict[str, object]
@@ -21,6 +23,11 @@ SPHERE_VISCOSITY = 0.01  # Re 100, at unit speed and diameter
 SPHERE_BOX = (-5.0, 11.0), (0.0, 5.0), (0.0, 5.0)
 SPHERE: Case = {"sphere": {"center": [0, 0, 0], "radius": 0.5}}
 SPHERE_STRETCH: Case = {"x": {"sinh": 4, "about": 0}, "y": {"sinh": 3.5}, "z": {"sinh": 3.5}}
+
+
+def cylinder_case() -> dict[str, Any]:
+    """The built-in example without its dye, which would only take time."""
+    return {key: value for key, value in example_case("cylinder").items() if key != "particles"}
 
 
 def cylinder_cells(per_diameter: int) -> list[int]:

@@ -58,10 +58,14 @@ def test_schema_accepts_the_example_and_its_filled_in_form(slurry, validator, ex
     case = yaml.safe_load(example.read_text())
     assert list(validator.iter_errors(case)) == []
     if "N" in case.get("constants", {}):
-        smaller = "constants.N=4"
-    else:  # but fine enough to hold an obstacle
-        smaller = f"domain.cells={[max(cells // 10, 4) for cells in case['domain']['cells']]}"
-    filled = slurry.run(example, smaller, "time.steps=0").folder / "case.yaml"
+        smaller = ["constants.N=4"]
+    elif "fluid" in case:  # but fine enough to hold an obstacle
+        smaller = [f"domain.cells={[max(cells // 10, 4) for cells in case['domain']['cells']]}"]
+    else:
+        smaller = []
+    sets = case.get("particles", {})
+    smaller += [f"particles.{name}.place.count=10" for name in sets if "count" in sets[name].get("place", {})]
+    filled = slurry.run(example, *smaller, "time.steps=0").folder / "case.yaml"
     assert list(validator.iter_errors(yaml.safe_load(filled.read_text()))) == []
 
 

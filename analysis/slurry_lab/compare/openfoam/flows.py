@@ -9,7 +9,6 @@ from slurry_lab import wakes
 from slurry_lab.compare.contest import Cells
 from slurry_lab.compare.openfoam.blocks import Blocks, Span
 from slurry_lab.compare.openfoam.setting import Setting
-from slurry_lab.launch import example_case
 from slurry_lab.reading import Array
 
 
@@ -43,7 +42,7 @@ def sphere_drag(time: Array, drag: Array, lift: Array) -> dict[str, float]:
 
 
 def cylinder_case(cells: Cells) -> wakes.Case:
-    case = example_case("cylinder")
+    case = wakes.cylinder_case()
     return case | {"domain": case["domain"] | {"cells": cells}}
 
 

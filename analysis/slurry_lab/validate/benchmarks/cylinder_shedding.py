@@ -1,7 +1,6 @@
 """Vortex shedding behind a cylinder in a channel at Re 100: case 2D-2 of Schäfer and Turek (1996)."""
 
 from slurry_lab import wakes
-from slurry_lab.launch import example_case
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
 from slurry_lab.validate.series import frequency
 
@@ -11,7 +10,7 @@ WINDOW = 1  # the last three periods
 def form(per_diameter: int, drag_bound: float, lift_bound: float, strouhal_bound: float) -> Form:
     def measure(trial: Trial) -> Outcome:
         settings = {"domain.cells": wakes.cylinder_cells(per_diameter), "output.probes": None}
-        run = trial.simulate(example_case("cylinder"), settings)
+        run = trial.simulate(wakes.cylinder_case(), settings)
         start = run.report["time"] - WINDOW
         checks, curves = [], []
         peaks = ("drag", "x", wakes.PEAK_DRAG, drag_bound), ("lift", "y", wakes.PEAK_LIFT, lift_bound)

@@ -3,9 +3,8 @@
 The figures are the spectral ones of Nabh (1998), which lie within Schäfer and Turek's intervals.
 """
 
-from slurry_lab.launch import example_case
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
-from slurry_lab.wakes import cylinder_cells, cylinder_coefficient
+from slurry_lab.wakes import cylinder_case, cylinder_cells, cylinder_coefficient
 
 DRAG, LIFT, PRESSURE_DIFFERENCE = 5.579535, 0.0106189, 0.117520
 PEAK_SPEED, MEAN_SPEED = 0.3, 0.2
@@ -19,7 +18,7 @@ def form(per_diameter: int, drag_bound: float, pressure_bound: float, lift_bound
             "domain.cells": cylinder_cells(per_diameter),
             "time": {"end": 30, "until_steady": 1e-4},
         }
-        run = trial.simulate(example_case("cylinder"), settings)
+        run = trial.simulate(cylinder_case(), settings)
         front, back = run.probes["ends"]["pressure"][-1]
         checks, curves = [Check.relative("pressure difference", front - back, PRESSURE_DIFFERENCE, pressure_bound)], []
         for name, axis, published, bound in ("drag", "x", DRAG, drag_bound), ("lift", "y", LIFT, lift_bound):
