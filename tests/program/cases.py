@@ -79,3 +79,41 @@ def driven(cells=(13, 11, 7), periodic="", **time):
     }
     case["checkpoint"] = {"every_minutes": 1e-9, "keep": 1000}
     return case
+
+
+def drift(points, velocity=(1, 0.5), size=(2, 3), origin=None, **time):
+    """Tracers called dust in a wind, with no fluid. They leave by x_max."""
+    domain = {
+        "size": list(size),
+        "origin": list(origin or [0] * len(size)),
+        "boundaries": {"x_max": {"type": "outflow"}},
+    }
+    dust = {"kind": "tracer", "velocity": list(velocity), "place": {"points": [list(point) for point in points]}}
+    return {"domain": domain, "particles": {"dust": dust}, "time": time or {"steps": 2, "dt": 0.1}}
+
+
+def jostling(dim=3, steps=60):
+    """Two sets of grains in one table, which press on each other from the start, so that all have contact history. They
+    wrap along x, some leave by the floor, and a third set has a model of its own."""
+    material = {"density": 1, "youngs_modulus": 20, "poisson_ratio": 0.3, "friction": 0.5, "restitution": 0.7}
+    velocity = ["2 + sin(9*y)", "cos(7*x) - 3", "sin(5*x + 3*y)"][:dim]
+
+    def layer(low, high):
+        shape = {"box": {"min": [-1, low, 0][:dim], "max": [-0.2, high, 0.3][:dim]}}
+        place = {"shape": shape, "spacing": 0.1, "jitter": 0.0005}
+        return {"kind": "grain", "material": "stone", "diameter": 0.102, "velocity": velocity, "place": place}
+
+    dust = {
+        "kind": "tracer",
+        "velocity": velocity,
+        "diffusivity": 0.1,
+        "emit": {"points": [[-0.5, 2.5, 0.1][:dim]], "rate": 900},
+    }
+    faces = {"y_min": {"type": "outflow"}}
+    return {
+        "domain": {"origin": [-1, 2, 0][:dim], "size": [0.8, 1, 0.3][:dim], "periodic": ["x"], "boundaries": faces},
+        "materials": {"stone": material},
+        "particles": {"low": layer(2, 2.3), "dust": dust, "high": layer(2.3, 2.6)},
+        "time": {"steps": steps, "dt": 0.0005},
+        "output": {"snapshots": {"every_steps": 20, "precision": "double"}, "history": {"every_steps": 5}},
+    }

@@ -47,7 +47,8 @@ def vortex(dim, cells=12, **drops):
 
 @pytest.mark.parametrize("step_ratio", [0.01, 100])
 @pytest.mark.parametrize(
-    ("drag", "reynolds"), [("stokes", 50), ("schiller_naumann", 0.5), ("schiller_naumann", 50), ("schiller_naumann", 3000)]
+    ("drag", "reynolds"),
+    [("stokes", 50), ("schiller_naumann", 0.5), ("schiller_naumann", 50), ("schiller_naumann", 3000)],
 )
 def test_terminal_velocity(slurry, drag, reynolds, step_ratio):
     diameter, viscosity = 1e-3, 1e-5
@@ -95,7 +96,11 @@ def test_second_order_for_any_response_time(slurry, diameter):
 
 def test_light_drops_are_tracers(slurry):
     case = vortex(2, 32, diameter=1e-7, coupling="one_way", place={"points": [[1, 2], [4, 0.5], [3, 5]]})
-    case["particles"]["tracers"] = {"kind": "tracer", "integrator": "heun", "place": case["particles"]["drops"]["place"]}
+    case["particles"]["tracers"] = {
+        "kind": "tracer",
+        "integrator": "heun",
+        "place": case["particles"]["drops"]["place"],
+    }
     run = slurry.run(case)
     assert largest(run.particles("drops")["position"] - run.particles("tracers")["position"]) < 1e-7
 

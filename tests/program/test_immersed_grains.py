@@ -131,7 +131,12 @@ def test_fluidised_bed_weighs_on_the_fluid(slurry):
     weight = 9.81 * history["grains.mass"][0] * (1 - WATER / DENSITY)
     layers = np.mean([snapshot["pressure"].mean(axis=(1, 2)) for snapshot in run.snapshots[25:]], axis=0)
     sieve_drag = history["sieve.drag_z"][history["time"] > 0.5].mean()
-    print("RATIO", ((layers[0] - layers[-1]) * area - sieve_drag) / weight, len(history["time"]), history["grains.drag_z"][history["time"] > 0.5].mean()/weight)
+    print(
+        "RATIO",
+        ((layers[0] - layers[-1]) * area - sieve_drag) / weight,
+        len(history["time"]),
+        history["grains.drag_z"][history["time"] > 0.5].mean() / weight,
+    )
     assert (layers[0] - layers[-1]) * area - sieve_drag == pytest.approx(weight, rel=0.05)
     assert history["grains.count"][-1] == history["grains.count"][0]
     assert run.particles("grains")["position"][:, 2].mean() > 11 * DIAMETER

@@ -159,7 +159,11 @@ def stirred(balls, steps=40):
 @pytest.mark.quick
 @pytest.mark.parametrize(
     "balls",
-    [{"velocity": SWIRL}, {"kind": "tracer", "velocity": [1, 0]}, {"kind": "tracer", "velocity": [0, 0], "diffusivity": 1}],
+    [
+        {"velocity": SWIRL},
+        {"kind": "tracer", "velocity": [1, 0]},
+        {"kind": "tracer", "velocity": [0, 0], "diffusivity": 1},
+    ],
     ids=["points", "tracers", "walkers"],
 )
 def test_turning_blade_lets_nothing_through(slurry, balls):
@@ -180,7 +184,11 @@ def test_surfaces_take_the_momentum_that_particles_lose(slurry):
 
 @pytest.mark.quick
 def test_particles_stick_to_a_wheel_and_ride_it_whatever_their_rule(slurry):
-    wheel = {"type": "sticky", "shape": {"sphere": {"center": [0.5, 0.5], "radius": 0.2}}, "motion": {"rotation": "90*t"}}
+    wheel = {
+        "type": "sticky",
+        "shape": {"sphere": {"center": [0.5, 0.5], "radius": 0.2}},
+        "motion": {"rotation": "90*t"},
+    }
     balls = at([0.9, 0.5], velocity=[-2, 0], at_walls="leave")
     last = slurry.run(box(balls, dt=0.025, steps=44, obstacles={"wheel": wheel})).particles("balls")
     assert largest(last["position"] - [0.5, 0.7, 0]) < 1e-5
@@ -200,7 +208,9 @@ def test_particle_leaves_by_the_first_surface_in_its_way(slurry):
 
 def test_obstacle_beyond_an_open_face_sends_nothing_back(slurry):
     beyond = {"beyond": {"shape": {"halfspace": {"point": [1.1, 0], "normal": [-1, 0]}}}}
-    case = box(at([0.9, 0.5], velocity=[1, 0]), dt=0.5, steps=1, obstacles=beyond, boundaries={"x_max": {"type": "outflow"}})
+    case = box(
+        at([0.9, 0.5], velocity=[1, 0]), dt=0.5, steps=1, obstacles=beyond, boundaries={"x_max": {"type": "outflow"}}
+    )
     assert slurry.run(case).final["balls.count"] == 0
 
 
