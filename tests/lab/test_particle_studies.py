@@ -55,7 +55,7 @@ def test_weak_scaling_needs_more_particles_on_more_ranks(tmp_path):
 
 def test_convergence_in_time_is_measured_on_the_particles(tmp_path):
     done = study(
-        tmp_path, convergence="time", vary={"time.dt": [0.1, 0.05, 0.025]}, set={"particles.bobs.integrator": "heun"}
+        tmp_path, convergence="time", vary={"time.dt": [0.02, 0.01, 0.005]}, set={"particles.bobs.integrator": "heun"}
     )
     assert done.returncode == 0, done.stdout + done.stderr
     coarse, fine, _ = (row["solution_error"] for row in rows_of(tmp_path))

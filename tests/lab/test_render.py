@@ -164,9 +164,9 @@ def test_grains_are_spheres_of_their_diameter_and_coloured_by_speed(tmp_path, di
     picture, shown = coloured(run.folder / "render/last.png")
     shown[-70:, :30] = False  # the axes
     fast, slow = shown & (picture[..., 0] > picture[..., 2]), shown & (picture[..., 0] < picture[..., 2])
-    assert fast.sum() / slow.sum() == pytest.approx(4, rel=0.4)
+    assert fast.sum() / slow.sum() == pytest.approx(4 if dim == 2 else 5, rel=0.15)  # in 3D it is also nearer
     if dim == 2:  # a unit of length is 160 pixels
-        assert np.ptp(np.nonzero(fast)[0]) == pytest.approx(0.4 * 160, abs=4)
+        assert np.ptp(np.nonzero(fast)[0]) == pytest.approx(0.4 * 160, rel=0.1)  # less its dark rim
         assert np.nonzero(fast)[1].mean() - np.nonzero(slow)[1].mean() == pytest.approx(1.1 * 160, abs=4)
 
 

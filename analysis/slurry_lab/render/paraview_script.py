@@ -20,6 +20,7 @@ TINTS = [
     [0.1, 0.1, 0.1],
     [0.95, 0.95, 0.95],
 ]  # of sets over a fluid
+BEADS = [[0.3, 0.45, 0.8], [0.2, 0.7, 0.7], [0.5, 0.85, 0.4], [1, 0.9, 0.15]]  # viridis is too dark to be shaded
 SEEDS = 64  # of streamlines
 GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -49,6 +50,8 @@ def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> Any:
     colours.ApplyPreset(
         next(filter(simple.servermanager.vtkSMTransferFunctionPresets.GetInstance().HasPreset, presets))
     )
+    if job["view"] == "particles":
+        colours.RGBPoints = [value for place, shade in enumerate(BEADS) for value in (place, *shade)]
     colours.RescaleTransferFunction(*job["colour_range"])
     if job["component"] == "Z":
         colours.VectorMode, colours.VectorComponent = "Component", 2
