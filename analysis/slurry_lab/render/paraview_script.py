@@ -51,6 +51,7 @@ def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> Any:
         next(filter(simple.servermanager.vtkSMTransferFunctionPresets.GetInstance().HasPreset, presets))
     )
     if job["view"] == "particles":
+        colours.ColorSpace = "RGB"
         colours.RGBPoints = [value for place, shade in enumerate(BEADS) for value in (place, *shade)]
     colours.RescaleTransferFunction(*job["colour_range"])
     if job["component"] == "Z":
