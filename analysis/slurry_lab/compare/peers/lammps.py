@@ -22,7 +22,8 @@ SIZES = {"hooke": [32_000, 500_000], "hertz": [32_000]}
 DT = COLLISION / 25
 FEWEST_STEPS, MOST_STEPS = 100, 400
 GRAIN_STEPS = 50_000_000
-AGREEMENT = 1e-3
+# A settled bed only trembles, and loses most of that energy during the run.
+AGREEMENT = {"settled": 0.01, "flowing": 1e-3}
 
 # Trials take too long on more grains than this, and the first setting is used.
 MOST_GRAINS_IN_TRIALS = 100_000
@@ -56,7 +57,7 @@ def bed_contest(name: str, bed: Bed, law: Law, program: Path, options: Options) 
         compared="kinetic energy",
         ours=partial(run_slurry, folder, options.ranks),
         theirs={str(each): partial(run_lammps, script(bed, law, each, FRICTION, DT)) for each in settings},
-        agree=partial(math.isclose, rel_tol=AGREEMENT),
+        agree=partial(math.isclose, rel_tol=AGREEMENT[name]),
     )
 
 

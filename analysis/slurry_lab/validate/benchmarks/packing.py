@@ -21,7 +21,7 @@ def case(side: float, count: int, youngs_modulus: float) -> dict[str, object]:
     return {
         "gravity": [0, 0, -GRAVITY],
         "domain": {"size": size, "periodic": ["x", "y"]},
-        "materials": {"beads": material | {"friction": 0, "restitution": 0.5}},
+        "materials": {"beads": material | {"friction": 0, "restitution": 0.3}},
         "particles": {
             "grains": {
                 "kind": "grain",
@@ -53,4 +53,4 @@ def form(across: int, count: int, youngs_modulus: float) -> Form:
     return Form(f"{count:,} frictionless grains, {across} diameters across", measure)
 
 
-BENCHMARK = Benchmark(source="random close packing", full=form(14, 5000, 5e7), quick=form(7, 700, 5e6))
+BENCHMARK = Benchmark(source="random close packing", full=form(14, 5000, 5e7), quick=form(7, 700, 2e7))
