@@ -38,8 +38,7 @@ void seeding_release(Set *set) {
 
 // A rate that fails is left for seeding_emit() to report.
 bool seeding_is_due(const Population *population, const Set *set) {
-    Error error;
-    error.status = STATUS_OK;
+    Error error = {0};
     return set->emitter && (!supply_advance(&set->emitter->supply, set->settings->emit, population->time, &error) ||
                             supply_count(set->emitter->supply) > set->emitted);
 }
