@@ -102,13 +102,15 @@ static bool has_headroom(Path *path, Stride *stride) {
     return false;
 }
 
-// If not, it shortens the stride. One that slides may sink into a concave surface, but one that flies in must find the
-// place where it strikes, by Newton's method.
+// If not, it shortens the stride. One that started behind the plane of its landing has crossed a solid, unless it has
+// only gone over a convex one, which stays behind the first plane. One that slides may sink into a concave surface, but
+// one that flies in must find the place where it strikes, by Newton's method.
 static bool lands_well(const Path *path, Stride *stride, const Wall *landing) {
+    const Wall *first = &stride->planes[0];
     const double skin = path->airspace->skin, gap_before = wall_gap(landing, path->at);
-    const bool is_known = knows_plane(stride, landing);
-    const bool slides = is_known && stride->planes[0].gap < skin && wall_gap(stride->planes, stride->goal) < skin;
-    const bool has_crossed = gap_before < -skin - (is_known ? ROUGHNESS * stride->part * stride->length : 0);
+    const double over_first = wall_gap(first, landing->seen_from);
+    const bool has_crossed = gap_before < -skin && (over_first < -skin || over_first > landing->gap + skin);
+    const bool slides = first->gap < skin && wall_gap(first, stride->goal) < skin && knows_plane(stride, landing);
     const bool has_overshot = landing->gap < -skin && !slides;
     if (has_crossed || has_overshot)
         stride->part *= gap_before > skin ? gap_before / (gap_before - landing->gap) : 0.5;
