@@ -127,6 +127,18 @@ def test_thin_shell_holds_fast_particles(slurry, restitution):
     assert distances_from_middle(slurry.run(case).particles("balls")).max() < 0.3
 
 
+@pytest.mark.parametrize("turns", [0, 1], ids=["still", "turning"])
+@pytest.mark.parametrize(
+    "balls", [{"velocity": [*SWIRL, "9*x"]}, {"kind": "tracer", "velocity": [3, 2, -1]}], ids=["points", "tracers"]
+)
+def test_thin_case_that_is_flatter_than_a_step_holds_its_particles(slurry, balls, turns):
+    size = np.array([0.5, 0.2, 0.01])
+    outer, inner = ({"box": {"center": [0.5] * 3, "size": (size + walls).tolist()}} for walls in (2e-4, 0))
+    holder = {"shape": {"difference": [outer, inner]}, "motion": {"rotation": f"{900 * turns}*t"}}
+    case = box({"place": {"count": 30, "shape": inner}, **balls}, dt=0.01, steps=20, dim=3, obstacles={"case": holder})
+    assert (np.abs(slurry.run(case).particles("balls")["position"] - 0.5) < size / 2).all()
+
+
 def test_billiard_in_a_circle_keeps_its_angular_momentum(slurry):
     case = box({"place": within(0.4, 200), "velocity": SWIRL}, dt=0.02, steps=20, obstacles={"bowl": {"shape": BOWL}})
     first, last = (np.cross(f["position"] - [0.5, 0.5, 0], f["velocity"]) for f in slurry.run(case).frames("balls"))

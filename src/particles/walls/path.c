@@ -1,7 +1,7 @@
 // Faces are planes, which a line meets in closed form. Obstacles are found by sphere tracing (Hart 1996): a particle
 // can safely go as far as the nearest surface is from it. That crawls along a surface that it grazes or slides on, so a
-// longer stride, up to the tangent plane, is tried first. It is taken if a ball as large as the stride, resting on the
-// known planes above its middle, meets nothing else, and if the stride ends on the same side of the surface.
+// longer stride, up to the tangent plane, is tried first. It is taken if two balls as large as the stride, which rest
+// on the surface at its two ends, are empty and overlap: no wall can then lie between the ends.
 #include "particles/walls/path.h"
 
 enum { MOST_LOOKS = 4096, MOST_PLANES = 3 };
@@ -9,14 +9,27 @@ enum { MOST_LOOKS = 4096, MOST_PLANES = 3 };
 // In skins, below the level of rest. A particle is lifted to the first, and heads for the second on a surface that is
 // not yet its nearest, so that it becomes so.
 static const double LIFTED_DEPTH = 0.5, DEEPEST = 0.75;
-// In strides. Whatever stands about twice as high above a surface stops a particle that slides along it.
-static const double ROUGHNESS = 0.05;
+// In strides: how far a concave surface may reach into a ball, and how near the other side of a groove is.
+static const double SAG = 0.05, GROOVE_WIDTH = 0.01;
 
 static Waypoint between(Waypoint from, Waypoint to, double part) {
     if (part >= 1)
         return to;
     return (Waypoint){vector_step(from.point, part, vector_subtract(to.point, from.point)),
                       from.share + part * (to.share - from.share)};
+}
+
+// Where a point goes by another share of the step if it moves with the wall's solid.
+static Waypoint carry(const Wall *wall, Waypoint from, double share) {
+    const Touch *touch = &wall->encounter.touch;
+    const Displacement *sweep = &wall->encounter.sweep;
+    const Vector from_pivot = vector_step(touch->arm, touch->distance, touch->normal);
+    const Vector pivot = vector_step(vector_subtract(wall->seen_from.point, from_pivot),
+                                     from.share - wall->seen_from.share, sweep->offset);
+    const double span = share - from.share;
+    if (sweep->angle != 0)
+        from.point = vector_add(pivot, vector_turn(vector_subtract(from.point, pivot), sweep->axis, span * sweep->angle));
+    return (Waypoint){vector_step(from.point, span, sweep->offset), share};
 }
 
 static Wall see_obstacle(const Path *path, int obstacle, Waypoint from) {
@@ -45,76 +58,114 @@ static bool is_in_the_way(const Path *path, const Touch *touch, double gap_at_en
     return gap_at_end < skin / 2;
 }
 
+// Where a ball can rest: on one plane, or in a groove or a corner.
+typedef struct {
+    Wall planes[MOST_PLANES];
+    int count;
+    Vector normals; // their sum
+} Seat;
+
+static bool are_parallel(const Wall *one, const Wall *other) {
+    return vector_dot(one->encounter.touch.normal, other->encounter.touch.normal) > 0.9;
+}
+
+// Fails if the plane is there already, or leaves a ball no room.
+static bool add_to_seat(Seat *seat, const Wall *plane) {
+    const Vector normals = vector_add(seat->normals, plane->encounter.touch.normal);
+    for (int i = 0; i < seat->count; i++)
+        if (are_parallel(&seat->planes[i], plane))
+            return false;
+    if (seat->count == MOST_PLANES || vector_length(normals) < 0.1)
+        return false;
+    seat->planes[seat->count++] = *plane;
+    seat->normals = normals;
+    return true;
+}
+
+// Looks from the centre of a ball that sits by the point that the first plane was seen from. Returns whether it is
+// empty, and on that point's side of what it sees.
+static bool seat_ball(Path *path, const Seat *seat, double size, Wall *seen) {
+    const double skin = path->airspace->skin;
+    const Waypoint base = seat->planes[0].seen_from;
+    const double lift = size * seat->count / vector_dot(seat->normals, seat->normals);
+    *seen = look(path, (Waypoint){vector_step(base.point, lift, seat->normals), base.share});
+    const bool faces_base = wall_gap(seen, base) > smaller(seat->planes[0].gap, 0) - skin;
+    for (const Wall *plane = seat->planes; plane < seat->planes + seat->count; plane++) {
+        const double intrusion = wall_gap(plane, seen->seen_from) - seen->gap;
+        if (intrusion < skin ? faces_base || seat->count == 1
+                             : faces_base && intrusion < SAG * size && are_parallel(plane, seen))
+            return true;
+    }
+    return false;
+}
+
+static bool balls_overlap(const Wall *one, const Wall *other) {
+    return vector_length(vector_subtract(one->seen_from.point, other->seen_from.point)) < one->gap + other->gap;
+}
+
 typedef struct {
     Waypoint goal;
     double length; // a bound on how far the particle and any surface close in, on the way to the goal
     double part;   // of that way
-    Wall planes[MOST_PLANES];
-    int plane_count;
+    Seat seat;     // at its start
+    Wall ball;     // as seen from its centre
 } Stride;
 
-static void stop_at_plane(const Path *path, Stride *stride, const Wall *plane, double level) {
+static bool is_sliding(const Path *path, const Stride *stride) {
+    const Wall *first = &stride->seat.planes[0];
+    return first->gap < path->airspace->skin && wall_gap(first, stride->goal) < path->airspace->skin;
+}
+
+// A particle that slides on a turning solid goes straight as that solid sees it, since a chord would cut into it.
+static Wall look_ahead(Path *path, const Stride *stride, double part) {
+    const Wall *first = &stride->seat.planes[0];
+    const Waypoint ahead = between(path->at, stride->goal, part);
+    if (part >= 1 || first->encounter.sweep.angle == 0 || !is_sliding(path, stride))
+        return look(path, ahead);
+    return look(path, carry(first, between(path->at, carry(first, stride->goal, path->at.share), part), ahead.share));
+}
+
+static double part_to_plane(const Path *path, const Stride *stride, const Wall *plane, double level) {
     const double here = wall_gap(plane, path->at), there = wall_gap(plane, stride->goal);
-    if (there < level)
-        stride->part = smaller(stride->part, (here - level) / (here - there));
+    return here > level && there < level ? (here - level) / (here - there) : 1;
 }
 
-static Vector sum_of_normals(const Stride *stride) {
-    Vector sum = {0};
-    for (int i = 0; i < stride->plane_count; i++)
-        sum = vector_add(sum, stride->planes[i].encounter.touch.normal);
-    return sum;
-}
-
-static bool knows_plane(const Stride *stride, const Wall *wall) {
-    for (int i = 0; i < stride->plane_count; i++)
-        if (vector_dot(stride->planes[i].encounter.touch.normal, wall->encounter.touch.normal) > 0.9)
-            return true;
+// If not, it shortens the stride or learns of the other side of a groove.
+static bool starts_well(Path *path, Stride *stride) {
+    if (seat_ball(path, &stride->seat, stride->part * stride->length, &stride->ball))
+        return true;
+    const double skin = path->airspace->skin, gap = wall_gap(&stride->ball, path->at);
+    const bool is_groove = gap > -DEEPEST * skin && gap < GROOVE_WIDTH * stride->length + 2 * skin &&
+                           add_to_seat(&stride->seat, &stride->ball);
+    const double part = part_to_plane(path, stride, &stride->ball, -DEEPEST * skin);
+    stride->part = is_groove ? smaller(stride->part, part) : stride->part / 2;
     return false;
 }
 
-// Adds the other side of a groove, or a wall ahead, unless it leaves the ball no room.
-static bool learn_plane(const Path *path, Stride *stride, const Wall *wall) {
-    const double level = -DEEPEST * path->airspace->skin;
-    if (stride->plane_count == MOST_PLANES || knows_plane(stride, wall) || wall_gap(wall, path->at) <= level ||
-        vector_length(vector_add(sum_of_normals(stride), wall->encounter.touch.normal)) < 0.1)
-        return false;
-    stride->planes[stride->plane_count++] = *wall;
-    stop_at_plane(path, stride, wall, level);
-    return true;
+static bool is_joined_to_start(Path *path, const Stride *stride, const Wall *landing) {
+    if (balls_overlap(&stride->ball, landing))
+        return true;
+    Seat seat = {0};
+    add_to_seat(&seat, landing);
+    for (int i = 0; i < stride->seat.count && stride->seat.count > 1; i++)
+        add_to_seat(&seat, &stride->seat.planes[i]);
+    Wall ball;
+    return seat_ball(path, &seat, stride->part * stride->length, &ball) && balls_overlap(&stride->ball, &ball);
 }
 
-// If not, it shortens the stride or learns of another plane.
-static bool has_headroom(Path *path, Stride *stride) {
-    const double length = stride->part * stride->length;
-    const Vector sum = sum_of_normals(stride);
-    Waypoint above = between(path->at, stride->goal, stride->part / 2);
-    above.point = vector_step(above.point, length * stride->plane_count / vector_dot(sum, sum), sum);
-    const Wall seen = look(path, above);
-    // High in a narrow groove, the ball may have come out on the far side of a thin solid.
-    const bool is_on_this_side =
-        stride->plane_count == 1 || wall_gap(&seen, path->at) > -ROUGHNESS * length - path->airspace->skin;
-    for (int i = 0; i < stride->plane_count && is_on_this_side; i++)
-        if (seen.gap >= wall_gap(&stride->planes[i], above) - ROUGHNESS * length)
-            return true;
-    if (!learn_plane(path, stride, &seen))
-        stride->part /= 2;
-    return false;
-}
-
-// If not, it shortens the stride. One that started behind the plane of its landing has crossed a solid, unless it has
+// If not, it shortens the stride. One that started behind the plane of its landing has jumped a solid, unless it has
 // only gone over a convex one, which stays behind the first plane. One that slides may sink into a concave surface, but
 // one that flies in must find the place where it strikes, by Newton's method.
-static bool lands_well(const Path *path, Stride *stride, const Wall *landing) {
-    const Wall *first = &stride->planes[0];
+static bool lands_well(Path *path, Stride *stride, const Wall *landing) {
+    const Wall *first = &stride->seat.planes[0];
     const double skin = path->airspace->skin, gap_before = wall_gap(landing, path->at);
     const double over_first = wall_gap(first, landing->seen_from);
-    const bool has_crossed = gap_before < -skin && (over_first < -skin || over_first > landing->gap + skin);
-    const bool slides = first->gap < skin && wall_gap(first, stride->goal) < skin && knows_plane(stride, landing);
-    const bool has_overshot = landing->gap < -skin && !slides;
-    if (has_crossed || has_overshot)
-        stride->part *= gap_before > skin ? gap_before / (gap_before - landing->gap) : 0.5;
-    return !has_crossed && !has_overshot;
+    const bool has_jumped = gap_before < -skin && (over_first < -skin || over_first > landing->gap + skin);
+    const bool has_overshot = landing->gap < -skin && !(is_sliding(path, stride) && are_parallel(first, landing));
+    if (!has_jumped && !has_overshot && is_joined_to_start(path, stride, landing))
+        return true;
+    stride->part *= has_overshot && gap_before > skin ? gap_before / (gap_before - landing->gap) : 0.5;
+    return false;
 }
 
 // Returns the nearest wall from the stride's end.
@@ -122,18 +173,19 @@ static Wall take_stride(Path *path, Waypoint goal, const Wall *nearest) {
     const Airspace *airspace = path->airspace;
     const double length =
         vector_length(vector_subtract(goal.point, path->at.point)) + airspace->swept * (goal.share - path->at.share);
-    Stride stride = {goal, length, 1, {*nearest}, 1};
+    Stride stride = {goal, length, 1};
+    add_to_seat(&stride.seat, nearest);
     if (nearest->gap >= airspace->skin / 2)
-        stop_at_plane(path, &stride, nearest, 0);
+        stride.part = part_to_plane(path, &stride, nearest, 0);
     const double safe = smaller(stride.part, (nearest->gap + DEEPEST * airspace->skin) / length);
     while (stride.part > safe) {
-        if (!has_headroom(path, &stride))
+        if (!starts_well(path, &stride))
             continue;
-        const Wall landing = look(path, between(path->at, goal, stride.part));
+        const Wall landing = look_ahead(path, &stride, stride.part);
         if (lands_well(path, &stride, &landing))
             return landing;
     }
-    return look(path, between(path->at, goal, safe));
+    return look_ahead(path, &stride, safe);
 }
 
 // Moves to where the wall was seen from, or out of the wall from there.
@@ -207,8 +259,7 @@ bool path_reach_wall(Path *path, Wall *wall) {
 }
 
 void path_stop(Path *path, const Wall *wall) {
-    const double depth = larger(-wall_gap(wall, (Waypoint){path->at.point, 1}), 0);
-    path->end = vector_step(path->at.point, depth, wall_normal(wall, 1));
+    path->end = carry(wall, path->at, 1).point;
 }
 
 Vector path_end(const Path *path) {
