@@ -29,6 +29,8 @@ struct Flight {
     Column *clearance;   // checkpoints hold it, as the distance to some shapes is only an estimate
     real *starts[3], *start_velocities[3];
     int64_t capacity;
+    double dt, load_time; // of the present part of a step, and of the whole
+    Vector fall;          // the velocity that its weight would give a stuck particle in that part
 };
 
 const char *at_walls_name(int index) {
@@ -154,11 +156,12 @@ static void begin_path(const Flight *flight, int64_t row, Path *path) {
     path->met_count = path->looks = 0;
 }
 
-static void begin_rebound(const Flight *flight, int64_t row, double dt, Rebound *rebound) {
+static void begin_rebound(const Flight *flight, int64_t row, Rebound *rebound) {
     const Population *population = flight->population;
     rebound->barriers = population->barriers;
     rebound->mass = population_has_mass(population) ? population_mass(population, row) : 0;
-    rebound->dt = dt;
+    rebound->dt = flight->dt;
+    rebound->load_time = flight->load_time;
     for (int axis = 0; axis < 3; axis++)
         rebound->velocity.at[axis] = rebound->mass > 0 ? column_get(population->velocity, axis, row) : 0;
     rebound->gain = vector_subtract(rebound->velocity, gather(flight->start_velocities, row));
@@ -222,18 +225,20 @@ static void fly(const Flight *flight, int64_t row, Path *path, Rebound *rebound)
 }
 
 // One that is not finite is left for population_renew() to report.
-static void follow(const Flight *flight, int64_t row, double dt) {
+static void follow(const Flight *flight, int64_t row) {
     Path path;
     Rebound rebound;
     begin_path(flight, row, &path);
     if (!isfinite(vector_dot(path.end, path.end)) || column_integers(flight->population->store.id)[row] == DROPPED)
         return;
-    begin_rebound(flight, row, dt, &rebound);
+    begin_rebound(flight, row, &rebound);
     const int stuck = flight->stuck ? (int)column_integers(flight->stuck)[row] : 0;
-    if (stuck)
+    if (stuck) {
+        rebound.velocity = vector_add(rebound.velocity, flight->fall);
         ride(flight, &path, &rebound, path_see(&path, stuck - 1, path.at));
-    else
+    } else {
         fly(flight, row, &path, &rebound);
+    }
     end_path(flight, row, &path, &rebound);
 }
 
@@ -283,23 +288,39 @@ KERNEL WideMask sift(const Sieve *sieve, int dim, int64_t row) {
     return picked;
 }
 
-KERNEL void follow_picked(const Flight *flight, int dim, double dt) {
+KERNEL void follow_picked(const Flight *flight, int dim) {
     const Sieve sieve = create_sieve(flight);
     const int64_t count = flight->population->store.rows.count;
     for (int64_t row = 0; row < count; row += LANES) {
         for (unsigned lanes = wide_bits(sift(&sieve, dim, row) & wide_first(count - row)); lanes; lanes &= lanes - 1)
-            follow(flight, row + __builtin_ctz(lanes), dt);
+            follow(flight, row + __builtin_ctz(lanes));
     }
 }
 
-void flight_end(Flight *flight, Step step) {
+// Gravity, less the buoyancy of particles that have a volume.
+static Vector net_gravity(Population *population, double time) {
+    const FluidOutline *fluid = population->source.fluid;
+    const double buoyancy = fluid && population->diameter ? fluid->density / population->sets->density : 0;
+    return vector_scale(1 - buoyancy, population_gravity(population, time));
+}
+
+void flight_end_part(Flight *flight, Step step, Step whole) {
     Population *population = flight->population;
-    barriers_clear_loads(population->barriers);
+    if (step.start == whole.start)
+        barriers_clear_loads(population->barriers);
     if (!has_walls(flight) || !barriers_pass(population->barriers, step.start, step.end, &population->local_error))
         return;
     flight->airspace.swept = barriers_swept_distance(population->barriers);
+    flight->dt = step.dt;
+    flight->load_time = whole.dt;
+    if (flight->stuck && population_has_mass(population))
+        flight->fall = vector_scale(step.dt, net_gravity(population, step.start + step.dt / 2));
     if (population->store.dim == 3)
-        follow_picked(flight, 3, step.dt);
+        follow_picked(flight, 3);
     else
-        follow_picked(flight, 2, step.dt);
+        follow_picked(flight, 2);
+}
+
+void flight_end(Flight *flight, Step step) {
+    flight_end_part(flight, step, step);
 }

@@ -24,5 +24,8 @@ void flight_begin(Flight *flight);
 // along the straight line from where it was, so that none passes through a solid, however thin or fast. One that is
 // stuck is put back on its surface, with the surface's velocity. The cost is next to nothing far from surfaces.
 void flight_end(Flight *flight, Step step);
+// The same for one of the parts of a step. The loads are the means over the whole.
+void flight_end_part(Flight *flight, Step step, Step whole);
+// A kind puts no force on a particle that is stuck: its weight goes to its surface here.
 // The column `stuck`, which is 0 for a particle that is free; NULL if none can stick.
 const Column *flight_stuck(const Flight *flight);

@@ -78,11 +78,11 @@ static double substeps_needed(const Drops *drops, double dt) {
     return count;
 }
 
-static void take_substep(Drops *drops, Step part, double whole_dt) {
+static void take_substep(Drops *drops, Step part, Step whole) {
     Population *population = &drops->population;
     flight_begin(drops->flight);
-    drops_move(drops, part, whole_dt);
-    flight_end(drops->flight, part);
+    drops_move(drops, part, whole.dt);
+    flight_end_part(drops->flight, part, whole);
     population->time = part.end;
     population_renew(population);
     order_keep(population, drops->carrier);
@@ -99,7 +99,7 @@ static bool advance(void *self, Step step, Error *error) {
                          population->sets->name, MOST_SUBSTEPS * LONGEST_SUBSTEP);
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
     for (int i = 1; i <= (int)count; i++)
-        take_substep(drops, (Step){population->time, dt, i == (int)count ? step.end : step.start + i * dt}, step.dt);
+        take_substep(drops, (Step){population->time, dt, i == (int)count ? step.end : step.start + i * dt}, step);
     timer_enter(&population->team->timer, PHASE_COUPLING);
     if (drops->pushes)
         feedback_deliver(&drops->deposit, (int[3]){0}, drops->impulse, carrier_medium(drops->carrier));

@@ -20,7 +20,7 @@ static Vector at_most(Vector vector, double length) {
 
 static void load_surface(const Rebound *rebound, const Touch *touch, Vector impulse) {
     if (rebound->mass > 0)
-        barriers_add_load(rebound->barriers, touch, vector_scale(-rebound->mass / rebound->dt, impulse));
+        barriers_add_load(rebound->barriers, touch, vector_scale(-rebound->mass / rebound->load_time, impulse));
 }
 
 static void release(Rebound *rebound, int index) {

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Barriers *barriers; // takes the loads
     double mass, dt;    // without mass, only the path changes
+    double load_time;   // that impulses are spread over
     Vector velocity;    // at the end of the step
     Vector gain;        // of velocity in the step, without walls
     Waypoint launch;    // the step's start, or the last bounce
