@@ -26,6 +26,8 @@ const char USAGE[] =
     "  slurry bench poisson [--cells NX,NY[,NZ]] [--problem box|obstacles|surface] [--solvers A,B] [--tolerance T]\n"
     "                       [--time-limit SECONDS] [--repeats N] [--json] [-- PETSC_OPTIONS]\n"
     "      Time the pressure solvers on one problem.\n"
+    "  slurry bench integrators [--json]\n"
+    "      Measure the order, energy drift, stability limit and cost of each scheme in time.\n"
     "  slurry bench machine [--json]\n"
     "      Measure memory bandwidth, message latency and bandwidth, and the time of a reduction.\n"
     "  slurry --version\n"
@@ -193,11 +195,12 @@ static slurry_status finish_bench(Arguments *arguments, slurry_error *error) {
     bench->petsc_argument_count = arguments->source.petsc_argument_count;
     if (arguments->operand && strcmp(arguments->operand, "poisson") == 0)
         return SLURRY_OK;
-    if (!arguments->operand || strcmp(arguments->operand, "machine") != 0)
-        return refuse(error, "bench takes poisson or machine");
+    if (!arguments->operand ||
+        (strcmp(arguments->operand, "machine") != 0 && strcmp(arguments->operand, "integrators") != 0))
+        return refuse(error, "bench takes poisson, integrators or machine");
     const bool has_more = bench->cells || bench->problem || bench->solvers || bench->tolerance || bench->time_limit ||
                           bench->repeats || bench->petsc_argument_count;
-    return has_more ? refuse(error, "bench machine takes only --json") : SLURRY_OK;
+    return has_more ? refuse(error, "bench %s takes only --json", arguments->operand) : SLURRY_OK;
 }
 
 slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurry_error *error) {

@@ -1,4 +1,4 @@
-// `slurry bench`. Both are collective over MPI_COMM_WORLD, and rank 0 prints.
+// `slurry bench`. All are collective over MPI_COMM_WORLD, and rank 0 prints.
 #pragma once
 
 #include "core/error.h"
@@ -12,4 +12,5 @@ typedef struct {
 } BenchOptions;
 
 bool bench_poisson(const BenchOptions *options, Error *error);
+bool bench_integrators(const BenchOptions *options, Error *error);
 bool bench_machine(const BenchOptions *options, Error *error);

@@ -23,7 +23,10 @@ static slurry_status check_launch(int size, slurry_error *error) {
 
 static slurry_status bench(const Arguments *arguments, slurry_error *error) {
     Error failure = {0};
-    if ((strcmp(arguments->operand, "poisson") == 0 ? bench_poisson : bench_machine)(&arguments->bench, &failure))
+    const char *name = arguments->operand;
+    if ((strcmp(name, "poisson") == 0   ? bench_poisson
+         : strcmp(name, "machine") == 0 ? bench_machine
+                                        : bench_integrators)(&arguments->bench, &failure))
         return SLURRY_OK;
     refuse(error, "%s", failure.message);
     return (slurry_status)failure.status;

@@ -19,7 +19,9 @@ bool fluid_traffic(FluidCase source, const FluidPlan *plan, int rank, TrafficPla
 
     *traffic =
         (TrafficPlan){{.reductions = 3}, stage.per_iteration}; // two for the measures, and one to agree on failures
-    traffic_add(&traffic->fixed, stage.fixed, integrator_at(source.settings->integrator)->stage_count);
+    const Integrator *integrator = integrator_at(source.settings->integrator);
+    traffic->fixed.reductions += integrator->family == INTEGRATORS_ADAPTIVE;
+    traffic_add(&traffic->fixed, stage.fixed, integrator->stage_count);
     // A scalar takes three forward steps in each half, at the usual Courant number.
     traffic_add(&traffic->fixed,
                 exchange_traffic(layout, layout, reach_all_round(dim, plan->traits.halo, true), rank, sizeof(real)),
@@ -41,7 +43,8 @@ static int momentum_passes(const Stage *stage) {
 
 double fluid_memory_traffic(FluidCase source, const FluidPlan *plan, double pressure_iterations) {
     if (plan->traits.may_be_implicit || plan->traits.has_obstacles || source.settings->scalars.count ||
-        source.settings->turbulence.enabled)
+        source.settings->turbulence.enabled ||
+        integrator_at(source.settings->integrator)->family == INTEGRATORS_ADAPTIVE)
         return NAN;
     const Integrator *integrator = integrator_at(source.settings->integrator);
     const Lattice *lattice = &plan->pressure.layout.lattice;

@@ -51,6 +51,7 @@ typedef struct Flow {
     float *weights[3]; // of its problem, if it has any; the apertures themselves on an even grid
     Lines *lines;
     StepLimit step_limit;
+    StepControl control;
 
     double time, last_dt; // the latter is 0 before the first step
     real *registers[REGISTER_COUNT][3];
@@ -65,7 +66,8 @@ typedef struct Flow {
 
     Samples force[3]; // with no values where the force is zero
     double bulk_force[3], gravity[3];
-    real *eddy_viscosity; // NULL without a model
+    double kept_bulk_force[3]; // from the start of an attempt
+    real *eddy_viscosity;      // NULL without a model
     Impulse impulse;
     Walls walls;
     Solids solids;
@@ -167,6 +169,12 @@ bool flow_start(void *self, Error *error);
 bool flow_resume(void *self, double time, Error *error);
 bool flow_advance(void *self, Step step, Error *error);
 
+// attempts.c. The first two are local, and keep and restore what a rejected step must not change.
+void attempt_keep(Flow *flow);
+void attempt_restore(Flow *flow);
+// Collective. See Dynamics.excess.
+double attempt_excess(void *self, Step attempt);
+
 // momentum/momentum.c
 int64_t momentum_pending_count(const Block *block);
 // Evaluates advection, explicit diffusion and forces at the velocity, and applies the stage's updates.
@@ -214,8 +222,8 @@ void projection_fill_pressure_halo(Flow *flow);
 
 // measures.c. Collective.
 void measures_update(Flow *flow);
-// Local. Whether they are finite, and the flow within reach of a step of `dt`.
-bool measures_are_sane(const Flow *flow, double dt);
+// Local. Whether they are finite, and the flow within reach of the last step.
+bool measures_are_sane(const Flow *flow);
 // Fails, naming the place, if the step of `dt` that led to the measures has blown up.
 bool measures_check(Flow *flow, double dt, Error *error);
 

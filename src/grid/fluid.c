@@ -12,7 +12,8 @@ static const double FASTEST_STEP_GROWTH = 3;
 
 static double stable_step(void *self) {
     const Flow *flow = self;
-    const double stable = step_limit(&flow->step_limit, flow->measures.motion, flow->time);
+    const double accurate = flow->control.next > 0 ? flow->control.next : INFINITY;
+    const double stable = fmin(step_limit(&flow->step_limit, flow->measures.motion, flow->time), accurate);
     const bool follows_last = flow_shows_mean_pressure(flow->traits) && flow->last_dt > 0;
     return follows_last ? fmin(stable, FASTEST_STEP_GROWTH * flow->last_dt) : stable;
 }
@@ -133,6 +134,8 @@ static void declare_state(Flow *flow) {
         if (!isnan(bulk->mean[axis]))
             state_add_number(state, &flow->bulk_force[axis], NUMBER_MONITORED | NUMBER_SAVED, "fluid.bulk_force_%c",
                              "xyz"[axis]);
+    if (flow->integrator->family == INTEGRATORS_ADAPTIVE)
+        step_control_declare(&flow->control, state, FLUID_NAME);
     loads_declare_state(flow);
 
     declare_common_fields(flow);

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     bool enabled;
-    double density, kinematic_viscosity, noise;
+    double density, kinematic_viscosity, noise, tolerance;
     int integrator, advection, diffusion;
     Expression *velocity[3], *body_force[3];
     BulkSettings bulk;

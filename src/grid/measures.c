@@ -122,9 +122,9 @@ static double magnitude(const double vector[3]) {
     return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
 }
 
-bool measures_are_sane(const Flow *flow, double dt) {
+bool measures_are_sane(const Flow *flow) {
     return isfinite(flow->measures.kinetic_energy) &&
-           flow->measures.motion.crossing_rate * dt < BLOWN_UP_COURANT_NUMBER;
+           flow->measures.motion.crossing_rate * flow->last_dt < BLOWN_UP_COURANT_NUMBER;
 }
 
 static bool check_displacement(const Flow *flow, Error *error) {
@@ -143,10 +143,11 @@ bool measures_check(Flow *flow, double dt, Error *error) {
     const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
     measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
     // Obstacles and particles can speed a flow up by any factor.
-    const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles && !flow->traits.is_pushed &&
+    const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
+                                 !flow->traits.is_pushed &&
                                  speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
-                                 dt > step_limit(&flow->step_limit, *motion, flow->time);
-    if (measures_are_sane(flow, dt) && !is_running_away)
+                                 flow->last_dt > step_limit(&flow->step_limit, *motion, flow->time);
+    if (measures_are_sane(flow) && !is_running_away)
         return check_displacement(flow, error);
     const Extreme fastest = fastest_face(flow);
     return error_set(error, STATUS_NUMERICAL, "the flow blew up: fluid.velocity is %s in %s%s",

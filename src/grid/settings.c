@@ -53,16 +53,24 @@ static const Option SCALAR_OPTIONS[] = {
     {0},
 };
 
+static const char *unless_adaptive(const void *section, const Option *option) {
+    (void)option;
+    return integrator_tolerance_conflict(((const FluidSettings *)section)->integrator);
+}
+
 const Option FLUID_OPTIONS[] = {
     {"density", OPTION_NUMBER, offsetof(FluidSettings, density), "1", .range = ABOVE(0), .unit = "mass/length^3",
      .help = "Scales the reported pressure and forces."},
     {"kinematic_viscosity", OPTION_NUMBER, offsetof(FluidSettings, kinematic_viscosity), .required = true,
      .range = AT_LEAST(0), .unit = "length^2/time", .help = "The dynamic viscosity over the density."},
     {"integrator", OPTION_CHOICE, offsetof(FluidSettings, integrator), "rk3", .choice = integrator_name,
-     .only = INTEGRATORS_EXPLICIT,
+     .only = INTEGRATORS_EXPLICIT | INTEGRATORS_ADAPTIVE,
      .why_only = "the symplectic schemes need positions, and implicit_euler would take a pressure solve in each Krylov "
                  "iteration (`diffusion: implicit` lifts the viscous limit on the step)",
      .help = "The scheme in time."},
+    {"tolerance", OPTION_NUMBER, offsetof(FluidSettings, tolerance), "1e-6", .range = TOLERANCE_RANGE,
+     .conflict = unless_adaptive,
+     .help = "The most error of the velocity in an adaptive step, as a share of its largest value."},
     {"advection", OPTION_CHOICE, offsetof(FluidSettings, advection), "auto", .choice = advection_name,
      .help = "central conserves energy; upwind damps wiggles where the cell Reynolds number passes 2. auto takes "
              "upwind with obstacles or open faces."},
@@ -207,6 +215,13 @@ bool fluid_validate(FluidCase source, Error *error) {
     const Domain *domain = &source.scene->domain;
     if (settings->diffusion == DIFFUSION_IMPLICIT && !integrator_at(settings->integrator)->takes_implicit)
         return error_at_key(error, "fluid.diffusion", "implicit diffusion goes with the integrator rk3");
+    const bool is_adaptive = integrator_at(settings->integrator)->family == INTEGRATORS_ADAPTIVE;
+    for (int i = 0; i < source.scene->obstacles.count && is_adaptive; i++)
+        if (fluid_obstacle(source, i)->motion)
+            return error_at_key(error, "fluid.integrator",
+                                "adaptive cannot take back a step of the moving obstacle %s; "
+                                "use explicit_euler, midpoint, heun, rk3 or rk4",
+                                source.scene->obstacles.names[i]);
     return validate_openings(domain, error) && validate_scalars(source, error) &&
            (!settings->bulk.enabled || validate_bulk(&settings->bulk, domain, error));
 }

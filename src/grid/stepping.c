@@ -90,6 +90,33 @@ static bool move_obstacles(Flow *flow, Step step, Error *error) {
     return !has_new_cuts || poisson_renew(flow->poisson, error);
 }
 
+// To all that follows the stages, such as the loads, the last attempt is the step. No obstacle changes its place.
+static void begin_attempt(void *self, Step attempt) {
+    Flow *flow = self;
+    flow->last_dt = attempt.dt;
+    move_obstacles(flow, attempt, &flow->local_error);
+    attempt_keep(flow);
+}
+
+static void undo_attempt(void *self, Step attempt) {
+    attempt_restore(self);
+    drive(self, attempt.start);
+}
+
+static bool advance_velocity(Flow *flow, Step step, Error *error) {
+    static const Dynamics DYNAMICS = {perform_stage, .begin = begin_attempt, .undo = undo_attempt,
+                                      .excess = attempt_excess};
+    if (flow->integrator->family != INTEGRATORS_ADAPTIVE)
+        return move_obstacles(flow, step, error) &&
+               integrator_advance(flow->integrator, perform_stage, flow, step, error);
+    if (!isnan(
+            flow->source.time->dt)) { // an attempt that blows up would fail in the pressure solve, and not be repeated
+        const double stable = step_limit(&flow->step_limit, flow->measures.motion, flow->time);
+        flow->control.next = fmin(flow->control.next > 0 ? flow->control.next : step.dt, stable);
+    }
+    return integrator_step(flow->integrator, &DYNAMICS, flow, &flow->control, step, error);
+}
+
 static void advance_scalars(Flow *flow, Step step, bool is_first_half) {
     const Phase outer = timer_enter(&flow->team->timer, PHASE_SCALARS);
     const double middle = step.start + step.dt / 2;
@@ -116,14 +143,13 @@ bool flow_advance(void *self, Step step, Error *error) {
         impulse_begin_step(flow, step);
     if (flow->implicit_axes)
         implicit_begin_step(flow);
-    bool well =
-        move_obstacles(flow, step, error) && integrator_advance(flow->integrator, perform_stage, flow, step, error);
+    bool well = advance_velocity(flow, step, error);
     if (flow->traits.is_pushed)
         impulse_end_step(flow, step);
     flow->implicit_axes = 0;
     flow->time = step.end;
     measures_update(flow);
-    well = well && measures_are_sane(flow, step.dt);
+    well = well && measures_are_sane(flow);
     if (well) {
         advance_scalars(flow, step, false);
         add_buoyancy_to_motion(flow);

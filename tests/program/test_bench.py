@@ -167,8 +167,8 @@ def test_petsc_options_reach_the_multigrid_solver(slurry):
 @pytest.mark.parametrize(
     "arguments, words",
     [
-        ("", "poisson or machine"),
-        ("fishes", "poisson or machine"),
+        ("", "poisson, integrators or machine"),
+        ("fishes", "poisson, integrators or machine"),
         ("machine --cells 8,8", "only --json"),
         *((f"poisson --cells {cells}", f"not '{cells}'") for cells in ["8", "8,", "8,0", "8,8,8,8", "8,8.5", "a,b"]),
         ("poisson --cells", "needs a value"),
