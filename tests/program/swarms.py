@@ -30,7 +30,7 @@ def swarm(size, place, time, periodic="", origin=None, **keys):
 
 
 def lattice(spacing, jitter=0.0):
-    return {"shape": {"expression": "-1"}, "spacing": spacing, "jitter": jitter}
+    return {"shape": {"expression": "x - 100"}, "spacing": spacing, "jitter": jitter}
 
 
 def orbit(time, **keys):
