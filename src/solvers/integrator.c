@@ -27,7 +27,7 @@
 
 // The next step is this share of the one whose error would just be allowed, and within these factors of the last.
 static const double SAFETY = 0.8, MOST_GROWTH = 4, MOST_SHRINKING = 0.1;
-enum { MOST_NEWTON_ITERATIONS = 16, MOST_HALVINGS = 20 };
+enum { MOST_NEWTON_ITERATIONS = 16, MOST_HALVINGS = 20, STEPS_PER_OCTAVE = 16 };
 
 // In the order of the families' bits.
 // clang-format off
@@ -118,6 +118,10 @@ void step_control_declare(StepControl *control, State *state, const char *name) 
                      name);
 }
 
+double integrator_round_step(double dt) {
+    return exp2(floor(STEPS_PER_OCTAVE * log2(dt)) / STEPS_PER_OCTAVE);
+}
+
 // The first of the fewest equal parts that are no longer than `longest`.
 static Step first_part(Step step, double longest) {
     if (longest == 0 || step.dt <= longest)
@@ -134,7 +138,7 @@ static Step rest_after(Step step, Step part) {
 // hold back the next.
 static double next_step(const Integrator *integrator, double planned, double dt, double excess) {
     const double factor = fmax(SAFETY * pow(excess, -1. / integrator->order), MOST_SHRINKING);
-    return fmin(factor * dt, fmax(MOST_GROWTH * dt, planned));
+    return fmin(integrator_round_step(factor * dt), fmax(MOST_GROWTH * dt, planned));
 }
 
 static bool step_adaptively(const Integrator *integrator, const Dynamics *dynamics, void *model, StepControl *control,

@@ -92,6 +92,10 @@ typedef struct {
     int64_t rejected; // attempts so far
 } StepControl;
 
+// Rounds a step down to one of 16 in each octave. An estimate of an error or a slope magnifies round-off, which must
+// not decide the steps if other rank counts are to take the same.
+double integrator_round_step(double dt);
+
 // For a model's key `tolerance`: its range, and its conflict with the scheme of this index.
 #define TOLERANCE_RANGE FROM_TO(1e-14, 0.1)
 const char *integrator_tolerance_conflict(int index);

@@ -1,6 +1,7 @@
 """The schemes in time, through point masses, the fluid and the benchmark."""
 
 import json
+import re
 from math import pi
 
 import numpy as np
@@ -83,7 +84,8 @@ def test_adaptive_rejects_steps_at_a_sudden_force(slurry):
 def test_a_singularity_is_reported_with_its_particle(slurry, integrator):
     keys = {"acceleration": ["sqrt(1 - t)", 0], "integrator": integrator}
     run = slurry.run(swarm([4, 4], [[1, 1]], {"end": 2, "dt": 0.3}, **keys), status=NUMERICAL_FAILURE)
-    assert "particle 0 of dots" in run.stderr and "t = 0.99999" in run.stderr or "t = 1" in run.stderr
+    assert "particle 0 of dots" in run.stderr
+    assert float(re.search(r" at t = ([\d.]+)", run.stderr)[1]) == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.quick
@@ -132,11 +134,11 @@ def test_adaptive_fluid_holds_its_error(slurry, time):
 @pytest.mark.quick
 def test_adaptive_fluid_restarts_with_the_same_bits_and_agrees_across_ranks(slurry, tmp_path):
     case = driven(steps=6)
-    case["fluid"] |= {"integrator": "adaptive", "tolerance": 1e-7}
+    case["fluid"] |= {"integrator": "adaptive", "tolerance": 1e-10}
     unbroken = slurry.run(case)
     assert unbroken.final["fluid.rejected_steps"] > 0
     assert_same_output(slurry.resume(case, output=rewound(unbroken, 3, tmp_path / "again").folder), unbroken)
-    assert_same_flow(slurry.run(case, ranks=2).last, unbroken.last, 1e-8)
+    assert_same_flow(slurry.run(case, ranks=2).last, unbroken.last, 1e-11)
 
 
 def test_adaptive_fluid_passes_an_obstacle(slurry):
@@ -153,13 +155,16 @@ def test_schemes_that_make_no_sense_are_refused_with_the_valid_ones(slurry):
         message = slurry.refuse(swirl({"end": 1}, integrator=integrator))
         assert "fluid.integrator" in message and "explicit_euler, midpoint, heun, rk3, rk4, adaptive" in message
     assert "integrator: adaptive" in slurry.refuse(swirl({"end": 1}, tolerance=1e-3))
-    stirrer = {"rod": ball([3, 3], 1, motion={"velocity": [1, 0]})}
+    stirrer = {"rod": ball([3, 3], 1, motion={"position": ["t", 0]})}
     assert "moving obstacle rod" in slurry.refuse(swirl({"end": 1}, integrator="adaptive", obstacles=stirrer))
 
 
 @pytest.mark.quick
 def test_bench_measures_what_theory_gives(slurry):
-    rows = {(row["problem"], row["integrator"]): row for row in json.loads(slurry.call("bench", "integrators", "--json").stdout)}
+    rows = {
+        (row["problem"], row["integrator"]): row
+        for row in json.loads(slurry.call("bench", "integrators", "--json").stdout)
+    }
     assert len(rows) == 30
     for (_, integrator), row in rows.items():
         assert row["order"] == pytest.approx(ORDERS.get(integrator, 4), abs=0.05)

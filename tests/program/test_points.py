@@ -14,7 +14,9 @@ FLOCK = {"radius": 0.2, "cohesion": 5, "alignment": 8, "separation": 60}
 
 def first_acceleration(slurry, case):
     """From one explicit Euler step."""
-    start, end = slurry.run(case, "time={steps: 1, dt: 0.001}", "particles.dots.integrator=explicit_euler").frames("dots")
+    start, end = slurry.run(case, "time={steps: 1, dt: 0.001}", "particles.dots.integrator=explicit_euler").frames(
+        "dots"
+    )
     return start, (end["velocity"] - start["velocity"]) / 0.001
 
 
@@ -112,8 +114,9 @@ def test_particles_on_faces_and_corners_feel_their_images(slurry, ranks):
     assert largest(velocity[:, :2] / 0.001 - [[0, 0], [0, -1], [1, 0], [0, 1], [-1, 0]]) < 1e-9
 
 
-@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.quick), 8])
-@pytest.mark.parametrize("integrator", ["velocity_verlet", "rk4"])
+@pytest.mark.parametrize(
+    "integrator, ranks", [("velocity_verlet", 8), ("rk4", 1), pytest.param("rk4", 3, marks=pytest.mark.quick)]
+)
 def test_a_gas_that_crosses_the_domain_in_each_step_behaves_as_at_rest(slurry, integrator, ranks):
     """Every stage outruns the neighbour lists, and passes several ranks and a periodic face."""
     case = gas(2, {"steps": 10, "dt": 0.01}, integrator=integrator)
@@ -130,7 +133,7 @@ def fountain(integrator, **time):
     case = crowded(2, integrator)
     case["domain"] |= {"periodic": [], "boundaries": {"x_max": {"type": "outflow"}}}
     case["particles"]["dots"] |= {
-        "emit": {"shape": {"box": {"min": [0, 0], "max": [0.2, 1]}}, "rate": 60},
+        "emit": {"shape": {"box": {"min": [0, 0], "max": [0.2, 1]}}, "rate": 300},
         "lifetime": 0.7,
     }
     return case | {"time": time}
@@ -156,20 +159,32 @@ def test_a_long_run_loses_and_doubles_none(slurry, ranks):
     ],
 )
 def test_restart_gives_the_same_bits(slurry, tmp_path, integrator, ranks):
-    case = fountain(integrator, steps=24, **({"dt": 0.002} if integrator == "implicit_euler" else {}))
+    case = fountain(integrator, steps=16, **({"dt": 0.002} if integrator == "implicit_euler" else {}))
     case["checkpoint"] = {"every_minutes": 1e-9, "keep": 1000}
     unbroken = slurry.run(case, ranks=ranks)
     resumed = slurry.resume(case, output=rewound(unbroken, 11, tmp_path / "same").folder, ranks=ranks)
     assert_same_particles(resumed.particles("dots"), unbroken.particles("dots"))
     assert texts(resumed) == texts(unbroken)
     moved = slurry.resume(case, output=rewound(unbroken, 11, tmp_path / "other").folder, ranks=ranks % 2 + 1)
-    assert_same_particles(moved.particles("dots"), unbroken.particles("dots"), 1e-8)
+    assert_same_particles(moved.particles("dots"), unbroken.particles("dots"), 1e-10)
 
 
 def test_a_ball_under_gravity_keeps_its_energy_through_elastic_bounces(slurry):
     case = swarm([1, 1], [[0.5, 0.8]], {"end": 10}, velocity=[0.7, 0]) | {"gravity": [0, -10]}
     dots = slurry.run(case).particles("dots")
     assert np.sum(dots["velocity"] ** 2) / 2 + 10 * dots["position"][0, 1] == pytest.approx(8.245, rel=1e-6)
+
+
+def test_chosen_steps_let_an_empty_set_emit_evenly(slurry):
+    case = swarm(
+        [1, 1],
+        [],
+        {"end": 1},
+        velocity=[0.5, 0],
+        emit={"shape": {"box": {"min": [0.1, 0.4], "max": [0.101, 0.6]}}, "rate": 10},
+    )
+    del case["particles"]["dots"]["place"]
+    assert np.diff(slurry.run(case).particles("dots")["position"][:, 0]) == pytest.approx(-0.05, abs=0.002)
 
 
 def test_constants_may_have_the_names_of_variables_that_a_formula_lacks(slurry):

@@ -7,9 +7,9 @@
 static const double ANGLES[] = {0, 0.001, 0.01, 0.04, 0.1};
 // The bound on the frequency of a crowd is generous, and few of its particles come near it.
 static const double CROWD_LEEWAY = 5;
-// The longest move in a step, as shares of the domain's shortest side, the cut-off, and a flock's radius.
-static const double SHARE_OF_DOMAIN = 0.05, SHARE_OF_CUTOFF = 0.01, SHARE_OF_SIGHT = 0.1;
-enum { OPEN_ENDED_HORIZON = 100 };
+// The longest move: in a stage, of the domain's shortest side; in a step, of the cut-off and of a flock's radius.
+static const double SHARE_OF_DOMAIN = 0.01, SHARE_OF_CUTOFF = 0.01, SHARE_OF_SIGHT = 0.1;
+enum { OPEN_ENDED_HORIZON = 100, STEPS_WITH_EMISSION = 1000, STEPS_PER_LIFE = 100 };
 
 static void watch(Swarm *swarm, Expression *formula) {
     const Domain *domain = &swarm->population.source.scene->domain;
@@ -32,7 +32,7 @@ void limit_watch_formulas(Swarm *swarm) {
 
 static double longest_move(const Swarm *swarm) {
     const PointSettings *settings = swarm->settings;
-    return fmin(SHARE_OF_DOMAIN * swarm->length,
+    return fmin(SHARE_OF_DOMAIN * swarm->length * larger(swarm->integrator->stage_count, 1),
                 smaller(settings->pair.enabled ? SHARE_OF_CUTOFF * settings->pair.cutoff : INFINITY,
                         settings->flocking.enabled ? SHARE_OF_SIGHT * settings->flocking.radius : INFINITY));
 }
@@ -102,6 +102,12 @@ static double fastest_rate(Swarm *swarm, double move) {
     return rate;
 }
 
+// Particles come and go between steps, and a set that is still empty sets no other limit.
+static double life_step(const Swarm *swarm) {
+    const SetSettings *set = swarm->population.sets->settings;
+    return fmin(set->emit ? swarm->horizon / STEPS_WITH_EMISSION : INFINITY, set->lifetime / STEPS_PER_LIFE);
+}
+
 double limit_step(void *self) {
     Swarm *swarm = self;
     Population *population = &swarm->population;
@@ -111,7 +117,8 @@ double limit_step(void *self) {
     const double move = longest_move(swarm);
     double rate = fastest_rate(swarm, move);
     team_max(population->team, &rate, 1);
-    double dt = swarm->control.next > 0 ? smaller(1 / rate, swarm->control.next) : 1 / rate;
+    double dt = fmin(integrator_round_step(1 / rate), life_step(swarm));
+    dt = swarm->control.next > 0 ? smaller(dt, swarm->control.next) : dt;
     for (int i = 0; i < swarm->drive_count; i++)
         dt = variation_limit(&swarm->drives[i], population->time, dt);
     dt = barriers_step_limit(population->barriers, population->time, dt, move, swarm->horizon);

@@ -58,7 +58,7 @@ typedef struct {
     const Region *region;
     Records records;
     Target targets[MOST_RECORD_COLUMNS]; // for each of the file's columns
-    int axes[3], diameter;               // which of them these are
+    int axes[3], diameter, mass;         // which of them these are
 } Listing;
 
 static bool match_columns(Listing *listing, const RecordHeader *header, const Columns *table, const Sheet *sheet) {
@@ -78,6 +78,7 @@ static bool match_columns(Listing *listing, const RecordHeader *header, const Co
     for (int axis = 0; axis < 3; axis++)
         listing->axes[axis] = records_find(header, AXES[axis]);
     listing->diameter = records_find(header, "diameter");
+    listing->mass = records_find(header, "mass");
     return true;
 }
 
@@ -87,10 +88,10 @@ static Vector point_of(const Listing *listing, const double values[]) {
 }
 
 // NULL if nothing is.
-static const char *what_is_wrong(const Target *target, double value, bool is_diameter) {
+static const char *what_is_wrong(const Target *target, double value, bool is_positive) {
     if (!target->column)
         return value == 0 ? NULL : "0 in a 2D case";
-    if (is_diameter && !((real)value > 0))
+    if (is_positive && !((real)value > 0))
         return "above 0";
     if (target->column->flags & COLUMN_INTEGER)
         return value == round(value) && fabs(value) <= 0x1p53 ? NULL : "a whole number";
@@ -103,7 +104,8 @@ static bool read_row(Listing *listing, double values[]) {
     if (!records_next(&listing->records, values))
         return false;
     for (int i = 0; i < listing->records.header.count; i++) {
-        const char *expected = what_is_wrong(&listing->targets[i], values[i], i == listing->diameter);
+        const char *expected =
+            what_is_wrong(&listing->targets[i], values[i], i == listing->diameter || i == listing->mass);
         if (expected)
             return sheet_refuse(sheet,
                                 text_format("%s must be %s, but is %g", listing->targets[i].name, expected, values[i]));
