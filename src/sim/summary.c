@@ -45,6 +45,9 @@ static void print_traffic(const Case *loaded, FILE *stream) {
 static Text describe_step(const Case *loaded) {
     const TimeSettings *time = &loaded->settings.time;
     const double dt = clock_step_length(time, case_stable_step(loaded));
+    if (isnan(time->dt) && !case_has_fluid(loaded) &&
+        isinf(case_stable_step(loaded))) // nothing tells before they exist
+        return text_format("follows the particles");
     Text text = isnan(time->dt) ? text_format("follows the %s, about %.3g at first",
                                               case_has_fluid(loaded) ? "flow" : "particles", dt)
                                 : text_format("%g, fixed", dt);
@@ -150,11 +153,13 @@ json_t *summary_of_plan(const Case *loaded) {
     const Domain *domain = &loaded->settings.scene.domain;
     const json_int_t cells = box_volume(lattice_box(lattice)),
                      largest = cells ? box_volume(layout_largest_box(layout)) : 0;
-    return json_pack("{si ss sI so so sI ss? ss? so so so}", "ranks", loaded->ranks, "precision", REAL_NAME, "cells", cells,
-                     "grid", per_axis(lattice->cells, lattice->dim), "layout", per_axis(layout->parts, lattice->dim),
-                     "cells_per_rank", largest, "integrator",
+    return json_pack("{si ss sI so so sI ss? ss? so so so}", "ranks", loaded->ranks, "precision", REAL_NAME, "cells",
+                     cells, "grid", per_axis(lattice->cells, lattice->dim), "layout",
+                     per_axis(layout->parts, lattice->dim), "cells_per_rank", largest, "integrator",
                      case_has_fluid(loaded) ? plan->integrator : loaded->set_plans->integrator, "pressure_solver",
-                     plan->pressure.method, "sets", describe_sets(loaded), "origin", numbers_per_axis(domain->origin, domain->size.dim), "size", numbers_per_axis(domain->size.length, domain->size.dim));
+                     plan->pressure.method, "sets", describe_sets(loaded), "origin",
+                     numbers_per_axis(domain->origin, domain->size.dim), "size",
+                     numbers_per_axis(domain->size.length, domain->size.dim));
 }
 
 json_t *summary_of_traffic(Traffic traffic) {

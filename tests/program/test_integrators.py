@@ -85,7 +85,7 @@ def test_a_singularity_is_reported_with_its_particle(slurry, integrator):
     keys = {"acceleration": ["sqrt(1 - t)", 0], "integrator": integrator}
     run = slurry.run(swarm([4, 4], [[1, 1]], {"end": 2, "dt": 0.3}, **keys), status=NUMERICAL_FAILURE)
     assert "particle 0 of dots" in run.stderr
-    assert float(re.search(r" at t = ([\d.]+)", run.stderr)[1]) == pytest.approx(1, abs=0.02)
+    assert float(re.search(r" at t = (\d[.\d]*\d|\d)", run.stderr)[1]) == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.quick
