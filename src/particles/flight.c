@@ -250,14 +250,14 @@ typedef struct {
     real low[3], high[3], swept;
 } Sieve;
 
-static Sieve create_sieve(const Flight *flight) {
+static Sieve create_sieve(const Flight *flight, int dim) {
     const Airspace *airspace = &flight->airspace;
     const Population *population = flight->population;
     Sieve sieve = {.diameters = population->diameter ? column_reals(population->diameter, 0) : NULL,
                    .clearances = flight->clearance ? column_reals(flight->clearance, 0) : NULL,
                    .stuck = flight->stuck ? column_integers(flight->stuck) : NULL,
                    .swept = (real)airspace->swept};
-    for (int axis = 0; axis < population->store.dim; axis++) {
+    for (int axis = 0; axis < dim; axis++) {
         const unsigned solid = airspace->solid_faces >> 2 * axis;
         sieve.starts[axis] = flight->starts[axis];
         sieve.ends[axis] = column_reals(population->store.position, axis);
@@ -289,7 +289,7 @@ KERNEL WideMask sift(const Sieve *sieve, int dim, int64_t row) {
 }
 
 KERNEL void follow_picked(const Flight *flight, int dim) {
-    const Sieve sieve = create_sieve(flight);
+    const Sieve sieve = create_sieve(flight, dim);
     const int64_t count = flight->population->store.rows.count;
     for (int64_t row = 0; row < count; row += LANES) {
         for (unsigned lanes = wide_bits(sift(&sieve, dim, row) & wide_first(count - row)); lanes; lanes &= lanes - 1)
