@@ -260,7 +260,7 @@ static Sieve create_sieve(const Flight *flight, int dim) {
     for (int axis = 0; axis < dim; axis++) {
         const unsigned solid = airspace->solid_faces >> 2 * axis;
         sieve.starts[axis] = flight->starts[axis];
-        sieve.ends[axis] = column_reals(population->store.position, axis);
+        sieve.ends[axis] = column_at(population->store.position, axis, 0);
         sieve.low[axis] = (real)(solid & 1 ? airspace->skin : -INFINITY);
         sieve.high[axis] = (real)(solid & 2 ? airspace->size.at[axis] - airspace->skin : INFINITY);
     }
