@@ -199,7 +199,8 @@ static bool is_by_an_edge_of_the_lid(const Lattice *lattice, const double point[
 
 static void check_walls(Flow *flow, const Setting *setting, __attribute__((unused)) Expression *given) {
     const Lattice *lattice = &setting->lattice;
-    for (int face = 0; face < 2 * lattice->dim; face++) {
+    const int dim = lattice->dim == 3 ? 3 : 2;
+    for (int face = 0; face < 2 * dim; face++) {
         const int axis = face / 2;
         if (!is_on_wall(lattice, axis, face % 2 ? flow->block.box.high[axis] : flow->block.box.low[axis]))
             continue;
@@ -208,7 +209,7 @@ static void check_walls(Flow *flow, const Setting *setting, __attribute__((unuse
             scatter(flow, index, 0, point);
             point[axis] = face % 2 ? lattice->length[axis] : 0;
             const bool is_held = !setting->slips && !is_by_an_edge_of_the_lid(lattice, point);
-            for (int component = 0; component < lattice->dim; component++)
+            for (int component = 0; component < dim; component++)
                 if (component == axis || is_held)
                     CHECK_NEAR(velocity_at(flow, point, 0, component), face == LID ? LID_VELOCITY[component] : 0,
                                ROUND_OFF);

@@ -168,6 +168,12 @@ def test_dye_passes_a_cylinder_without_entering_it_and_is_counted_out(slurry):
     assert run.final["dye.left"] == run.final["dye.left_by_x_max"] > 1500
 
 
+def test_the_step_follows_an_obstacle_that_pushes_tracers_at_rest(slurry):
+    case = without_fluid([1, 1], {"end": 1}, velocity=[0, 0], place={"points": [[0.2, 0.5], [0.9, 0.5]]})
+    case["obstacles"] = {"piston": behind([0.1, 0], [1, 0], motion={"position": ["0.5*sin(pi*t)", 0]})}
+    assert slurry.run(case).particles("dye")["position"][:, 0] == pytest.approx([0.6, 0.9], abs=2e-3)
+
+
 def crowded(cells, periodic):
     """With a set that the fluid carries, and one on a formula."""
     case = with_tracers(lopsided(cells, periodic), place={"count": 400}, diffusivity=0.01, record=["vorticity"])

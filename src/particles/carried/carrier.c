@@ -25,7 +25,7 @@
 
 // In cells. No explicit step of the fluid carries anything further than the first.
 enum { REACH = 3, HALO = REACH + 2 };
-enum { BINS_PER_CELL = 4, BURST = 128, PER_LINE = CACHE_LINE / sizeof(real) };
+enum { BINS_PER_CELL = 32, BURST = 128, PER_LINE = CACHE_LINE / sizeof(real) };
 // The sides of the tiles that particles are sorted into, as powers of two.
 static const int TILE_SHIFTS[3] = {4, 2, 2};
 
@@ -209,45 +209,47 @@ typedef struct {
     ptrdiff_t offsets[BURST]; // of the nearest corner of a cell
 } Places;
 
-KERNEL real kept_within(const Span *span, real position) {
-    const real above_low = position > span->low ? position : span->low; // also where it is not a number
-    return above_low < span->high ? above_low : span->high;
+// Turns places within a stretched span into cells from its start.
+static void count_cells(const Span *span, int count, real *restrict places) {
+    const real *faces = span->faces, *inverse_widths = span->inverse_widths + span->skipped;
+    int32_t bins[BURST];
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        bins[i] = (int32_t)((places[i] - span->low) * span->inverse_spacing);
+    for (int i = 0; i < count; i++) {
+        int32_t cell = span->bins[bins[i]];
+        while (places[i] > faces[cell + 1])
+            cell++;
+        places[i] = (real)cell + (places[i] - faces[cell]) * inverse_widths[cell];
+    }
 }
 
-static void locate_on_even(const Span *span, const real *position, int count, int axis, Places *restrict places) {
-    const Span even = *span;
+KERNEL void locate_along(const Span *span, const real *position, int count, int axis, Places *restrict places) {
+    const real low = span->low, high = span->high, inverse_spacing = span->inverse_spacing;
+    const bool is_stretched = span->faces != NULL;
+    real *at = places->half_s[axis];
+    for (int i = 0; i < count; i += LANES) { // what is not a number goes to the low end
+        const Wide within = wide_min(wide_max(low - (Wide){0}, wide_load_unaligned(position + i)), high - (Wide){0});
+        wide_store(at + i, is_stretched ? within : (within - low) * inverse_spacing);
+    }
+    if (is_stretched)
+        count_cells(span, count, at);
 #pragma omp simd
     for (int i = 0; i < count; i++) {
-        const real cells = (kept_within(&even, position[i]) - even.low) * even.inverse_spacing;
-        places->faces[axis][i] = (int32_t)(cells + 0.5F);
-        places->half_s[axis][i] = cells - (real)places->faces[axis][i];
+        places->faces[axis][i] = (int32_t)(at[i] + 0.5F);
+        at[i] -= (real)places->faces[axis][i];
         places->later_shares[axis][i] = 0.5F;
     }
-}
-
-static void locate_on_stretched(const Span *span, const real *position, int count, int axis, Places *restrict places) {
-    for (int i = 0; i < count; i++) {
-        const real place = kept_within(span, position[i]);
-        int32_t cell = span->bins[(int32_t)((place - span->low) * span->inverse_spacing)];
-        cell += place > span->faces[cell + 1]; // this much is common, and would be a branch that is hard to foresee
-        while (place > span->faces[cell + 1])
-            cell++;
-        const real within = (place - span->faces[cell]) * span->inverse_widths[span->skipped + cell];
-        const int32_t is_later = within > 0.5F;
-        places->faces[axis][i] = cell + is_later;
-        places->half_s[axis][i] = within - (real)is_later;
-        places->later_shares[axis][i] = span->later_shares[cell + is_later];
-    }
+    for (int i = 0; i < count && is_stretched; i++)
+        places->later_shares[axis][i] = span->later_shares[places->faces[axis][i]];
 }
 
 // Returns how many it has taken, in whole registers.
 KERNEL int locate(const Carrier *carrier, real *const position[3], int64_t first, int64_t end, Places *places,
                   int dim) {
     const int count = end - first < BURST ? (int)wide_round_up(end - first) : BURST;
-    for (int axis = 0; axis < dim; axis++) {
-        const Span *span = &carrier->spans[axis];
-        (span->faces ? locate_on_stretched : locate_on_even)(span, position[axis] + first, count, axis, places);
-    }
+    for (int axis = 0; axis < dim; axis++)
+        locate_along(&carrier->spans[axis], position[axis] + first, count, axis, places);
     const int32_t row = (int32_t)carrier->block.stride[1], plane = (int32_t)carrier->block.stride[2];
 #pragma omp simd
     for (int i = 0; i < count; i++)
@@ -363,11 +365,11 @@ void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *
 
 // A flow tilts a row of particles across many rows of cells, but leaves a tile of them compact for longer.
 int64_t carrier_order(const Carrier *carrier, int64_t count, real *const position[3], int32_t keys[]) {
-    const int dim = carrier->block.dim;
+    const int dim = carrier->block.dim == 3 ? 3 : 2;
     int32_t strides[4] = {1};
     for (int axis = 0; axis < dim; axis++)
         strides[axis + 1] = strides[axis] * (int32_t)((carrier->spans[axis].cells >> TILE_SHIFTS[axis]) + 1);
-    Places places;
+    Places places = {0};
     for (int64_t first = 0; first < count; first += BURST) {
         const int located = locate(carrier, position, first, count, &places, dim);
         memset(keys + first, 0, (size_t)located * sizeof *keys);

@@ -92,14 +92,18 @@ static bool changes_too_much(const Current *current, Vector point, Vector first,
            dt > 2 * limit_at_moment(current, point, last, time + dt);
 }
 
+// The length of the run as a power of two, so that the steps seldom depend on where it is to end.
+static double horizon(const Current *current) {
+    const double end = current->source.time->end;
+    return end > 0 ? exp2(ceil(log2(end))) : 1;
+}
+
 static double limit_at(const Current *current, Vector point, double time) {
     const Vector velocity = velocity_at(current, point, time);
     double dt = limit_at_moment(current, point, velocity, time);
     if (!uses(current, USES_TIME))
         return dt;
-    // A power of two, so that a run takes the same steps wherever it is to end.
-    const double end = current->source.time->end;
-    dt = fmin(dt, end > 0 ? exp2(ceil(log2(end))) : 1);
+    dt = fmin(dt, horizon(current));
     for (int halvings = 0; halvings < MOST_HALVINGS && changes_too_much(current, point, velocity, time, dt); halvings++)
         dt /= 2;
     return dt;
@@ -129,5 +133,6 @@ double current_step_limit(const Current *current, const Population *population) 
             limit = fmin(limit, limit_at(current, store_position(store, row), population->time));
     double negated = -limit;
     team_max(population->team, &negated, 1);
-    return -negated;
+    return barriers_step_limit(population->barriers, population->time, -negated,
+                               LONGEST_MOVE * diagonal(domain_of(current)), horizon(current));
 }

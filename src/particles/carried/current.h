@@ -16,5 +16,5 @@ int64_t current_velocity(const Current *current, double time, int64_t count, rea
 
 // Local. A step that resolves the paths from a few points all over the domain. May be infinite, as may the next.
 double current_survey(const Current *current, double time);
-// Collective. One that resolves those of a sample of the particles.
+// Collective. One that resolves those of a sample of the particles, and the motions of obstacles.
 double current_step_limit(const Current *current, const Population *population);
