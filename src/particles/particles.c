@@ -2,14 +2,11 @@
 #include "particles/population.h"
 
 static const ParticleKind *const KINDS[] = {
-    &TRACER_KIND,
-    &GRAIN_KIND,
-    &POINT_KIND,
-    &INERTIAL_KIND,
-    NULL,
+    &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, NULL,
 };
 
-const char *const SHOWN_COLUMN_NAMES[] = {"id", "position", "velocity", "diameter", "spin", "mass", "birth_time", "stuck", NULL};
+const char *const SHOWN_COLUMN_NAMES[] = {"id",   "position",   "velocity", "diameter", "spin",
+                                          "mass", "birth_time", "stuck",    NULL};
 
 static const Variant *kind_variant(int index) {
     return KINDS[index] ? &KINDS[index]->variant : NULL;
@@ -52,7 +49,7 @@ bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
 
 bool particles_check_files(ParticleCase source, Error *error) {
     for (int i = 0; i < source.sets->count; i++)
-        if (!seeding_check_file(source.scene, settings_of(source, i), kind_of(source, i)->given,
+        if (!seeding_check_file(source.scene, settings_of(source, i),
                                 text_format("particles.%s", source.sets->names[i]).text, error))
             return false;
     return true;

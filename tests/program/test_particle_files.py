@@ -82,6 +82,8 @@ def test_the_end_of_a_long_file_is_checked_and_checksummed(slurry):
 
 REFUSALS = [
     (CLEAN.replace("velocity_y", "velocty_y"), "dust.csv:1: unknown column 'velocty_y'; did you mean 'velocity_y'?"),
+    (CLEAN.replace("diameter", "diamter"), "dust.csv:1: unknown column 'diamter'; did you mean 'diameter'?"),
+    ("x,y,z,note\n0,0,0,first\n", "dust.csv:1: unknown column 'note'"),
     (CLEAN.replace("velocity_y", "id"), "dust.csv:1: unknown column 'id'; ids count from 0"),
     (CLEAN.replace("velocity_y", "X"), "dust.csv:1: the column 'x' comes twice"),
     ("," + CLEAN, "dust.csv:1: column 1 has no name"),
@@ -89,8 +91,11 @@ REFUSALS = [
     (CLEAN.split("\n", 1)[1], "dust.csv:1: expected a header"),
     ("", "dust.csv:1: expected a header"),
     ("x,y,z\n", "dust.csv:1: there are no rows"),
-    (CLEAN.replace("-1.5", "nan"), "dust.csv:2: expected a finite number, found 'nan' (column velocity_y)"),
-    (CLEAN.replace("0.9", "1e999"), "dust.csv:3: expected a finite number"),
+    (
+        CLEAN.replace("-1.5", "nan"),
+        "dust.csv:2: expected a number, found 'nan', which is not finite (column velocity_y)",
+    ),
+    (CLEAN.replace("0.9", "1e999"), "dust.csv:3: expected a number, found '1e999'"),
     (CLEAN.replace("0.8", ""), "dust.csv:3: a number is missing (column y)"),
     (CLEAN.replace("0.02", "0"), "dust.csv:3: diameter must be above 0"),
     (CLEAN.replace(",2\n", "\n"), "dust.csv:3: expected 5 columns, found 4"),

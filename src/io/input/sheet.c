@@ -196,8 +196,8 @@ static void note_mark(Sheet *sheet, const char *field, const char *mark) {
 bool sheet_read_number(Sheet *sheet, const char *field, double *number) {
     const char *mark = NULL;
     if (!read_quickly(field, number, &mark) && !read_slowly(field, number, &mark))
-        return sheet_refuse(sheet, *field ? text_format("expected a %snumber, found '%.40s'",
-                                                        isfinite(*number) ? "" : "finite ", field)
+        return sheet_refuse(sheet, *field ? text_format("expected a number, found '%.40s'%s", field,
+                                                        isfinite(*number) ? "" : ", which is not finite")
                                           : text_format("a number is missing"));
     if (mark && sheet->decimal_mark && *mark != sheet->decimal_mark)
         return sheet_refuse(sheet, text_format("'%.40s' has a '%c' where earlier numbers have a '%c'; use one decimal "
@@ -212,7 +212,7 @@ bool sheet_finish(Sheet *sheet) {
     if (sheet->doubtful_line <= 0)
         return true;
     sheet->line = sheet->doubtful_line;
-    return sheet_refuse(sheet,
-                        text_format("the '%c' in '%s' may mark decimals or thousands; add a decimal, or take the mark out",
-                                    sheet->decimal_mark, sheet->doubtful.text));
+    return sheet_refuse(
+        sheet, text_format("the '%c' in '%s' may mark decimals or thousands; add a decimal, or take the mark out",
+                           sheet->decimal_mark, sheet->doubtful.text));
 }

@@ -87,12 +87,17 @@ static Vector point_of(const Listing *listing, const double values[]) {
     return (Vector){{values[axes[0]], values[axes[1]], listing->region->dim == 3 ? values[axes[2]] : 0}};
 }
 
-// NULL if nothing is.
-static const char *what_is_wrong(const Target *target, double value, bool is_positive) {
+// `column` is -1 if the file lacks it.
+static bool check_positive(const Records *records, int column, const double values[]) {
+    return column < 0 || (real)values[column] > 0 ||
+           sheet_refuse(&records->sheet,
+                        text_format("%s must be above 0, but is %g", records->header.names[column], values[column]));
+}
+
+// What a value must be; NULL if it is.
+static const char *unmet_demand(const Target *target, double value) {
     if (!target->column)
         return value == 0 ? NULL : "0 in a 2D case";
-    if (is_positive && !((real)value > 0))
-        return "above 0";
     if (target->column->flags & COLUMN_INTEGER)
         return value == round(value) && fabs(value) <= 0x1p53 ? NULL : "a whole number";
     return isfinite((real)value) ? NULL : "finite in " REAL_NAME " precision";
@@ -104,12 +109,14 @@ static bool read_row(Listing *listing, double values[]) {
     if (!records_next(&listing->records, values))
         return false;
     for (int i = 0; i < listing->records.header.count; i++) {
-        const char *expected =
-            what_is_wrong(&listing->targets[i], values[i], i == listing->diameter || i == listing->mass);
+        const char *expected = unmet_demand(&listing->targets[i], values[i]);
         if (expected)
             return sheet_refuse(sheet,
                                 text_format("%s must be %s, but is %g", listing->targets[i].name, expected, values[i]));
     }
+    if (!check_positive(&listing->records, listing->diameter, values) ||
+        !check_positive(&listing->records, listing->mass, values))
+        return false;
     Text reason;
     return !region_refuses(listing->region, point_of(listing, values), false, &reason) || sheet_refuse(sheet, reason);
 }
@@ -129,14 +136,15 @@ static bool open_listing(Listing *listing, const Placement *place, const Columns
            sheet_refuse(&at_header, text_format("the file has changed since the case was read"));
 }
 
-bool listing_check(const Region *region, const Placement *place, const Columns *table, const char *key, Error *error) {
+bool listing_check(const Region *region, const Placement *place, const Columns *table, bool wholly, const char *key,
+                   Error *error) {
     Listing listing = {region};
     Error cause = {0};
     double values[MOST_RECORD_COLUMNS];
-    for (bool goes_on = open_listing(&listing, place, table, true, &cause); goes_on;)
+    for (bool goes_on = open_listing(&listing, place, table, wholly, &cause) && wholly; goes_on;)
         goes_on = read_row(&listing, values);
     records_close(&listing.records);
-    return blame(key, &cause, error);
+    return blame(key, &cause, error) && blame(key, &place->preview->fault, error);
 }
 
 static int64_t deal_rows(Listing *listing, Post *post, int rank) {
@@ -204,15 +212,18 @@ bool listing_place(Population *population, Set *set, const Region *region, const
     return !error->status;
 }
 
-// The last line of a file that is cut is not whole, so its faults are left for those that read all of it.
 static void preview_rows(Records *records, const InputFile *file, Preview *preview) {
     const int diameter = records_find(&records->header, "diameter");
     double values[MOST_RECORD_COLUMNS], sum = 0;
     int64_t count = 0;
-    for (; records_next(records, values); count++)
-        sum += diameter < 0 ? 0 : fabs(values[diameter]);
-    if (file->is_cut && count)
-        *records->sheet.error = (Error){0};
+    records->sheet.error = &preview->fault;
+    for (; records_next(records, values) && check_positive(records, diameter, values); count++)
+        sum += diameter < 0 ? 0 : values[diameter];
+    if (file->is_cut && count) // its last line is not whole, so faults are left for those that read all of it
+        preview->fault = (Error){0};
+    if (!count)
+        sheet_refuse(&(Sheet){file->path, &preview->fault, records->header.line},
+                     text_format("there are no rows after the header"));
     preview->diameter = count ? sum / (double)count : 0;
     preview->count = (double)(file->is_cut ? file->line_count - records->header.line : count);
 }
@@ -229,8 +240,6 @@ bool listing_preview(const InputFile *file, const char *key, int dim, Preview *p
             sheet_refuse(&at_header, text_format("the case is 3D, so the file needs a column 'z'"));
         else
             preview_rows(&records, file, preview);
-        if (!preview->count)
-            sheet_refuse(&at_header, text_format("there are no rows after the header"));
     }
     records_close(&records);
     return blame(key, &cause, error);

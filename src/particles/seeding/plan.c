@@ -1,4 +1,5 @@
 // What can be told of a set's particles before any is made.
+#include "particles/population.h"
 #include "particles/seeding/listing.h"
 #include "particles/seeding/sites.h"
 #include "particles/seeding/supply.h"
@@ -82,13 +83,36 @@ static bool check_shape(const Region *region, Error *error) {
     return !region->shape || shape_validate(region->shape, region->tile_count ? region->bounds : region->domain, error);
 }
 
+// There is no model yet, so a table of its kind's `given` columns stands in for the set's.
+static bool check_file(const Scene *scene, const SetSettings *settings, bool wholly, const char *key, Error *error) {
+    if (!settings->place || !settings->place->preview)
+        return true;
+    const int dim = scene->domain.size.dim;
+    Columns table = {0};
+    columns_add(&table, "position", dim, COLUMN_GIVEN);
+    for (const char *const *name = ((const ParticleKind *)settings->kind.variant)->given; *name; name++)
+        columns_add(&table, *name,
+                    strcmp(*name, "velocity") == 0 ? dim
+                    : strcmp(*name, "spin") == 0   ? 3
+                                                   : 1,
+                    COLUMN_GIVEN);
+    if (settings->emit || !isnan(settings->lifetime))
+        columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
+    Region region = region_create(scene, NULL, false);
+    const bool is_valid =
+        listing_check(&region, settings->place, &table, wholly, text_format("%s.place.file", key).text, error);
+    region_destroy(&region);
+    columns_destroy(&table);
+    return is_valid;
+}
+
 bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     if (!settings->place && !settings->emit && !source.inherits)
         return error_at_key(error, key, "has no particles; give it place or emit");
-    bool is_valid = true;
+    bool is_valid = check_file(source.scene, settings, false, key, error);
     double emitted = 0;
     plan->count = 0;
-    if (settings->place) {
+    if (settings->place && is_valid) {
         Region region = region_create(source.scene, settings->place->shape, false);
         is_valid = check_shape(&region, error) &&
                    plan_placement(&region, settings->place, text_format("%s.place", key).text, &plan->count, error);
@@ -105,27 +129,8 @@ bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *
     return is_valid;
 }
 
-bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *const columns[], const char *key,
-                        Error *error) {
-    if (!settings->place || !settings->place->preview)
-        return true;
-    const int dim = scene->domain.size.dim;
-    Columns table = {0};
-    columns_add(&table, "position", dim, COLUMN_GIVEN);
-    for (const char *const *name = columns; *name; name++)
-        columns_add(&table, *name,
-                    strcmp(*name, "velocity") == 0 ? dim
-                    : strcmp(*name, "spin") == 0   ? 3
-                                                   : 1,
-                    COLUMN_GIVEN);
-    if (settings->emit || !isnan(settings->lifetime))
-        columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
-    Region region = region_create(scene, NULL, false);
-    const bool is_valid =
-        listing_check(&region, settings->place, &table, text_format("%s.place.file", key).text, error);
-    region_destroy(&region);
-    columns_destroy(&table);
-    return is_valid;
+bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *key, Error *error) {
+    return check_file(scene, settings, true, key, error);
 }
 
 void seeding_destroy_settings(SetSettings *settings) {

@@ -10,9 +10,8 @@ typedef struct Set Set;
 
 // Local and quick. Checks a set's `place` and `emit`, and fills in the plan's counts. `key` is the set's.
 bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error);
-// Local. Reads all of its file, if it has one, and makes no particle. `columns` are its kind's `given`.
-bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *const columns[], const char *key,
-                        Error *error);
+// Local. Reads all of its file, if it has one, and makes no particle.
+bool seeding_check_file(const Scene *scene, const SetSettings *settings, const char *key, Error *error);
 // Local. Also of a set that was read in part.
 void seeding_destroy_settings(SetSettings *settings);
 // Local. Whether all of the set's particles get this column from its file. If that holds for `diameter`, the set needs
