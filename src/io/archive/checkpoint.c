@@ -33,6 +33,8 @@ static void write_state(Writer *writer, const State *state) {
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
         if (number->flags & NUMBER_SAVED)
             writer_add_attribute(writer, number->name, number_type(number), number->value);
+    if (!state->block)
+        return;
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_SAVED; c++) {
             const Block *block = state->block;
@@ -182,6 +184,8 @@ static void restore_state(Reader *reader, const char *group, const State *state)
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
         if (number->flags & NUMBER_SAVED)
             reader_get_attribute(reader, group, number->name, number_type(number), number->value);
+    if (!state->block)
+        return;
     for (const Field *field = state->fields; field < state->fields + state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_SAVED; c++) {
             const Text dataset = text_format("%s/%s", group, field_component_name(field, c).text);
