@@ -175,6 +175,14 @@ def test_a_ball_under_gravity_keeps_its_energy_through_elastic_bounces(slurry):
     assert np.sum(dots["velocity"] ** 2) / 2 + 10 * dots["position"][0, 1] == pytest.approx(8.245, rel=1e-6)
 
 
+@pytest.mark.parametrize("rule", ["stick", "leave"])
+def test_a_falling_gas_ends_on_the_floor_or_is_counted_out(slurry, rule):
+    run = slurry.run(gas(2, {"end": 1, "dt": 0.02}, periodic="x", at_walls=rule) | {"gravity": [0, -10]})
+    dots = run.particles("dots")
+    assert run.final["dots.left"] == 64 - len(dots) == (64 if rule == "leave" else 0)
+    assert not dots["velocity"].any() and (0.5 - abs(dots["position"][:, 1] - 0.5) < 1e-6).all()
+
+
 def test_chosen_steps_let_an_empty_set_emit_evenly(slurry):
     case = swarm(
         [1, 1],

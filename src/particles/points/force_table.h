@@ -14,7 +14,8 @@
 enum { FORCE_TABLE_OCTAVES = 16, FORCE_TABLE_BITS = 9, FORCE_TABLE_LENGTH = FORCE_TABLE_OCTAVES << FORCE_TABLE_BITS };
 
 typedef struct {
-    double cubics[FORCE_TABLE_LENGTH][4]; // of F / r, in the fraction of the interval; NaN where none fits
+    // Of F / r, in the fraction of the interval; NaN where none fits. The last is zero, for all beyond the cut-off.
+    double cubics[FORCE_TABLE_LENGTH + 1][4];
     double stiffness[FORCE_TABLE_LENGTH];
     Expression *formula;
     double cutoff, inverse_square;
@@ -47,11 +48,9 @@ KERNEL double force_table_cubic(const double cubic[4], double fraction) {
 
 // F / r, which is 0 from the cut-off on.
 KERNEL double force_table_ratio(const ForceTable *table, double distance_squared) {
-    const double square = distance_squared * table->inverse_square;
-    if (!(square < 1))
-        return 0;
     double fraction;
-    const int64_t interval = force_table_locate(square, &fraction);
+    const int64_t found = force_table_locate(fabs(distance_squared * table->inverse_square), &fraction);
+    const int64_t interval = found < FORCE_TABLE_LENGTH ? found : FORCE_TABLE_LENGTH; // a branch would be mispredicted
     const double ratio = interval < 0 ? NAN : force_table_cubic(table->cubics[interval], fraction);
-    return isnan(ratio) ? force_table_exact(table, distance_squared) : ratio;
+    return __builtin_expect(isnan(ratio), 0) ? force_table_exact(table, distance_squared) : ratio;
 }

@@ -34,13 +34,14 @@ static void clear(const Swarm *swarm, const Column *column) {
 KERNEL void add_pair_forces(const Swarm *swarm, int dim) {
     const Pairs pairs = swarm->neighbours.pairs;
     const Arrays position = arrays_of(swarm->population.store.position), force = arrays_of(swarm->acceleration);
+    const ForceTable *table = swarm->table;
     for (int64_t pair = 0; pair < pairs.count;) {
         const int32_t first = pairs.first[pair];
         const Vector here = load(position, first, dim);
         Vector sum = {0};
         for (; pair < pairs.count && pairs.first[pair] == first; pair++) {
             const Vector apart = vector_subtract(load(position, pairs.second[pair], dim), here);
-            const double ratio = force_table_ratio(swarm->table, vector_dot(apart, apart));
+            const double ratio = force_table_ratio(table, vector_dot(apart, apart));
             add(force, pairs.second[pair], ratio, apart, dim);
             sum = vector_step(sum, ratio, apart);
         }

@@ -5,8 +5,9 @@
 // The radians of the fastest oscillation in a step, by the scheme's order. Each errs by about 1e-5 a radian, but for
 // the first, which could not afford to.
 static const double ANGLES[] = {0, 0.001, 0.01, 0.04, 0.1};
-// The bound on the frequency of a crowd is generous, and few of its particles come near it.
-static const double CROWD_LEEWAY = 5;
+// The bound on the frequency of a crowd is generous, and few of its particles come near it. A flock has no
+// energy to keep.
+static const double PAIR_LEEWAY = 5, FLOCK_LEEWAY = 20, WIDEST_ANGLE = 0.5;
 // The longest move: in a stage, of the domain's shortest side; in a step, of the cut-off and of a flock's radius.
 static const double SHARE_OF_DOMAIN = 0.01, SHARE_OF_CUTOFF = 0.01, SHARE_OF_SIGHT = 0.1;
 enum { OPEN_ENDED_HORIZON = 100, STEPS_WITH_EMISSION = 1000, STEPS_PER_LIFE = 100 };
@@ -93,7 +94,8 @@ static double crowd_frequency(Swarm *swarm, double move) {
 static double fastest_rate(Swarm *swarm, double move) {
     const bool resolves = swarm->control.next == 0;
     const double angle = ANGLES[swarm->integrator->order];
-    double rate = resolves && swarm->neighbours.reach > 0 ? crowd_frequency(swarm, move) / (CROWD_LEEWAY * angle) : 0;
+    const double crowd_angle = smaller((swarm->table ? PAIR_LEEWAY : FLOCK_LEEWAY) * angle, WIDEST_ANGLE);
+    double rate = resolves && swarm->neighbours.reach > 0 ? crowd_frequency(swarm, move) / crowd_angle : 0;
     for (int64_t row = 0; row < swarm_count(swarm); row++) {
         rate = fmax(rate, moving_rate(swarm, row, move));
         if (resolves && swarm->variables & (USES_SPACE | USES_VELOCITY))
