@@ -10,8 +10,10 @@ typedef struct {
     real *at[3];
 } Arrays;
 
+// In 2D the last is never used.
 static Arrays arrays_of(const Column *column) {
-    return (Arrays){{column_reals(column, 0), column_reals(column, 1), column_reals(column, 2)}};
+    Strip *const *strips = column->strips;
+    return (Arrays){{strips[0]->rows, strips[1]->rows, strips[column->components - 1]->rows}};
 }
 
 KERNEL Vector load(Arrays arrays, int64_t row, int dim) {

@@ -8,8 +8,8 @@ static void apply_to_axis(const Swarm *swarm, const Stage *stage, double dt, int
         velocities[r] = column_reals(swarm->registers[r].velocity, axis);
     }
     // Positions go first, as their rate is the velocity before the stage.
-    stage_apply(stage, dt, positions, velocities[REGISTER_STATE], swarm_count(swarm));
-    stage_apply(stage, dt, velocities, column_reals(swarm->acceleration, axis), swarm_count(swarm));
+    stage_apply(stage, dt, positions, swarm->population.velocity->strips[axis]->rows, swarm_count(swarm));
+    stage_apply(stage, dt, velocities, swarm->acceleration->strips[axis]->rows, swarm_count(swarm));
 }
 
 static bool perform_stage(void *self, const Stage *stage, double dt, Step span, Error *error) {
