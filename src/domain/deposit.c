@@ -7,7 +7,6 @@
 #include <string.h>
 
 typedef int32_t WideCells __attribute__((vector_size(LANES * sizeof(int32_t))));
-typedef real Pair __attribute__((vector_size(2 * sizeof(real)), aligned(sizeof(real))));
 
 static real *tabulate_centres(const Lattice *lattice, int axis, int64_t first, int64_t last) {
     real *centres = ALLOCATE(real, last - first + 2);
@@ -100,25 +99,20 @@ KERNEL ptrdiff_t row_offset(const Block *block, int row) {
     return row % 2 * block->stride[1] + row / 2 * block->stride[2];
 }
 
-// Each pair of weights side by side, in the order of the lanes.
-KERNEL void zip(Wide first, Wide second, Wide pairs[2]) {
-    pairs[0] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_LOW));
-    pairs[1] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_HIGH));
-}
-
+// Adding two cells at a time would stall on the half that the point before has just written.
 void deposit_add(const Deposit *deposit, const Footprints *at, int count, real *const arrays[], const Wide amounts[]) {
     for (int row = 0; row < 2 * deposit->block.dim - 2; row++)
         for (int i = 0; i < count; i++) {
             const Wide amount = row_weight(at, row) * amounts[i], later = at->later[0] * amount;
-            union {
-                Wide registers[2];
-                Pair lanes[LANES];
-            } shares;
-            zip(amount - later, later, shares.registers);
-            real *cells = arrays[i] + row_offset(&deposit->block, row);
+            _Alignas(SIMD_BYTES) real shares[2][LANES];
+            wide_store(shares[0], amount - later);
+            wide_store(shares[1], later);
+            for (int side = 0; side < 2; side++) {
+                real *cells = arrays[i] + row_offset(&deposit->block, row) + side;
 #pragma GCC unroll 16
-            for (int lane = 0; lane < LANES; lane++)
-                *(Pair *)(cells + at->corner[lane]) += shares.lanes[lane];
+                for (int lane = 0; lane < LANES; lane++)
+                    cells[at->corner[lane]] += shares[side][lane];
+            }
         }
 }
 

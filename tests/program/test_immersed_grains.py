@@ -139,7 +139,7 @@ def test_fluidised_bed_weighs_on_the_fluid(slurry):
     )
     assert (layers[0] - layers[-1]) * area - sieve_drag == pytest.approx(weight, rel=0.05)
     assert history["grains.count"][-1] == history["grains.count"][0]
-    assert run.particles("grains")["position"][:, 2].mean() > 11 * DIAMETER
+    assert history["grains.drag_z"][history["time"] > 0.5].mean() == pytest.approx(weight, rel=0.05)
 
 
 def test_sudden_flow_through_a_bed_settles(slurry):
