@@ -91,101 +91,103 @@ void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells
 }
 
 // The cells round a point lie in two rows, or in four.
-KERNEL Wide row_weight(const Footprints *at, int row) {
-    return (row % 2 ? at->later[1] : 1 - at->later[1]) * (row / 2 ? at->later[2] : 1 - at->later[2]);
-}
-
 KERNEL ptrdiff_t row_offset(const Block *block, int row) {
     return row % 2 * block->stride[1] + row / 2 * block->stride[2];
 }
 
-// Adding two cells at a time would stall on the half that the point before has just written.
-void deposit_add(const Deposit *deposit, const Footprints *at, int count, real *const arrays[], const Wide amounts[]) {
-    for (int row = 0; row < 2 * deposit->block.dim - 2; row++)
-        for (int i = 0; i < count; i++) {
-            const Wide amount = row_weight(at, row) * amounts[i], later = at->later[0] * amount;
-            _Alignas(SIMD_BYTES) real shares[2][LANES];
-            wide_store(shares[0], amount - later);
-            wide_store(shares[1], later);
-            for (int side = 0; side < 2; side++) {
-                real *cells = arrays[i] + row_offset(&deposit->block, row) + side;
-#pragma GCC unroll 16
-                for (int lane = 0; lane < LANES; lane++)
-                    cells[at->corner[lane]] += shares[side][lane];
-            }
-        }
-}
+typedef struct {
+    _Alignas(SIMD_BYTES) real values[4][2][LANES];
+} Weights;
 
-Wide deposit_read(const Deposit *deposit, const Footprints *at, const real *array) {
-    Wide sum = {0};
-    for (int row = 0; row < 2 * deposit->block.dim - 2; row++) {
-        Wide first, second;
-        wide_gather_neighbours(array + row_offset(&deposit->block, row), at->corner, &first, &second);
-        sum += row_weight(at, row) * (first + at->later[0] * (second - first));
+KERNEL void weigh(const Footprints *at, int rows, Weights *weights) {
+#pragma GCC unroll 4
+    for (int row = 0; row < rows; row++) {
+        const Wide both = (row % 2 ? at->later[1] : 1 - at->later[1]) * (row / 2 ? at->later[2] : 1 - at->later[2]);
+        wide_store(weights->values[row][0], both * (1 - at->later[0]));
+        wide_store(weights->values[row][1], both * at->later[0]);
     }
-    return sum;
 }
 
-static Cargo cargo_of(int count, real *const arrays[]) {
-    Cargo cargo = {count, sizeof(real)};
-    for (int i = 0; i < count; i++)
-        cargo.from[i] = cargo.to[i] = arrays[i];
-    return cargo;
+KERNEL void add(const Block *block, const Footprints *at, Quad *restrict cells, const Wide amounts[4], int rows) {
+    Weights weights;
+    Quad carried[LANES];
+    weigh(at, rows, &weights);
+    wide_store_quads(carried, amounts);
+    for (int lane = 0; lane < LANES; lane++)
+#pragma GCC unroll 8
+        for (int i = 0; i < 2 * rows; i++)
+            cells[at->corner[lane] + row_offset(block, i / 2) + i % 2] +=
+                weights.values[i / 2][i % 2][lane] * carried[lane];
 }
 
-void deposit_collect(Deposit *deposit, int count, real *const arrays[]) {
-    const Cargo cargo = cargo_of(count, arrays);
-    exchange_run(deposit->halo, EXCHANGE_ADD_BACK, &cargo);
+void deposit_add(const Deposit *deposit, const Footprints *at, Quad *cells, const Wide amounts[4]) {
+    if (deposit->block.dim == 3)
+        add(&deposit->block, at, cells, amounts, 4);
+    else
+        add(&deposit->block, at, cells, amounts, 2);
 }
 
-static void mirror(const Block *block, int axis, int side, real *array) {
+void deposit_read(const Deposit *deposit, const Footprints *at, const Quad *cells, Wide amounts[4]) {
+    const int rows = 2 * deposit->block.dim - 2;
+    Weights weights;
+    Quad sums[LANES] = {0};
+    weigh(at, 4, &weights);
+    for (int row = 0; row < rows; row++)
+        for (int lane = 0; lane < LANES; lane++) {
+            const Quad *pair = cells + at->corner[lane] + row_offset(&deposit->block, row);
+            sums[lane] += weights.values[row][0][lane] * pair[0] + weights.values[row][1][lane] * pair[1];
+        }
+    wide_load_quads(sums, amounts);
+}
+
+void deposit_collect(Deposit *deposit, void *cells, size_t cell_size) {
+    exchange_run(deposit->halo, EXCHANGE_ADD_BACK, &(Cargo){1, cell_size, {cells}, {cells}, .has_records = true});
+}
+
+static void mirror(const Block *block, int axis, int side, char *cells, ptrdiff_t size) {
     const Box stored = box_grown(block->box, block->dim, 1);
     const Box ghosts = box_layer(stored, axis, side ? block->layout.lattice.cells[axis] : -1);
     const ptrdiff_t inwards = side ? -block->stride[axis] : block->stride[axis];
     for (Row row = row_first(block, box_intersection(stored, ghosts)); row.valid; row_next(&row))
-        memcpy(array + row.index, array + row.index + inwards, (size_t)row.length * sizeof(real));
+        memcpy(cells + row.index * size, cells + (row.index + inwards) * size, (size_t)(row.length * size));
 }
 
-void deposit_share(Deposit *deposit, int count, real *const arrays[]) {
+void deposit_share(Deposit *deposit, void *cells, size_t cell_size) {
     const Block *block = &deposit->block;
-    const Cargo cargo = cargo_of(count, arrays);
-    exchange_run(deposit->rim, EXCHANGE_COPY, &cargo);
+    exchange_run(deposit->rim, EXCHANGE_COPY, &(Cargo){1, cell_size, {cells}, {cells}, .has_records = true});
     for (int face = 0; face < 2 * block->dim; face++)
-        for (int i = 0; i < count && !block->layout.lattice.periodic[face / 2]; i++)
-            mirror(block, face / 2, face % 2, arrays[i]);
+        if (!block->layout.lattice.periodic[face / 2])
+            mirror(block, face / 2, face % 2, cells, (ptrdiff_t)cell_size);
 }
 
 // Passes a share of up to 1/4 to either neighbour. It works in place, by two weighted means that lean opposite ways.
-static void smooth_along(const Block *block, int axis, double share, real *array) {
+static void smooth_along(Deposit *deposit, int axis, double share, Quad *cells) {
+    const Block *block = &deposit->block;
     const real lean = (real)(0.5 - sqrt(0.25 - share));
     const ptrdiff_t step = block->stride[axis];
     Box box = block->box;
     box.low[axis]--;
+    deposit_share(deposit, cells, sizeof *cells);
     for (Row row = row_first(block, box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            array[i] += lean * (array[i + step] - array[i]);
+            cells[i] += lean * (cells[i + step] - cells[i]);
     for (int64_t k = block->size[2] - 1; k >= 0; k--)
         for (int64_t j = block->size[1] - 1; j >= 0; j--) {
-            real *row = array + j * block->stride[1] + k * block->stride[2];
+            Quad *row = cells + j * block->stride[1] + k * block->stride[2];
             for (int64_t i = block->size[0] - 1; i >= 0; i--)
                 row[i] += lean * (row[i - step] - row[i]);
         }
 }
 
-void deposit_as_points(Deposit *deposit, real *array) {
-    for (int axis = 0; axis < deposit->block.dim; axis++) {
-        deposit_share(deposit, 1, &array);
-        smooth_along(&deposit->block, axis, 0.125, array);
-    }
+void deposit_as_points(Deposit *deposit, Quad *cells) {
+    for (int axis = 0; axis < deposit->block.dim; axis++)
+        smooth_along(deposit, axis, 0.125, cells);
 }
 
-void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]) {
+void deposit_smooth(Deposit *deposit, const int passes[3], Quad *cells) {
     for (int axis = 0; axis < deposit->block.dim; axis++)
-        for (int pass = 0; pass < passes[axis]; pass++) {
-            deposit_share(deposit, count, arrays);
-            for (int i = 0; i < count; i++)
-                smooth_along(&deposit->block, axis, 0.25, arrays[i]);
-        }
+        for (int pass = 0; pass < passes[axis]; pass++)
+            smooth_along(deposit, axis, 0.25, cells);
 }
 
 // After n passes a cell has kept the binomial (2n, n) / 4^n of its amount, and each neighbour has n / (n + 1) of that.

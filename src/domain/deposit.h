@@ -7,7 +7,7 @@
 #include "domain/exchange.h"
 #include "domain/metrics.h"
 
-// Its arrays are those of its block.
+// Its arrays are those of its block. They hold a cell's amounts side by side, so that a point touches few cache lines.
 typedef struct {
     Block block;
     Metrics metrics;
@@ -33,18 +33,18 @@ typedef struct {
 Footprints deposit_locate(const Deposit *deposit, real *const position[3], int64_t first);
 // The cell with the greatest weight for each point.
 void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells[LANES]);
-// Adds a register of amounts to each of `count` arrays.
-void deposit_add(const Deposit *deposit, const Footprints *at, int count, real *const arrays[], const Wide amounts[]);
-Wide deposit_read(const Deposit *deposit, const Footprints *at, const real *array);
+void deposit_add(const Deposit *deposit, const Footprints *at, Quad *cells, const Wide amounts[4]);
+void deposit_read(const Deposit *deposit, const Footprints *at, const Quad *cells, Wide amounts[4]);
 
-// The rest are collective, for up to three arrays. This one adds the halos to their owners' cells.
-void deposit_collect(Deposit *deposit, int count, real *const arrays[]);
+// The rest are collective. The first two take any number of reals for each cell, and this one adds the halos to their
+// owners' cells.
+void deposit_collect(Deposit *deposit, void *cells, size_t cell_size);
 // Makes the first layer of the halo valid. Beyond a face of the domain it mirrors the cells inside.
-void deposit_share(Deposit *deposit, int count, real *const arrays[]);
-// Spreads each cell's amount as if points that fill the cell evenly had deposited it.
-void deposit_as_points(Deposit *deposit, real *array);
-// Passes a quarter of each cell's amount to either neighbour, so many times along each axis.
-void deposit_smooth(Deposit *deposit, const int passes[3], int count, real *const arrays[]);
+void deposit_share(Deposit *deposit, void *cells, size_t cell_size);
+// Spreads each cell's amounts as if points that fill the cell evenly had deposited them.
+void deposit_as_points(Deposit *deposit, Quad *cells);
+// Passes a quarter of each cell's amounts to either neighbour, so many times along each axis.
+void deposit_smooth(Deposit *deposit, const int passes[3], Quad *cells);
 
 // Local. The share of a point's own amount that it reads back after such smoothing, away from faces.
 Wide deposit_own_share(const Deposit *deposit, const Footprints *at, const int passes[3]);

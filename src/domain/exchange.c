@@ -161,6 +161,14 @@ static View view_of_message(char *message, Box box, size_t element_size) {
     return (View){message, row, row * box_extent(box, 1)};
 }
 
+static size_t value_size(const Cargo *cargo) {
+    return cargo->has_records ? sizeof(real) : cargo->element_size;
+}
+
+static int64_t values_per_cell(const Cargo *cargo) {
+    return cargo->has_records ? (int64_t)(cargo->element_size / sizeof(real)) : 1;
+}
+
 static void add_row(void *to, const void *from, int64_t length, size_t element_size) {
     if (element_size == sizeof(double))
         for (int64_t i = 0; i < length; i++)
@@ -183,9 +191,10 @@ KERNEL void move_rows(View to, View from, Box box, int64_t length, size_t elemen
         }
 }
 
-static void move(View to, View from, Box box, size_t element_size, bool add) {
+static void move(View to, View from, Box box, const Cargo *cargo, bool add) {
+    const size_t element_size = value_size(cargo);
     // An x halo has one element per row, which must not cost a call each.
-    const int64_t length = box_extent(box, 0);
+    const int64_t length = box_extent(box, 0) * values_per_cell(cargo);
     if (!add && length == 1 && element_size == sizeof(double))
         move_rows(to, from, box, 1, sizeof(double), false);
     else if (!add && length == 1)
@@ -210,9 +219,9 @@ static char *handle(const Exchange *exchange, const Cargo *cargo, const Route *r
             const View stored = view_of_piece(exchange, cargo, array, piece, side);
             const View packed = view_of_message(message, box, cargo->element_size);
             if (handling == PACK)
-                move(packed, stored, box, cargo->element_size, false);
+                move(packed, stored, box, cargo, false);
             else
-                move(stored, packed, box, cargo->element_size, handling == UNPACK_ADDING);
+                move(stored, packed, box, cargo, handling == UNPACK_ADDING);
             message += (size_t)box_volume(box) * cargo->element_size;
         }
     return message;
@@ -223,7 +232,7 @@ static void move_locally(const Exchange *exchange, const Cargo *cargo, int sourc
         for (size_t i = 0; i < exchange->local.count; i++) {
             const Piece *piece = &exchange->local.pieces[i];
             move(view_of_piece(exchange, cargo, array, piece, target),
-                 view_of_piece(exchange, cargo, array, piece, source), piece->box[target], cargo->element_size, add);
+                 view_of_piece(exchange, cargo, array, piece, source), piece->box[target], cargo, add);
         }
 }
 
@@ -238,20 +247,21 @@ void exchange_run(Exchange *exchange, ExchangeMode mode, const Cargo *cargo) {
     const int source = mode == EXCHANGE_COPY ? FROM : TO, target = mode == EXCHANGE_COPY ? TO : FROM;
     const bool add = mode == EXCHANGE_ADD_BACK;
     Side *outgoing = &exchange->sides[source], *incoming = &exchange->sides[target];
-    MPI_Datatype type = cargo->element_size == sizeof(double) ? MPI_DOUBLE : MPI_FLOAT;
+    MPI_Datatype type = value_size(cargo) == sizeof(double) ? MPI_DOUBLE : MPI_FLOAT;
+    const int64_t per_cell = cargo->count * values_per_cell(cargo);
     int pending = 0;
 
     char *message = reserve_buffer(incoming, cargo);
     for (size_t i = 0; i < incoming->count; i++) {
-        const int count = team_count(incoming->routes[i].cells * cargo->count);
+        const int count = team_count(incoming->routes[i].cells * per_cell);
         MPI_Irecv(message, count, type, incoming->routes[i].rank, 0, team->comm, &exchange->requests[pending++]);
-        message += (size_t)count * cargo->element_size;
+        message += (size_t)count * value_size(cargo);
     }
     message = reserve_buffer(outgoing, cargo);
     for (size_t i = 0; i < outgoing->count; i++) {
         const Route *route = &outgoing->routes[i];
         char *end = handle(exchange, cargo, route, source, message, PACK);
-        MPI_Isend(message, team_count(route->cells * cargo->count), type, route->rank, 0, team->comm,
+        MPI_Isend(message, team_count(route->cells * per_cell), type, route->rank, 0, team->comm,
                   &exchange->requests[pending++]);
         team_count_traffic(team, (Traffic){1, (double)(end - message)});
         message = end;

@@ -23,8 +23,9 @@ void exchange_destroy(Exchange *exchange);
 // The arrays that travel together: one message per neighbour carries them all.
 typedef struct {
     int count;
-    size_t element_size; // of a float or a double
+    size_t element_size; // of a float or a double, or of several
     void *from[3], *to[3];
+    bool has_records; // each element is several reals
 } Cargo;
 
 typedef enum {

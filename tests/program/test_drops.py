@@ -152,7 +152,6 @@ def test_heavy_fine_dust_acts_as_a_denser_fluid(slurry, loading):
     case["materials"]["water"]["density"] = loading * spacing**2 / (np.pi / 4 * 0.002**2)
     case["fluid"]["velocity"] = ["0.1*sin(2*pi*x)*cos(2*pi*y)", "-0.1*cos(2*pi*x)*sin(2*pi*y)"]
     energy = slurry.run(case, "time.end=2").history["fluid.kinetic_energy"]
-    print("RATIO", len(energy), energy[-1] / energy[0], np.exp(-16 * np.pi**2 * viscosity * 2 / (1 + loading)))
     assert energy.max() < 1.001 * energy[0]
     assert energy[-1] / energy[0] == pytest.approx(np.exp(-16 * np.pi**2 * viscosity * 2 / (1 + loading)), rel=0.1)
 

@@ -61,7 +61,6 @@ def test_fixed_bed_follows_ergun(slurry, reynolds, cells):
     case = fixed_bed(speed, cells)
     run = slurry.run(case)
     width, _, height = case["domain"]["size"]
-    print("RATIO", pressure_drop(run) / (height / 2) / ergun(speed, 0.4, 1e-6))
     assert pressure_drop(run) / (height / 2) == pytest.approx(ergun(speed, 0.4, 1e-6), rel=0.25)
     assert run.final["grains.drag_z"] == pytest.approx(pressure_drop(run) * width**2, rel=0.01)
 
@@ -82,7 +81,6 @@ def test_void_fraction_is_right_by_walls(slurry, walls):
         case["domain"] |= {"size": [14 * side, 3 * side, 3 * side], "origin": [-4 * side, 0, 0], "cells": [7, 3, 3]}
         wall = {"shape": {"halfspace": {"point": [0, 0, 0], "normal": [1, 0, 0]}}, "velocity": [0, 0, 0.01]}
         case["obstacles"] = {"wall": wall}
-    print("RATIO", slurry.run(case).final["grains.drag_z"] / endless)
     assert slurry.run(case).final["grains.drag_z"] == pytest.approx(endless, rel=0.03)
 
 

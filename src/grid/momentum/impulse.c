@@ -41,9 +41,12 @@ void impulse_add_to_row(const Flow *flow, int axis, const Row *row, real *rates)
     const real factor = (real)(1 / (flow->impulse.span * mass_per_length(flow, axis, row)));
     const real *pending = flow->impulse.pending[axis] + row->index;
     const real *inverse_length = flow->metrics.values[0][axis == 0 ? METRIC_INVERSE_GAP : METRIC_INVERSE_WIDTH];
-    for (int64_t i = 0, length = row->length; i < length; i += LANES)
+    const ptrdiff_t soon = 2 * flow->block.stride[1];
+    for (int64_t i = 0, length = row->length; i < length; i += LANES) {
+        __builtin_prefetch(pending + i + soon, 0, 2);
         wide_store(rates + i,
                    wide_load(rates + i) + factor * wide_load_unaligned(inverse_length + i) * wide_load(pending + i));
+    }
 }
 
 void impulse_measure(Flow *flow) {

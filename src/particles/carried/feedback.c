@@ -14,25 +14,23 @@ bool coupling_check_fluid(ParticleCase source, const char *key, Error *error) {
            error_at_key(error, "fluid.kinematic_viscosity", "the drag on %s needs a viscosity above 0", key);
 }
 
-static void give_to_faces(const Block *block, const real *momentum, const Medium *medium, int axis) {
-    Box faces = block->box;
-    faces.low[axis] += faces.low[axis] == 0 && !block->layout.lattice.periodic[axis];
-    for (Row row = row_first(block, faces); row.valid; row_next(&row)) {
-        const real *after = momentum + row.index, *before = after - block->stride[axis];
-        real *pending = medium->impulse[axis] + block_index(medium->block, row.cell);
-#pragma omp simd
-        for (int64_t i = 0; i < row.length; i++)
-            pending[i] += (before[i] + after[i]) / 2;
-    }
+static void give_to_faces(const Block *block, const Row *row, const Quad *momentum, const Medium *medium, int axis) {
+    const bool starts_on_face = row->cell[axis] == 0 && !block->layout.lattice.periodic[axis];
+    if (starts_on_face && axis > 0)
+        return;
+    const Quad *after = momentum + row->index, *before = after - block->stride[axis];
+    real *pending = medium->impulse[axis] + block_index(medium->block, row->cell);
+    for (int64_t i = starts_on_face; i < row->length; i++)
+        pending[i] += (before[i][axis] + after[i][axis]) / 2;
 }
 
-void feedback_deliver(Deposit *deposit, const int passes[3], real *const momentum[3], const Medium *medium) {
+void feedback_deliver(Deposit *deposit, const int passes[3], Quad *momentum, const Medium *medium) {
     const Block *block = &deposit->block;
-    deposit_collect(deposit, block->dim, momentum);
-    deposit_smooth(deposit, passes, block->dim, momentum);
-    deposit_share(deposit, block->dim, momentum);
-    for (int axis = 0; axis < block->dim; axis++) {
-        give_to_faces(block, momentum[axis], medium, axis);
-        block_clear(block, momentum[axis], sizeof(real));
-    }
+    deposit_collect(deposit, momentum, sizeof(Quad));
+    deposit_smooth(deposit, passes, momentum);
+    deposit_share(deposit, momentum, sizeof(Quad));
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row))
+        for (int axis = 0; axis < block->dim; axis++)
+            give_to_faces(block, &row, momentum, medium, axis);
+    block_clear(block, momentum, sizeof(Quad));
 }

@@ -1,6 +1,6 @@
-// Returns momentum to the fluid. It is spread over the cells round each particle, and each cell gives half of its part to
-// either face. So the faces get exactly what the particles lost, but for those that bound the domain: a wall bears their
-// share directly, and at an open face it leaves.
+// Returns momentum to the fluid. It is spread over the cells round each particle, and each cell gives half of its part
+// to either face. So the faces get exactly what the particles lost, but for those that bound the domain: a wall bears
+// their share directly, and at an open face it leaves.
 #pragma once
 
 #include "domain/deposit.h"
@@ -13,6 +13,5 @@ const char *coupling_name(int index);
 // Local. Refuses a fluid that particles with mass cannot feel the drag of. `key` is their set's.
 bool coupling_check_fluid(ParticleCase source, const char *key, Error *error);
 
-// Collective. Hands over the momentum that has been deposited in an array for each axis, after so many passes of
-// smoothing, and clears the arrays.
-void feedback_deliver(Deposit *deposit, const int passes[3], real *const momentum[3], const Medium *medium);
+// Collective. Hands over the momentum that has been deposited, after so many passes of smoothing, and clears it.
+void feedback_deliver(Deposit *deposit, const int passes[3], Quad *momentum, const Medium *medium);

@@ -124,8 +124,7 @@ static bool resume(void *self, double time, Error *error) {
 static void destroy(void *self) {
     Drops *drops = self;
     if (drops->pushes) {
-        for (int axis = 0; axis < 3; axis++)
-            block_free(&drops->deposit.block, drops->impulse[axis], sizeof(real));
+        block_free(&drops->deposit.block, drops->impulse, sizeof(Quad));
         loading_destroy(&drops->loading);
         deposit_destroy(&drops->deposit);
     }
@@ -152,7 +151,7 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
     plan->integrator = "exponential";
     plan->needs_fluid = true;
     plan->pushes_fluid = settings->coupling == COUPLING_TWO_WAY;
-    plan->fields = plan->pushes_fluid ? dim + 2 : 0;
+    plan->fields = plan->pushes_fluid ? 6 : 0;
     // The id, the birth and what sorting needs; the velocity, the position and its copy, the diameter and the rate.
     plan->bytes = 52 + (3. * dim + 2) * sizeof(real);
     return true;
@@ -169,8 +168,7 @@ static void prepare_to_push(Drops *drops) {
     deposit_create(&drops->deposit, drops->population.team, source.fluid->layout, LONGEST_SUBSTEP);
     drops->loading =
         loading_create(drops->population.team, &drops->deposit, source.fluid->density, MOST_LOADING / pushing);
-    for (int axis = 0; axis < drops->population.store.dim; axis++)
-        drops->impulse[axis] = block_allocate(&drops->deposit.block, sizeof(real));
+    drops->impulse = block_allocate(&drops->deposit.block, sizeof(Quad));
 }
 
 static bool create(ParticleCase source, int index, Team *team, Carrier *carrier, Model *model, Error *error) {

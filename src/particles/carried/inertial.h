@@ -35,7 +35,7 @@ typedef struct {
     bool pushes;
     Deposit deposit;
     Loading loading;
-    real *impulse[3];
+    Quad *impulse;
 } Drops;
 
 // Collective. Gives new drops what they lack, and brings the motion and the loading up to date.

@@ -128,8 +128,9 @@ typedef struct {
     Rows rows;
     int64_t first;
     real dt, whole_dt;
-    real fall[3];            // the velocity that gravity adds
-    BatchVector flow, later; // the fluid's velocity at the start, and at the end
+    real fall[3];                            // the velocity that gravity adds
+    BatchVector flow, later;                 // the fluid's velocity at the start, and at the end
+    _Alignas(SIMD_BYTES) real shares[BATCH]; // of their changes of velocity that the loading allows
 } Batch;
 
 KERNEL void predict(Batch *batch, int dim) {
@@ -171,9 +172,8 @@ KERNEL void correct(Drops *drops, const Batch *batch, int64_t i, int dim) {
     const Rows *rows = &batch->rows;
     const WideMask is_free = free_lanes(rows, i);
     const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), is_free) * batch->dt);
-    Wide slip[3], push[3], impulse[3];
-    const Wide share =
-        drops->pushes ? loading_allowance(&drops->loading, batch->first + i, batch->whole_dt) : 1 - (Wide){0};
+    Wide slip[3], push[3], impulse[4] = {0};
+    const Wide share = drops->pushes ? wide_load(batch->shares + i) : 1 - (Wide){0};
     find_slip(batch, i, slip, push, dim);
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
@@ -189,7 +189,7 @@ KERNEL void correct(Drops *drops, const Batch *batch, int64_t i, int dim) {
     }
     if (drops->pushes) {
         const Footprints at = deposit_locate(&drops->deposit, rows->position, i);
-        deposit_add(&drops->deposit, &at, dim, drops->impulse, impulse);
+        deposit_add(&drops->deposit, &at, drops->impulse, impulse);
     }
 }
 
@@ -200,6 +200,8 @@ KERNEL void move_batch(Drops *drops, Batch *batch, Step part, int dim) {
     predict(batch, dim);
     carrier_velocity(drops->carrier, part.end, batch->rows.count, later, later);
     renew_rates(batch, dim);
+    if (drops->pushes)
+        loading_allow(&drops->loading, batch->first, batch->rows.count, batch->whole_dt, batch->shares);
     for (int64_t i = 0; i < batch->rows.count; i += LANES)
         correct(drops, batch, i, dim);
 }

@@ -5,23 +5,16 @@
 #include <stdlib.h>
 
 Loading loading_create(Team *team, Deposit *deposit, double fluid_density, double bearable) {
-    return (Loading){team,
-                     deposit,
-                     fluid_density,
-                     bearable,
-                     block_allocate(&deposit->block, sizeof(real)),
-                     block_allocate(&deposit->block, sizeof(real))};
+    return (Loading){team, deposit, fluid_density, bearable, block_allocate(&deposit->block, sizeof(CellLoading))};
 }
 
 void loading_destroy(Loading *loading) {
-    block_free(&loading->deposit->block, loading->mass, sizeof(real));
-    block_free(&loading->deposit->block, loading->rate, sizeof(real));
+    block_free(&loading->deposit->block, loading->of_cell, sizeof(CellLoading));
     free(loading->cells);
 }
 
 void loading_clear(Loading *loading, int64_t count) {
-    block_clear(&loading->deposit->block, loading->mass, sizeof(real));
-    block_clear(&loading->deposit->block, loading->rate, sizeof(real));
+    block_clear(&loading->deposit->block, loading->of_cell, sizeof(CellLoading));
     loading->cells = memory_reserve(loading->cells, &loading->cell_capacity, (size_t)count + LANES, sizeof(int32_t));
 }
 
@@ -31,16 +24,15 @@ void loading_add(Loading *loading, real *const position[3], int64_t first, Wide 
     int32_t *cells = loading->cells + first;
     deposit_nearest(loading->deposit, &at, cells);
     for (int lane = 0; lane < LANES; lane++) {
-        loading->mass[cells[lane]] += mass[lane];
-        loading->rate[cells[lane]] += drag[lane];
+        loading->of_cell[cells[lane]].mass += mass[lane];
+        loading->of_cell[cells[lane]].rate += drag[lane];
     }
 }
 
 MeanLoading loading_finish(Loading *loading, double given_time) {
     Deposit *deposit = loading->deposit;
     const Block *block = &deposit->block;
-    real *const arrays[] = {loading->mass, loading->rate};
-    deposit_collect(deposit, LENGTH(arrays), arrays);
+    deposit_collect(deposit, loading->of_cell, sizeof(CellLoading));
     const real *inverse_width = deposit->metrics.values[0][METRIC_INVERSE_WIDTH];
     double sums[3] = {0};
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
@@ -49,10 +41,11 @@ MeanLoading loading_finish(Loading *loading, double given_time) {
         Wide masses = {0}, loadings = {0}, hastes = {0};
         for (int64_t i = 0; i < row.length; i += LANES) {
             const Wide per_mass = per_length * wide_load_unaligned(inverse_width + i);
-            const Wide mass = wide_keep(wide_load(loading->mass + row.index + i), wide_first(row.length - i));
-            const Wide ratio = mass * per_mass, rate = wide_load(loading->rate + row.index + i) * per_mass;
-            wide_store(loading->mass + row.index + i, ratio);
-            wide_store(loading->rate + row.index + i, rate);
+            Wide *pairs = (Wide *)(loading->of_cell + row.index + i), mass, drag;
+            wide_unzip(pairs[0], pairs[1], &mass, &drag);
+            mass = wide_keep(mass, wide_first(row.length - i));
+            const Wide ratio = mass * per_mass, rate = drag * per_mass;
+            wide_zip(ratio, rate, &pairs[0], &pairs[1]);
             masses += mass;
             loadings += mass * ratio;
             const Wide excess = ratio / (real)loading->bearable - 1;
@@ -62,7 +55,17 @@ MeanLoading loading_finish(Loading *loading, double given_time) {
         sums[1] += wide_sum(loadings);
         sums[2] += wide_sum(hastes);
     }
-    deposit_share(deposit, LENGTH(arrays), arrays);
+    deposit_share(deposit, loading->of_cell, sizeof(CellLoading));
     team_sum(loading->team, sums, LENGTH(sums));
     return sums[0] > 0 ? (MeanLoading){sums[1] / sums[0], sums[2] / sums[0]} : (MeanLoading){0};
+}
+
+void loading_allow(const Loading *loading, int64_t first, int64_t count, real dt, real shares[]) {
+    const real bearable = (real)loading->bearable;
+    for (int64_t i = 0; i < wide_round_up(count); i++) {
+        const CellLoading cell = loading->of_cell[loading->cells[first + i]];
+        shares[i] = cell.mass < cell.rate * dt ? cell.mass : cell.rate * dt;
+    }
+    for (int64_t i = 0; i < count; i += LANES)
+        wide_store(shares + i, bearable / wide_max(bearable - (Wide){0}, wide_load(shares + i)));
 }

@@ -4,13 +4,18 @@
 
 #include "domain/deposit.h"
 
+// Of a cell's drops and of their drag, both over the mass of its fluid.
+typedef struct {
+    real mass, rate;
+} CellLoading;
+
 typedef struct {
     Team *team;
     Deposit *deposit;
     double fluid_density;
-    double bearable;   // the loading in a step beyond which drops must hold back
-    real *mass, *rate; // of each cell's drops and of their drag, both over the mass of its fluid
-    int32_t *cells;    // of each drop
+    double bearable; // the loading in a step beyond which drops must hold back
+    CellLoading *of_cell;
+    int32_t *cells; // of each drop
     size_t cell_capacity;
 } Loading;
 
@@ -32,11 +37,4 @@ MeanLoading loading_finish(Loading *loading, double given_time);
 
 // Local. The share of its change of velocity that each drop may make in a step. The loading in a step is the mass that
 // the fluid brings to its own velocity, which is bounded both by all of it and by the rate of the drag.
-KERNEL Wide loading_allowance(const Loading *loading, int64_t first, real dt) {
-    Wide mass, rate;
-    for (int lane = 0; lane < LANES; lane++) {
-        mass[lane] = loading->mass[loading->cells[first + lane]];
-        rate[lane] = loading->rate[loading->cells[first + lane]];
-    }
-    return wide_min(1 - (Wide){0}, (real)loading->bearable / wide_min(mass, rate * dt));
-}
+void loading_allow(const Loading *loading, int64_t first, int64_t count, real dt, real shares[]);

@@ -1,6 +1,6 @@
 #include "particles/carried/order.h"
 
-enum { STEPS_BETWEEN_SORTS = 4 };
+enum { STEPS_BETWEEN_SORTS = 8 };
 
 void order_keep(Population *population, const Carrier *carrier) {
     if (population->steps % STEPS_BETWEEN_SORTS != 0)

@@ -29,15 +29,15 @@ void bed_create(Bed *bed, ParticleCase source, Team *team, const Carrier *carrie
         bed->has_moving_obstacles |= ((const Obstacle *)source.scene->obstacles.items)[i].motion != NULL;
     deposit_create(&bed->deposit, team, source.fluid->layout, 0);
     const Block *block = &bed->deposit.block;
-    bed->open = block_allocate(block, sizeof(real));
-    for (int i = 0; i < LENGTH(bed->amounts); i++)
-        bed->amounts[i] = block_allocate(block, sizeof(real));
+    bed->open = block_allocate(block, sizeof(Quad));
+    bed->solid = block_allocate(block, sizeof(Quad));
+    bed->forces = block_allocate(block, sizeof(Quad));
 }
 
 void bed_destroy(Bed *bed) {
-    block_free(&bed->deposit.block, bed->open, sizeof(real));
-    for (int i = 0; i < LENGTH(bed->amounts); i++)
-        block_free(&bed->deposit.block, bed->amounts[i], sizeof(real));
+    block_free(&bed->deposit.block, bed->open, sizeof(Quad));
+    block_free(&bed->deposit.block, bed->solid, sizeof(Quad));
+    block_free(&bed->deposit.block, bed->forces, sizeof(Quad));
     deposit_destroy(&bed->deposit);
 }
 
@@ -49,11 +49,11 @@ static void find_open_volume(Bed *bed) {
         const float *openness = medium->openness ? medium->openness + block_index(medium->block, row.cell) : NULL;
         const double section = metrics_volume(&deposit->metrics, CELL_CENTRE, row.cell) / width[0];
         for (int64_t i = 0; i < row.length; i++)
-            bed->open[row.index + i] = (real)(section * width[i] * (openness ? openness[i] : 1));
+            bed->open[row.index + i][0] = (real)(section * width[i] * (openness ? openness[i] : 1));
     }
     deposit_as_points(deposit, bed->open);
-    deposit_smooth(deposit, bed->passes, 1, &bed->open);
-    deposit_share(deposit, 1, &bed->open);
+    deposit_smooth(deposit, bed->passes, bed->open);
+    deposit_share(deposit, bed->open, sizeof(Quad));
 }
 
 // In squared cells, a deposit and its reading have a variance of 1/3 between them, and each pass adds 1/2.
@@ -109,21 +109,29 @@ static bool walk_next(const Bed *bed, Walk *walk, Lanes *lanes) {
 
 // The solid fraction of the cells round a grain is averaged by their solid, not by their volume, so that the clear
 // fluid beyond a bed hardly thins its surface. A grain on its own must not count as its own neighbour.
-static Wide void_fraction(const Bed *bed, const Lanes *lanes, const real *solid, const real *weighted) {
+static Wide void_fraction(const Bed *bed, const Lanes *lanes) {
     const Deposit *deposit = &bed->deposit;
-    const Wide zero = {0}, volume = deposit_read(deposit, &lanes->at, solid);
-    const Wide all = deposit_read(deposit, &lanes->at, weighted) / volume;
+    Wide solid[4];
+    deposit_read(deposit, &lanes->at, bed->solid, solid);
+    const Wide zero = {0}, volume = solid[0], all = solid[1] / volume;
     const Wide own = wide_min(all, all * lanes->volume * deposit_own_share(deposit, &lanes->at, bed->passes) / volume);
     return wide_max(LEAST_VOID - zero, 1 - all + own * wide_max(zero, 1 - (all - own) / CROWDED));
 }
 
-// Each cell's solid times its solid fraction.
-static void weigh_by_solid(const Bed *bed, const real *solid, real *weighted) {
-    const Block *block = &bed->deposit.block;
+static void find_solid(Bed *bed, const Parcels *probes) {
+    Deposit *deposit = &bed->deposit;
+    const Block *block = &deposit->block;
+    Lanes lanes;
+    for (Walk walk = {probes}; walk_next(bed, &walk, &lanes);)
+        deposit_add(deposit, &lanes.at, bed->solid, (Wide[4]){lanes.volume});
+    deposit_collect(deposit, bed->solid, sizeof(Quad));
+    deposit_smooth(deposit, bed->passes, bed->solid);
+    deposit_share(deposit, bed->solid, sizeof(Quad));
     for (Row row = row_first(block, box_grown(block->box, block->dim, 1)); row.valid; row_next(&row))
-#pragma omp simd
-        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            weighted[i] = solid[i] < bed->open[i] ? solid[i] * solid[i] / bed->open[i] : solid[i];
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
+            const real solid = bed->solid[i][0], open = bed->open[i][0];
+            bed->solid[i][1] = solid < open ? solid * (solid / open) : solid;
+        }
 }
 
 // Returns how fast the force of those that push the fluid grows with their slip.
@@ -147,41 +155,33 @@ static Wide answer(const Bed *bed, Lanes *lanes, Wide void_share, double time) {
     return wide_keep(resistance * bracket * (bracket + inertial), (lanes->resistance > 0) & wide_first(lanes->count));
 }
 
-static double fastest_rate(Bed *bed, real *stiffness) {
+static double fastest_rate(Bed *bed) {
     Deposit *deposit = &bed->deposit;
-    deposit_collect(deposit, 1, &stiffness);
-    deposit_smooth(deposit, bed->passes, 1, &stiffness);
+    deposit_collect(deposit, bed->forces, sizeof(Quad));
+    deposit_smooth(deposit, bed->passes, bed->forces);
     double most = 0;
     for (Row row = row_first(&deposit->block, deposit->block.box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            if (stiffness[i] > most * bed->open[i] && bed->open[i] > 0)
-                most = stiffness[i] / bed->open[i];
-    block_clear(&deposit->block, stiffness, sizeof(real));
+            if (bed->forces[i][0] > most * bed->open[i][0] && bed->open[i][0] > 0)
+                most = bed->forces[i][0] / bed->open[i][0];
+    block_clear(&deposit->block, bed->forces, sizeof(Quad));
     return most / bed->fluid->density;
 }
 
 double bed_answer(Bed *bed, const Parcels *probes, double time) {
-    Deposit *deposit = &bed->deposit;
-    real *solid = bed->amounts[0], *weighted = bed->amounts[1], *stiffness = bed->amounts[2];
+    find_solid(bed, probes);
     Lanes lanes;
     for (Walk walk = {probes}; walk_next(bed, &walk, &lanes);)
-        deposit_add(deposit, &lanes.at, 1, &solid, &lanes.volume);
-    deposit_collect(deposit, 1, &solid);
-    deposit_smooth(deposit, bed->passes, 1, &solid);
-    deposit_share(deposit, 1, &solid);
-    weigh_by_solid(bed, solid, weighted);
-    for (Walk walk = {probes}; walk_next(bed, &walk, &lanes);) {
-        const Wide growth = answer(bed, &lanes, void_fraction(bed, &lanes, solid, weighted), time);
-        deposit_add(deposit, &lanes.at, 1, &stiffness, &growth);
-    }
-    block_clear(&deposit->block, solid, sizeof(real));
-    block_clear(&deposit->block, weighted, sizeof(real));
-    return fastest_rate(bed, stiffness);
+        deposit_add(&bed->deposit, &lanes.at, bed->forces,
+                    (Wide[4]){answer(bed, &lanes, void_fraction(bed, &lanes), time)});
+    block_clear(&bed->deposit.block, bed->solid, sizeof(Quad));
+    return fastest_rate(bed);
 }
 
 void bed_push_fluid(Bed *bed, const Parcels *probes) {
     Lanes lanes;
     for (Walk walk = {probes}; walk_next(bed, &walk, &lanes);)
-        deposit_add(&bed->deposit, &lanes.at, bed->deposit.block.dim, bed->amounts, lanes.vector);
-    feedback_deliver(&bed->deposit, bed->passes, bed->amounts, carrier_medium(bed->carrier));
+        deposit_add(&bed->deposit, &lanes.at, bed->forces,
+                    (Wide[4]){lanes.vector[0], lanes.vector[1], lanes.vector[2]});
+    feedback_deliver(&bed->deposit, bed->passes, bed->forces, carrier_medium(bed->carrier));
 }

@@ -26,9 +26,11 @@ typedef struct {
     const FluidOutline *fluid;
     bool has_moving_obstacles;
     Deposit deposit;
-    int passes[3];    // of smoothing
-    real *open;       // the volume that obstacles leave, smoothed as that of the grains is
-    real *amounts[3]; // zero between calls
+    int passes[3]; // of smoothing
+    Quad *open;    // the volume that obstacles leave, smoothed as that of the grains is
+    // These are zero between calls.
+    Quad *solid;  // the grains' volume; that times the solid fraction
+    Quad *forces; // an impulse, or how fast the drag grows with the slip
 } Bed;
 
 // Local. Refuses cells too small for grains of this diameter.

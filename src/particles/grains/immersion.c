@@ -34,7 +34,7 @@ bool immersion_plan(ParticleCase source, const GrainSettings *own, const char *k
                error_at_key(error, text_format("%s.coupling", key).text, "there is no `fluid` to push");
     plan->needs_fluid = true;
     plan->pushes_fluid = own->coupling == COUPLING_TWO_WAY;
-    plan->fields = 4;
+    plan->fields = 12;
     plan->bytes += 2 * sizeof(Quad) + 2 * sizeof(Probe);
     plan->stable_step = INFINITY; // they take substeps
     return coupling_check_fluid(source, key, error) &&
