@@ -95,6 +95,15 @@ KERNEL ptrdiff_t row_offset(const Block *block, int row) {
     return row % 2 * block->stride[1] + row / 2 * block->stride[2];
 }
 
+void deposit_prefetch(const Deposit *deposit, const Footprints *at, const Quad *cells) {
+    for (int row = 0; row < 2 * deposit->block.dim - 2; row++) {
+        const Quad *first = cells + row_offset(&deposit->block, row);
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++)
+            __builtin_prefetch(first + at->corner[lane] + 1, 1, 2);
+    }
+}
+
 typedef struct {
     _Alignas(SIMD_BYTES) real values[4][2][LANES];
 } Weights;

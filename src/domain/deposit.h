@@ -33,6 +33,8 @@ typedef struct {
 Footprints deposit_locate(const Deposit *deposit, real *const position[3], int64_t first);
 // The cell with the greatest weight for each point.
 void deposit_nearest(const Deposit *deposit, const Footprints *at, int32_t cells[LANES]);
+// Asks memory for the cells that an addition will soon need.
+void deposit_prefetch(const Deposit *deposit, const Footprints *at, const Quad *cells);
 void deposit_add(const Deposit *deposit, const Footprints *at, Quad *cells, const Wide amounts[4]);
 void deposit_read(const Deposit *deposit, const Footprints *at, const Quad *cells, Wide amounts[4]);
 

@@ -186,6 +186,19 @@ def test_obstacle_takes_the_impulse_that_falls_on_it(slurry):
     assert run.history["post.force_x"][1:] * 0.05 == pytest.approx(lost, rel=1e-6)
 
 
+def test_walls_take_the_impulse_of_every_substep(slurry):
+    drops = {"diameter": 0.01, "velocity": [7, 0], "place": {"points": [[0.3, 0.5]]}}
+    case = case_of(box(2, 16, periodic=False), {"kinematic_viscosity": 1e-9}, drops, {"dt": 0.2, "steps": 1})
+    final = slurry.run(case, "particles.drops.drag=stokes").final
+    assert final["x_max.force_x"] * 0.2 == pytest.approx(2 * 7 * final["drops.mass"], rel=1e-5)
+
+
+def test_step_follows_gravity_that_starts_from_nothing(slurry):
+    drops = {"diameter": 0.01, "drag": "stokes", "place": {"points": [[0.5, 0.5]]}}
+    case = case_of(box(2, 4), {"kinematic_viscosity": 1e-9}, drops, {"end": 1}, gravity=[0, "0.1*sin(pi*t)"])
+    assert slurry.run(case).particles("drops")["velocity"][0, 1] == pytest.approx(0.2 / np.pi, rel=0.01)
+
+
 def channel():
     case = vortex(3, 12, at_walls="bounce", velocity=[1, 2, -1])
     case["domain"] |= {"periodic": ["x", "z"], "stretch": {"y": {"tanh": 1}}}

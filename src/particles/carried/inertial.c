@@ -64,7 +64,10 @@ static const Lattice *lattice_of(const Drops *drops) {
 
 static double stable_step(void *self) {
     const Drops *drops = self;
-    return step_for(&drops->motion, lattice_of(drops));
+    double dt = step_for(&drops->motion, lattice_of(drops));
+    for (int i = 0; i < drops->gravity_count; i++)
+        dt = variation_limit(&drops->gravity[i], drops->population.time, dt);
+    return dt;
 }
 
 // None may outrun what its rank knows of the fluid.
@@ -157,6 +160,19 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
     return true;
 }
 
+// A run without an end is surveyed for as long as viscosity takes to cross the domain.
+static void watch_gravity(Drops *drops) {
+    const ParticleCase source = drops->population.source;
+    const Domain *domain = &source.scene->domain;
+    const double horizon =
+        source.time->end > 0 ? source.time->end : pow(domain->size.length[0], 2) / source.fluid->kinematic_viscosity;
+    for (int axis = 0; axis < domain->size.dim && isnan(source.time->dt); axis++) {
+        Expression *gravity = source.scene->gravity[axis];
+        if (gravity && expression_variables(gravity) & USES_TIME)
+            drops->gravity[drops->gravity_count++] = variation_create(gravity, domain->origin, domain->origin, horizon);
+    }
+}
+
 // The sets that push the fluid share what it can bear.
 static void prepare_to_push(Drops *drops) {
     const ParticleCase source = drops->population.source;
@@ -194,6 +210,7 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
     drops->flight = flight_create(population, (AtWalls)settings->at_walls, material);
     if (settings->coupling == COUPLING_TWO_WAY)
         prepare_to_push(drops);
+    watch_gravity(drops);
     *model = population_declare(population, &OPERATIONS);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "particles/carried/feedback.h"
 #include "particles/carried/loading.h"
 #include "particles/flight.h"
+#include "scene/variation.h"
 
 typedef struct {
     const char *material;
@@ -27,8 +28,10 @@ typedef struct {
     const InertialSettings *settings;
     const Carrier *carrier;
     Flight *flight;
-    Column *rate;      // of the drag in the last step; 0 in a new drop
-    double unbuoyed;   // the share of a drop's weight that the fluid does not bear
+    Column *rate;         // of the drag in the last step; 0 in a new drop
+    double unbuoyed;      // the share of a drop's weight that the fluid does not bear
+    Variation gravity[3]; // those components that change in time
+    int gravity_count;
     DropMotion motion; // as they stand
 
     // These are for two-way coupling.

@@ -83,6 +83,8 @@ static void welcome(const Drops *drops, int64_t first, WideMask is_new) {
 
 KERNEL void survey(Drops *drops, double peaks[4], int dim) {
     const Rows rows = rows_from(drops, 0);
+    if (drops->pushes)
+        loading_begin(&drops->loading, rows.count, rows.position);
     Wide speeds[3] = {0}, least_rate = INFINITY - (Wide){0};
     for (int64_t i = 0; i < rows.count; i += LANES) {
         const WideMask is_free = free_lanes(&rows, i);
@@ -95,7 +97,7 @@ KERNEL void survey(Drops *drops, double peaks[4], int dim) {
         for (int axis = 0; axis < dim; axis++)
             speeds[axis] = wide_max(speeds[axis], wide_keep(wide_abs(wide_load(rows.velocity[axis] + i)), is_free));
         if (drops->pushes)
-            loading_add(&drops->loading, rows.position, i, wide_keep(masses(&rows, i, dim), is_free), rate);
+            loading_add(&drops->loading, i, wide_keep(masses(&rows, i, dim), is_free), rate);
     }
     for (int axis = 0; axis < 3; axis++)
         peaks[axis] = wide_largest(speeds[axis]);
@@ -105,8 +107,6 @@ KERNEL void survey(Drops *drops, double peaks[4], int dim) {
 void drops_survey(Drops *drops) {
     Population *population = &drops->population;
     double peaks[4];
-    if (drops->pushes)
-        loading_clear(&drops->loading, population->store.rows.count);
     if (population->store.dim == 3)
         survey(drops, peaks, 3);
     else
@@ -131,6 +131,8 @@ typedef struct {
     real fall[3];                            // the velocity that gravity adds
     BatchVector flow, later;                 // the fluid's velocity at the start, and at the end
     _Alignas(SIMD_BYTES) real shares[BATCH]; // of their changes of velocity that the loading allows
+    Wide impulses[BATCH / LANES][4];
+    Footprints ends[BATCH / LANES];
 } Batch;
 
 KERNEL void predict(Batch *batch, int dim) {
@@ -168,11 +170,11 @@ KERNEL void renew_rates(const Batch *batch, int dim) {
 }
 
 // The impulse goes where the drop ends up, which is nearest to where it will be when the fluid takes it.
-KERNEL void correct(Drops *drops, const Batch *batch, int64_t i, int dim) {
+KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
     const Rows *rows = &batch->rows;
     const WideMask is_free = free_lanes(rows, i);
     const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), is_free) * batch->dt);
-    Wide slip[3], push[3], impulse[4] = {0};
+    Wide slip[3], push[3], *impulse = batch->impulses[i / LANES];
     const Wide share = drops->pushes ? wide_load(batch->shares + i) : 1 - (Wide){0};
     find_slip(batch, i, slip, push, dim);
 #pragma GCC unroll 3
@@ -188,8 +190,8 @@ KERNEL void correct(Drops *drops, const Batch *batch, int64_t i, int dim) {
         impulse[axis] = wide_keep(masses(rows, i, dim) * (batch->fall[axis] - (velocity - start)), is_free);
     }
     if (drops->pushes) {
-        const Footprints at = deposit_locate(&drops->deposit, rows->position, i);
-        deposit_add(&drops->deposit, &at, drops->impulse, impulse);
+        batch->ends[i / LANES] = deposit_locate(&drops->deposit, rows->position, i);
+        deposit_prefetch(&drops->deposit, &batch->ends[i / LANES], drops->impulse);
     }
 }
 
@@ -204,6 +206,8 @@ KERNEL void move_batch(Drops *drops, Batch *batch, Step part, int dim) {
         loading_allow(&drops->loading, batch->first, batch->rows.count, batch->whole_dt, batch->shares);
     for (int64_t i = 0; i < batch->rows.count; i += LANES)
         correct(drops, batch, i, dim);
+    for (int64_t i = 0; i < batch->rows.count && drops->pushes; i += LANES)
+        deposit_add(&drops->deposit, &batch->ends[i / LANES], drops->impulse, batch->impulses[i / LANES]);
 }
 
 void drops_move(Drops *drops, Step part, double whole_dt) {

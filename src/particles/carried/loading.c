@@ -3,6 +3,10 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+// How many drops ahead their cells are fetched.
+enum { AHEAD = 64 };
 
 Loading loading_create(Team *team, Deposit *deposit, double fluid_density, double bearable) {
     return (Loading){team, deposit, fluid_density, bearable, block_allocate(&deposit->block, sizeof(CellLoading))};
@@ -13,17 +17,22 @@ void loading_destroy(Loading *loading) {
     free(loading->cells);
 }
 
-void loading_clear(Loading *loading, int64_t count) {
+void loading_begin(Loading *loading, int64_t count, real *const position[3]) {
     block_clear(&loading->deposit->block, loading->of_cell, sizeof(CellLoading));
-    loading->cells = memory_reserve(loading->cells, &loading->cell_capacity, (size_t)count + LANES, sizeof(int32_t));
+    const size_t padded = (size_t)wide_round_up(count);
+    loading->cells = memory_reserve(loading->cells, &loading->cell_capacity, padded + AHEAD, sizeof(int32_t));
+    for (int64_t i = 0; i < count; i += LANES) {
+        const Footprints at = deposit_locate(loading->deposit, position, i);
+        deposit_nearest(loading->deposit, &at, loading->cells + i);
+    }
+    memset(loading->cells + padded, 0, AHEAD * sizeof(int32_t));
 }
 
-void loading_add(Loading *loading, real *const position[3], int64_t first, Wide mass, Wide drag_rate) {
-    const Footprints at = deposit_locate(loading->deposit, position, first);
+void loading_add(Loading *loading, int64_t first, Wide mass, Wide drag_rate) {
     const Wide drag = wide_keep(mass * drag_rate, mass > 0);
-    int32_t *cells = loading->cells + first;
-    deposit_nearest(loading->deposit, &at, cells);
+    const int32_t *cells = loading->cells + first;
     for (int lane = 0; lane < LANES; lane++) {
+        __builtin_prefetch(loading->of_cell + cells[lane + AHEAD], 1, 2);
         loading->of_cell[cells[lane]].mass += mass[lane];
         loading->of_cell[cells[lane]].rate += drag[lane];
     }

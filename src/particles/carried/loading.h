@@ -22,9 +22,9 @@ typedef struct {
 // These are local.
 Loading loading_create(Team *team, Deposit *deposit, double fluid_density, double bearable);
 void loading_destroy(Loading *loading);
-void loading_clear(Loading *loading, int64_t count);
+void loading_begin(Loading *loading, int64_t count, real *const position[3]);
 // For the register of drops from `first` on.
-void loading_add(Loading *loading, real *const position[3], int64_t first, Wide mass, Wide drag_rate);
+void loading_add(Loading *loading, int64_t first, Wide mass, Wide drag_rate);
 
 // Means over the drops, by their mass.
 typedef struct {
