@@ -116,13 +116,32 @@ KERNEL Wide wide_select(WideMask mask, Wide chosen, Wide otherwise) {
     return (Wide)(((WideMask)chosen & mask) | ((WideMask)otherwise & ~mask));
 }
 
-// A NaN in `b` is passed over.
+// X86(name, ...) is that instruction for registers of reals, where there is one.
+#if defined(__AVX512F__) && REAL_BYTES == 8
+#define X86(name, ...) _mm512_##name##_pd(__VA_ARGS__)
+#elif defined(__AVX512F__)
+#define X86(name, ...) _mm512_##name##_ps(__VA_ARGS__)
+#elif defined(__AVX__) && REAL_BYTES == 8
+#define X86(name, ...) _mm256_##name##_pd(__VA_ARGS__)
+#elif defined(__AVX__)
+#define X86(name, ...) _mm256_##name##_ps(__VA_ARGS__)
+#endif
+
+// A NaN in `b` is passed over. Compilers do not find the instruction that does just this.
 KERNEL Wide wide_max(Wide a, Wide b) {
+#ifdef X86
+    return X86(max, b, a);
+#else
     return wide_select(b > a, b, a);
+#endif
 }
 
 KERNEL Wide wide_min(Wide a, Wide b) {
+#ifdef X86
+    return X86(min, b, a);
+#else
     return wide_select(b < a, b, a);
+#endif
 }
 
 KERNEL Wide wide_sqrt(Wide value) {
@@ -155,7 +174,7 @@ KERNEL unsigned wide_bits(WideMask mask) {
 #if defined(__AVX512DQ__)
     return REAL_BYTES == 4 ? _mm512_movepi32_mask((__m512i)mask) : _mm512_movepi64_mask((__m512i)mask);
 #elif defined(__AVX__) && !defined(__AVX512F__)
-    return (unsigned)(REAL_BYTES == 4 ? _mm256_movemask_ps((__m256)mask) : _mm256_movemask_pd((__m256d)mask));
+    return (unsigned)X86(movemask, (Wide)mask);
 #else
     unsigned bits = 0;
     for (int lane = 0; lane < LANES; lane++)
@@ -168,9 +187,10 @@ KERNEL bool wide_all(WideMask mask) {
     return wide_bits(mask) == (1U << LANES) - 1;
 }
 
-// Four reals that belong together, such as a vector and a number. Kernels gather whole ones, and then part them into
-// registers with one in each lane.
+// Four or eight reals that belong together, such as a vector and a number. Kernels gather whole records, and then part
+// them into registers with one in each lane.
 typedef real Quad __attribute__((vector_size(4 * REAL_BYTES)));
+typedef real Oct __attribute__((vector_size(8 * REAL_BYTES)));
 
 #define PAIR_EVENS(p) 4 * (p), 4 * (p) + 2
 #define PAIR_ODDS(p) 4 * (p) + 1, 4 * (p) + 3
@@ -185,25 +205,48 @@ KERNEL void wide_zip(Wide evens, Wide odds, Wide *low, Wide *high) {
     *high = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_HIGH));
 }
 
-// Lane i of part c is entry c of quad i.
+// Records of `width` reals, a power of two, become as many registers: lane i of part c is entry c of record i.
+KERNEL void wide_load_records(const void *records, int width, Wide parts[]) {
+    Wide before[8];
+#pragma GCC unroll 8
+    for (int i = 0; i < width; i++)
+        parts[i] = ((const WideUnaligned *)records)[i];
+#pragma GCC unroll 3
+    for (int round = 1; round < width; round *= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < width; i++)
+            before[i] = parts[i];
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < width / 2; i++)
+            wide_unzip(before[2 * i], before[2 * i + 1], &parts[i], &parts[i + width / 2]);
+    }
+}
+
+KERNEL void wide_store_records(void *records, int width, const Wide parts[]) {
+    Wide before[8], after[8];
+#pragma GCC unroll 8
+    for (int i = 0; i < width; i++)
+        after[i] = parts[i];
+#pragma GCC unroll 3
+    for (int round = 1; round < width; round *= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < width; i++)
+            before[i] = after[i];
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < width / 2; i++)
+            wide_zip(before[i], before[i + width / 2], &after[2 * i], &after[2 * i + 1]);
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < width; i++)
+        ((WideUnaligned *)records)[i] = after[i];
+}
+
 KERNEL void wide_load_quads(const Quad quads[LANES], Wide parts[4]) {
-    const WideUnaligned *packed = (const WideUnaligned *)quads;
-    Wide halves[4];
-    wide_unzip(packed[0], packed[1], &halves[0], &halves[2]);
-    wide_unzip(packed[2], packed[3], &halves[1], &halves[3]);
-    wide_unzip(halves[0], halves[1], &parts[0], &parts[2]);
-    wide_unzip(halves[2], halves[3], &parts[1], &parts[3]);
+    wide_load_records(quads, 4, parts);
 }
 
 KERNEL void wide_store_quads(Quad quads[LANES], const Wide parts[4]) {
-    Wide halves[4], packed[4];
-    wide_zip(parts[0], parts[2], &halves[0], &halves[1]);
-    wide_zip(parts[1], parts[3], &halves[2], &halves[3]);
-    wide_zip(halves[0], halves[2], &packed[0], &packed[1]);
-    wide_zip(halves[1], halves[3], &packed[2], &packed[3]);
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++)
-        ((WideUnaligned *)quads)[i] = packed[i];
+    wide_store_records(quads, 4, parts);
 }
 
 KERNEL Wide wide_dot(const Wide a[3], const Wide b[3]) {
@@ -280,24 +323,26 @@ KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
 
 typedef int32_t Ints __attribute__((vector_size(SIMD_BYTES), aligned(sizeof(int32_t))));
 
-// Writes the chosen lanes one after another and returns how many. It may write a whole register.
-KERNEL int ints_pack(int32_t *packed, Ints values, FloatsMask chosen) {
-#if defined(__AVX512F__)
-    const __mmask16 bits = _mm512_test_epi32_mask((__m512i)chosen, (__m512i)chosen);
-    *(Ints *)packed = (Ints)_mm512_mask_compress_epi32((__m512i)values, bits, (__m512i)values);
-    return __builtin_popcount(bits);
+KERNEL unsigned floats_bits(FloatsMask mask) {
+#if defined(__AVX512DQ__)
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(__AVX__) && !defined(__AVX512F__)
+    return (unsigned)_mm256_movemask_ps((__m256)mask);
 #else
-    int count = 0;
-    for (int lane = 0; lane < FLOAT_LANES; lane++) {
-        packed[count] = values[lane];
-        count -= chosen[lane];
-    }
-    return count;
+    unsigned bits = 0;
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        bits |= (unsigned)(mask[lane] & 1) << lane;
+    return bits;
 #endif
 }
 
-// The same for the lanes of a register of reals, which stand for `first` and the numbers after it.
-KERNEL int wide_pack_lanes(int32_t *packed, int32_t first, WideMask chosen) {
-    const FloatsMask bits = ((Ints){0} + (int32_t)wide_bits(chosen)) >> (Ints){FLOAT_LANES_FROM(0)} & 1;
-    return ints_pack(packed, (Ints){FLOAT_LANES_FROM(0)} + first, -bits);
+// Writes the lanes whose bits are set one after another, and returns how many. It may write a whole register.
+KERNEL int ints_pack(int32_t *packed, Ints values, unsigned chosen) {
+#if defined(__AVX512F__)
+    *(Ints *)packed = (Ints)_mm512_mask_compress_epi32((__m512i)values, (__mmask16)chosen, (__m512i)values);
+#else
+    for (int lane = 0; lane < FLOAT_LANES; packed += chosen >> lane++ & 1)
+        *packed = values[lane];
+#endif
+    return __builtin_popcount(chosen);
 }

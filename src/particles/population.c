@@ -29,8 +29,6 @@ void population_create(Population *population, ParticleCase source, int index, T
             has_births |= all[i].emit || !isnan(all[i].lifetime);
         }
     Columns *rows = &population->store.rows;
-    if (population->set_count > 1)
-        population->membership = columns_add(rows, "set", 1, COLUMN_GHOSTED);
     if (has_births)
         population->birth_time = columns_add(rows, "birth_time", 1, COLUMN_PRIMARY | COLUMN_DOUBLE | COLUMN_TIME);
 }
@@ -46,6 +44,7 @@ Model population_declare(Population *population, const ModelOperations *operatio
     population->velocity = columns_find(&store->rows, "velocity");
     population->diameter = columns_find(&store->rows, "diameter");
     population->spin = columns_find(&store->rows, "spin");
+    population->membership = population->set_count > 1 ? columns_find(&store->rows, "set") : NULL;
     Particles *particles = &state->particles;
     particles->table = &store->rows;
     particles->set_count = population->set_count;

@@ -54,8 +54,8 @@ struct Population {
     State state;
 };
 
-// Local. The kind then adds its columns, "position" among them, fills in its sets, and calls population_declare().
-// With `layout` the particles stay on the ranks that hold their cells.
+// Local. The kind then adds its columns, "position" among them and "set" if its sets collide, fills in its sets, and
+// calls population_declare(). With `layout` the particles stay on the ranks that hold their cells.
 void population_create(Population *population, ParticleCase source, int index, Team *team, const Layout *layout);
 // Local. The population is the start of the model's own struct.
 Model population_declare(Population *population, const ModelOperations *operations);

@@ -1,125 +1,183 @@
-// The contact law of law.h, with one contact in each lane.
+// The contact law of law.h, with one contact in each lane. Roots and quotients take long to arrive, so each stage ends
+// with its own, and runs over the whole batch before the next one needs them.
 #include "particles/grains/law.h"
 
 static const real TINY = REAL_BYTES == 4 ? (real)FLT_MIN : (real)DBL_MIN;
 
 // A spring and a dashpot in parallel, behind a slider.
 typedef struct {
-    Wide stiffness, damping, limit;
+    Wide stretch[3], force[3]; // if the slider held
+    Wide share;                // of both that it does hold
 } Slider;
 
-// Stretches the spring over a step, and gives the force. Where that would pass the limit, the spring gives way too.
-KERNEL void slider_pull(Slider slider, const Wide velocity[3], real dt, Wide stretch[3], Wide force[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        stretch[axis] += dt * velocity[axis];
-        force[axis] = -slider.stiffness * stretch[axis] - slider.damping * velocity[axis];
-    }
-    const Wide size = wide_sqrt(wide_dot(force, force) + TINY), share = wide_min(size, slider.limit) / size;
-    for (int axis = 0; axis < 3; axis++) {
-        stretch[axis] *= share;
-        force[axis] *= share;
-    }
-}
-
-KERNEL void load_stretch(const Quad quads[LANES], WideMask is_remembered, Wide stretch[4]) {
-    wide_load_quads(quads, stretch);
-    for (int axis = 0; axis < 3; axis++)
-        stretch[axis] = wide_keep(stretch[axis], is_remembered);
-}
-
-// What the normal spring and dashpot come to.
+// A register of contacts between the stages.
 typedef struct {
-    Wide stiffness, damping, force, pace;
+    Wide apart[3], closing[3], rolled[3], diameters, inverse_mass;
+    Wide distance, inverse_distance, inverse_diameters, mass;
+    Wide law[LAW_TERMS];
+    Wide overlap, speed, radius, pressed, stiffness, frequency;
     WideMask touches;
-} Pressing;
+    Wide pressure;
+    Slider sliding, rolling;
+} Lanes;
 
-// Two corrections keep the restitution right with few steps. The dashpot acts only on the part of a step's approach
-// that is made in contact. And since the velocity lags the position by half a step, which acts as a loss of mass, it is
-// weakened to match.
-KERNEL Pressing press(const Contacts *contacts, int at, Wide overlap, Wide speed, Wide radius, Wide inverse_mass,
-                      bool is_linear) {
-    const real dt = contacts->dt, inverse_dt = dt > 0 ? 1 / dt : 0;
-    const Wide zero = {0}, approach = wide_max(zero, speed * dt);
-    const Wide pressed = wide_min(wide_max(zero, overlap + approach / 2), approach);
-    const Wide depth = wide_max(overlap, pressed / 2), damping = wide_load(contacts->laws.damping + at);
-    Wide stiffness = wide_load(contacts->laws.stiffness + at);
-    if (!is_linear)
-        stiffness *= wide_sqrt(radius * depth);
-    const WideMask touches = depth > 0;
-    const Wide frequency = wide_keep(wide_sqrt(stiffness * inverse_mass), touches), decay = damping * frequency;
-    const Wide dashpot = decay * (1 - dt / 4 * decay) / inverse_mass;
-    const Wide spring = (is_linear ? 1 : (real)(2. / 3)) * stiffness * wide_max(zero, overlap);
-    return (Pressing){stiffness, dashpot,
-                      wide_max(zero, spring + dashpot * (pressed * inverse_dt + wide_min(zero, speed))),
-                      frequency + decay / 2, touches};
+// Neighbours in a batch mostly have the same law.
+KERNEL void look_up_laws(const Law *laws, Wide index, int term_count, Wide terms[LAW_TERMS]) {
+    if (wide_all(index == index[0])) {
+        for (int term = 0; term < term_count; term++)
+            terms[term] = laws[(int)index[0]].terms[term] - (Wide){0};
+        return;
+    }
+    Law each[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        each[lane] = laws[(int)index[lane]];
+    wide_load_records(each, LAW_TERMS, terms);
+}
+
+KERNEL void locate(const Contacts *contacts, int at, Lanes *restrict lanes, bool rolls) {
+    Wide apart[4], closing[8];
+    wide_load_quads(contacts->apart + at, apart);
+    wide_load_records(contacts->closing + at, 8, closing);
+    for (int axis = 0; axis < 3; axis++) {
+        lanes->apart[axis] = apart[axis] += contacts->lead * closing[axis];
+        lanes->closing[axis] = closing[axis];
+    }
+    wide_cross(apart, closing + 4, lanes->rolled);
+    look_up_laws(contacts->laws, closing[7], LAW_ROLLING_FRICTION + rolls, lanes->law);
+    lanes->diameters = apart[3];
+    lanes->inverse_mass = closing[3];
+    lanes->distance = wide_sqrt(wide_dot(apart, apart));
+    lanes->inverse_diameters = 1 / apart[3];
+}
+
+KERNEL void invert(Lanes *lanes) {
+    const Wide inverse_both = 1 / (lanes->distance * lanes->inverse_mass);
+    lanes->inverse_distance = inverse_both * lanes->inverse_mass;
+    lanes->mass = inverse_both * lanes->distance;
+}
+
+// The dashpot acts only on the part of a step's approach that is made in contact. Otherwise the restitution would
+// depend on when in a step the grains meet.
+KERNEL void stiffen(const Contacts *contacts, int at, Lanes *restrict lanes, bool is_linear, bool rolls) {
+    const Wide zero = {0}, overlap = lanes->diameters / 2 - lanes->distance;
+    const Wide speed = -wide_dot(lanes->closing, lanes->apart) * lanes->inverse_distance;
+    const Wide approach = wide_max(zero, speed * contacts->dt);
+    const Wide pressed = wide_min(wide_max(zero, overlap + approach / 2), approach),
+               depth = wide_max(overlap, pressed / 2);
+    if (!is_linear || rolls)
+        lanes->radius = wide_load(contacts->product + at) * lanes->inverse_diameters / 2;
+    lanes->overlap = wide_max(zero, overlap);
+    lanes->speed = speed;
+    lanes->pressed = pressed;
+    lanes->touches = depth > 0;
+    lanes->stiffness = is_linear ? wide_keep(lanes->law[LAW_STIFFNESS], depth > 0)
+                                 : lanes->law[LAW_STIFFNESS] * wide_sqrt(lanes->radius * depth);
+    lanes->frequency = wide_sqrt(lanes->stiffness * lanes->inverse_mass);
+}
+
+// The coefficients of a slider.
+typedef struct {
+    Wide stiffness, damping, limit;
+} Grip;
+
+KERNEL void pull(Slider *slider, Grip grip, const Wide stretch[3], WideMask is_remembered, const Wide velocity[3],
+                 real dt) {
+    Wide force[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const Wide stretched = slider->stretch[axis] = wide_keep(stretch[axis], is_remembered) + dt * velocity[axis];
+        slider->force[axis] = force[axis] = -grip.stiffness * stretched - grip.damping * velocity[axis];
+    }
+    const Wide size = wide_sqrt(wide_dot(force, force) + TINY);
+    slider->share = wide_min(size, grip.limit) / size;
 }
 
 // The rolling spring resists any difference in spin, so it also stops a grain that spins on the spot.
-KERNEL void roll(Contacts *contacts, int at, Slider sliding, Wide pressure, Wide radius, WideMask is_remembered) {
-    Wide velocity[4], stretch[4], couple[4] = {0};
+KERNEL void roll(const Contacts *contacts, int at, Lanes *lanes, Grip sliding, WideMask is_remembered) {
+    Wide velocity[4], stretch[4];
     wide_load_quads(contacts->turning + at, velocity);
-    load_stretch(contacts->rolling + at, is_remembered, stretch);
+    wide_load_quads(contacts->rolling + at, stretch);
     for (int axis = 0; axis < 3; axis++)
-        velocity[axis] *= radius;
-    const Wide limit = wide_load(contacts->laws.rolling_friction + at) * pressure;
-    slider_pull((Slider){sliding.stiffness / 2, sliding.damping / 2, limit}, velocity, contacts->dt, stretch, couple);
-    for (int axis = 0; axis < 3; axis++)
-        couple[axis] *= radius;
-    wide_store_quads(contacts->rolling + at, stretch);
-    wide_store_quads(contacts->couple + at, couple);
+        velocity[axis] *= lanes->radius;
+    const Grip grip = {sliding.stiffness / 2, sliding.damping / 2, lanes->law[LAW_ROLLING_FRICTION] * lanes->pressure};
+    pull(&lanes->rolling, grip, stretch, is_remembered, velocity, contacts->dt);
+}
+
+// The velocity lags the position by half a step, which acts as a loss of mass, so the dashpot is weakened to match.
+// Returns the pace.
+KERNEL Wide press(const Contacts *contacts, int at, real inverse_dt, Lanes *restrict lanes, bool is_linear,
+                  bool rolls) {
+    const Wide zero = {0}, decay = lanes->law[LAW_DAMPING] * lanes->frequency;
+    const Wide damping = lanes->mass * decay * (1 - contacts->dt / 4 * decay);
+    const Wide spring = (is_linear ? 1 : (real)(2. / 3)) * lanes->stiffness * lanes->overlap;
+    lanes->pressure = wide_max(zero, spring + damping * (lanes->pressed * inverse_dt + wide_min(zero, lanes->speed)));
+
+    Wide stretch[4], slip[3];
+    wide_load_quads(contacts->sliding + at, stretch);
+    const Wide tilt = wide_dot(stretch, lanes->apart) * lanes->inverse_distance * lanes->inverse_distance;
+    const Wide nearing = lanes->speed * lanes->inverse_distance, root_shear = lanes->law[LAW_ROOT_SHEAR];
+    for (int axis = 0; axis < 3; axis++) {
+        stretch[axis] -= tilt * lanes->apart[axis];
+        slip[axis] =
+            lanes->closing[axis] + nearing * lanes->apart[axis] + lanes->inverse_diameters * lanes->rolled[axis];
+    }
+    const Grip grip = {lanes->stiffness * root_shear * root_shear, damping * root_shear,
+                       lanes->pressure * lanes->law[LAW_FRICTION]};
+    const WideMask is_remembered = stretch[3] == contacts->stamp;
+    pull(&lanes->sliding, grip, stretch, is_remembered, slip, contacts->dt);
+    if (rolls)
+        roll(contacts, at, lanes, grip, is_remembered);
+    return lanes->frequency + decay / 2;
+}
+
+KERNEL void store_scaled(Quad quads[LANES], const Wide vector[3], Wide factor, Wide last) {
+    wide_store_quads(quads, (Wide[]){factor * vector[0], factor * vector[1], factor * vector[2], last});
 }
 
 // The point of contact parts the line of centres as the diameters do. Both torques are about it, so angular momentum
 // is kept.
-KERNEL void resolve(Contacts *contacts, int at, bool is_linear, bool rolls) {
-    Wide apart[4], closing[4], spinning[4], stretch[4], normal[3], slip[3];
-    wide_load_quads(contacts->apart + at, apart);
-    wide_load_quads(contacts->closing + at, closing);
-    wide_load_quads(contacts->spinning + at, spinning);
-    wide_load_quads(contacts->sliding + at, stretch);
-    const Wide distance = wide_sqrt(wide_dot(apart, apart)), inverse_distance = 1 / distance;
-    const Wide inverse_diameters = 1 / apart[3], radius = spinning[3] * inverse_diameters / 2;
-    for (int axis = 0; axis < 3; axis++)
-        normal[axis] = apart[axis] * inverse_distance;
-    const Wide speed = -wide_dot(closing, normal);
-    const Pressing pressing = press(contacts, at, apart[3] / 2 - distance, speed, radius, closing[3], is_linear);
-
-    const WideMask is_remembered = stretch[3] == contacts->stamp;
-    const Wide tilt = wide_dot(stretch, normal);
-    wide_cross(apart, spinning, slip);
+KERNEL void conclude(Contacts *restrict contacts, int at, const Lanes *lanes, bool rolls) {
+    const Slider *sliding = &lanes->sliding, *rolling = &lanes->rolling;
+    const Wide zero = {0}, push = lanes->pressure * lanes->inverse_distance,
+               lever = sliding->share * lanes->inverse_diameters;
+    Wide load[8] = {0}, *force = load, *torque = load + 4;
+    wide_cross(sliding->force, lanes->apart, torque);
     for (int axis = 0; axis < 3; axis++) {
-        slip[axis] = closing[axis] + speed * normal[axis] + inverse_diameters * slip[axis];
-        stretch[axis] = wide_keep(stretch[axis] - tilt * normal[axis], is_remembered);
+        force[axis] = sliding->share * sliding->force[axis] + push * lanes->apart[axis];
+        torque[axis] *= lever;
     }
-    const Slider slider = {pressing.stiffness * wide_load(contacts->laws.shear + at),
-                           pressing.damping * wide_load(contacts->laws.root_shear + at),
-                           pressing.force * wide_load(contacts->laws.friction + at)};
-    Wide force[4] = {0}, torque[4] = {0};
-    slider_pull(slider, slip, contacts->dt, stretch, force);
-    wide_cross(force, apart, torque);
-    for (int axis = 0; axis < 3; axis++) {
-        force[axis] += pressing.force * normal[axis];
-        torque[axis] *= inverse_diameters;
-    }
-    stretch[3] = wide_keep((Wide){0} + (contacts->stamp + 1), pressing.touches);
-    wide_store_quads(contacts->sliding + at, stretch);
-    wide_store_quads(contacts->force + at, force);
-    wide_store_quads(contacts->torque + at, torque);
-    contacts->pace = wide_max(contacts->pace, wide_keep(pressing.pace, wide_first(contacts->count - at)));
-    if (rolls)
-        roll(contacts, at, slider, pressing.force, radius, is_remembered);
+    wide_store_records(contacts->load + at, 8, load);
+    store_scaled(contacts->sliding + at, sliding->stretch, sliding->share,
+                 wide_keep(contacts->stamp + 1 - zero, lanes->touches));
+    if (!rolls)
+        return;
+    store_scaled(contacts->rolling + at, rolling->stretch, rolling->share, zero);
+    store_scaled(contacts->couple + at, rolling->force, rolling->share * lanes->radius, zero);
 }
 
-KERNEL void resolve_all(Contacts *contacts, bool is_linear, bool rolls) {
-    for (int at = 0; at < contacts->count; at += LANES)
-        resolve(contacts, at, is_linear, rolls);
+KERNEL void resolve(Contacts *contacts, bool is_linear, bool rolls) {
+    Lanes lanes[CONTACT_BATCH / LANES];
+    const int count = contacts->count, registers = (count + LANES - 1) / LANES;
+    const real inverse_dt = contacts->dt > 0 ? 1 / contacts->dt : 0;
+    for (int i = 0; i < registers; i++)
+        locate(contacts, i * LANES, &lanes[i], rolls);
+    for (int i = 0; i < registers; i++)
+        invert(&lanes[i]);
+    for (int i = 0; i < registers; i++)
+        stiffen(contacts, i * LANES, &lanes[i], is_linear, rolls);
+    for (int i = 0; i < registers; i++) {
+        const Wide pace = press(contacts, i * LANES, inverse_dt, &lanes[i], is_linear, rolls);
+        if (!is_linear)
+            contacts->pace = wide_max(contacts->pace, wide_keep(pace, wide_first(count - i * LANES)));
+    }
+    for (int i = 0; i < registers; i++)
+        conclude(contacts, i * LANES, &lanes[i], rolls);
 }
 
 void contacts_resolve(Contacts *contacts) {
     if (contacts->rolls)
-        resolve_all(contacts, contacts->is_linear, true);
+        resolve(contacts, contacts->is_linear, true);
     else if (contacts->is_linear)
-        resolve_all(contacts, true, false);
+        resolve(contacts, true, false);
     else
-        resolve_all(contacts, false, false);
+        resolve(contacts, false, false);
 }

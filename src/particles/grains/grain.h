@@ -1,10 +1,4 @@
 // The grains' working state, and the phases that act on it. Private to this folder.
-//
-// Contacts gather whole records, so a grain is a few quads:
-//     body      position; diameter
-//     velocity  velocity; 1 / mass, or 0 if it is fixed
-//     spin      spin; diameter / moment of inertia, or 0 if it is fixed
-//     anchor    its body when the lists were made
 #pragma once
 
 #include "core/memory.h"
@@ -23,10 +17,6 @@ typedef struct {
 static inline const GrainSettings *grain_settings(const SetSettings *settings) {
     return settings->kind.own;
 }
-
-typedef struct {
-    Quad force, torque; // the latter over the grain's diameter
-} Load;
 
 // The springs of each contact are a row of the store's links, with the key of the grain or surface at its other end.
 // A stamp tells those that touched in the last evaluation, so none has to be cleared.
@@ -51,7 +41,6 @@ typedef struct {
 
 // The largest over all grains.
 typedef struct {
-    double shift_squared; // from the anchor
     double speed_squared;
     double pace; // see Contacts
     double has_failed;
@@ -64,26 +53,30 @@ typedef struct {
     Immersion *immersion; // NULL without a fluid
     const Integrator *integrator;
     LawForm form;
-    Law *laws; // for each set: with each set, and then with each surface
-    bool has_one_law;
+    Law *laws; // for each set and then each surface: with each set
     uint64_t *surface_keys;
 
-    Strip *body, *velocity, *spin, *anchor;
+    // Contacts gather whole records, so these are the grains' columns.
+    Strip *body;       // of Quad: position; diameter
+    Strip *stride;     // of Stride
+    Strip *anchor;     // its body when the lists were made
+    Strip *spin;       // of Quad, for files: a new grain's rim comes from it, and then it follows the rim when asked
     Strip *kept_loads; // NULL unless the integrator reuses them
     Load *loads;       // by row; zero between sweeps
     size_t load_capacity;
 
     Pairs pairs;
     Springs springs;
-    Entries near;     // grains, with what barriers_near() gave
-    Entries touching; // grains, with the springs of each contact with a surface
-    Entries touched;  // the same from the evaluation before
+    Entries near;                   // grains, with what barriers_near() gave
+    Entries touching;               // grains, with the springs of each contact with a surface
+    Entries touched;                // the same from the evaluation before
+    size_t near_done, touched_done; // how far this evaluation has come in those
     Contacts *between, *at_surfaces;
 
-    double skin;          // the lists hold all that was this close when they were made
-    double listed_at;     // the time then
-    double surface_shift; // how far surfaces may have swept since
-    int64_t age;          // the evaluations since
+    double skin;                 // the lists hold all that was this close when they were made
+    double listed_at;            // the time then
+    double shift, surface_shift; // how far any grain may have moved since, and any surface swept
+    int64_t age;                 // the evaluations since
     Extremes extremes;
     double smallest, largest;                // diameter
     double rate_at_rest, rate_at_unit_speed; // of the quickest collision; see law_collision_rate()
@@ -95,11 +88,6 @@ static inline int grains_partner_count(const Grains *grains) {
     return grains->population.set_count + scene_surface_count(grains->population.source.scene);
 }
 
-static inline const Law *grains_laws_of(const Grains *grains, int64_t row) {
-    const Population *population = &grains->population;
-    return grains->laws + (population_set(population, row) - population->sets) * grains_partner_count(grains);
-}
-
 // The stamp of the springs that are in use. It is never 0.
 static inline real grains_stamp(const Grains *grains) {
     return (real)(grains->age + 1);
@@ -109,8 +97,15 @@ static inline real grains_stamp(const Grains *grains) {
 typedef struct {
     real dt, before, kick, after;
     Quad gravity;
-    double share; // of the model's step, for the mean force on surfaces
+    double surface_speed; // the highest
+    double share;         // of the model's step, for the mean force on surfaces
 } Sweep;
+
+// How much closer than they stand two grains may count in an evaluation: contacts are found ahead of the positions, and
+// begin up to half a step before that.
+static inline double grains_lookahead(const Grains *grains, const Sweep *sweep) {
+    return (2 * sweep->before + sweep->dt) * sqrt(grains->extremes.speed_squared);
+}
 
 // grains.c
 bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
@@ -118,7 +113,7 @@ LawForm grains_law_form(ParticleCase source);
 
 // lists.c. Collective.
 // Whether the lists might miss a contact of the next evaluation, or are due for other reasons.
-bool lists_are_stale(const Grains *grains, const Sweep *sweep);
+bool lists_are_stale(Grains *grains, const Sweep *sweep);
 // Counts grains out and in, migrates and sorts them, and makes the lists anew.
 void lists_renew(Grains *grains, double dt);
 // Makes them for grains that are in place, as they were made when the grains stood at their anchors.
@@ -135,11 +130,13 @@ void springs_attach(Grains *grains);
 int32_t springs_of_pair(Grains *grains, int32_t first, int32_t second);
 int32_t springs_of_touch(Grains *grains, Entry *earlier, const Entry *end, const Touch *touch);
 
-// surfaces.c. Local. Adds the forces of walls and obstacles to the loads.
-void surfaces_press(Grains *grains, const Sweep *sweep);
+// surfaces.c. Local.
+void surfaces_begin(Grains *grains);
+// Adds the forces of walls and obstacles to the loads of at least those grains that lie before a row.
+void surfaces_press(Grains *grains, const Sweep *sweep, int64_t row);
 
 // sweep.c. Local. These renew this rank's extremes.
-// Adds the forces between grains, and moves each grain as soon as its load is whole.
+// Adds up the forces on the grains, and moves each grain as soon as its load is whole.
 void sweep_press_and_move(Grains *grains, const Sweep *sweep);
 // Moves the grains under the loads that were kept.
 void sweep_move(Grains *grains, const Sweep *sweep);

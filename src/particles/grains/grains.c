@@ -27,24 +27,20 @@ static bool create_laws(Grains *grains) {
     const int partners = grains_partner_count(grains);
     Law *law = grains->laws = ALLOCATE(Law, population->set_count * partners);
     bool rolls = false;
-    grains->has_one_law = true;
-    for (int set = 0; set < population->set_count; set++) {
-        const Material *material = material_of(population, set);
-        grains->has_one_law &= material == material_of(population, 0);
-        for (int partner = 0; partner < partners; partner++, law++) {
+    for (int partner = 0; partner < partners; partner++)
+        for (int set = 0; set < population->set_count; set++, law++) {
+            const Material *material = material_of(population, set);
             *law = law_create(grains->form, material, pairing_with(population, material, partner));
-            rolls |= law->rolling_friction > 0;
+            rolls |= law->terms[LAW_ROLLING_FRICTION] > 0;
         }
-    }
     return rolls;
 }
 
 static Contacts *create_batch(const Grains *grains) {
     Contacts *contacts = ALLOCATE(Contacts, 1);
+    contacts->laws = grains->laws;
     contacts->is_linear = law_is_linear(grains->form);
     contacts->rolls = grains->springs.rolling != NULL;
-    for (int i = 0; i < CONTACT_BATCH; i++)
-        contacts_set_law(contacts, i, grains->laws);
     return contacts;
 }
 
@@ -53,13 +49,15 @@ static void add_columns(Grains *grains) {
     Columns *rows = &store->rows;
     const int dim = store->dim;
     grains->body = columns_add_strip(rows, sizeof(Quad), true);
-    grains->velocity = columns_add_strip(rows, sizeof(Quad), true);
-    grains->spin = columns_add_strip(rows, sizeof(Quad), true);
+    grains->stride = columns_add_strip(rows, sizeof(Stride), true);
+    grains->spin = columns_add_strip(rows, sizeof(Quad), false);
     grains->anchor = columns_add_strip(rows, sizeof(Quad), false);
     columns_add_within(rows, grains->body, 0, "position", dim, POSITION_FLAGS);
-    columns_add_within(rows, grains->velocity, 0, "velocity", dim, COLUMN_PRIMARY);
+    columns_add_within(rows, grains->stride, offsetof(Stride, velocity), "velocity", dim, COLUMN_PRIMARY);
     store->diameter = columns_add_within(rows, grains->body, 3 * sizeof(real), "diameter", 1, COLUMN_PRIMARY);
     columns_add_within(rows, grains->spin, 0, "spin", 3, COLUMN_PRIMARY);
+    columns_add_within(rows, grains->stride, offsetof(Stride, rim), "spin_times_diameter", 3, COLUMN_SAVED);
+    columns_add_within(rows, grains->stride, offsetof(Stride, rim) + 3 * sizeof(real), "set", 1, 0);
     columns_add_within(rows, grains->anchor, 0, "anchor", dim, COLUMN_SAVED);
     if (!grains->integrator->leaps[0].reuses)
         return;
@@ -87,7 +85,7 @@ static void declare_numbers(Grains *grains) {
     state_add_number(state, &grains->listed_at, NUMBER_SAVED, "lists.time");
     state_add_number(state, &grains->age, NUMBER_SAVED | NUMBER_IS_COUNT, "lists.age");
     state_add_number(state, &grains->surface_shift, NUMBER_SAVED, "lists.surface_shift");
-    state_add_number(state, &grains->extremes.shift_squared, NUMBER_SAVED, "lists.shift_squared");
+    state_add_number(state, &grains->shift, NUMBER_SAVED, "lists.shift");
     state_add_number(state, &grains->extremes.speed_squared, NUMBER_SAVED, "speed_squared");
     state_add_number(state, &grains->step_limit, NUMBER_SAVED, "step_limit");
 }
@@ -97,7 +95,26 @@ static double stable_step(void *self) {
     return grains->immersion ? immersion_step_limit(grains->immersion) : grains->step_limit;
 }
 
+static void show_spin(const Grains *grains) {
+    const Quad *body = grains->body->rows;
+    const Stride *stride = grains->stride->rows;
+    Quad *spin = grains->spin->rows;
+    for (int64_t row = 0, count = grains->population.store.rows.count; row < count; row++)
+        spin[row] = stride[row].rim / body[row][3];
+}
+
+static bool refresh(void *self, Error *error) {
+    (void)error;
+    show_spin(self);
+    return true;
+}
+
+static bool measure(void *self, Error *error) {
+    return refresh(self, error) && population_measure(self, error);
+}
+
 static void save(void *self) {
+    show_spin(self);
     springs_file(self);
     springs_attach(self);
 }
@@ -121,7 +138,7 @@ bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *c
                                                .resume = grains_resume,
                                                .stable_step = stable_step,
                                                .advance = grains_advance,
-                                               .measure = population_measure,
+                                               .measure = measure,
                                                .save = save,
                                                .destroy = destroy};
     Grains *grains = ALLOCATE(Grains, 1);
@@ -139,6 +156,7 @@ bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *c
     grains->between = create_batch(grains);
     grains->at_surfaces = create_batch(grains);
     *model = population_declare(population, &OPERATIONS);
+    population->state.particles.refresh = refresh;
     declare_numbers(grains);
     return true;
 }

@@ -102,12 +102,13 @@ static void send(Immersion *immersion, int64_t row, Quad place, Quad vector, boo
 // Each grain asks about the place that it will reach halfway through the step.
 static void ask(Immersion *immersion, Step step) {
     Population *population = &immersion->grains->population;
-    const Quad *body = immersion->grains->body->rows, *velocity = immersion->grains->velocity->rows;
+    const Quad *body = immersion->grains->body->rows;
+    const Stride *stride = immersion->grains->stride->rows;
     const real half = (real)(step.dt / 2);
     const Quad ahead = {half, half, half, 0};
     post_clear(&immersion->post);
     for (int64_t row = 0; row < population->store.rows.count; row++)
-        send(immersion, row, body[row] + ahead * velocity[row], velocity[row],
+        send(immersion, row, body[row] + ahead * stride[row].velocity, stride[row].velocity,
              set_pushes(population_set(population, row)));
     post_deliver(&immersion->post);
     bed_prepare(&immersion->bed, immersion->grains->largest);
@@ -172,16 +173,14 @@ bool immersion_begin(Immersion *immersion, Step step, Error *error) {
 }
 
 void immersion_leap(const Immersion *immersion, const Sweep *sweep, const Load *loads, int64_t begin, int64_t end) {
-    Quad *bodies = immersion->grains->body->rows, *velocities = immersion->grains->velocity->rows;
+    Quad *bodies = immersion->grains->body->rows;
+    Stride *strides = immersion->grains->stride->rows;
     Quad *flows = immersion->flow->rows, *impulses = immersion->impulse->rows;
     for (int64_t row = begin; row < end; row += LANES) {
-        Wide body[4], velocity[4], flow[4], impulse[4], force[4], earlier_slip[3];
-        Quad forces[LANES];
-        for (int lane = 0; lane < LANES; lane++)
-            forces[lane] = loads[row + lane < end ? row + lane : row].force;
-        wide_load_quads(forces, force);
+        Wide body[4], velocity[8], flow[4], impulse[4], force[8], earlier_slip[3];
+        wide_load_records(loads + row, 8, force);
         wide_load_quads(bodies + row, body);
-        wide_load_quads(velocities + row, velocity);
+        wide_load_records(strides + row, 8, velocity);
         wide_load_quads(flows + row, flow);
         wide_load_quads(impulses + row, impulse);
         const WideMask is_own = wide_first(end - row);
@@ -203,7 +202,7 @@ void immersion_leap(const Immersion *immersion, const Sweep *sweep, const Load *
             body[axis] += sweep->after * change;
         }
         wide_store_quads(bodies + row, body);
-        wide_store_quads(velocities + row, velocity);
+        wide_store_records(strides + row, 8, velocity);
         wide_store_quads(impulses + row, impulse);
     }
 }

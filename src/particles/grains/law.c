@@ -60,20 +60,18 @@ Law law_create(LawForm form, const Material *material, Pairing pairing) {
     const double shear = form.contact == CONTACT_HOOKE ? 2. / 7
                                                        : 4 * (normal_compliance(material) + normal_compliance(other)) /
                                                              (shear_compliance(material) + shear_compliance(other));
-    return (Law){(real)(1 / (compliance(form, material) + compliance(form, other))),
-                 (real)shear,
-                 (real)sqrt(shear),
-                 (real)damping_for(law_is_linear(form), fmax(pairing.restitution, LEAST_RESTITUTION)),
-                 (real)fmin(pairing.friction, LARGEST_FRICTION),
-                 (real)(pairing.rolling_friction > 0 ? fmin(pairing.rolling_friction, LARGEST_FRICTION) : 0)};
+    return (Law){{(real)(1 / (compliance(form, material) + compliance(form, other))), (real)sqrt(shear),
+                  (real)damping_for(law_is_linear(form), fmax(pairing.restitution, LEAST_RESTITUTION)),
+                  (real)fmin(pairing.friction, LARGEST_FRICTION),
+                  (real)(pairing.rolling_friction > 0 ? fmin(pairing.rolling_friction, LARGEST_FRICTION) : 0)}};
 }
 
 double law_collision_rate(LawForm form, const Law *law, double mass, double diameter) {
-    const double modulus = law->stiffness / 2.0;
+    const double modulus = law->terms[LAW_STIFFNESS] / 2.0;
     const double duration = law_is_linear(form)
-                                ? M_PI * sqrt(mass / 2 / law->stiffness)
+                                ? M_PI * sqrt(mass / 2 / law->terms[LAW_STIFFNESS])
                                 : HERTZ_DURATION * pow(mass * mass / (diameter * modulus * modulus), 0.2);
-    return STEPS_PER_COLLISION * (1 + law->damping / 2.0) / duration;
+    return STEPS_PER_COLLISION * (1 + law->terms[LAW_DAMPING] / 2.0) / duration;
 }
 
 double law_rate_at_pace(double pace) {

@@ -16,13 +16,18 @@ enum { CONTACT_HERTZ, CONTACT_HOOKE };
 // Less would need a dashpot so strong that the step vanishes.
 static const double LEAST_RESTITUTION = 0.01;
 
-// Between two materials.
+// The terms of the law between two materials.
+enum {
+    LAW_STIFFNESS,  // k; for Hertz's spheres, 2 E
+    LAW_ROOT_SHEAR, // the root of the sliding spring's stiffness over k, and so its dashpot over the normal one
+    LAW_DAMPING,    // c
+    LAW_FRICTION,
+    LAW_ROLLING_FRICTION,
+    LAW_TERMS = 8
+};
+
 typedef struct {
-    real stiffness;  // k; for Hertz's spheres, 2 E
-    real shear;      // the sliding spring's stiffness over k
-    real root_shear; // and so its dashpot's strength over the normal one's
-    real damping;    // c
-    real friction, rolling_friction;
+    real terms[LAW_TERMS];
 } Law;
 
 typedef struct {
@@ -42,38 +47,43 @@ double law_collision_rate(LawForm form, const Law *law, double mass, double diam
 // The same for a contact of this Contacts.pace.
 double law_rate_at_pace(double pace);
 
+// How a grain moves.
+typedef union {
+    Oct all;
+    struct {
+        Quad velocity; // then 1 / mass, or 0 if it is fixed
+        Quad rim;      // spin * diameter; then the index of its set
+    };
+} Stride;
+
+typedef union {
+    Oct all;
+    struct {
+        Quad force, torque; // the latter over the grain's diameter
+    };
+} Load;
+
 enum { CONTACT_BATCH = 64 };
 
-// Contacts between a first body and a second, which for a surface has no size, spin or inverse mass. D is a diameter.
+// Contacts between a first body and a second, which for a surface has no size, spin or inverse mass.
 typedef struct {
-    int count;
-    _Alignas(SIMD_BYTES) Quad apart[CONTACT_BATCH]; // first position - second; D1 + D2
-    Quad closing[CONTACT_BATCH];                    // first velocity - second; the sum of the inverse masses
-    Quad spinning[CONTACT_BATCH];                   // D1 spin1 + D2 spin2; D1 D2, or D1^2 at a surface
-    Quad turning[CONTACT_BATCH];                    // first spin - second
+    _Alignas(SIMD_BYTES) Quad apart[CONTACT_BATCH]; // first position - second; the sum of the diameters
+    // First velocity - second; the sum of the inverse masses; that of the rims; the index of the law.
+    Stride closing[CONTACT_BATCH];
+    real product[CONTACT_BATCH]; // of the diameters, or the first's square at a surface; Hooke's law needs none
+    Quad turning[CONTACT_BATCH]; // first spin - second
     // The springs' stretch, in and out. It counts only if the first's last entry is the stamp.
     Quad sliding[CONTACT_BATCH], rolling[CONTACT_BATCH];
 
-    Quad force[CONTACT_BATCH];  // on the first; the second gets the opposite
-    Quad torque[CONTACT_BATCH]; // on each, over its diameter
+    Load load[CONTACT_BATCH];   // on the first; the second gets the opposite force and the same torque
     Quad couple[CONTACT_BATCH]; // of rolling; on the first, and the second gets the opposite
 
-    struct {
-        real stiffness[CONTACT_BATCH], shear[CONTACT_BATCH], root_shear[CONTACT_BATCH], damping[CONTACT_BATCH];
-        real friction[CONTACT_BATCH], rolling_friction[CONTACT_BATCH];
-    } laws;
+    Wide pace; // the highest frequency so far, raised for damping; only if the law is not linear
+    int count;
+    const Law *laws;
     bool is_linear, rolls;
     real dt, stamp; // the springs of those that touch get the next stamp
-    Wide pace;      // the highest frequency so far, raised for damping
+    real lead;      // how long the bodies move on before they are looked at
 } Contacts;
-
-static inline void contacts_set_law(Contacts *contacts, int index, const Law *law) {
-    contacts->laws.stiffness[index] = law->stiffness;
-    contacts->laws.shear[index] = law->shear;
-    contacts->laws.root_shear[index] = law->root_shear;
-    contacts->laws.damping[index] = law->damping;
-    contacts->laws.friction[index] = law->friction;
-    contacts->laws.rolling_friction[index] = law->rolling_friction;
-}
 
 void contacts_resolve(Contacts *contacts);

@@ -11,16 +11,37 @@ static const double THINNEST_SKIN = 0.04, THICKEST_SKIN = 0.4, SKIN_SCALE = 4;
 // that has come to rest.
 enum { AGE_FOR_BIRTHS = 16, AGE_FOR_DEATHS = 64, GREATEST_AGE = 2000 };
 
-// How much closer than their positions show two grains may be taken to come in an evaluation.
-static double lookahead(const Grains *grains, double before, double dt) {
-    return (2 * before + dt) * sqrt(grains->extremes.speed_squared);
+// Lists that have used up this share of their skin are renewed rather than measured again and again.
+static const double SPENT = 0.9;
+
+static double measure_shift(const Grains *grains) {
+    const Quad *body = grains->body->rows, *anchor = grains->anchor->rows;
+    const int64_t count = grains->population.store.rows.count;
+    Wide most = {0};
+    for (int64_t row = 0; row < count; row += LANES) {
+        Wide here[4], there[4];
+        wide_load_quads(body + row, here);
+        wide_load_quads(anchor + row, there);
+        const Wide shift[3] = {here[0] - there[0], here[1] - there[1], here[2] - there[2]};
+        most = wide_max(most, wide_keep(wide_dot(shift, shift), wide_first(count - row)));
+    }
+    double squared = wide_largest(most);
+    team_max(grains->population.team, &squared, 1);
+    return sqrt(squared);
 }
 
-bool lists_are_stale(const Grains *grains, const Sweep *sweep) {
+static double used_skin(const Grains *grains, const Sweep *sweep) {
+    return grains->shift + fmax(grains->shift, grains->surface_shift) + grains_lookahead(grains, sweep);
+}
+
+// The shift is kept as a bound from the highest speeds, and measured only when that is too large.
+bool lists_are_stale(Grains *grains, const Sweep *sweep) {
     const Population *population = &grains->population;
-    const double shift = sqrt(grains->extremes.shift_squared);
-    if (shift + fmax(shift, grains->surface_shift) + lookahead(grains, sweep->before, sweep->dt) > grains->skin)
-        return true;
+    if (used_skin(grains, sweep) > grains->skin) {
+        grains->shift = measure_shift(grains);
+        if (used_skin(grains, sweep) > SPENT * grains->skin)
+            return true;
+    }
     bool is_due = grains->age >= GREATEST_AGE;
     for (const Set *set = population->sets; set < population->sets + population->set_count; set++)
         is_due = is_due || (grains->age >= AGE_FOR_DEATHS && !isnan(set->settings->lifetime)) ||
@@ -39,42 +60,46 @@ static double choose_skin(const Grains *grains, double dt) {
     return isfinite(skin) ? skin : 0;
 }
 
-// The inverses of mass and inertia follow from the rest, so files do not hold them.
+// Completes the records of grains that are new or come from a file.
 static void weigh(const Grains *grains) {
     const Population *population = &grains->population;
-    const Quad *body = grains->body->rows;
-    Quad *velocity = grains->velocity->rows, *spin = grains->spin->rows;
+    const Quad *body = grains->body->rows, *spin = grains->spin->rows;
+    Stride *strides = grains->stride->rows;
     for (int64_t row = 0; row < population->store.rows.count; row++) {
-        if (population_set(population, row)->is_fixed) {
-            velocity[row] = spin[row] = (Quad){0};
-        } else if (velocity[row][3] == 0) {
-            const double inverse_mass = 1 / population_mass(population, row);
-            velocity[row][3] = (real)inverse_mass;
-            spin[row][3] = (real)(inverse_mass / (particle_inertia(population->store.dim) * body[row][3]));
-        }
+        Stride *stride = &strides[row];
+        if (stride->velocity[3] > 0)
+            continue;
+        const bool is_fixed = population_set(population, row)->is_fixed;
+        for (int axis = 0; axis < 3; axis++)
+            if (is_fixed)
+                stride->velocity[axis] = 0;
+            else if (stride->rim[axis] == 0)
+                stride->rim[axis] = body[row][3] * spin[row][axis];
+        stride->velocity[3] = is_fixed ? 0 : (real)(1 / population_mass(population, row));
     }
 }
 
 static void drop_fixed_pairs(Grains *grains) {
-    const Quad *velocity = grains->velocity->rows;
+    const Stride *stride = grains->stride->rows;
     Pairs *pairs = &grains->pairs;
     int64_t kept = 0;
     for (int64_t pair = 0; pair < pairs->count; pair++) {
         const int32_t first = pairs->first[kept] = pairs->first[pair],
                       second = pairs->second[kept] = pairs->second[pair];
-        kept += velocity[first][3] + velocity[second][3] > 0;
+        kept += stride[first].velocity[3] + stride[second].velocity[3] > 0;
     }
     pairs->count = kept;
 }
 
 static void list_near_surfaces(Grains *grains) {
     const Population *population = &grains->population;
-    const Quad *body = grains->body->rows, *velocity = grains->velocity->rows;
+    const Quad *body = grains->body->rows;
+    const Stride *stride = grains->stride->rows;
     grains->near.count = 0;
     for (int32_t row = 0; row < population->store.rows.count; row++) {
         const Vector centre = {{body[row][0], body[row][1], body[row][2]}};
         const unsigned near = barriers_near(population->barriers, centre, body[row][3] / 2 + grains->skin);
-        if (near && velocity[row][3] > 0)
+        if (near && stride[row].velocity[3] > 0)
             entries_add(&grains->near, (Entry){row, (int32_t)near});
     }
 }
@@ -86,7 +111,7 @@ static void reserve_loads(Grains *grains) {
         return;
     free(grains->loads);
     grains->load_capacity = count + count / 16;
-    grains->loads = ALLOCATE(Load, grains->load_capacity);
+    grains->loads = ALLOCATE(Load, grains->load_capacity + LANES);
 }
 
 void lists_make(Grains *grains) {
@@ -115,7 +140,7 @@ void lists_renew(Grains *grains, double dt) {
     if (store->rows.count)
         store_sort(store, grains->smallest + grains->skin);
     memcpy(grains->anchor->rows, grains->body->rows, (size_t)store->rows.count * sizeof(Quad));
-    grains->extremes.shift_squared = grains->surface_shift = 0;
+    grains->shift = grains->surface_shift = 0;
     grains->age = 0;
     grains->listed_at = population->time;
     lists_make(grains);

@@ -15,13 +15,14 @@ double pace_collision_rate(LawForm form, const Law *law, double density, double 
     const double rate = law_collision_rate(form, law, density * particle_volume(form.dim, diameter), diameter);
     if (law_is_linear(form))
         return rate;
-    return rate * pow(fmax(speed, SLOWEST_MACH * sqrt(law->stiffness / density)), 0.2);
+    return rate * pow(fmax(speed, SLOWEST_MACH * sqrt(law->terms[LAW_STIFFNESS] / density)), 0.2);
 }
 
 void pace_survey(Grains *grains) {
     Population *population = &grains->population;
     const int sets = population->set_count;
-    const Quad *body = grains->body->rows, *velocity = grains->velocity->rows;
+    const Quad *body = grains->body->rows;
+    const Stride *stride = grains->stride->rows;
     // The smallest of each set, negated; the largest of all; and the speed, which new grains may have raised.
     double *most = ALLOCATE(double, sets + 2), largest = 0, speed_squared = 0;
     for (int i = 0; i < sets; i++)
@@ -31,7 +32,7 @@ void pace_survey(Grains *grains) {
         if (-body[row][3] > *smallest)
             *smallest = -body[row][3];
         largest = larger(body[row][3], largest);
-        const Quad squares = velocity[row] * velocity[row];
+        const Quad squares = stride[row].velocity * stride[row].velocity;
         speed_squared = larger(squares[0] + squares[1] + squares[2], speed_squared);
     }
     most[sets] = largest;
@@ -44,13 +45,13 @@ void pace_survey(Grains *grains) {
     for (int i = 0; i < sets; i++) {
         const Set *set = &population->sets[i];
         grains->smallest = fmin(grains->smallest, -most[i]);
-        const Law *laws = grains->laws + (ptrdiff_t)i * grains_partner_count(grains);
         for (int j = 0; j < grains_partner_count(grains) && !set->is_fixed && isfinite(most[i]); j++) {
+            const Law *law = &grains->laws[j * sets + i];
             const double rate = law_collision_rate(
-                grains->form, &laws[j], set->density * particle_volume(grains->form.dim, -most[i]), -most[i]);
+                grains->form, law, set->density * particle_volume(grains->form.dim, -most[i]), -most[i]);
             grains->rate_at_unit_speed = fmax(grains->rate_at_unit_speed, rate);
             grains->rate_at_rest =
-                fmax(grains->rate_at_rest, pace_collision_rate(grains->form, &laws[j], set->density, -most[i], 0));
+                fmax(grains->rate_at_rest, pace_collision_rate(grains->form, law, set->density, -most[i], 0));
         }
     }
     free(most);

@@ -111,7 +111,7 @@ int32_t springs_of_touch(Grains *grains, Entry *earlier, const Entry *end, const
 
 static void detach_pairs(Grains *grains) {
     Springs *springs = &grains->springs;
-    const size_t count = (size_t)team_count(grains->pairs.count);
+    const size_t count = (size_t)team_count(grains->pairs.count + FLOAT_LANES);
     springs->of_pair = memory_reserve(springs->of_pair, &springs->pair_capacity, count, sizeof(int32_t));
     memset(springs->of_pair, -1, count * sizeof(int32_t));
 }

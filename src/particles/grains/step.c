@@ -19,7 +19,7 @@ static void evaluate(Grains *grains, const Sweep *sweep) {
         batches[i]->stamp = grains_stamp(grains);
         batches[i]->pace = (Wide){0};
     }
-    surfaces_press(grains, sweep);
+    grains->between->lead = sweep->before;
     sweep_press_and_move(grains, sweep);
     grains->extremes.pace = wide_largest(wide_max(batches[0]->pace, batches[1]->pace));
     grains->springs.is_filed = false;
@@ -30,33 +30,40 @@ static void refresh_ghosts(Grains *grains) {
     Population *population = &grains->population;
     const Phase outer = timer_enter(&population->team->timer, PHASE_NEIGHBOURS);
     store_refresh_ghosts(&population->store,
-                         (const Column *[]){population->store.position, population->velocity, population->spin, NULL});
+                         (const Column *[]){population->store.position, population->velocity, NULL});
     timer_leave(&population->team->timer, outer);
+}
+
+static void press_and_move(Grains *grains, Sweep *sweep, double time) {
+    Population *population = &grains->population;
+    population->time = time;
+    barriers_move(population->barriers, time, &population->local_error);
+    sweep->surface_speed = barriers_surface_speed(population->barriers);
+    grains->surface_shift += sweep->dt * barriers_sweeping_speed(population->barriers);
+    if (lists_are_stale(grains, sweep))
+        lists_renew(grains, sweep->dt);
+    else
+        refresh_ghosts(grains);
+    grains->shift += sweep->before * sqrt(grains->extremes.speed_squared);
+    evaluate(grains, sweep);
 }
 
 static bool perform_leap(void *self, const Leap *leap, double dt, double time, Error *error) {
     Grains *grains = self;
-    Population *population = &grains->population;
-    const Vector gravity = population_gravity(population, time);
-    const Sweep sweep = {(real)dt,
-                         (real)(leap->before * dt),
-                         (real)(leap->kick * dt),
-                         (real)(leap->after * dt),
-                         {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
-                         grains->whole_step > 0 ? dt / grains->whole_step : 1};
-    if (leap->reuses) {
+    const Vector gravity = population_gravity(&grains->population, time);
+    Sweep sweep = {(real)dt,
+                   (real)(leap->before * dt),
+                   (real)(leap->kick * dt),
+                   (real)(leap->after * dt),
+                   {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
+                   .share = grains->whole_step > 0 ? dt / grains->whole_step : 1};
+    if (leap->reuses)
         sweep_move(grains, &sweep);
-        return agree_on_extremes(grains, error);
-    }
-    population->time = time;
-    barriers_move(population->barriers, time, &population->local_error);
-    grains->surface_shift += dt * barriers_sweeping_speed(population->barriers);
-    if (lists_are_stale(grains, &sweep))
-        lists_renew(grains, dt);
     else
-        refresh_ghosts(grains);
-    evaluate(grains, &sweep);
-    return agree_on_extremes(grains, error);
+        press_and_move(grains, &sweep, time);
+    const bool well = agree_on_extremes(grains, error);
+    grains->shift += sweep.after * sqrt(grains->extremes.speed_squared);
+    return well;
 }
 
 bool grains_advance(void *self, Step step, Error *error) {

@@ -20,8 +20,7 @@ static void resolve(Batch *batch) {
     for (int i = 0; i < contacts->count; i++) {
         const Entry entry = grains->touching.items[grains->touching.count - (size_t)(contacts->count - i)];
         Load *load = &grains->loads[entry.row];
-        load->force += contacts->force[i];
-        load->torque += contacts->torque[i];
+        load->all += contacts->load[i].all;
         ((Quad *)springs->sliding->rows)[entry.what] = contacts->sliding[i];
         if (springs->rolling) {
             load->torque += 1 / contacts->apart[i][3] * contacts->couple[i];
@@ -30,7 +29,7 @@ static void resolve(Batch *batch) {
                                 vector_scale(-batch->sweep->share, vector_of(&contacts->couple[i])));
         }
         barriers_add_load(grains->population.barriers, &batch->touches[i],
-                          vector_scale(-batch->sweep->share, vector_of(&contacts->force[i])));
+                          vector_scale(-batch->sweep->share, vector_of(&contacts->load[i].force)));
     }
     contacts->count = 0;
 }
@@ -38,22 +37,21 @@ static void resolve(Batch *batch) {
 static void add(Batch *batch, Entry entry, const Touch *touch) {
     Grains *grains = batch->grains;
     Contacts *contacts = grains->at_surfaces;
-    const Quad *spin = strip_row(grains->spin, entry.row);
+    const Stride *stride = strip_row(grains->stride, entry.row);
+    const int law = grains->population.set_count * (grains->population.set_count + touch->surface);
     const real diameter = ((const Quad *)grains->body->rows)[entry.row][3];
     const double *n = touch->normal.at, *u = touch->velocity.at, distance = touch->distance;
     const int i = contacts->count++;
     batch->touches[i] = *touch;
     contacts->apart[i] = (Quad){(real)(distance * n[0]), (real)(distance * n[1]), (real)(distance * n[2]), diameter};
-    contacts->closing[i] =
-        ((const Quad *)grains->velocity->rows)[entry.row] - (Quad){(real)u[0], (real)u[1], (real)u[2]};
-    contacts->spinning[i] = diameter * (Quad){(*spin)[0], (*spin)[1], (*spin)[2], diameter};
+    contacts->closing[i].all = stride->all - (Oct){(real)u[0], (real)u[1], (real)u[2], 0, 0, 0, 0, (real)-law};
+    contacts->product[i] = diameter * diameter;
     contacts->sliding[i] = ((const Quad *)grains->springs.sliding->rows)[entry.what];
     if (grains->springs.rolling) {
         const double *turn = touch->spin.at;
-        contacts->turning[i] = *spin - (Quad){(real)turn[0], (real)turn[1], (real)turn[2]};
+        contacts->turning[i] = stride->rim / diameter - (Quad){(real)turn[0], (real)turn[1], (real)turn[2]};
         contacts->rolling[i] = ((const Quad *)grains->springs.rolling->rows)[entry.what];
     }
-    contacts_set_law(contacts, i, grains_laws_of(grains, entry.row) + grains->population.set_count + touch->surface);
     entries_add(&grains->touching, entry);
     if (contacts->count == CONTACT_BATCH)
         resolve(batch);
@@ -63,7 +61,8 @@ static void add(Batch *batch, Entry entry, const Touch *touch) {
 static void press_grain(Batch *batch, Entry near, double margin, Entry *earlier, const Entry *end) {
     Grains *grains = batch->grains;
     Population *population = &grains->population;
-    const Quad *body = strip_row(grains->body, near.row), *velocity = strip_row(grains->velocity, near.row);
+    const Quad *body = strip_row(grains->body, near.row),
+               *velocity = &((const Stride *)grains->stride->rows)[near.row].velocity;
     const Vector centre = vector_step(vector_of(body), batch->sweep->before, vector_of(velocity));
     Touch touches[MOST_TOUCHES];
     const int count =
@@ -77,19 +76,31 @@ static void press_grain(Batch *batch, Entry near, double margin, Entry *earlier,
                             scene_surface_name(population->source.scene, touch->surface));
 }
 
-void surfaces_press(Grains *grains, const Sweep *sweep) {
+void surfaces_begin(Grains *grains) {
     const Entries spare = grains->touched;
     grains->touched = grains->touching;
     grains->touching = (Entries){spare.items, 0, spare.capacity};
-    const double speed = sqrt(grains->extremes.speed_squared) + barriers_surface_speed(grains->population.barriers);
-    const Entries *touched = &grains->touched;
+    grains->near_done = grains->touched_done = 0;
+}
+
+// It goes on to fill a register, but no further, since the sweep has only the next few rows in cache.
+void surfaces_press(Grains *grains, const Sweep *sweep, int64_t row) {
+    const Entries *near = &grains->near, *touched = &grains->touched;
+    if (grains->near_done == near->count || near->items[grains->near_done].row >= row)
+        return;
+    const double margin = (sqrt(grains->extremes.speed_squared) + sweep->surface_speed) * sweep->dt / 2;
     Batch batch;
     batch.grains = grains;
     batch.sweep = sweep;
-    for (size_t i = 0, begin = 0, end = 0; i < grains->near.count; i++, begin = end) {
-        while (end < touched->count && touched->items[end].row == grains->near.items[i].row)
-            end++;
-        press_grain(&batch, grains->near.items[i], speed * sweep->dt / 2, touched->items + begin, touched->items + end);
+    for (int count = 0; grains->near_done < near->count; count++) {
+        const Entry grain = near->items[grains->near_done];
+        if (grain.row >= row && count % LANES == 0)
+            break;
+        const size_t begin = grains->touched_done;
+        while (grains->touched_done < touched->count && touched->items[grains->touched_done].row == grain.row)
+            grains->touched_done++;
+        press_grain(&batch, grain, margin, touched->items + begin, touched->items + grains->touched_done);
+        grains->near_done++;
     }
     resolve(&batch);
 }

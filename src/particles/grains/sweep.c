@@ -3,159 +3,161 @@
 #include "particles/grains/immersion.h"
 
 // How many pairs are sifted at a time.
-enum { SIEVE = 256 };
+enum { SIEVE = 256, QUEUE_CAPACITY = 2 * CONTACT_BATCH + SIEVE + FLOAT_LANES };
 
 static const Quad VECTOR_PART = {1, 1, 1, 0}, MINUS_VECTOR_PART = {-1, -1, -1, 1};
 
-// Pairs that may touch, waiting for a whole batch.
+// Pairs that may touch. They wait for a whole batch, and for one more behind it whose records can be fetched meanwhile.
 typedef struct {
     int64_t sifted;
     int count;
-    int32_t pairs[CONTACT_BATCH + SIEVE + FLOAT_LANES];
+    int32_t first[QUEUE_CAPACITY], second[QUEUE_CAPACITY], springs[QUEUE_CAPACITY];
 } Queue;
 
-static void sift(const Grains *grains, real margin, Queue *queue) {
+// A bit for each of a register of pairs.
+KERNEL unsigned find_close(const Quad apart[FLOAT_LANES], real margin) {
+    unsigned bits = 0;
+    for (int lane = 0; lane < FLOAT_LANES; lane += LANES) {
+        Wide parts[4];
+        wide_load_quads(apart + lane, parts);
+        const Wide reach = parts[3] / 2 + margin;
+        bits |= wide_bits(wide_dot(parts, parts) < reach * reach) << lane;
+    }
+    return bits;
+}
+
+static __attribute__((noinline)) void sift(Grains *grains, real margin, Queue *queue) {
     const Quad *body = grains->body->rows;
     const int32_t *first = grains->pairs.first + queue->sifted, *second = grains->pairs.second + queue->sifted;
+    int32_t *springs = grains->springs.of_pair + queue->sifted;
     const int64_t left = grains->pairs.count - queue->sifted;
-    const int count = left < SIEVE ? (int)left : SIEVE, padded = (int)wide_round_up(count);
+    const int count = left < SIEVE ? (int)left : SIEVE;
     _Alignas(SIMD_BYTES) Quad apart[SIEVE];
-#pragma GCC unroll 4
-    for (int i = 0; i < padded; i++)
-        apart[i] = body[first[i]] + MINUS_VECTOR_PART * body[second[i]];
+    for (int64_t i = 0; i < count; i += FLOAT_LANES)
+#pragma GCC unroll 16
+        for (int64_t pair = i; pair < i + FLOAT_LANES; pair++)
+            apart[pair] = body[first[pair]] + MINUS_VECTOR_PART * body[second[pair]];
     int queued = queue->count;
-    for (int i = 0; i < count; i += LANES) {
-        Wide parts[4];
-        wide_load_quads(apart + i, parts);
-        const Wide reach = parts[3] / 2 + margin;
-        const WideMask is_close = (wide_dot(parts, parts) < reach * reach) & wide_first(count - i);
-        queued += wide_pack_lanes(queue->pairs + queued, (int32_t)queue->sifted + i, is_close);
+    for (int i = 0; i < count; i += FLOAT_LANES) {
+        const unsigned close =
+            find_close(apart + i, margin) & (count - i < FLOAT_LANES ? (1U << (count - i)) - 1 : ~0U);
+        for (unsigned bare = close & floats_bits(*(Ints *)(springs + i) < 0); bare; bare &= bare - 1) {
+            const int pair = i + __builtin_ctz(bare);
+            springs[pair] = springs_of_pair(grains, first[pair], second[pair]);
+        }
+        ints_pack(queue->first + queued, *(const Ints *)(first + i), close);
+        ints_pack(queue->second + queued, *(const Ints *)(second + i), close);
+        queued += ints_pack(queue->springs + queued, *(const Ints *)(springs + i), close);
     }
     queue->count = queued;
     queue->sifted += count;
 }
 
-// Where a batch's contacts come from.
-typedef struct {
-    int32_t first[CONTACT_BATCH], second[CONTACT_BATCH], springs[CONTACT_BATCH];
-} Ends;
-
-static void find_ends(Grains *grains, const int32_t pairs[], Ends *restrict ends) {
-    const int32_t *first = grains->pairs.first, *second = grains->pairs.second;
-    int32_t *of_pair = grains->springs.of_pair;
-    Contacts *contacts = grains->between;
-    const int count = contacts->count;
-    for (int i = 0; i < count; i++) {
-        const int32_t pair = pairs[i];
-        if (of_pair[pair] < 0)
-            of_pair[pair] = springs_of_pair(grains, first[pair], second[pair]);
-        ends->first[i] = first[pair];
-        ends->second[i] = second[pair];
-        ends->springs[i] = of_pair[pair];
-    }
-    const Population *population = &grains->population;
-    for (int i = 0; i < count && !grains->has_one_law; i++)
-        contacts_set_law(contacts, i,
-                         grains_laws_of(grains, ends->first[i]) +
-                             (population_set(population, ends->second[i]) - population->sets));
-}
-
-KERNEL void gather(const Grains *grains, const Ends *ends, real lead, bool rolls, Contacts *restrict contacts) {
-    const Quad *body = grains->body->rows, *velocity = grains->velocity->rows, *spin = grains->spin->rows;
+// The batch starts at `at` in the queue. Second grains come in an order that the processor cannot foresee.
+KERNEL void gather(const Grains *grains, const Queue *queue, int at, bool has_sizes, bool rolls,
+                   Contacts *restrict contacts) {
+    const Quad *body = grains->body->rows;
+    const Stride *stride = grains->stride->rows;
+    const Load *loads = grains->loads;
     const Quad *sliding = grains->springs.sliding->rows, *rolling = rolls ? grains->springs.rolling->rows : NULL;
-    const Quad ahead = lead * VECTOR_PART;
-    for (int i = 0, count = contacts->count; i < count; i++) {
-        const int32_t a = ends->first[i], b = ends->second[i];
-        const Quad closing = velocity[a] + MINUS_VECTOR_PART * velocity[b];
-        const real diameter_a = body[a][3], diameter_b = body[b][3];
-        contacts->apart[i] = body[a] + MINUS_VECTOR_PART * body[b] + ahead * closing;
-        contacts->closing[i] = closing;
-        contacts->spinning[i] =
-            __builtin_shufflevector(diameter_a * spin[a] + diameter_b * spin[b], diameter_a * body[b], 0, 1, 2, 7);
-        contacts->sliding[i] = sliding[ends->springs[i]];
+    const Oct signs = {-1, -1, -1, 1, 1, 1, 1, (real)grains->population.set_count};
+    const int32_t *first = queue->first + at, *second = queue->second + at, *springs = queue->springs + at;
+#pragma GCC unroll 2
+    for (int64_t i = 0, count = contacts->count; i < count; i++) {
+        const int64_t a = first[i], b = second[i];
+        __builtin_prefetch(stride + second[i + CONTACT_BATCH]);
+        __builtin_prefetch(loads + b);
+        __builtin_prefetch(sliding + springs[i + CONTACT_BATCH]);
+        contacts->apart[i] = body[a] + MINUS_VECTOR_PART * body[b];
+        contacts->closing[i].all = stride[a].all + signs * stride[b].all;
+        contacts->sliding[i] = sliding[springs[i]];
+        if (has_sizes)
+            contacts->product[i] = body[a][3] * body[b][3];
         if (rolls) {
-            contacts->turning[i] = spin[a] - spin[b];
-            contacts->rolling[i] = rolling[ends->springs[i]];
+            contacts->turning[i] = (body[b][3] * stride[a].rim - body[a][3] * stride[b].rim) / contacts->product[i];
+            contacts->rolling[i] = rolling[springs[i]];
         }
     }
 }
 
-KERNEL void scatter(const Grains *grains, const Ends *ends, bool rolls, const Contacts *restrict contacts) {
+KERNEL void scatter(const Grains *grains, const Queue *queue, int at, bool rolls, const Contacts *restrict contacts) {
     const Quad *body = grains->body->rows;
     Quad *sliding = grains->springs.sliding->rows, *rolling = rolls ? grains->springs.rolling->rows : NULL;
     Load *loads = grains->loads;
-    for (int i = 0, count = contacts->count; i < count; i++) {
-        const int32_t a = ends->first[i], b = ends->second[i];
-        const Quad force = contacts->force[i], torque = contacts->torque[i];
-        loads[a].force += force;
-        loads[b].force -= force;
-        loads[a].torque += rolls ? torque + 1 / body[a][3] * contacts->couple[i] : torque;
-        loads[b].torque += rolls ? torque - 1 / body[b][3] * contacts->couple[i] : torque;
-        sliding[ends->springs[i]] = contacts->sliding[i];
-        if (rolls)
-            rolling[ends->springs[i]] = contacts->rolling[i];
+    const Oct signs = {-1, -1, -1, 0, 1, 1, 1, 0};
+    const int32_t *first = queue->first + at, *second = queue->second + at, *springs = queue->springs + at;
+#pragma GCC unroll 2
+    for (int64_t i = 0, count = contacts->count; i < count; i++) {
+        const int64_t a = first[i], b = second[i], link = springs[i];
+        Load on_first = contacts->load[i], on_second = {signs * on_first.all};
+        if (rolls) {
+            const Quad couple = contacts->couple[i] / contacts->product[i];
+            on_first.torque += body[b][3] * couple;
+            on_second.torque -= body[a][3] * couple;
+            rolling[link] = contacts->rolling[i];
+        }
+        loads[a].all += on_first.all;
+        loads[b].all += on_second.all;
+        sliding[link] = contacts->sliding[i];
     }
 }
 
-KERNEL void press_batch(Grains *grains, const Sweep *sweep, const int32_t pairs[], int count, bool rolls) {
-    Ends ends;
-    grains->between->count = count;
-    find_ends(grains, pairs, &ends);
-    gather(grains, &ends, sweep->before, rolls, grains->between);
+KERNEL void press_batch(Grains *grains, const Queue *queue, int at, bool has_sizes, bool rolls) {
+    gather(grains, queue, at, has_sizes, rolls, grains->between);
     contacts_resolve(grains->between);
-    scatter(grains, &ends, rolls, grains->between);
+    scatter(grains, queue, at, rolls, grains->between);
 }
 
-// Leaves less than a batch in the queue, and nothing at the end of the list.
-static void press_queue(Grains *grains, const Sweep *sweep, Queue *queue) {
-    const int least = queue->sifted < grains->pairs.count ? CONTACT_BATCH : 1;
+static __attribute__((noinline)) void press_queue(Grains *grains, Queue *queue) {
+    Contacts *contacts = grains->between;
+    const int least = queue->sifted < grains->pairs.count ? 2 * CONTACT_BATCH : 1;
     int done = 0;
-    for (int count; queue->count - done >= least; done += count) {
-        count = queue->count - done < CONTACT_BATCH ? queue->count - done : CONTACT_BATCH;
-        if (grains->springs.rolling)
-            press_batch(grains, sweep, queue->pairs + done, count, true);
+    for (; queue->count - done >= least; done += contacts->count) {
+        contacts->count = queue->count - done < CONTACT_BATCH ? queue->count - done : CONTACT_BATCH;
+        if (contacts->rolls)
+            press_batch(grains, queue, done, true, true);
+        else if (contacts->is_linear)
+            press_batch(grains, queue, done, false, false);
         else
-            press_batch(grains, sweep, queue->pairs + done, count, false);
+            press_batch(grains, queue, done, true, false);
     }
     queue->count -= done;
-    memmove(queue->pairs, queue->pairs + done, (size_t)queue->count * sizeof(int32_t));
+    int32_t *const lists[] = {queue->first, queue->second, queue->springs};
+    for (int i = 0; i < LENGTH(lists) && done; i++)
+        memmove(lists[i], lists[i] + done, (size_t)queue->count * sizeof(int32_t));
 }
 
 static void move(const Grains *grains, const Sweep *sweep, const Load *loads, int64_t begin, int64_t end) {
-    Quad *restrict body = grains->body->rows, *restrict velocity = grains->velocity->rows;
-    Quad *restrict spin = grains->spin->rows;
+    Quad *restrict body = grains->body->rows;
+    Stride *restrict stride = grains->stride->rows;
+    const real kick = sweep->kick, turn = (real)(kick / particle_inertia(grains->form.dim));
     const Quad before = sweep->before * VECTOR_PART, after = sweep->after * VECTOR_PART;
-    const Quad fall = sweep->kick * sweep->gravity;
-    const real kick = sweep->kick;
+    const Oct push = {kick, kick, kick, 0, turn, turn, turn, 0};
+    const Stride fall = {.velocity = kick * sweep->gravity};
     for (int64_t row = begin; row < end; row++) {
-        const Quad earlier = velocity[row];
-        if (earlier[3] == 0)
+        const real inverse_mass = stride[row].velocity[3];
+        if (inverse_mass == 0)
             continue;
-        velocity[row] = earlier + kick * earlier[3] * loads[row].force + fall;
-        spin[row] += kick * spin[row][3] * loads[row].torque;
-        body[row] += before * earlier + after * velocity[row];
+        const Quad drifted = body[row] + before * stride[row].velocity;
+        stride[row].all += inverse_mass * push * loads[row].all + fall.all;
+        body[row] = drifted + after * stride[row].velocity;
     }
     if (grains->immersion)
         immersion_leap(grains->immersion, sweep, loads, begin, end);
 }
 
 typedef struct {
-    Wide shift_squared, speed_squared;
+    Wide speed_squared;
     Wide sum; // which, unlike the largest, keeps a NaN
 } Watch;
 
 static void watch(const Grains *grains, int64_t begin, int64_t end, Watch *seen) {
-    const Quad *body = grains->body->rows, *anchor = grains->anchor->rows, *velocity = grains->velocity->rows;
+    const Stride *stride = grains->stride->rows;
     Watch watch = *seen;
     for (int64_t row = begin; row < end; row += LANES) {
-        Wide here[4], there[4], speed[4];
-        wide_load_quads(body + row, here);
-        wide_load_quads(anchor + row, there);
-        wide_load_quads(velocity + row, speed);
-        const Wide shift[3] = {here[0] - there[0], here[1] - there[1], here[2] - there[2]};
-        const WideMask is_own = wide_first(end - row);
-        const Wide speed_squared = wide_keep(wide_dot(speed, speed), is_own);
-        watch.shift_squared = wide_max(watch.shift_squared, wide_keep(wide_dot(shift, shift), is_own));
+        Wide velocity[8];
+        wide_load_records(stride + row, 8, velocity);
+        const Wide speed_squared = wide_keep(wide_dot(velocity, velocity), wide_first(end - row));
         watch.speed_squared = wide_max(watch.speed_squared, speed_squared);
         watch.sum += speed_squared;
     }
@@ -163,16 +165,16 @@ static void watch(const Grains *grains, int64_t begin, int64_t end, Watch *seen)
 }
 
 static void conclude(Grains *grains, const Watch *seen) {
-    grains->extremes.shift_squared = wide_largest(seen->shift_squared);
     grains->extremes.speed_squared = wide_largest(seen->speed_squared);
-    const Quad *velocity = grains->velocity->rows;
+    const Stride *stride = grains->stride->rows;
     for (int64_t row = 0; !isfinite(wide_sum(seen->sum)) && row < grains->population.store.rows.count; row++)
-        if (!isfinite(velocity[row][0] + velocity[row][1] + velocity[row][2]))
+        if (!isfinite(stride[row].velocity[0] + stride[row].velocity[1] + stride[row].velocity[2]))
             population_fail(&grains->population, row, "has a velocity that is not finite");
 }
 
 static void finish_rows(Grains *grains, const Sweep *sweep, int64_t begin, int64_t end, Watch *seen) {
     const size_t bytes = (size_t)(end - begin) * sizeof(Load);
+    surfaces_press(grains, sweep, end);
     move(grains, sweep, grains->loads, begin, end);
     watch(grains, begin, end, seen);
     if (grains->kept_loads)
@@ -183,15 +185,15 @@ static void finish_rows(Grains *grains, const Sweep *sweep, int64_t begin, int64
 void sweep_press_and_move(Grains *grains, const Sweep *sweep) {
     const Columns *rows = &grains->population.store.rows;
     const Pairs *pairs = &grains->pairs;
-    // Contacts are found ahead of the positions, and begin up to half a step before that.
-    const real margin = (real)((2 * sweep->before + sweep->dt) * sqrt(grains->extremes.speed_squared));
+    const real margin = (real)grains_lookahead(grains, sweep);
+    surfaces_begin(grains);
     Queue queue = {0};
     Watch seen = {0};
     for (int64_t moved = 0, whole; moved < rows->count; moved = whole) {
         sift(grains, margin, &queue);
-        press_queue(grains, sweep, &queue);
-        const int64_t next = queue.count ? queue.pairs[0] : queue.sifted;
-        whole = next < pairs->count ? pairs->first[next] / LANES * LANES : rows->count;
+        press_queue(grains, &queue);
+        const bool is_over = !queue.count && queue.sifted == pairs->count;
+        whole = is_over ? rows->count : (queue.count ? queue.first[0] : pairs->first[queue.sifted]) / LANES * LANES;
         finish_rows(grains, sweep, moved, whole, &seen);
     }
     memset(grains->loads + rows->count, 0, (size_t)rows->ghost_count * sizeof(Load));

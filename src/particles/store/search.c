@@ -177,7 +177,7 @@ KERNEL int64_t scan(Search *search, const Spheres *spheres, const Seeker *seeker
         const Ints rows = *(const Ints *)(spheres->row + slot);
         const FloatsMask is_pair =
             (squared <= reach * reach) & (rows > seeker->row) & ((Ints){FLOAT_LANES_FROM(0)} < end - slot);
-        found += ints_pack(search->second.at + found, rows, is_pair);
+        found += ints_pack(search->second.at + found, rows, floats_bits(is_pair));
         slot += FLOAT_LANES;
     } while (slot < end);
     return found;
