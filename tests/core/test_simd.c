@@ -1,4 +1,4 @@
-#include "core/simd.h"
+#include "core/wide_math.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -47,11 +47,23 @@ TEST(times_i_turns_each_pair_a_quarter) {
     }
 }
 
+static void exp_and_log_are_right_to_round_off(void **state) {
+    (void)state;
+    for (int i = -7900; i < 7900; i += LANES) {
+        const Wide x = counting_from(i) / 100, power = wide_exp(x), logarithm = wide_log(power);
+        for (int lane = 0; lane < LANES; lane++) {
+            assert_true(fabs(power[lane] / exp(x[lane]) - 1) < 4 * REAL_EPSILON);
+            assert_true(fabs(logarithm[lane] - log(power[lane])) <= 4 * REAL_EPSILON * fabs(log(power[lane])));
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_transpose_swaps_rows_and_lanes),
         cmocka_unit_test(a_mask_removes_the_tail_even_if_it_is_nan),
         cmocka_unit_test(the_largest_magnitude_is_found_in_any_lane),
+        cmocka_unit_test(exp_and_log_are_right_to_round_off),
         cmocka_unit_test(times_i_turns_each_pair_a_quarter),
     };
     support_start();

@@ -73,7 +73,8 @@ static void welcome(const Drops *drops, int64_t first, WideMask is_new) {
     Wide flow[3], slip[3] = {0};
     carrier_velocity(drops->carrier, drops->population.time, LANES, rows.position, WIDE_ARRAYS(flow));
     for (int axis = 0; axis < dim; axis++) {
-        const Wide given = wide_load(rows.velocity[axis]), velocity = wide_select(given == given, given, flow[axis]);
+        const Wide given = wide_load(rows.velocity[axis]);
+        const Wide velocity = wide_select(wide_abs(given) >= 0, given, flow[axis]); // NaN asks for the latter
         wide_store(rows.velocity[axis], velocity);
         slip[axis] = flow[axis] - velocity;
     }

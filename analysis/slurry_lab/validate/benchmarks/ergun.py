@@ -46,7 +46,7 @@ def form(layers: int, reynolds: Array) -> Form:
     def gradient(trial: Trial, number: float) -> float:
         settings = {"fluid.kinematic_viscosity": 1 / number, "output.snapshots": {"fields": ["pressure"]}}
         pressure = trial.simulate(column(layers), settings, f"re{number:g}").snapshots[-1]["pressure"]
-        return float(pressure[0].mean() - pressure[-1].mean()) / (layers * SIDE)
+        return float((pressure[0].mean() - pressure[-1].mean()) / (layers * SIDE))
 
     def measure(trial: Trial) -> Outcome:
         found = np.array([gradient(trial, float(number)) for number in reynolds])
