@@ -118,9 +118,12 @@ void strip_gather(const Strip *strip, const int32_t rows[], int64_t count, void 
 }
 
 double columns_show(const Columns *table, const Column *column, int component, int64_t row) {
-    const double stored = column_get(column, component, row), period = table->period[component];
+    double stored = column_get(column, component, row);
     if (!(column->flags & COLUMN_PLACE))
         return stored;
+    if (table->lead != 0)
+        stored -= table->lead * column_get(table->velocity, component, row);
+    const double period = table->period[component];
     const bool is_outside = period > 0 && (stored < 0 || stored >= period);
     return table->origin[component] + (is_outside ? stored - period * floor(stored / period) : stored);
 }

@@ -52,6 +52,9 @@ typedef struct Columns {
     size_t column_count, strip_count, column_capacity, strip_capacity;
     Links links;
     double origin[3], period[3]; // the latter is 0 along an axis that does not wrap
+    // Places may be stored this far ahead in time, along these velocities.
+    double lead;
+    const Column *velocity;
 } Columns;
 
 // These are for a table that has no rows yet. What they return lasts as long as it does.

@@ -36,7 +36,9 @@ static void read_shown(const Heir *heir, const Column *column) {
 // A checkpoint counts places from its own origin, and may not have wrapped them yet. With the same origin they keep
 // their bits.
 static void move_places(const Heir *heir, const Column *column) {
-    Columns earlier = {0};
+    Columns earlier = {.velocity = columns_find(heir->table, "velocity")};
+    if (earlier.velocity)
+        reader_get_attribute(heir->reader, heir->part.group, TABLE_LEAD, H5T_NATIVE_DOUBLE, &earlier.lead);
     reader_get_box(heir->reader, path_of(heir, TABLE_ORIGIN).text, box_of_run(0, 3), H5T_NATIVE_DOUBLE, earlier.origin);
     reader_get_box(heir->reader, path_of(heir, TABLE_PERIOD).text, box_of_run(0, 3), H5T_NATIVE_DOUBLE, earlier.period);
     for (int c = 0; c < column->components; c++) {
@@ -50,8 +52,6 @@ static void move_places(const Heir *heir, const Column *column) {
 static bool read_column(const Heir *heir, const Column *column) {
     if (reader_has(heir->reader, saved_sets_dataset(heir->part.group, column, 0).text)) {
         saved_sets_read_column(heir->reader, &heir->part, column);
-        if (column->flags & COLUMN_PLACE)
-            move_places(heir, column);
     } else if (reader_has(heir->reader, path_of(heir, column->name).text)) {
         read_shown(heir, column);
     } else {
@@ -89,6 +89,8 @@ void inherited_set_read(Reader *reader, Team *team, const Particles *particles, 
         if ((column->flags & COLUMN_GIVEN || strcmp(column->name, "id") == 0) && !read_column(&heir, column))
             particles->sets[set].lacking |= UINT64_C(1) << i;
     }
+    if (reader_has(reader, path_of(&heir, TABLE_ORIGIN).text))
+        move_places(&heir, columns_find(table, "position"));
     if (table->links.table) {
         read_column(&heir, table->links.count);
         saved_sets_read_links(reader, team, &heir.part, &table->links);

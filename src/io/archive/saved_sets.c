@@ -121,6 +121,7 @@ static void describe_table(Writer *writer, Selection *selection) {
     const Team *team = writer->team;
     writer_add_list(writer, TABLE_ORIGIN, H5T_NATIVE_DOUBLE, particles->table->origin, 3);
     writer_add_list(writer, TABLE_PERIOD, H5T_NATIVE_DOUBLE, particles->table->period, 3);
+    writer_add_attribute(writer, TABLE_LEAD, H5T_NATIVE_DOUBLE, &particles->table->lead);
     writer_add_rows(writer, TABLE_SHARES, H5T_NATIVE_INT64, &selection->share.count, (Rows){team->rank, 1, team->size},
                     0);
     if (selection->set == 0 && particles->cut_count)
@@ -265,6 +266,7 @@ static void restore_in_place(Reader *reader, Team *team, const Particles *partic
 
 void saved_sets_restore(Reader *reader, Team *team, Particles *particles) {
     SetPart *parts = ALLOCATE(SetPart, particles->set_count);
+    reader_get_attribute(reader, particles->sets[0].name, TABLE_LEAD, H5T_NATIVE_DOUBLE, &particles->table->lead);
     particles->is_in_place = true;
     for (int set = 0; set < particles->set_count; set++)
         particles->is_in_place &= find_own(reader, team, particles->sets[set].name, &parts[set]);

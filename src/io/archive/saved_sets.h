@@ -8,6 +8,7 @@
 
 #define TABLE_ORIGIN "table.origin"
 #define TABLE_PERIOD "table.period"
+#define TABLE_LEAD "table.lead"
 #define TABLE_HAS_LEFT "table.has_left" // for each row; absent if none can have
 
 // Collective. Adds bounds on what all of a model's sets take, as for writer_open().

@@ -4,6 +4,9 @@
 
 static const real TINY = REAL_BYTES == 4 ? (real)FLT_MIN : (real)DBL_MIN;
 
+// Over a first stretch of contact, Hertz's dashpot is on average as strong as at this share of the depth.
+static const real MEAN_DEPTH = (real)0.41;
+
 // A spring and a dashpot in parallel, behind a slider.
 typedef struct {
     Wide stretch[3], force[3]; // if the slider held
@@ -15,8 +18,8 @@ typedef struct {
     Wide apart[3], closing[3], rolled[3], diameters, inverse_mass;
     Wide distance, inverse_distance, inverse_diameters, mass;
     Wide law[LAW_TERMS];
-    Wide overlap, speed, radius, pressed, stiffness, frequency;
-    WideMask touches;
+    Wide overlap, speed, radius, damped_speed, stiffness, frequency;
+    Wide stretch[4];
     Wide pressure;
     Slider sliding, rolling;
 } Lanes;
@@ -56,23 +59,29 @@ KERNEL void invert(Lanes *lanes) {
     lanes->mass = inverse_both * lanes->distance;
 }
 
-// The dashpot acts only on the part of a step's approach that is made in contact. Otherwise the restitution would
-// depend on when in a step the grains meet.
-KERNEL void stiffen(const Contacts *contacts, int at, Lanes *restrict lanes, bool is_linear, bool rolls) {
-    const Wide zero = {0}, overlap = lanes->diameters / 2 - lanes->distance;
+// The dashpot acts from the moment of first touch to half a step ahead, so that the restitution does not depend on when
+// in a step the grains meet.
+KERNEL void stiffen(const Contacts *contacts, int at, real inverse_dt, Lanes *restrict lanes, bool is_linear,
+                    bool rolls) {
+    const Wide zero = {0}, overlap = wide_max(zero, lanes->diameters / 2 - lanes->distance);
     const Wide speed = -wide_dot(lanes->closing, lanes->apart) * lanes->inverse_distance;
-    const Wide approach = wide_max(zero, speed * contacts->dt);
-    const Wide pressed = wide_min(wide_max(zero, overlap + approach / 2), approach),
-               depth = wide_max(overlap, pressed / 2);
+    wide_load_quads(contacts->sliding + at, lanes->stretch);
+    const WideMask is_meeting = (lanes->stretch[3] != contacts->stamp) & (speed > 0);
+    const Wide damped_speed = wide_select(is_meeting, wide_min(overlap * inverse_dt, speed) + speed / 2, speed);
     if (!is_linear || rolls)
         lanes->radius = wide_load(contacts->product + at) * lanes->inverse_diameters / 2;
-    lanes->overlap = wide_max(zero, overlap);
+    lanes->overlap = overlap;
     lanes->speed = speed;
-    lanes->pressed = pressed;
-    lanes->touches = depth > 0;
-    lanes->stiffness = is_linear ? wide_keep(lanes->law[LAW_STIFFNESS], depth > 0)
-                                 : lanes->law[LAW_STIFFNESS] * wide_sqrt(lanes->radius * depth);
-    lanes->frequency = wide_sqrt(lanes->stiffness * lanes->inverse_mass);
+    lanes->damped_speed = wide_keep(damped_speed, overlap > 0);
+    lanes->stiffness = lanes->law[LAW_STIFFNESS];
+    Wide damped_stiffness = lanes->stiffness;
+    if (!is_linear) {
+        const Wide depth = wide_select(is_meeting & (overlap < contacts->dt * damped_speed),
+                                       MEAN_DEPTH * contacts->dt * damped_speed, overlap);
+        lanes->stiffness *= wide_sqrt(lanes->radius * overlap);
+        damped_stiffness *= wide_sqrt(lanes->radius * depth);
+    }
+    lanes->frequency = wide_sqrt(damped_stiffness * lanes->inverse_mass);
 }
 
 // The coefficients of a slider.
@@ -104,25 +113,23 @@ KERNEL void roll(const Contacts *contacts, int at, Lanes *lanes, Grip sliding, W
 
 // The velocity lags the position by half a step, which acts as a loss of mass, so the dashpot is weakened to match.
 // Returns the pace.
-KERNEL Wide press(const Contacts *contacts, int at, real inverse_dt, Lanes *restrict lanes, bool is_linear,
-                  bool rolls) {
+KERNEL Wide press(const Contacts *contacts, int at, Lanes *restrict lanes, bool is_linear, bool rolls) {
     const Wide zero = {0}, decay = lanes->law[LAW_DAMPING] * lanes->frequency;
     const Wide damping = lanes->mass * decay * (1 - contacts->dt / 4 * decay);
     const Wide spring = (is_linear ? 1 : (real)(2. / 3)) * lanes->stiffness * lanes->overlap;
-    lanes->pressure = wide_max(zero, spring + damping * (lanes->pressed * inverse_dt + wide_min(zero, lanes->speed)));
+    lanes->pressure = wide_max(zero, spring + damping * lanes->damped_speed);
 
-    Wide stretch[4], slip[3];
-    wide_load_quads(contacts->sliding + at, stretch);
-    const Wide tilt = wide_dot(stretch, lanes->apart) * lanes->inverse_distance * lanes->inverse_distance;
+    Wide stretch[3], slip[3];
+    const Wide tilt = wide_dot(lanes->stretch, lanes->apart) * lanes->inverse_distance * lanes->inverse_distance;
     const Wide nearing = lanes->speed * lanes->inverse_distance, root_shear = lanes->law[LAW_ROOT_SHEAR];
     for (int axis = 0; axis < 3; axis++) {
-        stretch[axis] -= tilt * lanes->apart[axis];
+        stretch[axis] = lanes->stretch[axis] - tilt * lanes->apart[axis];
         slip[axis] =
             lanes->closing[axis] + nearing * lanes->apart[axis] + lanes->inverse_diameters * lanes->rolled[axis];
     }
     const Grip grip = {lanes->stiffness * root_shear * root_shear, damping * root_shear,
                        lanes->pressure * lanes->law[LAW_FRICTION]};
-    const WideMask is_remembered = stretch[3] == contacts->stamp;
+    const WideMask is_remembered = lanes->stretch[3] == contacts->stamp;
     pull(&lanes->sliding, grip, stretch, is_remembered, slip, contacts->dt);
     if (rolls)
         roll(contacts, at, lanes, grip, is_remembered);
@@ -147,7 +154,7 @@ KERNEL void conclude(Contacts *restrict contacts, int at, const Lanes *lanes, bo
     }
     wide_store_records(contacts->load + at, 8, load);
     store_scaled(contacts->sliding + at, sliding->stretch, sliding->share,
-                 wide_keep(contacts->stamp + 1 - zero, lanes->touches));
+                 wide_keep(contacts->stamp + 1 - zero, lanes->overlap > 0));
     if (!rolls)
         return;
     store_scaled(contacts->rolling + at, rolling->stretch, rolling->share, zero);
@@ -163,9 +170,9 @@ KERNEL void resolve(Contacts *contacts, bool is_linear, bool rolls) {
     for (int i = 0; i < registers; i++)
         invert(&lanes[i]);
     for (int i = 0; i < registers; i++)
-        stiffen(contacts, i * LANES, &lanes[i], is_linear, rolls);
+        stiffen(contacts, i * LANES, inverse_dt, &lanes[i], is_linear, rolls);
     for (int i = 0; i < registers; i++) {
-        const Wide pace = press(contacts, i * LANES, inverse_dt, &lanes[i], is_linear, rolls);
+        const Wide pace = press(contacts, i * LANES, &lanes[i], is_linear, rolls);
         if (!is_linear)
             contacts->pace = wide_max(contacts->pace, wide_keep(pace, wide_first(count - i * LANES)));
     }

@@ -77,6 +77,7 @@ typedef struct {
     double listed_at;            // the time then
     double shift, surface_shift; // how far any grain may have moved since, and any surface swept
     int64_t age;                 // the evaluations since
+    double spread;               // how much closer any two grains may have come since
     Extremes extremes;
     double smallest, largest;                // diameter
     double rate_at_rest, rate_at_unit_speed; // of the quickest collision; see law_collision_rate()
@@ -97,14 +98,13 @@ static inline real grains_stamp(const Grains *grains) {
 typedef struct {
     real dt, before, kick, after;
     Quad gravity;
-    double surface_speed; // the highest
-    double share;         // of the model's step, for the mean force on surfaces
+
+    double share; // of the model's step, for the mean force on surfaces
 } Sweep;
 
-// How much closer than they stand two grains may count in an evaluation: contacts are found ahead of the positions, and
-// begin up to half a step before that.
+// How much closer than they stand two grains may be in an evaluation.
 static inline double grains_lookahead(const Grains *grains, const Sweep *sweep) {
-    return (2 * sweep->before + sweep->dt) * sqrt(grains->extremes.speed_squared);
+    return 2 * fabs(sweep->before) * sqrt(grains->extremes.speed_squared);
 }
 
 // grains.c
@@ -114,6 +114,8 @@ LawForm grains_law_form(ParticleCase source);
 // lists.c. Collective.
 // Whether the lists might miss a contact of the next evaluation, or are due for other reasons.
 bool lists_are_stale(Grains *grains, const Sweep *sweep);
+// Local. Allows for grains that drift at the highest speed for this long.
+void lists_follow(Grains *grains, double time);
 // Counts grains out and in, migrates and sorts them, and makes the lists anew.
 void lists_renew(Grains *grains, double dt);
 // Makes them for grains that are in place, as they were made when the grains stood at their anchors.

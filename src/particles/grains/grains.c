@@ -53,7 +53,8 @@ static void add_columns(Grains *grains) {
     grains->spin = columns_add_strip(rows, sizeof(Quad), false);
     grains->anchor = columns_add_strip(rows, sizeof(Quad), false);
     columns_add_within(rows, grains->body, 0, "position", dim, POSITION_FLAGS);
-    columns_add_within(rows, grains->stride, offsetof(Stride, velocity), "velocity", dim, COLUMN_PRIMARY);
+    rows->velocity =
+        columns_add_within(rows, grains->stride, offsetof(Stride, velocity), "velocity", dim, COLUMN_PRIMARY);
     store->diameter = columns_add_within(rows, grains->body, 3 * sizeof(real), "diameter", 1, COLUMN_PRIMARY);
     columns_add_within(rows, grains->spin, 0, "spin", 3, COLUMN_PRIMARY);
     columns_add_within(rows, grains->stride, offsetof(Stride, rim), "spin_times_diameter", 3, COLUMN_SAVED);
@@ -85,6 +86,7 @@ static void declare_numbers(Grains *grains) {
     state_add_number(state, &grains->listed_at, NUMBER_SAVED, "lists.time");
     state_add_number(state, &grains->age, NUMBER_SAVED | NUMBER_IS_COUNT, "lists.age");
     state_add_number(state, &grains->surface_shift, NUMBER_SAVED, "lists.surface_shift");
+    state_add_number(state, &grains->spread, NUMBER_SAVED, "lists.spread");
     state_add_number(state, &grains->shift, NUMBER_SAVED, "lists.shift");
     state_add_number(state, &grains->extremes.speed_squared, NUMBER_SAVED, "speed_squared");
     state_add_number(state, &grains->step_limit, NUMBER_SAVED, "step_limit");

@@ -5,7 +5,7 @@
 
 // In smallest diameters. A thick skin costs at every step, and a thin one more rebuilds. The sum is least for a skin
 // of SKIN_SCALE * sqrt(the longest move of a step).
-static const double THINNEST_SKIN = 0.04, THICKEST_SKIN = 0.4, SKIN_SCALE = 4;
+static const double THINNEST_SKIN = 0.04, THICKEST_SKIN = 0.4, SKIN_SCALE = 3.2;
 
 // The ages at which lists are renewed anyway: to let grains in, to take expired ones out, and to fit the skin to a bed
 // that has come to rest.
@@ -14,31 +14,46 @@ enum { AGE_FOR_BIRTHS = 16, AGE_FOR_DEATHS = 64, GREATEST_AGE = 2000 };
 // Lists that have used up this share of their skin are renewed rather than measured again and again.
 static const double SPENT = 0.9;
 
-static double measure_shift(const Grains *grains) {
+static void measure_shifts(Grains *grains) {
     const Quad *body = grains->body->rows, *anchor = grains->anchor->rows;
     const int64_t count = grains->population.store.rows.count;
-    Wide most = {0};
+    Wide most[7] = {0}; // each component, its negative, and the square
     for (int64_t row = 0; row < count; row += LANES) {
-        Wide here[4], there[4];
+        Wide here[4], there[4], shift[3];
         wide_load_quads(body + row, here);
         wide_load_quads(anchor + row, there);
-        const Wide shift[3] = {here[0] - there[0], here[1] - there[1], here[2] - there[2]};
-        most = wide_max(most, wide_keep(wide_dot(shift, shift), wide_first(count - row)));
+        for (int axis = 0; axis < 3; axis++) {
+            shift[axis] = wide_keep(here[axis] - there[axis], wide_first(count - row));
+            most[axis] = wide_max(most[axis], shift[axis]);
+            most[3 + axis] = wide_max(most[3 + axis], -shift[axis]);
+        }
+        most[6] = wide_max(most[6], wide_dot(shift, shift));
     }
-    double squared = wide_largest(most);
-    team_max(grains->population.team, &squared, 1);
-    return sqrt(squared);
+    double largest[7];
+    for (int i = 0; i < 7; i++)
+        largest[i] = wide_largest(most[i]);
+    team_max(grains->population.team, largest, 7);
+    // Grains that all move one way come no closer than the furthest has gone.
+    const Vector range = vector_add(vector_from(largest), vector_from(largest + 3));
+    grains->shift = sqrt(largest[6]);
+    grains->spread = fmin(2 * grains->shift, vector_length(range));
+}
+
+void lists_follow(Grains *grains, double time) {
+    const double move = fabs(time) * sqrt(grains->extremes.speed_squared);
+    grains->shift += move;
+    grains->spread += 2 * move;
 }
 
 static double used_skin(const Grains *grains, const Sweep *sweep) {
-    return grains->shift + fmax(grains->shift, grains->surface_shift) + grains_lookahead(grains, sweep);
+    return fmax(grains->spread, grains->shift + grains->surface_shift) + grains_lookahead(grains, sweep);
 }
 
-// The shift is kept as a bound from the highest speeds, and measured only when that is too large.
+// The shifts are kept as bounds from the highest speeds, and measured only when those are too large.
 bool lists_are_stale(Grains *grains, const Sweep *sweep) {
     const Population *population = &grains->population;
     if (used_skin(grains, sweep) > grains->skin) {
-        grains->shift = measure_shift(grains);
+        measure_shifts(grains);
         if (used_skin(grains, sweep) > SPENT * grains->skin)
             return true;
     }
@@ -140,7 +155,7 @@ void lists_renew(Grains *grains, double dt) {
     if (store->rows.count)
         store_sort(store, grains->smallest + grains->skin);
     memcpy(grains->anchor->rows, grains->body->rows, (size_t)store->rows.count * sizeof(Quad));
-    grains->shift = grains->surface_shift = 0;
+    grains->shift = grains->spread = grains->surface_shift = 0;
     grains->age = 0;
     grains->listed_at = population->time;
     lists_make(grains);

@@ -34,35 +34,38 @@ static void refresh_ghosts(Grains *grains) {
     timer_leave(&population->team->timer, outer);
 }
 
-static void press_and_move(Grains *grains, Sweep *sweep, double time) {
+static void press_and_move(Grains *grains, const Sweep *sweep, double time) {
     Population *population = &grains->population;
     population->time = time;
     barriers_move(population->barriers, time, &population->local_error);
-    sweep->surface_speed = barriers_surface_speed(population->barriers);
     grains->surface_shift += sweep->dt * barriers_sweeping_speed(population->barriers);
     if (lists_are_stale(grains, sweep))
         lists_renew(grains, sweep->dt);
     else
         refresh_ghosts(grains);
-    grains->shift += sweep->before * sqrt(grains->extremes.speed_squared);
+    lists_follow(grains, sweep->before);
     evaluate(grains, sweep);
 }
 
+// The drift that starts a step is made at the end of the one before, as if both were equally long. The grains then
+// stand where their contacts are wanted, so only pairs that really touch need a closer look.
 static bool perform_leap(void *self, const Leap *leap, double dt, double time, Error *error) {
     Grains *grains = self;
     const Vector gravity = population_gravity(&grains->population, time);
-    Sweep sweep = {(real)dt,
-                   (real)(leap->before * dt),
-                   (real)(leap->kick * dt),
-                   (real)(leap->after * dt),
-                   {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
-                   .share = grains->whole_step > 0 ? dt / grains->whole_step : 1};
+    double *lead = &grains->population.store.rows.lead;
+    const Sweep sweep = {(real)dt,
+                         (real)(leap->before * dt - *lead),
+                         (real)(leap->kick * dt),
+                         (real)((leap->after + leap->before) * dt),
+                         {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
+                         .share = grains->whole_step > 0 ? dt / grains->whole_step : 1};
     if (leap->reuses)
         sweep_move(grains, &sweep);
     else
         press_and_move(grains, &sweep, time);
+    *lead = leap->before * dt;
     const bool well = agree_on_extremes(grains, error);
-    grains->shift += sweep.after * sqrt(grains->extremes.speed_squared);
+    lists_follow(grains, sweep.after);
     return well;
 }
 

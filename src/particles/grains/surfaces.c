@@ -58,15 +58,14 @@ static void add(Batch *batch, Entry entry, const Touch *touch) {
 }
 
 // `earlier` to `end` are the grain's contacts of the evaluation before.
-static void press_grain(Batch *batch, Entry near, double margin, Entry *earlier, const Entry *end) {
+static void press_grain(Batch *batch, Entry near, Entry *earlier, const Entry *end) {
     Grains *grains = batch->grains;
     Population *population = &grains->population;
     const Quad *body = strip_row(grains->body, near.row),
                *velocity = &((const Stride *)grains->stride->rows)[near.row].velocity;
     const Vector centre = vector_step(vector_of(body), batch->sweep->before, vector_of(velocity));
     Touch touches[MOST_TOUCHES];
-    const int count =
-        barriers_touching(population->barriers, (unsigned)near.what, centre, (*body)[3] / 2 + margin, touches);
+    const int count = barriers_touching(population->barriers, (unsigned)near.what, centre, (*body)[3] / 2, touches);
     for (const Touch *touch = touches; touch < touches + count; touch++)
         if (touch->distance > 0)
             add(batch, (Entry){near.row, springs_of_touch(grains, earlier, end, touch)}, touch);
@@ -88,7 +87,6 @@ void surfaces_press(Grains *grains, const Sweep *sweep, int64_t row) {
     const Entries *near = &grains->near, *touched = &grains->touched;
     if (grains->near_done == near->count || near->items[grains->near_done].row >= row)
         return;
-    const double margin = (sqrt(grains->extremes.speed_squared) + sweep->surface_speed) * sweep->dt / 2;
     Batch batch;
     batch.grains = grains;
     batch.sweep = sweep;
@@ -99,7 +97,7 @@ void surfaces_press(Grains *grains, const Sweep *sweep, int64_t row) {
         const size_t begin = grains->touched_done;
         while (grains->touched_done < touched->count && touched->items[grains->touched_done].row == grain.row)
             grains->touched_done++;
-        press_grain(&batch, grain, margin, touched->items + begin, touched->items + grains->touched_done);
+        press_grain(&batch, grain, touched->items + begin, touched->items + grains->touched_done);
         grains->near_done++;
     }
     resolve(&batch);

@@ -33,6 +33,11 @@ static __attribute__((noinline)) void sift(Grains *grains, real margin, Queue *q
     const int64_t left = grains->pairs.count - queue->sifted;
     const int count = left < SIEVE ? (int)left : SIEVE;
     _Alignas(SIMD_BYTES) Quad apart[SIEVE];
+    for (int64_t i = 0; i < count; i += FLOAT_LANES) {
+        __builtin_prefetch(springs + i);
+        __builtin_prefetch(first + i + SIEVE);
+        __builtin_prefetch(second + i + SIEVE);
+    }
     for (int64_t i = 0; i < count; i += FLOAT_LANES)
 #pragma GCC unroll 16
         for (int64_t pair = i; pair < i + FLOAT_LANES; pair++)
