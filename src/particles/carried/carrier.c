@@ -26,8 +26,10 @@
 // In cells. No explicit step of the fluid carries anything further than the first.
 enum { REACH = 3, HALO = REACH + 2 };
 enum { BINS_PER_CELL = 32, BURST = 128, PER_LINE = CACHE_LINE / sizeof(real) };
-// The sides of the tiles that particles are sorted into, as powers of two.
-static const int TILE_SHIFTS[3] = {4, 2, 2};
+// So many cells can be blended in time for the price of a second interpolation at one point.
+enum { CELLS_BLENDED_PER_POINT = 3 };
+// Particles are sorted into tiles of two to the power of this many cells a side.
+enum { TILE_SHIFT = 3 };
 
 // One axis of the region that a rank knows. Cells and faces count from its start.
 typedef struct {
@@ -53,7 +55,8 @@ struct Carrier {
     Span spans[3];
     ptrdiff_t corner; // the index of the region's first cell
     Step step;
-    real *storage, *start[3], *end[3];
+    real *storage, *start[3], *middle[3], *end[3];
+    bool has_middle;
 };
 
 // From the domain's origin, and through periodic ends too.
@@ -132,10 +135,12 @@ static void allocate_states(Carrier *carrier) {
     const Block *block = &carrier->block;
     const ptrdiff_t page = 4096 / sizeof(real), skew = (ptrdiff_t)11 * PER_LINE;
     const ptrdiff_t apart = (block->length + page - 1) / page * page + skew;
-    carrier->storage = ALLOCATE(real, apart * 2 * block->dim);
+    carrier->storage = memory_set_aside((size_t)(apart * 3 * block->dim), sizeof(real));
+    memset(carrier->storage, 0, (size_t)(apart * 2 * block->dim) * sizeof(real));
     for (int axis = 0; axis < block->dim; axis++) {
         carrier->start[axis] = carrier->storage + apart * 2 * axis + block->lead;
         carrier->end[axis] = carrier->start[axis] + apart;
+        carrier->middle[axis] = carrier->storage + apart * (2 * block->dim + axis) + block->lead;
     }
 }
 
@@ -171,7 +176,7 @@ void carrier_destroy(Carrier *carrier) {
 }
 
 double carrier_bytes(const Layout *layout) {
-    return 2 * layout->lattice.dim * block_largest_bytes(layout, HALO + 1, sizeof(real));
+    return 3 * layout->lattice.dim * block_largest_bytes(layout, HALO + 1, sizeof(real));
 }
 
 void carrier_follow(Carrier *carrier, Step step) {
@@ -191,6 +196,21 @@ void carrier_follow(Carrier *carrier, Step step) {
     exchange_run(carrier->halo, EXCHANGE_COPY, &cargo);
     rim_fit(block, carrier->domain, inverse_widths, carrier->end);
     carrier->step = step;
+    carrier->has_middle = false;
+}
+
+void carrier_expect_middle(Carrier *carrier, int64_t count) {
+    const Block *block = &carrier->block;
+    if (carrier->has_middle || count * CELLS_BLENDED_PER_POINT < block->length)
+        return;
+    for (int axis = 0; axis < block->dim; axis++) {
+        const real *start = carrier->start[axis], *end = carrier->end[axis];
+        real *middle = carrier->middle[axis];
+#pragma omp simd
+        for (ptrdiff_t i = -block->lead; i < block->length - block->lead; i++)
+            middle[i] = (start[i] + end[i]) / 2;
+    }
+    carrier->has_middle = true;
 }
 
 const Medium *carrier_medium(const Carrier *carrier) {
@@ -313,6 +333,8 @@ static Blend blend_at(const Carrier *carrier, double time) {
         return (Blend){1, {carrier->end}, {1}};
     if (time <= carrier->step.start)
         return (Blend){1, {carrier->start}, {1}};
+    if (carrier->has_middle && time == carrier->step.start + carrier->step.dt / 2)
+        return (Blend){1, {carrier->middle}, {1}};
     const real share = (real)((time - carrier->step.start) / carrier->step.dt);
     return (Blend){2, {carrier->start, carrier->end}, {1 - share, share}};
 }
@@ -323,9 +345,11 @@ KERNEL void fetch_ahead(const Carrier *carrier, const Places *places, int count,
     const ptrdiff_t far = carrier->corner + PER_LINE + stride[1] + (dim == 3 ? stride[2] : 0);
     for (int axis = 0; axis < dim; axis++) {
         const real *start = carrier->start[axis] + far, *end = carrier->end[axis] + far;
-        for (int i = 0; i < count; i += 2) {
+        for (int i = 0; i < count; i++) {
             __builtin_prefetch(start + places->offsets[i], 0, 2);
             __builtin_prefetch(end + places->offsets[i], 0, 2);
+            if (carrier->has_middle)
+                __builtin_prefetch(carrier->middle[axis] + far + places->offsets[i], 0, 2);
         }
     }
 }
@@ -368,14 +392,14 @@ int64_t carrier_order(const Carrier *carrier, int64_t count, real *const positio
     const int dim = carrier->block.dim == 3 ? 3 : 2;
     int32_t strides[4] = {1};
     for (int axis = 0; axis < dim; axis++)
-        strides[axis + 1] = strides[axis] * (int32_t)((carrier->spans[axis].cells >> TILE_SHIFTS[axis]) + 1);
+        strides[axis + 1] = strides[axis] * (int32_t)((carrier->spans[axis].cells >> TILE_SHIFT) + 1);
     Places places = {0};
     for (int64_t first = 0; first < count; first += BURST) {
         const int located = locate(carrier, position, first, count, &places, dim);
         memset(keys + first, 0, (size_t)located * sizeof *keys);
         for (int axis = 0; axis < dim; axis++)
             for (int i = 0; i < located; i++)
-                keys[first + i] += (places.faces[axis][i] >> TILE_SHIFTS[axis]) * strides[axis];
+                keys[first + i] += (places.faces[axis][i] >> TILE_SHIFT) * strides[axis];
     }
     return strides[dim];
 }

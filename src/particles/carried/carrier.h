@@ -20,6 +20,9 @@ const Medium *carrier_medium(const Carrier *carrier);
 // outside the domain, gets that of the nearest that it knows.
 double carrier_reach(const Carrier *carrier, int axis);
 
+// Local. Makes it cheaper to ask so many times for the velocity halfway through the step, if that pays.
+void carrier_expect_middle(Carrier *carrier, int64_t count);
+
 // Positions count from the domain's origin. The arrays are read and written in whole registers.
 void carrier_velocity(const Carrier *carrier, double time, int64_t count, real *const position[3],
                       real *const velocity[3]);

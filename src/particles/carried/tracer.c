@@ -46,7 +46,7 @@ typedef struct {
     Population population;
     const TracerSettings *settings;
     const Integrator *integrator;
-    const Carrier *carrier; // NULL if `current` carries them
+    Carrier *carrier; // NULL if `current` carries them
     Current current;
     Flight *flight;
     Record *record;
@@ -140,12 +140,21 @@ static void move(Tracers *tracers, Step step) {
     }
 }
 
+static int stages_at_middle(const Integrator *integrator) {
+    int count = 0;
+    for (int i = 0; i < integrator->stage_count; i++)
+        count += integrator->stages[i].reaches == 0.5;
+    return count;
+}
+
 static bool advance(void *self, Step step, Error *error) {
     Tracers *tracers = self;
     Population *population = &tracers->population;
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
-    if (tracers->carrier)
+    if (tracers->carrier) {
         order_keep(population, tracers->carrier);
+        carrier_expect_middle(tracers->carrier, stages_at_middle(tracers->integrator) * population->store.rows.count);
+    }
     flight_begin(tracers->flight);
     move(tracers, step);
     flight_end(tracers->flight, step);

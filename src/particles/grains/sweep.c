@@ -26,7 +26,7 @@ KERNEL unsigned find_close(const Quad apart[FLOAT_LANES], real margin) {
     return bits;
 }
 
-static __attribute__((noinline)) void sift(Grains *grains, real margin, Queue *queue) {
+static void sift(Grains *grains, real margin, Queue *queue) {
     const Quad *body = grains->body->rows;
     const int32_t *first = grains->pairs.first + queue->sifted, *second = grains->pairs.second + queue->sifted;
     int32_t *springs = grains->springs.of_pair + queue->sifted;
@@ -113,7 +113,7 @@ KERNEL void press_batch(Grains *grains, const Queue *queue, int at, bool has_siz
     scatter(grains, queue, at, rolls, grains->between);
 }
 
-static __attribute__((noinline)) void press_queue(Grains *grains, Queue *queue) {
+static void press_queue(Grains *grains, Queue *queue) {
     Contacts *contacts = grains->between;
     const int least = queue->sifted < grains->pairs.count ? 2 * CONTACT_BATCH : 1;
     int done = 0;
