@@ -87,22 +87,33 @@ static void skip_used_ids(Population *population, Set *set) {
     set->next_id = (int64_t)last + 1;
 }
 
-static bool seed_sets(Population *population, bool late_ones, Error *error) {
-    for (int i = 0; i < population->set_count; i++) {
-        Set *set = &population->sets[i];
-        const bool is_inherited = population->state.particles.sets[i].is_inherited;
-        if (late_ones != (!is_inherited && seeding_looks_for_room(set)))
-            continue;
-        if (is_inherited)
-            skip_used_ids(population, set);
-        if (!(is_inherited ? seeding_adopt(population, set, error) : seeding_place(population, set, error)))
-            return false;
-    }
-    return true;
+// Sets that look for room at random come after the others, and large particles before small ones that would leave them
+// none. Lower numbers come first.
+static double seeding_turn(const Population *population, int index) {
+    const Set *set = &population->sets[index];
+    const bool waits = !population->state.particles.sets[index].is_inherited && seeding_looks_for_room(set);
+    return waits ? 1 / seeding_nominal_diameter(set->settings, set->sizes) : 0;
+}
+
+static bool seed_set(Population *population, int index, Error *error) {
+    Set *set = &population->sets[index];
+    if (!population->state.particles.sets[index].is_inherited)
+        return seeding_place(population, set, error);
+    skip_used_ids(population, set);
+    return seeding_adopt(population, set, error);
 }
 
 bool population_seed(void *self, Error *error) {
-    return seed_sets(self, false, error) && seed_sets(self, true, error);
+    Population *population = self;
+    for (double turn = 0, next; isfinite(turn); turn = next) {
+        next = INFINITY;
+        for (int i = 0; i < population->set_count; i++)
+            if (seeding_turn(population, i) > turn)
+                next = fmin(next, seeding_turn(population, i));
+            else if (seeding_turn(population, i) == turn && !seed_set(population, i, error))
+                return false;
+    }
+    return true;
 }
 
 bool population_measure(void *self, Error *error) {

@@ -62,8 +62,7 @@ typedef struct {
     Strip *anchor;     // its body when the lists were made
     Strip *spin;       // of Quad, for files: a new grain's rim comes from it, and then it follows the rim when asked
     Strip *kept_loads; // NULL unless the integrator reuses them
-    Load *loads;       // by row; zero between sweeps
-    size_t load_capacity;
+    Load *loads;       // by row; zero between sweeps, and lent by the store
 
     Pairs pairs;
     Springs springs;
@@ -120,6 +119,8 @@ void lists_follow(Grains *grains, double time);
 void lists_renew(Grains *grains, double dt);
 // Makes them for grains that are in place, as they were made when the grains stood at their anchors.
 void lists_make(Grains *grains);
+// Local. Makes the lists ready for a sweep, once the springs have been filed.
+void lists_attach(Grains *grains);
 
 // springs.c. Local.
 void springs_declare(Grains *grains, bool rolls);

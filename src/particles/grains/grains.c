@@ -118,13 +118,13 @@ static bool measure(void *self, Error *error) {
 static void save(void *self) {
     show_spin(self);
     springs_file(self);
-    springs_attach(self);
+    lists_attach(self);
 }
 
 static void destroy(void *self) {
     Grains *grains = self;
-    void *const owned[] = {grains->laws,           grains->surface_keys,  grains->loads,   grains->near.items,
-                           grains->touching.items, grains->touched.items, grains->between, grains->at_surfaces};
+    void *const owned[] = {grains->laws,          grains->surface_keys, grains->near.items, grains->touching.items,
+                           grains->touched.items, grains->between,      grains->at_surfaces};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
     immersion_destroy(grains->immersion);

@@ -119,14 +119,11 @@ static void list_near_surfaces(Grains *grains) {
     }
 }
 
-static void reserve_loads(Grains *grains) {
-    const Columns *rows = &grains->population.store.rows;
-    const size_t count = (size_t)(rows->count + rows->ghost_count);
-    if (grains->loads && count <= grains->load_capacity)
-        return;
-    free(grains->loads);
-    grains->load_capacity = count + count / 16;
-    grains->loads = ALLOCATE(Load, grains->load_capacity + LANES);
+void lists_attach(Grains *grains) {
+    Store *store = &grains->population.store;
+    springs_attach(grains);
+    grains->loads =
+        store_lend_scratch(store, (size_t)(store->rows.count + store->rows.ghost_count + LANES) * sizeof(Load));
 }
 
 void lists_make(Grains *grains) {
@@ -140,8 +137,7 @@ void lists_make(Grains *grains) {
     if (has_fixed)
         drop_fixed_pairs(grains);
     list_near_surfaces(grains);
-    reserve_loads(grains);
-    springs_attach(grains);
+    lists_attach(grains);
 }
 
 void lists_renew(Grains *grains, double dt) {

@@ -17,15 +17,16 @@ Bounds bins_bounds(const Store *store, int64_t count);
 Bins bins_create(Bounds bounds, double size, int64_t particles);
 
 // Before folding. What lies outside the box, or is not a number, goes to its ends.
-static inline int32_t bins_coordinate(const Bins *bins, int order, Vector point) {
-    const double cells = (point.at[bins->axes[order]] - bins->low[order]) * bins->inverse_size;
+static inline int32_t bins_coordinate(const Bins *bins, int order, double coordinate) {
+    const double cells = (coordinate - bins->low[order]) * bins->inverse_size;
     return (int32_t)smaller(larger(cells, 0), bins->last[order]);
 }
 
 static inline int32_t bins_index(const Bins *bins, Vector point) {
     int32_t index = 0;
     for (int order = 0; order < 3; order++)
-        index += (bins_coordinate(bins, order, point) & bins->folds[order]) * bins->strides[order];
+        index +=
+            (bins_coordinate(bins, order, point.at[bins->axes[order]]) & bins->folds[order]) * bins->strides[order];
     return index;
 }
 

@@ -10,6 +10,8 @@
 
 enum { MOST_LEVELS = 8 };
 static const double LEVEL_RATIO = 2.5;
+// With several levels each is thinly filled, and it pays to look in fewer cells that are this much wider.
+static const double MIXED_WIDENING = 2;
 
 typedef struct {
     int32_t *at;
@@ -18,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Bins bins;
-    double largest; // diameter
+    double largest, cell; // diameter, and the size of a cell
     int64_t count;
     int32_t first_cell;
 } Level;
@@ -47,8 +49,18 @@ static int32_t *reserve(Integers *list, int64_t count) {
     return list->at = memory_reserve(list->at, &list->capacity, (size_t)count + FLOAT_LANES, sizeof(int32_t));
 }
 
+// What it held is never wanted, so it is not copied as it grows.
 static void *reserve_scratch(Search *search, size_t bytes) {
-    return search->scratch = memory_reserve(search->scratch, &search->scratch_capacity, bytes, 1);
+    if (!search->scratch || bytes > search->scratch_capacity) {
+        free(search->scratch);
+        search->scratch_capacity = bytes + bytes / 2;
+        search->scratch = memory_set_aside(search->scratch_capacity, 1);
+    }
+    return search->scratch;
+}
+
+void *store_lend_scratch(Store *store, size_t bytes) {
+    return memset(reserve_scratch(store->search, bytes), 0, bytes);
 }
 
 static void sort_by_cell(Search *search, int64_t count, int64_t cell_count) {
@@ -119,7 +131,8 @@ static int64_t form_levels(const Store *store, int64_t count, Bounds bounds, dou
     for (Level *level = levels; level < levels + MOST_LEVELS; level++) {
         if (!level->count)
             continue;
-        level->bins = bins_create(bounds, level->largest + gap, level->count);
+        level->cell = (level->largest + gap) * (level->count == count ? 1 : MIXED_WIDENING);
+        level->bins = bins_create(bounds, level->cell, level->count);
         level->first_cell = team_count(cell_count);
         cell_count += level->bins.count;
     }
@@ -186,13 +199,14 @@ KERNEL int64_t scan(Search *search, const Spheres *spheres, const Seeker *seeker
 KERNEL int64_t scan_level(Search *search, const Spheres *spheres, const Level *level, const Seeker *seeker, double gap,
                           int64_t found) {
     const Bins *bins = &level->bins;
-    const double cells = (seeker->radius + level->largest / 2 + gap) * bins->inverse_size;
-    const int32_t span = 2 * seeker->radius <= level->largest ? 1 : (int32_t)smaller(ceil(cells), 1 << 29);
+    // A reach of nearly a cell counts as a whole one: loops of constant length are worth the few more cells.
+    double reach = seeker->radius + level->largest / 2 + gap;
+    reach = reach > 0.8 * level->cell ? larger(reach, level->cell) : reach;
     int32_t low[3], high[3];
     for (int order = 0; order < 3; order++) {
-        const int32_t middle = bins_coordinate(bins, order, seeker->position);
-        low[order] = middle > span ? middle - span : 0;
-        high[order] = middle + span < bins->last[order] ? middle + span : bins->last[order];
+        const double coordinate = seeker->position.at[bins->axes[order]];
+        low[order] = bins_coordinate(bins, order, coordinate - reach);
+        high[order] = bins_coordinate(bins, order, coordinate + reach);
         if (high[order] - low[order] > bins->folds[order]) // no cell is visited twice
             high[order] = low[order] + bins->folds[order];
     }

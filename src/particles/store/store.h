@@ -59,6 +59,9 @@ void store_sort_by_keys(Store *store, int64_t key_count);
 // Local. Keeps only the listed rows of the links' table, in that order.
 void store_keep_links(Store *store, const int32_t rows[], int64_t count);
 
+// Local. Zeroed memory, which the store takes back when it next sorts, searches or drops links.
+void *store_lend_scratch(Store *store, size_t bytes);
+
 // After a migration. Appends copies of all particles, and of their periodic images, that may lie within `gap` of one of
 // this rank's. That distance is under half of any period.
 void store_gather_ghosts(Store *store, double gap);
