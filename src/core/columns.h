@@ -32,10 +32,10 @@ typedef enum {
 // A named quantity. Files hold one of several components as [n,3], with zeros for any that it lacks.
 typedef struct {
     char name[128];
-    int components; // 1, or the dimension
+    int components; // 1, the dimension, or 6 for a symmetric tensor
     unsigned flags;
-    Strip *strips[3];
-    size_t offsets[3]; // within a row of each strip
+    Strip *strips[6];
+    size_t offsets[6]; // within a row of each strip
 } Column;
 
 // A list of rows in another table for each row, which goes wherever that row goes.

@@ -11,7 +11,8 @@ const char *phase_name(Phase phase) {
         [PHASE_MONITORS] = "monitors",   [PHASE_COMMUNICATION] = "communication",
         [PHASE_OUTPUT] = "output",       [PHASE_OTHER] = "other",
         [PHASE_PARTICLES] = "particles", [PHASE_NEIGHBOURS] = "neighbours",
-        [PHASE_COUPLING] = "coupling",
+        [PHASE_COUPLING] = "coupling",   [PHASE_TO_GRID] = "to_grid",
+        [PHASE_FROM_GRID] = "from_grid",
     };
     return names[phase];
 }

@@ -14,6 +14,8 @@ typedef enum {
     PHASE_PARTICLES,
     PHASE_NEIGHBOURS, // sorting, migration and lists
     PHASE_COUPLING,
+    PHASE_TO_GRID,
+    PHASE_FROM_GRID,
     PHASE_BOUNDARIES,
     PHASE_MONITORS,
     PHASE_COMMUNICATION,

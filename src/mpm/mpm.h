@@ -1,0 +1,66 @@
+// The material point method: particles carry the state, and a grid solves the motion. Each body is a set of particles,
+// and all bodies share one model.
+#pragma once
+
+#include "particles/population.h"
+#include "scene/materials.h"
+#include "solvers/poisson/poisson.h"
+
+#define MPM_NAME "mpm"
+
+enum { TRANSFER_APIC, TRANSFER_PIC, TRANSFER_FLIP };
+
+typedef struct {
+    bool enabled;
+    int integrator, transfer;
+    double blend; // the share of FLIP, against PIC
+    Named bodies;
+    const PoissonSettings *pressure;
+} MpmSettings;
+
+// What a body's SetSettings hold as their kind's own.
+typedef struct {
+    const MpmSettings *shared;
+    const Material *material;
+} MpmBody;
+
+static inline const MpmBody *body_of(const Set *set) {
+    return set->settings->kind.own;
+}
+
+// The order of a symmetric tensor's components, in columns and in files.
+enum { XX, XY, XZ, YY, YZ, ZZ, TENSOR };
+
+static inline int tensor_index(int row, int column) {
+    const int low = row < column ? row : column;
+    return row + column + (low > 0);
+}
+
+// There are two models: solid/ for all that is compressible, and liquid/ for what is not. Both start with this.
+typedef struct {
+    Population population;
+    const MpmSettings *settings;
+    int dim;
+    double spacing[3]; // of the cells
+    // Each has arrays of its own.
+    Column *position, *velocity, *displacement;
+    Column *affine[3]; // for each component of the velocity, its gradient
+    Column *mass, *volume, *pressure;
+    Column *set;
+    struct Ledger *ledger;
+} Continuum;
+
+// continuum.c. Local. A model adds its own columns between these two.
+void continuum_create(Continuum *continuum, ParticleCase source, int index, Team *team);
+Model continuum_declare(Continuum *continuum, const ModelOperations *operations);
+void continuum_destroy(Continuum *continuum);
+// Collective. A model's `seed`: it fills in all the columns above, and leaves the others zero.
+bool continuum_seed(void *self, Error *error);
+// Collective. The monitors that both models have. `elastic_energies` are this rank's, by set, and may be NULL.
+bool continuum_measure(Continuum *continuum, const double elastic_energies[], Error *error);
+
+// Each model's part of a ParticleKind.
+bool solid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan, Error *error);
+bool solid_create(ParticleCase source, int index, Team *team, Model *model, Error *error);
+bool liquid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan, Error *error);
+bool liquid_create(ParticleCase source, int index, Team *team, Model *model, Error *error);

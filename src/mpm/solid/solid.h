@@ -1,0 +1,57 @@
+// The working state of the model for compressible materials, and the phases that act on it. Private to this folder.
+#pragma once
+
+#include "mpm/materials/response.h"
+#include "mpm/solid/supports.h"
+#include "mpm/solid/transfer.h"
+#include "solvers/integrator.h"
+
+// The largest over all particles.
+typedef struct {
+    double speed_squared, wave_speed_squared;
+    double has_failed;
+} Peaks;
+
+typedef struct {
+    Continuum continuum;
+    const Integrator *integrator;
+    Response *responses;                      // by set
+    Column *strain, *plastic_strain, *memory; // see Matter
+    Column *stress;                           // Cauchy's
+    Background background;
+    Supports *supports;
+    Nodes nodes, earlier; // velocity and mass; the latter are from before the forces, for FLIP
+    double drift;         // how many cells a particle may have moved since the background was arranged
+    Peaks peaks;
+} Solid;
+
+// One register of a column's component.
+KERNEL Wide *solid_lanes(const Column *column, int component, int64_t row) {
+    return (Wide *)((real *)column->strips[component]->rows + row);
+}
+
+// deformation.c. Local.
+// The change of shape over a step, less the identity.
+typedef struct {
+    Wide at[3][3];
+} Increment;
+
+// How `count` registers of particles from row `first` on would answer these increments, made over `dt`. Nothing is
+// stored. A particle that they turn inside out gets a volume ratio that is not positive.
+void deformation_try(const Solid *solid, int64_t first, int count, const Increment increments[], real dt,
+                     Matter lanes[]);
+// Stores the answers, and raises this rank's peak wave speed. A failure waits in `local_error`.
+void deformation_commit(Solid *solid, int64_t first, int count, const Matter lanes[]);
+
+// explicit.c
+// Collective. Fills the nodes with the velocity that the particles' momentum gives them, plus `dt` times the
+// acceleration of their stress, and with their mass. The nodes are left collected.
+void explicit_gather_momentum(Solid *solid, double dt, Nodes *nodes);
+// Collective. Takes the step's last velocity on the shared nodes to the particles, and moves and deforms them with it.
+void explicit_move_particles(Solid *solid, double dt);
+LeapFunction explicit_leap;
+
+// step.c. Collective.
+// Once particles have moved and this rank's peaks are known: agrees on those and on any failure, and arranges the
+// background anew if a particle may have left its tile.
+bool solid_settle(Solid *solid, double dt, Error *error);
