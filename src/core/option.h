@@ -135,6 +135,8 @@ struct Option {
     const char *(*conflict)(const void *section, const Option *option);
     // Why the key must be given after all, given the earlier keys of its section; NULL if its default will do.
     const char *(*demand)(const void *section);
+    // The default, where it depends on the earlier keys of its section.
+    const char *(*fallback_for)(const void *section);
     // Checks the keys of a section, which is at `key`, against each other, and works out what follows from them.
     bool (*finish)(void *section, const char *key, int dim, Error *error);
 };

@@ -353,6 +353,12 @@ static bool gives_way(const Node *section, const Value *value) {
 }
 
 static bool read_option(Reader *reader, const Value *section, const Option *option) {
+    Option settled;
+    if (option->fallback_for) {
+        settled = *option;
+        settled.fallback = option->fallback_for(section->member);
+        option = &settled;
+    }
     const Text key = key_within(section->key, option->key);
     Value value = {option, node_find(section->node, option->key), key.text, (char *)section->member + option->offset};
     const char *conflict = option->conflict ? option->conflict(section->member, option) : NULL;
