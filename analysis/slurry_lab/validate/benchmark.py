@@ -109,6 +109,7 @@ class Benchmark:
     quick: Form
     reference_file: str | None = None  # of published curves
     reference_columns: tuple[str, ...] = ()
+    reference_series: str | None = None  # of a file with several, which its column `series` tells apart
 
 
 def find_benchmarks() -> dict[str, Benchmark]:

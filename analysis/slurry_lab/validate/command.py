@@ -33,9 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     find_program()
     chosen = {name: benchmark for name, benchmark in find_benchmarks().items() if arguments.name in (None, name)}
     references = {  # read now, so that a wrong file is not found out after a long run
-        name: read_reference(arguments.reference / benchmark.reference_file, benchmark.reference_columns)
-        for name, benchmark in chosen.items()
-        if arguments.reference and benchmark.reference_file
+        name: read_reference(arguments.reference / each.reference_file, each.reference_columns, each.reference_series)
+        for name, each in chosen.items()
+        if arguments.reference and each.reference_file
     }
     missed = [name for name in chosen if not validate(name, chosen[name], references.get(name), arguments)]
     verdict = f"Missed: {', '.join(missed)}" if missed else f"Passed: {', '.join(chosen)}"
