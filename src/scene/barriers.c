@@ -254,6 +254,12 @@ int barriers_touching(const Barriers *barriers, unsigned near, Vector centre, do
     return near & NEAR_OBSTACLES ? count + touch_obstacles(barriers, centre, radius, touches + count) : count;
 }
 
+Touch barriers_nearest_obstacle(const Barriers *barriers, Vector point, double reach) {
+    const Nearest nearest =
+        obstacles_nearest_within(barriers->obstacles, vector_add(point, barriers->origin).at, reach);
+    return nearest.distance < reach ? touch_obstacle(barriers, &nearest) : (Touch){.distance = nearest.distance};
+}
+
 static void add_sliding(const Barriers *barriers, Vector place, Encounter *encounter) {
     if (!barriers->surfaces[encounter->touch.surface].slides)
         return;

@@ -39,6 +39,8 @@ enum { MOST_TOUCHES = 10 };
 // Each separate place at which one of the `near` surfaces comes within `radius` of the centre: both sides of a groove
 // and all three of a corner, also within one obstacle, but a flat or convex patch only once. Returns how many.
 int barriers_touching(const Barriers *barriers, unsigned near, Vector centre, double radius, Touch touches[]);
+// The nearest obstacle, if there are any. If it is `reach` or more away, only some such distance is filled in.
+Touch barriers_nearest_obstacle(const Barriers *barriers, Vector point, double reach);
 
 // For following a particle through a step, in which obstacles move evenly from one place to the other.
 bool barriers_pass(Barriers *barriers, double start, double end, Error *error);

@@ -1,0 +1,266 @@
+// A particle touches a surface once it is within half a cell. It then marks the nodes of its stencil that lie less than
+// half a cell in front of the surface's tangent plane, or behind it. So a thin plate holds the nodes on its far side
+// too.
+//
+// Lists and remembered distances only spare queries, and change no result.
+#include "mpm/solid/fringe.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+// In cells. What has stuck must be able to stretch without coming off.
+static const double TOUCHING = 0.5, TOUCHING_STICKY = 0.75, SIGHT = 4;
+
+// A particle, and how far from all obstacles it was at some place.
+typedef struct Watch {
+    int32_t row, tile;
+    Vector place;
+    double clearance;
+} Watch;
+
+static Population *population_of(const Fringe *fringe) {
+    return &fringe->background->continuum->population;
+}
+
+static void find_frictions(Fringe *fringe, const Scene *scene, int surface) {
+    const Population *population = population_of(fringe);
+    double *frictions = &fringe->frictions[(ptrdiff_t)surface * population->set_count];
+    for (int set = 0; set < population->set_count; set++) {
+        const Material *material = body_of(&population->sets[set])->material;
+        frictions[set] = materials_continuum_friction(scene, material, scene_surface(scene, surface));
+        fringe->is_mixed |= frictions[set] != frictions[0];
+    }
+}
+
+void fringe_create(Fringe *fringe, Background *background) {
+    const Population *population = &background->continuum->population;
+    const Scene *scene = population->source.scene;
+    *fringe = (Fringe){background, .has_obstacles = scene->obstacles.count > 0,
+                       .frictions = ALLOCATE(double, scene_surface_count(scene) * population->set_count)};
+    memcpy(fringe->cells, scene->domain.cells, sizeof fringe->cells);
+    for (int surface = 0; surface < scene_surface_count(scene); surface++) {
+        if (!scene_surface_is_solid(scene, surface))
+            continue;
+        find_frictions(fringe, scene, surface);
+        if (surface < FACE_COUNT)
+            fringe->solid_faces |= 1U << surface;
+        else
+            fringe->obstacles_move |= ((const Obstacle *)scene->obstacles.items)[surface - FACE_COUNT].motion != NULL;
+    }
+}
+
+void fringe_destroy(Fringe *fringe) {
+    free(fringe->frictions);
+    free(fringe->pressing.at);
+    free(fringe->grips.at);
+    free(fringe->watches);
+}
+
+static int32_t first_row(const Background *background, int32_t tile) {
+    return tile ? background->tiles[tile - 1].end : 0;
+}
+
+static double cell_diagonal(const Fringe *fringe) {
+    return vector_length(node_place(fringe->background, (Node){{1, 1, 1}}));
+}
+
+// The width of a cell along a unit vector: that of the ellipsoid within it.
+static double cell_width(const Fringe *fringe, Vector direction) {
+    for (int axis = 0; axis < fringe->background->dim; axis++)
+        direction.at[axis] *= fringe->background->continuum->spacing[axis];
+    return vector_length(direction);
+}
+
+// The solid faces that a tile's nodes reach.
+static unsigned faces_of(const Fringe *fringe, const Patch *tile) {
+    unsigned faces = 0;
+    for (int axis = 0; axis < fringe->background->dim; axis++) {
+        const int32_t low = tile->corner.at[axis];
+        faces |= (unsigned)((low <= 0) | (low + TILE_SIDE > fringe->cells[axis]) << 1) << 2 * axis;
+    }
+    return faces & fringe->solid_faces;
+}
+
+static bool may_reach_obstacles(const Fringe *fringe, const Patch *tile) {
+    const Vector cell = node_place(fringe->background, (Node){{1, 1, 1}});
+    const Vector centre = vector_step(node_place(fringe->background, tile->corner), (TILE_SIDE - 1) / 2., cell);
+    return barriers_near(population_of(fringe)->barriers, centre, TILE_SIDE / 2. * vector_length(cell)) &
+           NEAR_OBSTACLES;
+}
+
+static void list_watches(Fringe *fringe) {
+    const Background *background = fringe->background;
+    fringe->watch_count = 0;
+    for (int32_t tile = 0; tile < background->tile_count; tile++) {
+        if (!may_reach_obstacles(fringe, &background->tiles[tile]))
+            continue;
+        const int32_t first = first_row(background, tile), end = background->tiles[tile].end;
+        fringe->watches = memory_reserve(fringe->watches, &fringe->watch_capacity,
+                                         fringe->watch_count + (size_t)(end - first), sizeof(Watch));
+        for (int32_t row = first; row < end; row++)
+            fringe->watches[fringe->watch_count++] = (Watch){row, tile, .clearance = -INFINITY};
+    }
+}
+
+void fringe_arrange(Fringe *fringe) {
+    if (fringe->has_obstacles && !fringe->obstacles_move)
+        list_watches(fringe);
+}
+
+// Says no, without asking the obstacles, if the particle cannot have come within `reach` of one since it last asked.
+static bool look(const Fringe *fringe, Watch *watch, double reach, Touch *touch) {
+    const Population *population = population_of(fringe);
+    const Vector place = store_position(&population->store, watch->row), moved = vector_subtract(place, watch->place);
+    const double leeway = watch->clearance - reach;
+    if ((leeway > 0 && vector_dot(moved, moved) < leeway * leeway / 2) || !isfinite(vector_dot(place, place)))
+        return false;
+    *touch = barriers_nearest_obstacle(population->barriers, place, SIGHT * cell_diagonal(fringe));
+    watch->place = place;
+    watch->clearance = touch->distance;
+    return touch->distance < reach;
+}
+
+// The nodes that a particle reaches, as three along each axis; one along z in 2D.
+typedef struct {
+    int64_t indices[27];
+    real masses[27];
+    Vector offsets[27];
+    int count;
+} Stencil;
+
+static void find_stencil(const Fringe *fringe, const Patch *tile, int32_t row, Stencil *stencil) {
+    const Background *background = fringe->background;
+    const Continuum *continuum = background->continuum;
+    int blocks[27] = {0};
+    stencil->count = 1;
+    stencil->indices[0] = 0;
+    stencil->masses[0] = column_reals(continuum->mass, 0)[row];
+    stencil->offsets[0] = (Vector){0};
+    for (int axis = 0, stride = 1; axis < background->dim; axis++, stride *= BLOCK_SIDE, stencil->count *= 3) {
+        const double spacing = continuum->spacing[axis];
+        const double place = column_reals(continuum->position, axis)[row] / spacing - tile->corner.at[axis];
+        const int low = (int)smaller(larger(place - 0.5, 0), TILE_SIDE - 3);
+        const double x = place - low - 1,
+                     weights[3] = {(0.5 - x) * (0.5 - x) / 2, 0.75 - x * x, (0.5 + x) * (0.5 + x) / 2};
+        for (int step = 2; step >= 0; step--)
+            for (int from = 0, to = step * stencil->count; from < stencil->count; from++, to++) {
+                blocks[to] = blocks[from] | (low + step) / BLOCK_SIDE << axis;
+                stencil->indices[to] = stencil->indices[from] + (int64_t)((low + step) % BLOCK_SIDE) * stride;
+                stencil->masses[to] = stencil->masses[from] * (real)weights[step];
+                stencil->offsets[to] = stencil->offsets[from];
+                stencil->offsets[to].at[axis] = (step - 1 - x) * spacing;
+            }
+    }
+    for (int i = 0; i < stencil->count; i++)
+        stencil->indices[i] += (int64_t)tile->blocks[blocks[i]] * background->block_nodes;
+}
+
+// A sticky surface holds every set alike, and needs none.
+static real grip_of(const Fringe *fringe, int surface, int32_t row) {
+    const Population *population = population_of(fringe);
+    const double friction = fringe_friction(fringe, surface, (int)(population_set(population, row) - population->sets));
+    return isinf(friction) ? 0 : (real)friction;
+}
+
+static void press_on_obstacle(Fringe *fringe, const Watch *watch, const Touch *touch) {
+    const double width = cell_width(fringe, touch->normal);
+    if (touch->distance >= width * (isinf(fringe_friction(fringe, touch->surface, 0)) ? TOUCHING_STICKY : TOUCHING))
+        return;
+    const Quad normal = {(real)touch->normal.at[0], (real)touch->normal.at[1], (real)touch->normal.at[2], 1};
+    const real grip = grip_of(fringe, touch->surface, watch->row);
+    // Nodes at just half a cell are common, and round-off must not choose among them.
+    const double front = 0.501 * width - touch->distance;
+    Stencil stencil;
+    find_stencil(fringe, &fringe->background->tiles[watch->tile], watch->row, &stencil);
+    for (int i = 0; i < stencil.count; i++) {
+        if (vector_dot(stencil.offsets[i], touch->normal) > front)
+            continue;
+        fringe->pressing.at[stencil.indices[i]] += stencil.masses[i] * normal;
+        if (fringe->is_mixed)
+            fringe->grips.at[stencil.indices[i]][GRIP_OF_OBSTACLES] += stencil.masses[i] * grip;
+    }
+}
+
+static void press_on_obstacles(Fringe *fringe) {
+    const double reach = TOUCHING_STICKY * cell_diagonal(fringe);
+    if (fringe->obstacles_move)
+        list_watches(fringe);
+    background_clear(fringe->background, &fringe->pressing);
+    Touch touch;
+    for (size_t i = 0; i < fringe->watch_count; i++)
+        if (look(fringe, &fringe->watches[i], reach, &touch))
+            press_on_obstacle(fringe, &fringe->watches[i], &touch);
+    background_collect(fringe->background, fringe->pressing.at);
+}
+
+static void grip_face(Fringe *fringe, int32_t tile, int face) {
+    const Background *background = fringe->background;
+    const int axis = face / 2;
+    const real *places = column_reals(background->continuum->position, axis);
+    const double spacing = background->continuum->spacing[axis], plane = face % 2 ? (double)fringe->cells[axis] : 0;
+    for (int32_t row = first_row(background, tile); row < background->tiles[tile].end; row++) {
+        if (!(fabs(places[row] / spacing - plane) < TOUCHING))
+            continue;
+        Stencil stencil;
+        find_stencil(fringe, &background->tiles[tile], row, &stencil);
+        const real grip = grip_of(fringe, face, row);
+        for (int i = 0; i < stencil.count; i++)
+            fringe->grips.at[stencil.indices[i]][axis] += stencil.masses[i] * grip;
+    }
+}
+
+static void visit_faces(Fringe *fringe, void visit(Fringe *fringe, int32_t tile, int face)) {
+    for (int32_t tile = 0; tile < fringe->background->tile_count; tile++)
+        for (unsigned faces = faces_of(fringe, &fringe->background->tiles[tile]); faces; faces &= faces - 1)
+            visit(fringe, tile, __builtin_ctz(faces));
+}
+
+void fringe_deposit(Fringe *fringe) {
+    if (fringe->is_mixed)
+        background_clear(fringe->background, &fringe->grips);
+    if (fringe->has_obstacles)
+        press_on_obstacles(fringe);
+    if (!fringe->is_mixed)
+        return;
+    visit_faces(fringe, grip_face);
+    background_collect(fringe->background, fringe->grips.at);
+}
+
+static void put(const Continuum *continuum, int32_t row, int axis, real place) {
+    real *position = &column_reals(continuum->position, axis)[row];
+    column_reals(continuum->displacement, axis)[row] += place - *position;
+    *position = place;
+}
+
+static void expel_from_obstacles(Fringe *fringe) {
+    if (fringe->obstacles_move)
+        list_watches(fringe);
+    Touch touch;
+    for (Watch *watch = fringe->watches; watch < fringe->watches + fringe->watch_count; watch++)
+        if (look(fringe, watch, 0, &touch))
+            for (int axis = 0; axis < fringe->background->dim; axis++)
+                put(fringe->background->continuum, watch->row, axis,
+                    (real)(watch->place.at[axis] - touch.distance * touch.normal.at[axis]));
+}
+
+static void expel_from_face(Fringe *fringe, int32_t tile, int face) {
+    const Background *background = fringe->background;
+    const int axis = face / 2;
+    const real *places = column_reals(background->continuum->position, axis);
+    // The domain does not hold its high faces.
+    const double length = (double)fringe->cells[axis] * background->continuum->spacing[axis];
+    const real plane = face % 2 ? (real)(length * (1 - 2 * REAL_EPSILON)) : 0, outward = face % 2 ? 1 : -1;
+    const int32_t end = background->tiles[tile].end;
+    for (int32_t first = first_row(background, tile); first < end; first += LANES) {
+        const Wide depth = (*(const WideUnaligned *)&places[first] - plane) * outward;
+        for (unsigned lanes = wide_bits((depth > 0) & wide_first(end - first)); lanes; lanes &= lanes - 1)
+            put(background->continuum, first + __builtin_ctz(lanes), axis, plane);
+    }
+}
+
+void fringe_expel(Fringe *fringe) {
+    if (fringe->has_obstacles)
+        expel_from_obstacles(fringe);
+    visit_faces(fringe, expel_from_face);
+}
