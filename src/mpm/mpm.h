@@ -2,11 +2,13 @@
 // and all bodies share one model.
 #pragma once
 
+#include "core/memory.h"
 #include "particles/population.h"
 #include "scene/materials.h"
 #include "solvers/poisson/poisson.h"
 
 #define MPM_NAME "mpm"
+#define MPM_BODIES MPM_NAME ".bodies"
 
 enum { TRANSFER_APIC, TRANSFER_PIC, TRANSFER_FLIP };
 
@@ -14,7 +16,7 @@ typedef struct {
     bool enabled;
     int integrator, transfer;
     double blend; // the share of FLIP, against PIC
-    Named bodies;
+    Named bodies; // of MpmBody
     const PoissonSettings *pressure;
 } MpmSettings;
 
@@ -22,7 +24,19 @@ typedef struct {
 typedef struct {
     const MpmSettings *shared;
     const Material *material;
+    const char *material_name;
+    Placement place;
+    Expression *velocity[3], *spin[3];
 } MpmBody;
+
+// settings.c. Local.
+extern const Option MPM_OPTIONS[];
+// Whether a body is of an incompressible liquid. It may be asked as soon as the section has been read.
+bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene);
+// Checks the section against the scene, and gives each body as a set. The sets take over the bodies' shapes and files.
+bool mpm_list_sets(MpmSettings *settings, const Scene *scene, Arena *arena, Named *sets, Error *error);
+// Also of settings that were read in part.
+void mpm_destroy_settings(MpmSettings *settings);
 
 static inline const MpmBody *body_of(const Set *set) {
     return set->settings->kind.own;

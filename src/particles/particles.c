@@ -6,7 +6,7 @@ static const ParticleKind *const KINDS[] = {
 };
 
 const char *const SHOWN_COLUMN_NAMES[] = {"id",   "position",   "velocity", "diameter", "spin",
-                                          "mass", "birth_time", "stuck",    NULL};
+                                          "mass", "birth_time", "stuck", "displacement", "volume", "pressure", "stress", "plastic_strain", NULL};
 
 static const Variant *kind_variant(int index) {
     return KINDS[index] ? &KINDS[index]->variant : NULL;
@@ -28,6 +28,14 @@ const Option SET_OPTIONS[] = {
     {0},
 };
 
+Text set_key(const SetSettings *settings, const char *name) {
+    return text_format("%s.%s", settings->section ? settings->section : "particles", name);
+}
+
+Text set_place_key(const SetSettings *settings, const char *key) {
+    return text_format("%s%s", key, settings->section ? "" : ".place");
+}
+
 static const SetSettings *settings_of(ParticleCase source, int index) {
     return (const SetSettings *)source.sets->items + index;
 }
@@ -38,7 +46,7 @@ static const ParticleKind *kind_of(ParticleCase source, int index) {
 
 bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
     for (int i = 0; i < source.sets->count; i++) {
-        const Text key = text_format("particles.%s", source.sets->names[i]);
+        const Text key = set_key(settings_of(source, i), source.sets->names[i]);
         plans[i] = (SetPlan){kind_of(source, i)->variant.name, .stable_step = INFINITY};
         if (!seeding_plan(source, settings_of(source, i), key.text, &plans[i], error) ||
             !kind_of(source, i)->plan(source, settings_of(source, i), key.text, &plans[i], error))
@@ -50,7 +58,7 @@ bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
 bool particles_check_files(ParticleCase source, Error *error) {
     for (int i = 0; i < source.sets->count; i++)
         if (!seeding_check_file(source.scene, settings_of(source, i),
-                                text_format("particles.%s", source.sets->names[i]).text, error))
+                                set_key(settings_of(source, i), source.sets->names[i]).text, error))
             return false;
     return true;
 }

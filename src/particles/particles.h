@@ -3,6 +3,7 @@
 
 #include "core/model.h"
 #include "core/team.h"
+#include "core/text.h"
 #include "domain/layout.h"
 #include "scene/scene.h"
 
@@ -14,7 +15,12 @@ typedef struct {
     struct Placement *place; // either may be NULL
     struct Emission *emit;
     double lifetime;
+    const char *section; // that names it, if not `particles`; the keys of its place are then its own
 } SetSettings;
+
+// As in "particles.dust" and "particles.dust.place".
+Text set_key(const SetSettings *settings, const char *name);
+Text set_place_key(const SetSettings *settings, const char *key);
 
 extern const Option SET_OPTIONS[];
 
@@ -47,6 +53,8 @@ typedef struct {
     int fields;         // arrays that it keeps on the fluid's cells
     bool needs_fluid;   // it moves with the fluid's velocity
     bool pushes_fluid;
+    const char *pressure_solver; // NULL if it needs none
+    Text note;                   // for the summary; may be empty
 } SetPlan;
 
 // Local. Checks each set against the rest of the case, and fills in a plan for each.

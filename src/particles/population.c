@@ -116,12 +116,15 @@ bool population_seed(void *self, Error *error) {
     return true;
 }
 
-bool population_measure(void *self, Error *error) {
-    (void)error;
-    Population *population = self;
-    tally_measure(population);
+void population_measure_by(Population *population, RowAdder *add) {
+    tally_measure(population, add);
     if (population_has_mass(population))
         barriers_measure_loads(population->barriers, population->team);
+}
+
+bool population_measure(void *self, Error *error) {
+    (void)error;
+    population_measure_by(self, tally_add_rows);
     return true;
 }
 

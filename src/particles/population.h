@@ -64,6 +64,14 @@ void population_destroy(Population *population);
 // These two are a model's `seed` and `measure`, or the start of them.
 bool population_seed(void *self, Error *error);
 bool population_measure(void *self, Error *error);
+typedef struct {
+    double count, mass, kinetic_energy, momentum[3];
+} Contents;
+
+// Local. Adds the particles of some rows, which are of one set and have not left.
+typedef void RowAdder(void *model, int64_t first, int64_t end, Contents *contents);
+// In place of population_measure(), for a kind that has a quicker way or more to add up.
+void population_measure_by(Population *population, RowAdder *add);
 // For a model's `start` and `resume`. They leave each particle with its owner.
 bool population_start(Population *population, Error *error);
 bool population_resume(Population *population, double time, Error *error);

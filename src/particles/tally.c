@@ -10,10 +10,6 @@ typedef struct {
     double pending; // on this rank since then
 } Losses;
 
-typedef struct {
-    double count, mass, kinetic_energy, momentum[3];
-} Contents;
-
 typedef struct Tally {
     Contents contents;
     int64_t count, left;
@@ -94,6 +90,23 @@ static void add_particle(const Population *population, int64_t row, Contents *co
     contents->kinetic_energy += mass * squares / 2;
 }
 
+void tally_add_rows(void *population, int64_t first, int64_t end, Contents *contents) {
+    for (int64_t row = first; row < end; row++)
+        add_particle(population, row, contents);
+}
+
+// The end of the rows from `first` on, and before `limit`, that are of one set.
+static int64_t end_of_set(const Population *population, int64_t first, int64_t limit) {
+    const Column *sets = population->membership;
+    if (!sets)
+        return limit;
+    const double set = column_get(sets, 0, first);
+    int64_t end = first + 1;
+    while (end < limit && column_get(sets, 0, end) == set)
+        end++;
+    return end;
+}
+
 // What the ranks add up for each set.
 typedef struct {
     Contents contents;
@@ -102,16 +115,18 @@ typedef struct {
     } losses[];
 } Sums;
 
-void tally_measure(Population *population) {
+void tally_measure(Population *population, RowAdder *add) {
     const Store *store = &population->store;
     const size_t size = sizeof(Sums) + 2 * sizeof(double) * (size_t)fate_count(population);
     char *all = memory_allocate((size_t)population->set_count, size);
-    for (int64_t row = 0, outside = -1; row < store->rows.count; row++) {
+    for (int64_t row = 0, outside = -1, end; row < store->rows.count; row = end) {
         outside = outside < row ? store_next_outside(store, &store->domain, row) : outside;
         Sums *sums = (Sums *)(all + size * (size_t)(population_set(population, row) - population->sets));
-        const int fate = row == outside || population->birth_time ? tally_fate(population, row) : FATE_STAYS;
+        const bool may_leave = row == outside || population->birth_time;
+        const int fate = may_leave ? tally_fate(population, row) : FATE_STAYS;
+        end = may_leave ? row + 1 : end_of_set(population, row, outside);
         if (fate == FATE_STAYS)
-            add_particle(population, row, &sums->contents);
+            add(population, row, end, &sums->contents);
         else
             sums->losses[fate - FATE_EXPIRED].leaving++;
     }

@@ -12,4 +12,6 @@ void tally_declare(Population *population, Set *set);
 void tally_add(Set *set, int fate);
 void tally_destroy(Set *set);
 // Collective.
-void tally_measure(Population *population);
+void tally_measure(Population *population, RowAdder *add);
+// The adder that serves any kind.
+RowAdder tally_add_rows;

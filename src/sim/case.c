@@ -13,7 +13,10 @@ static const double FIXED_BYTES_PER_RANK = 50e6;
 
 static const char *unless_there_is_a_fluid(const void *section, const Option *option) {
     (void)option;
-    return ((const Settings *)section)->fluid.enabled ? NULL : "only a fluid has a pressure, and the case has none";
+    const Settings *settings = section;
+    return settings->fluid.enabled || mpm_solves_pressure(&settings->mpm, &settings->scene) ? NULL
+           : settings->mpm.enabled ? "only a liquid without a bulk_modulus solves for its pressure, and no body is of one"
+                                   : "only a fluid has a pressure, and the case has none";
 }
 
 // Read in this order: tables, constants and the domain's dimension are needed by what follows.
@@ -38,9 +41,11 @@ const Option CASE_OPTIONS[] = {
     {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
      .help = "An earlier run to start from."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .optional = true, .table = FLUID_OPTIONS,
-     .help = "The incompressible fluid that fills the box. A case needs it, particles or both."},
+     .help = "The incompressible fluid that fills the box. A case needs it, particles, both, or mpm."},
     {"particles", OPTION_NAMED, offsetof(Settings, particles), .table = SET_OPTIONS, .item_size = sizeof(SetSettings),
      .help = "Sets of particles, each of one kind."},
+    {MPM_NAME, OPTION_SECTION, offsetof(Settings, mpm), .optional = true, .table = MPM_OPTIONS,
+     .help = "Solids, soil, snow and liquid with a free surface, by the material point method."},
     {"pressure", OPTION_SECTION, offsetof(Settings, pressure), .table = POISSON_OPTIONS,
      .conflict = unless_there_is_a_fluid, .help = "How the pressure equation is solved."},
     {"time", OPTION_SECTION, offsetof(Settings, time), .required = true, .table = TIME_OPTIONS,
@@ -141,13 +146,18 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     keep_petsc_arguments(loaded, source);
 
     Settings *settings = &loaded->settings;
+    settings->mpm.pressure = &settings->pressure;
     return read_settings(loaded, team, error) && consistency_check(settings, error) &&
-           scene_validate(&settings->scene, error) && time_settings_validate(&settings->time, error) &&
+           scene_validate(&settings->scene, error) &&
+           (!settings->mpm.enabled ||
+            mpm_list_sets(&settings->mpm, &settings->scene, &loaded->arena, &settings->particles, error)) &&
+           time_settings_validate(&settings->time, error) &&
            output_validate(&settings->output, case_subjects(loaded), error) && plan_models(loaded, error);
 }
 
 void case_destroy(Case *loaded) {
     particles_destroy_settings(&loaded->settings.particles);
+    mpm_destroy_settings(&loaded->settings.mpm);
     scene_destroy(&loaded->settings.scene);
     inputs_destroy(&loaded->inputs);
     scope_destroy(loaded->scope);

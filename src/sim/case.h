@@ -4,7 +4,7 @@
 #include "core/team.h"
 #include "grid/fluid.h"
 #include "io/case/document.h"
-#include "particles/particles.h"
+#include "mpm/mpm.h"
 #include "sim/initial.h"
 #include "sim/inputs.h"
 #include "sim/output/output.h"
@@ -15,7 +15,8 @@ typedef struct {
     Scene scene;
     InitialSettings initial;
     FluidSettings fluid;
-    Named particles; // of SetSettings
+    Named particles; // of SetSettings; once the case is checked, those of `mpm` if it has that section
+    MpmSettings mpm;
     PoissonSettings pressure;
     TimeSettings time;
     OutputSettings output;

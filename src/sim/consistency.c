@@ -24,11 +24,12 @@ static bool check_without_fluid(const Settings *settings, Error *error) {
         if (!check_no_scalars(&((const Obstacle *)obstacles->items)[i].surface, "obstacles", obstacles->names[i],
                               error))
             return false;
-    if (settings->pressure.petsc_argument_count)
+    const bool has_mpm = settings->mpm.enabled;
+    if (settings->pressure.petsc_argument_count && !mpm_solves_pressure(&settings->mpm, &settings->scene))
         return error_set(error, STATUS_INPUT,
                          "the options after -- are for the pressure solver, and the case has no fluid");
     const bool averages = settings->output.averages.enabled;
-    return refuse_if(domain_has_cells(domain) && !averages, "domain.cells",
+    return refuse_if(domain_has_cells(domain) && !averages && !has_mpm, "domain.cells",
                      "particles need no cells unless they are averaged", error) &&
            refuse_if(domain->stretch.enabled && !averages, "domain.stretch", "it spaces a fluid's cells", error) &&
            refuse_if(!isnan(settings->time.until_steady), "time.until_steady", "it watches a fluid's fields", error) &&
@@ -44,24 +45,52 @@ static const char *other_bearer(const Settings *settings, const char *name) {
             return "a face of the domain";
     return !strcmp(name, FLUID_NAME) || !strcmp(name, "pressure")          ? "the fluid's output"
            : !strcmp(name, AVERAGE_FOLDER) || !strcmp(name, CENTRES_GROUP) ? "a group in the output's files"
+           : settings->mpm.enabled && !strcmp(name, MPM_NAME) ? "the monitors of all bodies"
            : named_has(&settings->scene.obstacles, name)                   ? "an obstacle"
            : named_has(&settings->fluid.scalars, name)                     ? "a scalar"
            : named_has(&settings->output.streams, name)                    ? "a stream"
                                                                            : NULL;
 }
 
-bool consistency_check(const Settings *settings, Error *error) {
-    const Named *sets = &settings->particles;
+static bool check_names(const Settings *settings, const char *section, const Named *sets, Error *error) {
     for (int i = 0; i < sets->count; i++)
         if (other_bearer(settings, sets->names[i]))
-            return error_at_key(error, text_format("particles.%s", sets->names[i]).text,
+            return error_at_key(error, text_format("%s.%s", section, sets->names[i]).text,
                                 "'%s' already names %s; choose another name", sets->names[i],
                                 other_bearer(settings, sets->names[i]));
+    return true;
+}
+
+static bool check_mpm(const Settings *settings, Error *error) {
+    const Domain *domain = &settings->scene.domain;
+    if (settings->fluid.enabled)
+        return error_at_key(error, FLUID_NAME,
+                            "a fluid and the bodies of mpm would pass through each other, so a case has only one of "
+                            "them. A body can be of a material with model: liquid");
+    if (settings->particles.count)
+        return error_at_key(error, "particles",
+                            "these and the bodies of mpm would pass through each other, so a case has only one of "
+                            "them. A body can be sand, with model: drucker_prager");
+    if (!domain_has_cells(domain))
+        return error_at_key(error, "domain.cells", "this key is missing; mpm needs the number of cells along each axis");
+    if (domain->stretch.enabled)
+        return error_at_key(error, "domain.stretch", "mpm needs even cells");
+    if (named_has(&settings->scene.obstacles, MPM_NAME))
+        return error_at_key(error, "obstacles." MPM_NAME, "'" MPM_NAME "' already names monitors; choose another name");
+    return check_names(settings, MPM_BODIES, &settings->mpm.bodies, error) && check_without_fluid(settings, error);
+}
+
+bool consistency_check(const Settings *settings, Error *error) {
+    const Named *sets = &settings->particles;
+    if (settings->mpm.enabled)
+        return check_mpm(settings, error);
+    if (!check_names(settings, "particles", sets, error))
+        return false;
     if (settings->fluid.enabled)
         return domain_has_cells(&settings->scene.domain) ||
                error_at_key(error, "domain.cells",
                             "this key is missing; a fluid needs the number of cells along each axis");
     return sets->count
                ? check_without_fluid(settings, error)
-               : error_at_key(error, FLUID_NAME, "this key is missing; a case needs a fluid, particles or both");
+               : error_at_key(error, FLUID_NAME, "this key is missing; a case needs a fluid, particles or both, or mpm");
 }

@@ -7,7 +7,7 @@
 // Each rank's neighbours are found among all the others, so past this many only an even sample of the ranks is tried.
 enum { MOST_RANKS_TRIED = 64, MOST_PAIRS_TRIED = 1 << 16 };
 
-static Traffic larger(Traffic a, Traffic b) {
+static Traffic most_of(Traffic a, Traffic b) {
     return (Traffic){fmax(a.messages, b.messages), fmax(a.bytes, b.bytes), fmax(a.reductions, b.reductions)};
 }
 
@@ -22,7 +22,7 @@ static bool busiest_traffic(const Case *loaded, TrafficPlan *busiest) {
         const int rank = tried == ranks ? i : (int)(ranks * fmod(i * (sqrt(5) - 1) / 2, 1));
         known = fluid_traffic(case_fluid(loaded), &loaded->fluid_plan, rank, &traffic);
         *busiest =
-            (TrafficPlan){larger(busiest->fixed, traffic.fixed), larger(busiest->per_iteration, traffic.per_iteration)};
+            (TrafficPlan){most_of(busiest->fixed, traffic.fixed), most_of(busiest->per_iteration, traffic.per_iteration)};
     }
     busiest->fixed.reductions++; // to agree on checkpoints and stops
     return known;

@@ -84,12 +84,17 @@ bool birth_complete(Population *population, const Set *set, Motion motion, int64
     return is_finite;
 }
 
-static const Column *if_lacking(const Population *population, const Set *set, const Column *column) {
+bool birth_lacks(const Population *population, const Set *set, const Column *column) {
     const Columns *table = &population->store.rows;
+    const RowSet *rows = &population->state.particles.sets[set - population->sets];
     for (size_t i = 0; i < table->column_count; i++)
-        if (table->list[i] == column && population->state.particles.sets[set - population->sets].lacking >> i & 1)
-            return column;
-    return NULL;
+        if (table->list[i] == column)
+            return !rows->is_inherited || rows->lacking >> i & 1;
+    return false;
+}
+
+static const Column *if_lacking(const Population *population, const Set *set, const Column *column) {
+    return birth_lacks(population, set, column) ? column : NULL;
 }
 
 bool seeding_adopt(Population *population, const Set *set, Error *error) {

@@ -25,3 +25,5 @@ typedef struct {
 Motion birth_motion(const Set *set);
 // Fills in the rows from `first` on, with ids from `id`.
 bool birth_complete(Population *population, const Set *set, Motion motion, int64_t first, int64_t id, Error *error);
+// Whether the table has the column, and `initial.from` has not given it to the set.
+bool birth_lacks(const Population *population, const Set *set, const Column *column);

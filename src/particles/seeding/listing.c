@@ -58,7 +58,7 @@ typedef struct {
     const Region *region;
     Records records;
     Target targets[MOST_RECORD_COLUMNS]; // for each of the file's columns
-    int axes[3], diameter, mass;         // which of them these are
+    int axes[3], diameter, mass, volume;         // which of them these are
 } Listing;
 
 static bool match_columns(Listing *listing, const RecordHeader *header, const Columns *table, const Sheet *sheet) {
@@ -79,6 +79,7 @@ static bool match_columns(Listing *listing, const RecordHeader *header, const Co
         listing->axes[axis] = records_find(header, AXES[axis]);
     listing->diameter = records_find(header, "diameter");
     listing->mass = records_find(header, "mass");
+    listing->volume = records_find(header, "volume");
     return true;
 }
 
@@ -115,7 +116,8 @@ static bool read_row(Listing *listing, double values[]) {
                                 text_format("%s must be %s, but is %g", listing->targets[i].name, expected, values[i]));
     }
     if (!check_positive(&listing->records, listing->diameter, values) ||
-        !check_positive(&listing->records, listing->mass, values))
+        !check_positive(&listing->records, listing->mass, values) ||
+        !check_positive(&listing->records, listing->volume, values))
         return false;
     Text reason;
     return !region_refuses(listing->region, point_of(listing, values), false, &reason) || sheet_refuse(sheet, reason);

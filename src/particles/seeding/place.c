@@ -6,7 +6,7 @@
 #include "particles/seeding/sites.h"
 
 static Text key_of(const Set *set, const char *name) {
-    return text_format("particles.%s.place.%s", set->name, name);
+    return text_format("%s.%s", set_place_key(set->settings, set_key(set->settings, set->name).text).text, name);
 }
 
 static void place_points(Population *population, Points points) {
@@ -21,8 +21,7 @@ static void add_site(void *population, Vector point) {
 
 // Ids, and so diameters, follow from which sites are taken, so each site has room for the largest.
 static void place_lattice(Population *population, const Set *set, const Region *region) {
-    const Placement *place = set->settings->place;
-    const Sites sites = {region, place->spacing, set->sizes ? sizes_largest(set->sizes) / 2 : 0, place->jitter,
+    const Sites sites = {region, set->settings->place, set->sizes ? sizes_largest(set->sizes) / 2 : 0,
                          birth_seed(population, set, STREAM_JITTER, 0)};
     sites_visit(&sites, population->team->rank, population->team->size, add_site, population);
 }
@@ -57,13 +56,13 @@ static bool place_in(Population *population, Set *set, const Region *region, Err
         return listing_place(population, set, region, key_of(set, "file").text, error);
     if (place->points.count)
         place_points(population, place->points);
-    else if (place->spacing > 0)
+    else if (place->spacing > 0 || place->per_cell > 0)
         place_lattice(population, set, region);
     else if (!place_at_random(population, set, region, error))
         return false;
     const int64_t id = team_sum_before(population->team, population->store.rows.count - first, &set->next_id);
     if (!set->next_id)
-        return error_at_key(error, key_of(set, "spacing").text,
+        return error_at_key(error, key_of(set, place->per_cell > 0 ? "shape" : "spacing").text,
                             "gives no particle: no site of the lattice lies in the shape and clear of the solids");
     birth_complete(population, set, birth_motion(set), first, id, error);
     return team_agree(population->team, error);

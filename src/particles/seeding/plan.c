@@ -45,11 +45,11 @@ static bool plan_placement(const Region *region, const Placement *place, const c
     double volume = 0;
     if (!measure(region, key, &volume, error))
         return false;
-    if (place->spacing > 0) {
-        const double candidates = sites_candidate_count(&(Sites){region, place->spacing});
+    if (place->spacing > 0 || place->per_cell > 0) {
+        const double candidates = sites_candidate_count(&(Sites){region, place});
         *count = isnan(candidates) ? INFINITY : ceil(candidates * (volume / region_cover_volume(region)));
     }
-    return *count > 0 || error_at_key(error, text_format("%s.spacing", key).text,
+    return *count > 0 || error_at_key(error, text_format("%s.%s", key, place->per_cell > 0 ? "shape" : "spacing").text,
                                       "gives no particle: no site of the lattice lies in the shape");
 }
 
@@ -100,7 +100,7 @@ static bool check_file(const Scene *scene, const SetSettings *settings, bool who
         columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
     Region region = region_create(scene, NULL, false);
     const bool is_valid =
-        listing_check(&region, settings->place, &table, wholly, text_format("%s.place.file", key).text, error);
+        listing_check(&region, settings->place, &table, wholly, text_format("%s.file", set_place_key(settings, key).text).text, error);
     region_destroy(&region);
     columns_destroy(&table);
     return is_valid;
@@ -115,7 +115,7 @@ bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *
     if (settings->place && is_valid) {
         Region region = region_create(source.scene, settings->place->shape, false);
         is_valid = check_shape(&region, error) &&
-                   plan_placement(&region, settings->place, text_format("%s.place", key).text, &plan->count, error);
+                   plan_placement(&region, settings->place, set_place_key(settings, key).text, &plan->count, error);
         region_destroy(&region);
     }
     if (settings->emit && is_valid) {

@@ -151,17 +151,17 @@ Intrusion region_intrusion(const Region *region, Vector centre, double radius) {
     return deepest;
 }
 
-static bool shape_holds(const Region *region, Vector point) {
+bool region_shape_holds(const Region *region, const Shape *shape, Vector point) {
     const double reach = region->space.tolerance;
-    const double distance = shape_sample(region->shape, &region->space, point, reach).distance;
+    const double distance = shape_sample(shape, &region->space, point, reach).distance;
     return fabs(distance) >= reach
                ? distance < 0
-               : shape_sample(region->shape, &region->space, point, INFINITY).distance <= region->slack;
+               : shape_sample(shape, &region->space, point, INFINITY).distance <= region->slack;
 }
 
 bool region_admits(const Region *region, Vector centre, double radius) {
     if (!is_within(region, &region->domain, centre, 0) || !is_within(region, &region->walls, centre, radius) ||
-        (region->shape && !shape_holds(region, centre)))
+        (region->shape && !region_shape_holds(region, region->shape, centre)))
         return false;
     const double distance = find_obstacle(region, centre, radius).distance;
     return distance > 0 && distance >= radius - region->slack;

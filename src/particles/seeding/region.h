@@ -45,6 +45,8 @@ typedef struct {
 } Intrusion;
 
 Intrusion region_intrusion(const Region *region, Vector centre, double radius);
+// Whether a shape, which need not be its own, holds the point.
+bool region_shape_holds(const Region *region, const Shape *shape, Vector point);
 // Whether the centre lies in the domain and the shape, and the ball is clear of the solids.
 bool region_admits(const Region *region, Vector centre, double radius);
 // What is wrong with a point that the case spells out, as in "(2, 0) is outside the domain"; false if nothing is.

@@ -11,6 +11,10 @@ typedef struct Placement {
     double spacing, jitter;
     Shape *shape;            // NULL for the whole domain
     struct Preview *preview; // of the file
+
+    // No keys of `place` set these. They give a lattice that divides the cells, in place of `spacing`.
+    int64_t per_cell;                 // along each axis
+    const struct Placement *previous; // its shape, and those before it, keep their space
 } Placement;
 
 typedef struct Emission {

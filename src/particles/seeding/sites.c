@@ -3,16 +3,34 @@
 #include "core/random.h"
 #include "core/team.h"
 
+static double spacing_along(const Sites *sites, int axis) {
+    const Domain *domain = &sites->region->scene->domain;
+    const int64_t per_cell = sites->place->per_cell;
+    return per_cell > 0 && axis < sites->region->dim
+               ? domain->size.length[axis] / (double)domain->cells[axis] / (double)per_cell
+           : per_cell > 0 ? 1
+                          : sites->place->spacing;
+}
+
+// Half a spacing before the first site.
+static double start_along(const Sites *sites, int axis) {
+    const double low = sites->region->bounds.low.at[axis], origin = sites->region->domain.low.at[axis];
+    if (sites->place->per_cell <= 0 || axis >= sites->region->dim)
+        return low;
+    const double spacing = spacing_along(sites, axis);
+    return origin + spacing * ceil((low - origin) / spacing - 0.5 - 1e-9);
+}
+
 static double count_along(const Sites *sites, int axis) {
     const Region *region = sites->region;
     const Domain *domain = &region->scene->domain;
     if (axis >= region->dim)
         return 1;
     // A site that would lie on the far end is left out, as is one too close to the first across a periodic face.
-    const double count =
-        ceil((region->bounds.high.at[axis] - region->bounds.low.at[axis]) / sites->spacing - 0.5 - 1e-9);
+    const double spacing = spacing_along(sites, axis);
+    const double count = ceil((region->bounds.high.at[axis] - start_along(sites, axis)) / spacing - 0.5 - 1e-9);
     return domain->periodic & 1U << axis
-               ? fmin(count, fmax(floor(domain->size.length[axis] / sites->spacing + 1e-9), 1))
+               ? fmin(count, fmax(floor(domain->size.length[axis] / spacing + 1e-9), 1))
                : count;
 }
 
@@ -21,7 +39,8 @@ static double first_from(const Sites *sites, int axis, int32_t tile) {
     const Region *region = sites->region;
     const double length = region->bounds.high.at[axis] - region->bounds.low.at[axis], count = count_along(sites, axis);
     const int32_t division = region->division.at[axis];
-    return tile == division ? count : fmin(ceil(length * tile / division / sites->spacing - 0.5), count);
+    const double distance = length * tile / division + (region->bounds.low.at[axis] - start_along(sites, axis));
+    return tile == division ? count : tile ? fmin(ceil(distance / spacing_along(sites, axis) - 0.5), count) : 0;
 }
 
 // Those of some tiles, along the axes below `axes`.
@@ -49,14 +68,22 @@ typedef struct {
     void *context;
 } Walk;
 
+bool sites_yield(const Sites *sites, Vector point) {
+    for (const Placement *other = sites->place->previous; other; other = other->previous)
+        if (other->shape && region_shape_holds(sites->region, other->shape, point))
+            return true;
+    return false;
+}
+
 static void try_site(const Walk *walk) {
     const Sites *sites = walk->sites;
-    if (!region_admits(sites->region, walk->point, sites->radius))
+    const double jitter = sites->place->jitter;
+    if (!region_admits(sites->region, walk->point, sites->radius) || sites_yield(sites, walk->point))
         return;
     Vector moved = walk->point;
-    for (int axis = 0; sites->jitter > 0 && axis < sites->region->dim; axis++)
-        moved.at[axis] += sites->jitter * (2 * random_uniform(sites->seed, (uint64_t)(3 * walk->passed + axis)) - 1);
-    const bool moves = sites->jitter > 0 && region_admits(sites->region, moved, sites->radius);
+    for (int axis = 0; jitter > 0 && axis < sites->region->dim; axis++)
+        moved.at[axis] += jitter * (2 * random_uniform(sites->seed, (uint64_t)(3 * walk->passed + axis)) - 1);
+    const bool moves = jitter > 0 && region_admits(sites->region, moved, sites->radius);
     walk->visit(walk->context, moves ? moved : walk->point);
 }
 
@@ -67,11 +94,12 @@ static void walk_tiles(Walk *walk, const Tile *first, const Tile *end, int axis)
         while (next < end && next->at[axis] == first->at[axis])
             next++;
         const int64_t layer = (int64_t)count_candidates(sites, first, next, axis);
+        const double start = start_along(sites, axis), spacing = spacing_along(sites, axis);
         const int64_t stop = (int64_t)first_from(sites, axis, first->at[axis] + 1);
         for (int64_t index = (int64_t)first_from(sites, axis, first->at[axis]); layer && index < stop; index++) {
             const int64_t after = walk->passed + layer;
             if (axis < sites->region->dim)
-                walk->point.at[axis] = sites->region->bounds.low.at[axis] + ((double)index + 0.5) * sites->spacing;
+                walk->point.at[axis] = start + ((double)index + 0.5) * spacing;
             if (after > walk->first && walk->passed < walk->end)
                 axis ? walk_tiles(walk, first, next, axis - 1) : try_site(walk);
             walk->passed = after;

@@ -1,16 +1,19 @@
-// The sites of a square or cubic lattice that lie in a region. The first is half a spacing from the low corner of the
-// region's bounds. Local.
+// The sites of a placement's lattice that lie in a region. The first is half a spacing from the low corner of the
+// region's bounds or, if the lattice divides the cells, of the domain. Local.
 #pragma once
 
 #include "particles/seeding/region.h"
+#include "particles/seeding/settings.h"
 
 typedef struct {
     const Region *region;
-    double spacing;
+    const Placement *place;
     double radius; // that a site keeps clear of solids
-    double jitter; // the most by which a site moves along each axis; it stays put where that would leave the region
-    uint64_t seed;
+    uint64_t seed; // for the jitter; a site stays put where that would leave the region
 } Sites;
+
+// Whether the shape of a previous placement holds the point.
+bool sites_yield(const Sites *sites, Vector point);
 
 // How many sites have to be tried. Quick, however many they are.
 double sites_candidate_count(const Sites *sites);
