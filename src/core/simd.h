@@ -205,38 +205,38 @@ KERNEL void wide_zip(Wide evens, Wide odds, Wide *low, Wide *high) {
     *high = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_HIGH));
 }
 
-// Records of `width` reals, a power of two, become as many registers: lane i of part c is entry c of record i.
+// Records of `width` reals, a power of two up to 16, become as many registers: lane i of part c is entry c of record i.
 KERNEL void wide_load_records(const void *records, int width, Wide parts[]) {
-    Wide before[8];
-#pragma GCC unroll 8
+    Wide before[16];
+#pragma GCC unroll 16
     for (int i = 0; i < width; i++)
         parts[i] = ((const WideUnaligned *)records)[i];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int round = 1; round < width; round *= 2) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (int i = 0; i < width; i++)
             before[i] = parts[i];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int64_t i = 0; i < width / 2; i++)
             wide_unzip(before[2 * i], before[2 * i + 1], &parts[i], &parts[i + width / 2]);
     }
 }
 
 KERNEL void wide_store_records(void *records, int width, const Wide parts[]) {
-    Wide before[8], after[8];
-#pragma GCC unroll 8
+    Wide before[16], after[16];
+#pragma GCC unroll 16
     for (int i = 0; i < width; i++)
         after[i] = parts[i];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int round = 1; round < width; round *= 2) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (int i = 0; i < width; i++)
             before[i] = after[i];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int64_t i = 0; i < width / 2; i++)
             wide_zip(before[i], before[i + width / 2], &after[2 * i], &after[2 * i + 1]);
     }
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int i = 0; i < width; i++)
         ((WideUnaligned *)records)[i] = after[i];
 }
@@ -247,6 +247,40 @@ KERNEL void wide_load_quads(const Quad quads[LANES], Wide parts[4]) {
 
 KERNEL void wide_store_quads(Quad quads[LANES], const Wide parts[4]) {
     wide_store_records(quads, 4, parts);
+}
+
+// Register `part` of a row in which a quad repeats.
+KERNEL Wide wide_repeat(const Quad *quad, int part) {
+#if LANES == 16
+    return (void)part, _mm512_broadcast_f32x4(*quad);
+#elif LANES == 8 && REAL_BYTES == 8
+    return (void)part, _mm512_broadcast_f64x4(*quad);
+#elif LANES == 8
+    return (void)part, _mm256_broadcast_ps((const __m128 *)quad);
+#else
+    return wide_load((const real *)quad + part * LANES % 4);
+#endif
+}
+
+#define PAIR_OF_EVEN_QUADS(p) (p) / 2 * 8 + (p) % 2 * 2, (p) / 2 * 8 + (p) % 2 * 2 + 1
+#define PAIR_OF_ODD_QUADS(p) (p) / 2 * 8 + (p) % 2 * 2 + 4, (p) / 2 * 8 + (p) % 2 * 2 + 5
+
+// Adds up the quads in each of four rows, which are `parts` registers long.
+KERNEL void wide_sum_quads(int parts, Wide rows[4][parts], Quad sums[4]) {
+    enum { PER_QUAD = LANES < 4 ? 4 / LANES : 1 };
+    Wide partial[4 * PER_QUAD];
+    for (int row = 0; row < 4; row++)
+        for (int part = 0; part < parts; part++)
+            partial[row * PER_QUAD + part % PER_QUAD] =
+                part < PER_QUAD ? rows[row][part] : partial[row * PER_QUAD + part % PER_QUAD] + rows[row][part];
+#if LANES > 4
+    for (int64_t count = 2; count >= 16 / LANES; count /= 2)
+        for (int64_t i = 0; i < count; i++)
+            partial[i] = __builtin_shufflevector(partial[2 * i], partial[2 * i + 1], EACH_PAIR(PAIR_OF_EVEN_QUADS)) +
+                         __builtin_shufflevector(partial[2 * i], partial[2 * i + 1], EACH_PAIR(PAIR_OF_ODD_QUADS));
+#endif
+    for (int i = 0; i < 16 / LANES; i++)
+        ((WideUnaligned *)sums)[i] = partial[i];
 }
 
 KERNEL Wide wide_dot(const Wide a[3], const Wide b[3]) {

@@ -17,7 +17,9 @@ typedef struct {
     const Integrator *integrator;
     Response *responses;                      // by set
     Column *strain, *plastic_strain, *memory; // see Matter
+    Column *energy;                           // elastic
     Column *stress;                           // Cauchy's
+    double viscosity;                         // the largest, kinematic
     Background background;
     Supports *supports;
     Nodes nodes, earlier; // velocity and mass; the latter are from before the forces, for FLIP
@@ -55,3 +57,10 @@ LeapFunction explicit_leap;
 // Once particles have moved and this rank's peaks are known: agrees on those and on any failure, and arranges the
 // background anew if a particle may have left its tile.
 bool solid_settle(Solid *solid, double dt, Error *error);
+// The model's operations.
+bool solid_start(void *self, Error *error);
+bool solid_resume(void *self, double time, Error *error);
+double solid_stable_step(void *self);
+bool solid_advance(void *self, Step step, Error *error);
+// Local. The longest explicit step in a material with this speed of waves and this viscosity.
+double solid_explicit_limit(const Domain *domain, double speed, double viscosity);

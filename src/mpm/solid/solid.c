@@ -1,0 +1,89 @@
+// The solid model's lifetime: its columns, its materials and what it shows.
+#include "mpm/solid/solid.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+// Its columns, what sorting needs, and the nodes of a compact body.
+static const double BYTES_PER_PARTICLE = 42 * sizeof(real) + 36;
+
+bool solid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan, Error *error) {
+    (void)error;
+    const MpmBody *body = settings->kind.own;
+    const Domain *domain = &source.scene->domain;
+    const Response response = response_create(body->material, domain->size.dim);
+    plan->integrator = integrator_name(body->shared->integrator);
+    plan->bytes = BYTES_PER_PARTICLE;
+    plan->stable_step = solid_explicit_limit(domain, sqrt(response.modulus / response.density), response.viscosity);
+    return true;
+}
+
+static bool show_pressure(void *self, Error *error) {
+    (void)error;
+    const Solid *solid = self;
+    for (int64_t row = 0; row < solid->continuum.population.store.rows.count; row += LANES)
+        *solid_lanes(solid->continuum.pressure, 0, row) =
+            (*solid_lanes(solid->stress, XX, row) + *solid_lanes(solid->stress, YY, row) +
+             *solid_lanes(solid->stress, ZZ, row)) /
+            -3;
+    return true;
+}
+
+static bool measure(void *self, Error *error) {
+    Solid *solid = self;
+    const Population *population = &solid->continuum.population;
+    const int64_t count = population->store.rows.count;
+    double *energies = ALLOCATE(double, population->set_count);
+    for (int set = 0; set < population->set_count; set++)
+        for (int64_t row = 0; row < count; row += LANES) {
+            const WideMask is_own =
+                population->set_count > 1 ? *solid_lanes(solid->continuum.set, 0, row) == (real)set : wide_first(LANES);
+            energies[set] += wide_sum(wide_keep(*solid_lanes(solid->energy, 0, row), is_own & wide_first(count - row)));
+        }
+    const bool well = continuum_measure(&solid->continuum, energies, error);
+    free(energies);
+    return well;
+}
+
+static void destroy(void *self) {
+    Solid *solid = self;
+    supports_destroy(solid->supports);
+    background_destroy(&solid->background);
+    continuum_destroy(&solid->continuum);
+    free(solid->nodes.at);
+    free(solid->earlier.at);
+    free(solid->responses);
+    free(solid);
+}
+
+bool solid_create(ParticleCase source, int index, Team *team, Model *model, Error *error) {
+    (void)error;
+    static const ModelOperations OPERATIONS = {continuum_seed, solid_start, solid_resume, solid_stable_step,
+                                               solid_advance,  measure,     destroy};
+    Solid *solid = ALLOCATE(Solid, 1);
+    Continuum *continuum = &solid->continuum;
+    Population *population = &continuum->population;
+    continuum_create(continuum, source, index, team);
+    solid->integrator = integrator_at(continuum->settings->integrator);
+    solid->responses = ALLOCATE(Response, population->set_count);
+    for (int set = 0; set < population->set_count; set++) {
+        solid->responses[set] = response_create(body_of(&population->sets[set])->material, continuum->dim);
+        solid->viscosity = fmax(solid->viscosity, solid->responses[set].viscosity);
+    }
+    Columns *rows = &population->store.rows;
+    solid->stress = columns_add(rows, "stress", TENSOR, COLUMN_SHOWN | COLUMN_SAVED);
+    solid->plastic_strain = columns_add(rows, "plastic_strain", 1, COLUMN_PRIMARY);
+    solid->strain = columns_add(rows, "elastic_strain", TENSOR, COLUMN_SAVED | COLUMN_GIVEN);
+    solid->memory = columns_add(rows, "material_memory", 1, COLUMN_SAVED | COLUMN_GIVEN);
+    solid->energy = columns_add(rows, "elastic_energy", 1, COLUMN_SAVED);
+    background_create(&solid->background, continuum);
+    solid->supports = supports_create(&solid->background);
+    *model = continuum_declare(continuum, &OPERATIONS);
+    State *state = &population->state;
+    state->particles.refresh = show_pressure;
+    state_add_number(state, &solid->drift, NUMBER_SAVED, "drift");
+    state_add_number(state, &solid->peaks.speed_squared, NUMBER_SAVED, "speed_squared");
+    state_add_number(state, &solid->peaks.wave_speed_squared, NUMBER_SAVED, "wave_speed_squared");
+    return true;
+}
