@@ -29,7 +29,8 @@ typedef enum {
     COLUMN_PRIMARY = COLUMN_SHOWN | COLUMN_SAVED | COLUMN_GIVEN,
 } ColumnFlags;
 
-// A named quantity. Files hold one of several components as [n,3], with zeros for any that it lacks.
+// A named quantity. Snapshots hold a vector as [n,3], with zeros for any component that it lacks, and a tensor as
+// [n,6].
 typedef struct {
     char name[128];
     int components; // 1, the dimension, or 6 for a symmetric tensor
@@ -37,6 +38,11 @@ typedef struct {
     Strip *strips[6];
     size_t offsets[6]; // within a row of each strip
 } Column;
+
+// Of its rows in a snapshot.
+static inline int column_shown_width(const Column *column) {
+    return column->components == 2 ? 3 : column->components;
+}
 
 // A list of rows in another table for each row, which goes wherever that row goes.
 typedef struct {

@@ -16,11 +16,11 @@ static Text path_of(const Heir *heir, const char *name) {
     return text_format("%s/%s", heir->part.group, name);
 }
 
-// From a snapshot's dataset [n] or [n,3].
+// From a snapshot's dataset [n], [n,3] or [n,6].
 static void read_shown(const Heir *heir, const Column *column) {
     const SetPart *part = &heir->part;
     const Text dataset = path_of(heir, column->name);
-    const int width = column->components > 1 ? 3 : 1;
+    const int width = column_shown_width(column);
     const Pieces pieces = pieces_of(box_of_run(part->first, part->count), PIECE_CELLS / width);
     double *values = ALLOCATE(double, width *pieces.cells);
     for (int64_t index = 0, row = part->first_row; index < pieces.count; index++) {

@@ -18,8 +18,12 @@ static hid_t stored_type(const Column *column) {
 }
 
 static Text dataset_name(const char *prefix, const Column *column, int component) {
-    return column->components > 1 ? text_format("%s%s_%c", prefix, column->name, "xyz"[component])
-                                  : text_format("%s%s", prefix, column->name);
+    static const char *const OF_VECTOR[] = {"_x", "_y", "_z"}, *const OF_TENSOR[] = {"_xx", "_xy", "_xz",
+                                                                                     "_yy", "_yz", "_zz"};
+    const char *ending = column->components > 3   ? OF_TENSOR[component]
+                         : column->components > 1 ? OF_VECTOR[component]
+                                                  : "";
+    return text_format("%s%s%s", prefix, column->name, ending);
 }
 
 static bool is_saved(const Column *column) {

@@ -13,14 +13,10 @@ static int cell_bytes(const ShownSet *set) {
     return set->selection.share.total > INT32_MAX ? sizeof(int64_t) : sizeof(int32_t);
 }
 
-static int width_of(const Column *column) {
-    return column->components > 1 ? 3 : 1;
-}
-
 int64_t shown_set_bytes(const ShownSet *set, int value_bytes) {
     int row_bytes = cell_bytes(set);
     for (int i = 0; i < set->column_count; i++)
-        row_bytes += width_of(set->columns[i]) * bytes_of(set, set->columns[i], value_bytes);
+        row_bytes += column_shown_width(set->columns[i]) * bytes_of(set, set->columns[i], value_bytes);
     return set->selection.share.total * row_bytes;
 }
 
@@ -37,7 +33,7 @@ static void gather_integers(void *self, int64_t first, int64_t count, void *valu
     const int64_t *rows = source->set->selection.rows + first;
     int64_t *next = values;
     for (int64_t i = 0; i < count; i++)
-        for (int c = 0; c < width_of(column); c++)
+        for (int c = 0; c < column_shown_width(column); c++)
             *next++ = c < column->components ? *(const int64_t *)column_at(column, c, rows[i]) : 0;
 }
 
@@ -46,7 +42,7 @@ static void gather_numbers(void *self, int64_t first, int64_t count, void *value
     Source *source = self;
     const Columns *table = source->set->selection.model->state->particles.table;
     const Column column = *source->column;
-    const int64_t *rows = source->set->selection.rows + first, width = width_of(&column);
+    const int64_t *rows = source->set->selection.rows + first, width = column_shown_width(&column);
     const bool is_single = source->bytes == sizeof(float);
     bool overflows = false;
     for (int c = 0; c < width; c++)
@@ -82,13 +78,13 @@ bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer) {
         source.bytes = bytes_of(set, column, value_bytes);
         writer_add_column(writer, &(RowArray){column->name,
                                               is_integer ? H5T_NATIVE_INT64 : library_float_type((size_t)source.bytes),
-                                              rows, column->components > 1 ? 3 : 0,
+                                              rows, column->components > 1 ? column_shown_width(column) : 0,
                                               is_integer ? gather_integers : gather_numbers, &source});
     }
     source.bytes = cell_bytes(set);
     writer_add_column(writer,
-                      &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64, rows,
-                                  0, gather_cells, &source});
+                      &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64,
+                                  rows, 0, gather_cells, &source});
     return source.overflows;
 }
 

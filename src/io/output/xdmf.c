@@ -70,10 +70,19 @@ void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell
 }
 
 static void print_attribute(XdmfGrid *grid, const char *name, int components, const char *type, int bytes) {
-    const bool is_vector = components > 1;
+    const bool is_tensor = components > 3, is_vector = components > 1;
     buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"%s\">\n", name,
-                 is_vector ? "Vector" : "Scalar", grid->is_on_points ? "Node" : "Cell");
-    print_data_item(grid, name, text_format("%s%s", grid->shape.text, is_vector ? " 3" : "").text, type, bytes);
+                 is_tensor   ? "Tensor6"
+                 : is_vector ? "Vector"
+                             : "Scalar",
+                 grid->is_on_points ? "Node" : "Cell");
+    print_data_item(grid, name,
+                    text_format("%s%s", grid->shape.text,
+                                is_tensor   ? " 6"
+                                : is_vector ? " 3"
+                                            : "")
+                        .text,
+                    type, bytes);
     buffer_print(&grid->xml, "        </Attribute>\n");
 }
 

@@ -21,7 +21,7 @@ void xdmf_set_region(XdmfGrid *grid, const Region *region);
 void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners);
 // It holds `position` [count,3], and `cells` [count] that counts from 0, without which there is nothing to draw.
 void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes);
-// Values on the cells of a region, or on the points.
+// Values on the cells of a region, or on the points. Six components are a symmetric tensor: xx, xy, xz, yy, yz, zz.
 void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes);
 void xdmf_add_integers(XdmfGrid *grid, const char *name, int components);
 
