@@ -102,13 +102,12 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
     plan->integrator = integrator_name(body->shared->integrator);
     if (materials_is_incompressible(body->material))
         return error_at_key(error, text_format("%s.material", key).text, "a liquid needs a bulk_modulus");
-    (void)source;
-    return error_at_key(error, key, "this build has no model for solids");
+    return solid_plan(source, settings, plan, error);
 }
 
 static bool create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
-    (void)source, (void)index, (void)team, (void)carrier, (void)model;
-    return error_at_key(error, MPM_NAME, "this build has no model for solids");
+    (void)carrier;
+    return solid_create(source, index, team, model, error);
 }
 
 static const ParticleKind BODY_KIND = {{MPM_NAME}, true, plan, create, .given = {"velocity", "volume"}};

@@ -146,7 +146,7 @@ static bool build(Mesh *mesh, const MeshSettings *settings, Triangles *triangles
         parts_find(triangles, settings->thickness > 0 ? (Repairs){fmin(WIDEST_GAP, mesh->half_thickness / 2), 0}
                                                       : (Repairs){WIDEST_GAP, HOLE_SHARE});
     triangles_free(triangles);
-    mesh->solid = solid_create(&parts);
+    mesh->solid = solid_from_triangles(&parts);
     const bool is_sound = check_sheets(mesh, &parts, error);
     if (settings->thickness == 0)
         triangles_free(&parts.sheets);

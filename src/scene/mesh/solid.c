@@ -168,7 +168,7 @@ static void expose(Solid *solid, const Parts *parts) {
     free(exposure.cuts.at);
 }
 
-Solid solid_create(const Parts *parts) {
+Solid solid_from_triangles(const Parts *parts) {
     Solid solid = {.shells = {surface_create(parts->closed), ALLOCATE(int32_t, parts->closed.count)}};
     for (int32_t part = 0; part < (int32_t)parts->count; part++)
         for (int32_t n = 0; n < parts->at[part].count; n++)

@@ -12,7 +12,7 @@ typedef struct {
 } Solid;
 
 // Takes the closed triangles over.
-Solid solid_create(const Parts *parts);
+Solid solid_from_triangles(const Parts *parts);
 void solid_free(Solid *solid);
 
 const Surface *solid_boundary(const Solid *solid);
