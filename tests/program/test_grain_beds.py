@@ -95,3 +95,11 @@ def test_a_far_origin_changes_nothing_but_the_positions(slurry):
     np.savetxt(slurry.folder / "bed.csv", rows, delimiter=",", header="x,y,z,diameter", comments="")
     far = slurry.run(case, "domain.origin=[1000, 1000, 1000]").particles("bed")
     np.testing.assert_allclose(far["position"] - 1000, near["position"], rtol=0, atol=1e-7)
+
+
+def test_emitted_grains_never_touch_those_that_fly_ahead(slurry):
+    """All fly alike, so only an overlap at birth could part their velocities. The emitter is always crowded."""
+    emit = {"shape": lattice([0.02, 0.02], [0.04, 0.18])["shape"], "rate": 1e6}
+    case = box_of([1, 0.2], 0.1, beads=grain_set(emit=emit, velocity=[5, 0]))
+    grains = slurry.run(case, "gravity=null").particles("beads")
+    assert len(grains) > 400 and np.all(grains["velocity"] == [5, 0, 0])

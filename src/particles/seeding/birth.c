@@ -23,10 +23,7 @@ int64_t birth_append(Population *population, Vector point) {
 }
 
 Vector birth_place(const Population *population, int64_t row) {
-    Vector place = {0};
-    for (int axis = 0; axis < population->store.dim; axis++)
-        place.at[axis] = columns_show(&population->store.rows, population->store.position, axis, row);
-    return place;
+    return vector_add(vector_from(population->store.rows.origin), store_position(&population->store, row));
 }
 
 Motion birth_motion(const Set *set) {

@@ -12,7 +12,7 @@ double birth_diameter(const Population *population, const Set *set, int64_t id);
 
 // Appends a row at a point in the case's coordinates, and returns it.
 int64_t birth_append(Population *population, Vector point);
-// A row's place in the case's coordinates.
+// A row's place in the case's coordinates, as it is stored: with the table's lead, as newcomers will meet it.
 Vector birth_place(const Population *population, int64_t row);
 
 // Formulas for a new particle; NULL for zero.
