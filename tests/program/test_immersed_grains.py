@@ -94,6 +94,17 @@ def test_one_grain_settles_at_its_terminal_velocity(slurry, dim, cells, speed):
     assert run.particles("grains")["velocity"][0] == pytest.approx([0, -speed, 0], abs=1e-4 * speed)
 
 
+@pytest.mark.parametrize("density", [WATER, DENSITY])
+def test_grains_born_within_a_step_do_not_fall_freely(slurry, density):
+    speed, viscosity = 1e-3, 1e-4
+    gravity = float(lone_drag(speed, viscosity) / (DENSITY - WATER))
+    grains = {"coupling": "one_way", "emit": {"points": [[0.004, 0.004]], "rate": 15}}
+    case = case_of([8, 8], [2, 2], grains, {"dt": 0.05, "steps": 2}, viscosity, periodic=["x", "y"])
+    run = slurry.run(case | {"gravity": [0, -gravity]}, f"materials.beads.density={density}")
+    expected = -speed if density == DENSITY else 0
+    assert run.particles("grains")["velocity"][:, 1] == pytest.approx([expected], abs=1e-3 * speed)
+
+
 def stirred(dim=3, **domain):
     grains = {
         "diameter": {"uniform": [0.7 * DIAMETER, DIAMETER]},
@@ -129,12 +140,6 @@ def test_fluidised_bed_weighs_on_the_fluid(slurry):
     weight = 9.81 * history["grains.mass"][0] * (1 - WATER / DENSITY)
     layers = np.mean([snapshot["pressure"].mean(axis=(1, 2)) for snapshot in run.snapshots[25:]], axis=0)
     sieve_drag = history["sieve.drag_z"][history["time"] > 0.5].mean()
-    print(
-        "RATIO",
-        ((layers[0] - layers[-1]) * area - sieve_drag) / weight,
-        len(history["time"]),
-        history["grains.drag_z"][history["time"] > 0.5].mean() / weight,
-    )
     assert (layers[0] - layers[-1]) * area - sieve_drag == pytest.approx(weight, rel=0.05)
     assert history["grains.count"][-1] == history["grains.count"][0]
     assert history["grains.drag_z"][history["time"] > 0.5].mean() == pytest.approx(weight, rel=0.05)

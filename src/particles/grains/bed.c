@@ -144,8 +144,8 @@ static Wide answer(const Bed *bed, Lanes *lanes, Wide void_share, double time) {
     const Wide reynolds = wide_sqrt(wide_dot(slip, slip)) * lanes->diameter / (real)viscosity;
     const Wide decades = 1.5F - (real)M_LOG10E * wide_log(reynolds);
     const Wide chi = (real)3.7 - (real)0.65 * wide_exp(-decades * decades / 2);
-    const Wide resistance =
-        (real)(0.75 * bed->fluid->density) * lanes->volume / lanes->diameter * wide_power(void_share, -1 - chi);
+    const Wide resistance = (real)(BED_LONE_RESISTANCE * bed->fluid->density) * lanes->volume / lanes->diameter *
+                            wide_power(void_share, -1 - chi);
     for (int lane = 0; lane < lanes->count; lane++) {
         for (int axis = 0; axis < 3; axis++)
             lanes->probes[lane].vector[axis] = flow[axis][lane];

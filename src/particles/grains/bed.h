@@ -13,6 +13,9 @@
 #include "particles/carried/carrier.h"
 #include "particles/carried/feedback.h"
 
+// The resistance of a grain on its own, over density V / d.
+static const double BED_LONE_RESISTANCE = 0.75;
+
 // What a grain sends to the rank that has the fluid round it. The answer takes its place.
 typedef struct {
     real position[3], diameter;

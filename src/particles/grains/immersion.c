@@ -104,7 +104,7 @@ static void ask(Immersion *immersion, Step step) {
     Population *population = &immersion->grains->population;
     const Quad *body = immersion->grains->body->rows;
     const Stride *stride = immersion->grains->stride->rows;
-    const real half = (real)(step.dt / 2);
+    const real half = (real)(step.dt / 2 - population->store.rows.lead);
     const Quad ahead = {half, half, half, 0};
     post_clear(&immersion->post);
     for (int64_t row = 0; row < population->store.rows.count; row++)
@@ -118,17 +118,19 @@ static void ask(Immersion *immersion, Step step) {
     team_max(population->team, &immersion->drag_rate, 1);
 }
 
+static real displaced_mass(const Immersion *immersion, real diameter) {
+    return (real)(immersion->bed.fluid->density * particle_volume(immersion->bed.deposit.block.dim, diameter));
+}
+
 static void take_answers(const Immersion *immersion, real share_of_drag) {
     const Parcels *parcels = &immersion->post.out;
-    const int dim = immersion->bed.deposit.block.dim;
     Quad *flow = immersion->flow->rows, *impulse = immersion->impulse->rows;
     for (const Parcel *parcel = parcels->items; parcel < parcels->items + parcels->count; parcel++)
         for (size_t i = 0; i < parcel->length / sizeof(Probe); i++) {
             const Probe *probe = (const Probe *)parcel->bytes + i;
             flow[probe->row] =
                 (Quad){probe->vector[0], probe->vector[1], probe->vector[2], share_of_drag * probe->resistance};
-            impulse[probe->row] =
-                (Quad){0, 0, 0, (real)(immersion->bed.fluid->density * particle_volume(dim, probe->diameter))};
+            impulse[probe->row] = (Quad){0, 0, 0, displaced_mass(immersion, probe->diameter)};
         }
 }
 
@@ -170,6 +172,19 @@ bool immersion_begin(Immersion *immersion, Step step, Error *error) {
         return true;
     error->status = STATUS_NUMERICAL;
     return false;
+}
+
+void immersion_welcome(const Immersion *immersion) {
+    const Quad *body = immersion->grains->body->rows;
+    const Stride *stride = immersion->grains->stride->rows;
+    Quad *flow = immersion->flow->rows, *impulse = immersion->impulse->rows;
+    for (int64_t row = 0; row < immersion->grains->population.store.rows.count; row++) {
+        if (impulse[row][3] > 0)
+            continue;
+        impulse[row][3] = displaced_mass(immersion, body[row][3]);
+        flow[row] = stride[row].velocity;
+        flow[row][3] = (real)BED_LONE_RESISTANCE * impulse[row][3] / body[row][3];
+    }
 }
 
 void immersion_leap(const Immersion *immersion, const Sweep *sweep, const Load *loads, int64_t begin, int64_t end) {

@@ -17,6 +17,8 @@ double immersion_step_limit(const Immersion *immersion);
 
 // Tells each grain the fluid's velocity and its own resistance, which hold throughout the step.
 bool immersion_begin(Immersion *immersion, Step step, Error *error);
+// Local. Until the next step, grains that were born in this one are alone in a fluid that moves as they were launched.
+void immersion_welcome(const Immersion *immersion);
 // Local. Adds drag and buoyancy to a leap that these rows have just made. `begin` starts a register.
 void immersion_leap(const Immersion *immersion, const Sweep *sweep, const Load *loads, int64_t begin, int64_t end);
 // Gives the fluid what the drag has taken.

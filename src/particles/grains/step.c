@@ -34,13 +34,19 @@ static void refresh_ghosts(Grains *grains) {
     timer_leave(&population->team->timer, outer);
 }
 
+static void renew_lists(Grains *grains, double dt) {
+    lists_renew(grains, dt);
+    if (grains->immersion)
+        immersion_welcome(grains->immersion);
+}
+
 static void press_and_move(Grains *grains, const Sweep *sweep, double time) {
     Population *population = &grains->population;
     population->time = time;
     barriers_move(population->barriers, time, &population->local_error);
     grains->surface_shift += sweep->dt * barriers_sweeping_speed(population->barriers);
     if (lists_are_stale(grains, sweep))
-        lists_renew(grains, sweep->dt);
+        renew_lists(grains, sweep->dt);
     else
         refresh_ghosts(grains);
     lists_follow(grains, sweep->before);
