@@ -129,6 +129,8 @@ void springs_destroy(Springs *springs);
 void springs_file(Grains *grains);
 // Once there are new lists.
 void springs_attach(Grains *grains);
+// Once there are ghosts. Leaves each side of a cut or a periodic face with only its own springs, as filing does.
+void springs_drop_copies(const Grains *grains);
 // The row of the springs for a pair that has none yet, and for a grain's touch. They are slack unless it had some.
 int32_t springs_of_pair(Grains *grains, int32_t first, int32_t second);
 int32_t springs_of_touch(Grains *grains, Entry *earlier, const Entry *end, const Touch *touch);

@@ -129,6 +129,11 @@ void springs_attach(Grains *grains) {
     }
 }
 
+void springs_drop_copies(const Grains *grains) {
+    const Columns *rows = &grains->population.store.rows;
+    memset(column_integers(rows->links.count) + rows->count, 0, (size_t)rows->ghost_count * sizeof(int64_t));
+}
+
 // A pair's springs go under its first grain. Across a cut or a periodic face, each side keeps its own.
 void springs_file(Grains *grains) {
     Springs *springs = &grains->springs;

@@ -137,6 +137,8 @@ bool grains_resume(void *self, double time, Error *error) {
         store_sort(&population->store, grains->smallest + grains->skin);
     barriers_move(population->barriers, grains->listed_at, &population->local_error);
     lists_make(grains);
+    if (population->state.particles.is_in_place) // round-off may have let only one side of a pair touch
+        springs_drop_copies(grains);
     swap_with_anchors(grains);
     barriers_move(population->barriers, time, &population->local_error);
     return population_agree(population, error);
