@@ -30,8 +30,9 @@ def test_a_wrong_setting_is_refused(slurry, setting, words):
     assert all(word in message for word in words), message
 
 
-def test_a_fixed_set_takes_no_velocity(slurry):
-    message = slurry.refuse(PAIR, "particles.pair.fixed=true", "particles.pair.velocity=[1, 0, 0]")
+@pytest.mark.parametrize("setting", ["velocity=[1, 0, 0]", "emit={points: [[0.07, 0.05, 0.05]], rate: 1, velocity: 1}"])
+def test_a_fixed_set_takes_no_velocity(slurry, setting):
+    message = slurry.refuse(PAIR, "particles.pair.fixed=true", f"particles.pair.{setting}")
     assert "particles.pair" in message and "fixed" in message
 
 
@@ -45,6 +46,11 @@ def test_a_long_fixed_step_is_cut_into_substeps(slurry):
     run = slurry.run(PAIR, "time={end: 1, dt: 0.02}")
     assert run.report["steps"] == 50
     assert run.particles("pair")["position"][:, 2] == pytest.approx(0.005, rel=0.01)
+
+
+def test_substeps_that_would_never_end_stop_the_run(slurry):
+    settings = "domain.periodic=[x, y, z]", "time.dt=0.01", "particles.pair.velocity=[1e18, 0, 0]"
+    assert "too short" in slurry.run(PAIR, *settings, status=NUMERICAL_FAILURE).stderr
 
 
 def test_a_grain_that_is_shot_through_a_wall_is_not_lost_in_silence(slurry):

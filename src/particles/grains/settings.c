@@ -88,6 +88,8 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
     const Material *material = materials_find(source.scene, own->material, text_format("%s.material", key).text, error);
     if (!material || !check_shared(source, own, key, error) || !check_material(own, material, error))
         return false;
+    if (own->fixed && settings->emit && settings->emit->velocity[0])
+        return error_at_key(error, text_format("%s.emit.velocity", key).text, "%s", unless_free(own, NULL));
     const LawForm form = grains_law_form(source);
     const bool has_sizes = own->diameter || seeding_gives(settings, "diameter");
     const bool derives_stiffness = own->contact == CONTACT_HOOKE && isnan(material->stiffness);

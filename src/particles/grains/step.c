@@ -75,6 +75,12 @@ static bool perform_leap(void *self, const Leap *leap, double dt, double time, E
     return well;
 }
 
+static bool check_progress(double dt, Step step, Error *error) {
+    return step.dt - dt < step.dt ||
+           error_set(error, STATUS_NUMERICAL, "the grains' substep has shrunk to %.3g, too short to move the time on",
+                     dt);
+}
+
 bool grains_advance(void *self, Step step, Error *error) {
     Grains *grains = self;
     Population *population = &grains->population;
@@ -89,7 +95,8 @@ bool grains_advance(void *self, Step step, Error *error) {
         left -= dt;
         const Step substep = {start, dt, left > 0 ? step.end - left : step.end};
         population->steps++;
-        well = integrator_leap(grains->integrator, perform_leap, grains, substep, error);
+        well = check_progress(dt, step, error) &&
+               integrator_leap(grains->integrator, perform_leap, grains, substep, error);
         population->time = substep.end;
         pace_follow(grains);
     }
