@@ -149,7 +149,7 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
     const int dim = source.scene->domain.size.dim;
     if (!coupling_check_fluid(source, key, error) || !find_material(source.scene, settings->material, key, error))
         return false;
-    if (!settings->diameter && !seeding_gives(set, "diameter"))
+    if (!settings->diameter && !seeding_gives(set, "diameter") && (set->place || set->emit))
         return error_at_key(error, key, "give these particles a diameter");
     plan->integrator = "exponential";
     plan->needs_fluid = true;
