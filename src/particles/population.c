@@ -137,7 +137,7 @@ bool population_resume(Population *population, double time, Error *error) {
     population->time = time;
     // Another pressure solver may have brought another layout.
     if (!population->state.particles.is_in_place || population->store.follows_layout)
-        store_migrate(&population->store, true);
+        store_migrate(&population->store);
     return barriers_move(population->barriers, time, error);
 }
 
@@ -178,7 +178,7 @@ void population_renew(Population *population) {
     for (Set *set = population->sets; set < population->sets + population->set_count; set++)
         if (seeding_is_due(population, set))
             seeding_emit(population, set);
-    store_migrate(store, true);
+    store_migrate(store);
     timer_leave(&population->team->timer, outer);
 }
 

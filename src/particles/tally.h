@@ -1,4 +1,4 @@
-// The monitors of a population's sets: what is there, and what has gone. Private to population.c.
+// The monitors of a population's sets: what is there, and what has gone. Private to this folder.
 #pragma once
 
 #include "particles/population.h"

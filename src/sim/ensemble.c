@@ -41,26 +41,25 @@ void ensemble_destroy(Ensemble *ensemble) {
     free(ensemble->models.items);
 }
 
-// Hands on the state that a model has reached to those after it. A first state comes with a step of no length.
-static bool hand_on(Ensemble *ensemble, const Model *model, Step step) {
-    coupling_pass_on(ensemble->carrier, ensemble->team, model, step);
-    return true;
-}
-
-bool ensemble_start(Ensemble *ensemble, const Case *source, Team *team, const char *initial, Buffer *notes,
-                    Error *error) {
-    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
-        if (!(initial[0] ? initial_inherit(team, initial, &source->settings.scene.domain, model, notes, error)
-                         : model->operations->seed(model->self, error)) ||
-            !model->operations->start(model->self, error) || !hand_on(ensemble, model, (Step){0}))
+// A first state is passed on with a step of no length.
+bool ensemble_start(Ensemble *ensemble, const Case *source, const char *initial, Buffer *notes, Error *error) {
+    const Domain *domain = &source->settings.scene.domain;
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++) {
+        const bool is_seeded = initial[0] ? initial_inherit(ensemble->team, initial, domain, model, notes, error)
+                                          : model->operations->seed(model->self, error);
+        if (!is_seeded || !model->operations->start(model->self, error))
             return false;
+        coupling_pass_on(ensemble->carrier, ensemble->team, model, (Step){0});
+    }
     return true;
 }
 
 bool ensemble_resume(Ensemble *ensemble, double time, Error *error) {
-    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
-        if (!model->operations->resume(model->self, time, error) || !hand_on(ensemble, model, (Step){time, 0, time}))
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++) {
+        if (!model->operations->resume(model->self, time, error))
             return false;
+        coupling_pass_on(ensemble->carrier, ensemble->team, model, (Step){time, 0, time});
+    }
     return true;
 }
 
@@ -72,9 +71,11 @@ double ensemble_stable_step(const Ensemble *ensemble) {
 }
 
 bool ensemble_advance(Ensemble *ensemble, Step step, Error *error) {
-    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
-        if (!model->operations->advance(model->self, step, error) || !hand_on(ensemble, model, step))
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++) {
+        if (!model->operations->advance(model->self, step, error))
             return false;
+        coupling_pass_on(ensemble->carrier, ensemble->team, model, step);
+    }
     return true;
 }
 

@@ -81,7 +81,7 @@ static bool find_initial(slurry_simulation *simulation, Path *file, Error *error
 static bool begin(slurry_simulation *simulation, Error *error) {
     Path initial;
     return find_initial(simulation, &initial, error) && create_models(simulation, error) &&
-           ensemble_start(&simulation->ensemble, &simulation->source, &simulation->team, initial.text,
+           ensemble_start(&simulation->ensemble, &simulation->source, initial.text,
                           &simulation->notes, error);
 }
 

@@ -65,7 +65,7 @@ static void fill(Store *store, const Cloud *cloud, const Layout *layout) {
         for (int64_t i = 0; i < id % 3; i++)
             column_integers(tag)[first + i] = 10 * id + i;
     }
-    store_migrate(store, true);
+    store_migrate(store);
 }
 
 static void check_links(const Store *store) {
@@ -176,7 +176,7 @@ TEST(an_ulp_from_a_periodic_corner_is_inside) {
     for (int64_t row = 0; row < store.rows.count; row++)
         for (int64_t axis = 0, rest = column_integers(store.id)[row]; axis < 3; axis++, rest /= LENGTH(places))
             column_reals(store.position, (int)axis)[row] = places[rest % LENGTH(places)];
-    store_migrate(&store, true);
+    store_migrate(&store);
     check_ids(&store, CLOUDS[1].count);
     check_links(&store);
     assert_int_equal(store_next_outside(&store, &store.domain, 0), store.rows.count);

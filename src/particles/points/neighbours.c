@@ -67,7 +67,7 @@ static void migrate_within_step(Swarm *swarm) {
     const Column *const places[] = {swarm->registers[REGISTER_SUM].position, swarm->registers[REGISTER_START].position,
                                     swarm->neighbours.departure.position};
     swarm_copy(swarm, before, store->position);
-    store_migrate(store, true);
+    store_migrate(store);
     for (int i = 0; i < LENGTH(places); i++)
         for (int64_t row = 0; places[i] && row < swarm_count(swarm); row++) {
             const Vector wrap = vector_subtract(swarm_get(store->position, row), swarm_get(before, row));

@@ -220,7 +220,7 @@ typedef struct {
 
 static Record play_round(Crowd *crowd, Heat heat, double each) {
     double sums[2] = {send_trials(crowd, heat, each)};
-    store_migrate(&crowd->store, true);
+    store_migrate(&crowd->store);
     store_sort(&crowd->store, heat.largest);
     store_gather_ghosts(&crowd->store, 0);
     const Pairs pairs = store_find_pairs(&crowd->store, 0);

@@ -118,7 +118,7 @@ bool seeding_check_overlaps(Population *population, Error *error) {
         return true;
     if (!check_period_lengths(&population->source.scene->domain, largest, error))
         return false;
-    store_migrate(&population->store, true);
+    store_migrate(&population->store);
     const bool is_clear = accept(population, find_in_heaps(population, largest), error) &&
                           accept(population, find_in_pairs(population), error) &&
                           accept(population, find_in_solids(population), error);

@@ -146,11 +146,11 @@ static void send_to_owners(Store *store) {
     post_clear(&store->post);
 }
 
-void store_migrate(Store *store, bool may_balance) {
+void store_migrate(Store *store) {
     store->rows.ghost_count = 0;
     remove_dropped(store);
     // The load is known only once the particles have moved, but new ones may all belong to one rank until the cuts do.
-    may_balance &= !store->follows_layout && store->team->size > 1;
+    const bool may_balance = !store->follows_layout && store->team->size > 1;
     if (may_balance && isinf(store->territories.cuts[0].offset))
         balance(store);
     send_to_owners(store);

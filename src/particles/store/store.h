@@ -45,8 +45,8 @@ int64_t store_next_outside(const Store *store, const Bounds *box, int64_t row);
 void store_drop(Store *store, int64_t row);
 
 // Drops the ghosts and the dropped rows, wraps the rest through periodic faces, and sends each to its owner, however
-// far. With `may_balance` it first moves the cuts, if the load is uneven.
-void store_migrate(Store *store, bool may_balance);
+// far. Without a layout it moves the cuts if the load is uneven.
+void store_migrate(Store *store);
 
 // Local, and drops the ghosts. Orders the rows by cells of this size, so that neighbours lie close in
 // memory. Rows in that order stay as they are.
