@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const OWN_COLUMNS[] = {"id", "position", "velocity", "birth_time", "stuck", "clearance", "cells"};
+// Columns are found by name, so a scalar called "diameter" would give the tracers a size.
+static const char *const OWN_COLUMNS[] = {"id",         "position", "velocity",  "diameter", "spin",
+                                          "birth_time", "stuck",    "clearance", "cells"};
 
 struct Record {
     Population *population;
@@ -21,7 +23,7 @@ struct Record {
 static bool validate_name(const char *name, const FluidOutline *fluid, const char *key, Error *error) {
     for (int i = 0; i < LENGTH(OWN_COLUMNS); i++)
         if (strcmp(name, OWN_COLUMNS[i]) == 0)
-            return error_at_key(error, key, "'%s' is a column of the tracers themselves; leave it out", name);
+            return error_at_key(error, key, "'%s' names a column of particles themselves; leave it out", name);
     Spelling spelling = {.word = name};
     Text known = {""};
     for (int i = 0; i < fluid->fields.count; i++) {
