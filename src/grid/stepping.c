@@ -109,8 +109,8 @@ static bool advance_velocity(Flow *flow, Step step, Error *error) {
     if (flow->integrator->family != INTEGRATORS_ADAPTIVE)
         return move_obstacles(flow, step, error) &&
                integrator_advance(flow->integrator, perform_stage, flow, step, error);
-    if (!isnan(
-            flow->source.time->dt)) { // an attempt that blows up would fail in the pressure solve, and not be repeated
+    // An attempt that blows up would fail in the pressure solve, and not be repeated.
+    if (!isnan(flow->source.time->dt)) {
         const double stable = step_limit(&flow->step_limit, flow->measures.motion, flow->time);
         flow->control.next = fmin(flow->control.next > 0 ? flow->control.next : step.dt, stable);
     }

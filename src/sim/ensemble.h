@@ -16,8 +16,7 @@ bool ensemble_create(Ensemble *ensemble, const Case *source, Team *team, Buffer 
 void ensemble_destroy(Ensemble *ensemble);
 
 // Each does for all models what ModelOperations describes. `initial` is the file to inherit from, or empty.
-bool ensemble_start(Ensemble *ensemble, const Case *source, const char *initial, Buffer *notes,
-                    Error *error);
+bool ensemble_start(Ensemble *ensemble, const Case *source, const char *initial, Buffer *notes, Error *error);
 bool ensemble_resume(Ensemble *ensemble, double time, Error *error);
 double ensemble_stable_step(const Ensemble *ensemble);
 bool ensemble_advance(Ensemble *ensemble, Step step, Error *error);

@@ -139,8 +139,8 @@ static json_t *describe_work(const Report *report) {
                                       ? NAN
                                       : fluid_memory_traffic(case_fluid(source), &source->fluid_plan, iterations);
     return json_pack("{sI sf sf sI sf sf so? so so?}", "particles", (json_int_t)report->particles, "particle_steps",
-                     report->census.particle_steps, "imbalance", census_imbalance(&report->census),
-                     "timed_steps", (json_int_t)report->timed_steps, "pressure_solves_per_step", solves,
+                     report->census.particle_steps, "imbalance", census_imbalance(&report->census), "timed_steps",
+                     (json_int_t)report->timed_steps, "pressure_solves_per_step", solves,
                      "pressure_iterations_per_step", iterations, "time_imbalance",
                      report->timed_steps ? json_real(report->most_busy_seconds / busy_seconds(report->seconds)) : NULL,
                      "traffic_per_step", summary_of_traffic(report->traffic), "memory_traffic_bytes_per_step",

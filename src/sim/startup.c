@@ -81,8 +81,7 @@ static bool find_initial(slurry_simulation *simulation, Path *file, Error *error
 static bool begin(slurry_simulation *simulation, Error *error) {
     Path initial;
     return find_initial(simulation, &initial, error) && create_models(simulation, error) &&
-           ensemble_start(&simulation->ensemble, &simulation->source, initial.text,
-                          &simulation->notes, error);
+           ensemble_start(&simulation->ensemble, &simulation->source, initial.text, &simulation->notes, error);
 }
 
 static bool restore(slurry_simulation *simulation, const CheckpointSearch *search, Error *error) {

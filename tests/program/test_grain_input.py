@@ -30,7 +30,9 @@ def test_a_wrong_setting_is_refused(slurry, setting, words):
     assert all(word in message for word in words), message
 
 
-@pytest.mark.parametrize("setting", ["velocity=[1, 0, 0]", "emit={points: [[0.07, 0.05, 0.05]], rate: 1, velocity: 1}"])
+@pytest.mark.parametrize(
+    "setting", ["velocity=[1, 0, 0]", "emit={points: [[0.07, 0.05, 0.05]], rate: 1, velocity: [1, 0, 0]}"]
+)
 def test_a_fixed_set_takes_no_velocity(slurry, setting):
     message = slurry.refuse(PAIR, "particles.pair.fixed=true", f"particles.pair.{setting}")
     assert "particles.pair" in message and "fixed" in message

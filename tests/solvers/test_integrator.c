@@ -22,7 +22,8 @@ static bool perform(void *model, const Stage *stage, double dt, Step span, Error
     (void)error;
     Equation *equation = model;
     const double complex rate = equation->rate(equation, state_of(equation));
-    real *const registers[REGISTER_COUNT] = {equation->registers[0], equation->registers[1], equation->registers[2], equation->registers[3]};
+    real *const registers[REGISTER_COUNT] = {equation->registers[0], equation->registers[1], equation->registers[2],
+                                             equation->registers[3]};
     stage_apply(stage, dt, registers, (real[2]){(real)creal(rate), (real)cimag(rate)}, 2);
     equation->time = span.end;
     return true;

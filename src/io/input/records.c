@@ -17,11 +17,14 @@ static bool refill(Records *records) {
     if (kept > GULP)
         return sheet_refuse(&records->sheet, text_format("the line is too long to be a row of numbers"));
     memmove(records->text, records->at, kept);
-    const size_t count = records->byte_count + fread(records->bytes + records->byte_count, 1, GULP - records->byte_count, records->stream);
+    const size_t count = records->byte_count +
+                         fread(records->bytes + records->byte_count, 1, GULP - records->byte_count, records->stream);
     if (ferror(records->stream))
-        return error_set(records->sheet.error, STATUS_INPUT, "cannot read %s: %s", records->sheet.name, strerror(errno));
+        return error_set(records->sheet.error, STATUS_INPUT, "cannot read %s: %s", records->sheet.name,
+                         strerror(errno));
     size_t used = count;
-    const size_t length = sheet_decode(&records->encoding, records->bytes, &used, feof(records->stream), records->text + kept);
+    const size_t length =
+        sheet_decode(&records->encoding, records->bytes, &used, feof(records->stream), records->text + kept);
     records->byte_count = count - used;
     memmove(records->bytes, records->bytes + used, records->byte_count);
     records->at = records->text;
@@ -98,8 +101,10 @@ static bool check_header(Records *records) {
 // `last` is the last line of text, or else the first row.
 static bool refuse_headless(Records *records, const char *const landmarks[2], int64_t line, Text last) {
     records->sheet.line = line ? line : 1;
-    return sheet_refuse(&records->sheet, text_format("expected a header that names the columns, with '%s' and '%s' among them, but found %s",
-                                                     landmarks[0], landmarks[1], line ? last.text : "nothing"));
+    return sheet_refuse(
+        &records->sheet,
+        text_format("expected a header that names the columns, with '%s' and '%s' among them, but found %s",
+                    landmarks[0], landmarks[1], line ? last.text : "nothing"));
 }
 
 static bool find_header(Records *records, const char *const landmarks[2]) {

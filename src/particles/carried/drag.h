@@ -1,6 +1,7 @@
 // The drag on a small sphere, and its effect over a step. With w = u - v the slip between the fluid and the sphere,
 //
-//     dw/dt = -k w + b,      k = f(Re) / tau,      tau = (its density / the fluid's) d^2 / (18 nu),      Re = |w| d / nu,
+//     dw/dt = -k w + b,      k = f(Re) / tau,      tau = (its density / the fluid's) d^2 / (18 nu),      Re = |w| d /
+//     nu,
 //
 // where b is the fluid's acceleration along the path, less gravity. Stokes has f = 1. Schiller and Naumann have
 // f = 1 + 0.15 Re^0.687, until that meets the constant drag coefficient 0.44 near Re = 1000.
@@ -64,8 +65,8 @@ KERNEL Wide decay_end(const Decay *decay, Wide slip, Wide push) {
     return decay->left * slip + decay->first * push;
 }
 
-// The rate that belongs to its own mean slip, by Newton's method from a guess, in the lanes of `unsettled`. The mean slip
-// falls about as k^-(1 - p1), so a short step needs one round.
+// The rate that belongs to its own mean slip, by Newton's method from a guess, in the lanes of `unsettled`. The mean
+// slip falls about as k^-(1 - p1), so a short step needs one round.
 KERNEL Wide drag_solve(const Drag *drag, const Wide slip[3], const Wide push[3], real dt, Wide rate, WideMask unsettled,
                        int dim) {
     enum { MOST_ROUNDS = 40 };

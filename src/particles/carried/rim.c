@@ -1,6 +1,6 @@
 // At a face of the domain the carrier's spline gives (u[-1] + 6 u[0] + u[1]) / 8 for the component across it, and
-// (v[-1] + v[0]) / 2 for those along it. Ghosts alone cannot make these the face's own U and V, and also leave the ghost
-// cell free of divergence. So the first layer of cells, of width h, takes part:
+// (v[-1] + v[0]) / 2 for those along it. Ghosts alone cannot make these the face's own U and V, and also leave the
+// ghost cell free of divergence. So the first layer of cells, of width h, takes part:
 //
 //     v[0] += d,   v[-1] = 2 V - v[0],   u[0] = U + h div(d),   u[-1] = 2 U - u[1] - 6 h div(d),
 //

@@ -97,7 +97,6 @@ static inline real grains_stamp(const Grains *grains) {
 typedef struct {
     real dt, before, kick, after;
     Quad gravity;
-
     double share; // of the model's step, for the mean force on surfaces
 } Sweep;
 

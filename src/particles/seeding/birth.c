@@ -55,8 +55,8 @@ typedef struct {
     const Column *diameter, *velocity, *spin;
 } Blanks;
 
-static bool fill_in(const Population *population, const Set *set, Blanks blanks, const Motion *motion,
-                    int64_t row, Error *error) {
+static bool fill_in(const Population *population, const Set *set, Blanks blanks, const Motion *motion, int64_t row,
+                    Error *error) {
     if (blanks.diameter)
         column_set(blanks.diameter, 0, row,
                    birth_diameter(population, set, column_integers(population->store.id)[row]));

@@ -3,5 +3,6 @@
 
 #include "particles/population.h"
 
-// Collective. Refuses a periodic axis so short that a particle, there already or of this set, could meet two images of another.
+// Collective. Refuses a periodic axis so short that a particle, there already or of this set, could meet two images of
+// another.
 bool overlaps_check_periods(Population *population, const Set *set, Error *error);

@@ -6,7 +6,8 @@
 #include <string.h>
 
 int source_few_tries(const Source *source) {
-    return source->volume > 0 ? (int)fmin(64 * region_cover_volume(source->region) / source->volume, SOURCE_MOST_TRIES) : 1024;
+    return source->volume > 0 ? (int)fmin(64 * region_cover_volume(source->region) / source->volume, SOURCE_MOST_TRIES)
+                              : 1024;
 }
 
 Bounds source_bounds(const Source *source) {

@@ -15,7 +15,7 @@ typedef struct {
     Points points;      // none for the whole region
     int64_t first_turn; // among the points, of the particle with the set's next id
     int tries;          // for each place
-    double volume; // of the region; 0 for points
+    double volume;      // of the region; 0 for points
 } Source;
 
 // For a place that may not exist: enough to hit the region many times, if it is as its volume says.

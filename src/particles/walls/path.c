@@ -28,7 +28,8 @@ static Waypoint carry(const Wall *wall, Waypoint from, double share) {
                                      from.share - wall->seen_from.share, sweep->offset);
     const double span = share - from.share;
     if (sweep->angle != 0)
-        from.point = vector_add(pivot, vector_turn(vector_subtract(from.point, pivot), sweep->axis, span * sweep->angle));
+        from.point =
+            vector_add(pivot, vector_turn(vector_subtract(from.point, pivot), sweep->axis, span * sweep->angle));
     return (Waypoint){vector_step(from.point, span, sweep->offset), share};
 }
 

@@ -26,8 +26,7 @@ const Option OUTPUT_OPTIONS[] = {
     {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
      .item_size = sizeof(SeriesSettings),
      .help = "Further snapshots, of a part of the domain or some of the sets, opened through NAME.xdmf. By default "
-             "they go with the "
-             "snapshots."},
+             "they go with the snapshots."},
     {0},
 };
 

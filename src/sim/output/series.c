@@ -225,7 +225,7 @@ bool series_validate(Series series, Error *error) {
         if (!could_hold(series, series.settings->fields.names[i], error))
             return false;
     const Lattice lattice = domain_lattice(&series.subjects.fluid.scene->domain);
-    return            validate_use_of_cells(series, error) &&
+    return validate_use_of_cells(series, error) &&
            validate_region(series.settings, key_of(series, "").text, &lattice, error);
 }
 
