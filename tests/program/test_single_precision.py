@@ -50,9 +50,9 @@ def test_single_precision_moves_particles_as_double_does(slurry, slurry_single, 
 def test_grains_that_barely_touch_across_a_periodic_face_resume_with_the_same_bits(slurry_single):
     """Round-off lets some of these pairs touch as one side sees them, and not as the other does."""
     beads = grain_set(place={"spacing": 0.01}, velocity=swirl(1e-3, 2))
-    case = box_of([0.03, 3], None, beads=beads) | {"gravity": [0, 0], "time": {"steps": 40}}
+    case = box_of([1, 1], None, beads=beads) | {"gravity": [0, 0], "time": {"steps": 40}}
     case["domain"]["periodic"] = ["x", "y"]
     unbroken = slurry_single.run(case)
-    for steps in (10, 20, 40):
+    for steps in (10, 20, 30, 40):
         resumed = slurry_single.resume(case, f"time.steps={steps}")
     assert_same_particles(resumed.particles("beads"), unbroken.particles("beads"))
