@@ -216,6 +216,13 @@ def test_emitted_particles_follow_the_placed_ones_on_any_ranks_and_after_a_resta
     assert_same_particles(slurry.resume(case, ranks=2).particles("dust"), unbroken)
 
 
+def test_round_off_in_the_step_does_not_change_where_particles_appear(slurry):
+    """A step that follows a flow differs by this much between rank counts."""
+    dust = STILL | {"emit": {"shape": box([0.1, 0.1], [0.9, 0.9]), "rate": 100}}
+    one, other = (slurry.run(case_of((1, 1), time={"steps": 3, "dt": dt}, dust=dust)) for dt in (0.1, 0.1 + 1e-15))
+    assert_same_particles(one.particles("dust"), other.particles("dust"), 1e-12)
+
+
 def test_points_emit_in_turn(slurry):
     points = [[0.1, 0.1], [0.2, 0.2], [0.3, 0.3]]
     case = case_of((1, 1), time={"end": 1, "dt": 0.1}, dust=STILL | {"emit": {"points": points, "rate": 12}})

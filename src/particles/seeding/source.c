@@ -3,8 +3,6 @@
 #include "core/random.h"
 #include "particles/seeding/birth.h"
 
-#include <string.h>
-
 int source_few_tries(const Source *source) {
     return source->volume > 0 ? (int)fmin(64 * region_cover_volume(source->region) / source->volume, SOURCE_MOST_TRIES)
                               : 1024;
@@ -31,8 +29,8 @@ static bool pick_point(const Source *source, int64_t turn, double radius, Vector
 bool source_draw(const Source *source, int64_t index, int64_t attempt, double radius, Vector *centre) {
     if (source->points.count)
         return pick_point(source, source->first_turn + index + attempt, radius, centre);
-    uint64_t moment = 0; // a particle that had to wait tries other places
-    memcpy(&moment, &source->population->time, sizeof moment);
+    // A particle that had to wait tries other places. The time would not do, as its last bits vary with the ranks.
+    const uint64_t moment = (uint64_t)source->population->steps;
     const uint64_t seed = birth_seed(source->population, source->set, STREAM_PLACE, source->set->next_id + index);
     return region_draw(source->region, seed + random_mix(moment + (uint64_t)attempt * RANDOM_INCREMENT), radius,
                        source->tries, centre);
