@@ -1,4 +1,5 @@
-// Exponentials and powers of a register, to a few units in the last place. They handle no infinities or NaN.
+// Exponentials and powers of a register, to a few units in the last place. Unless they say so, they handle no
+// infinities or NaN.
 #pragma once
 
 #include "core/simd.h"
@@ -34,21 +35,38 @@ KERNEL Wide wide_exp_tail(Wide x) {
     return even + x * odd;
 }
 
-// Arguments beyond 80 either way count as that.
-KERNEL Wide wide_exp(Wide x) {
+// Writes exp(x) as 2^n (1 + the result), with n in the place of a number's exponent. |x| is at most 80.
+KERNEL Wide wide_exp_parts(Wide x, WideBits *shifted_power) {
     const real short_log = 0.693359375F, rest_of_log = (real)-2.1219444005469058e-4; // of 2
-    x = wide_min(80 - (Wide){0}, wide_max(-80 - (Wide){0}, x));
     const Wide rounded = x * (real)M_LOG2E + ROUNDER, power = rounded - ROUNDER;
     const Wide rest = x - power * short_log - power * rest_of_log;
-    const WideBits scale = (WideBits)rounded << FRACTION_BITS;
-    return (Wide)((WideBits)(1 + (rest + rest * rest * wide_exp_tail(rest))) + scale);
+    *shifted_power = (WideBits)rounded << FRACTION_BITS;
+    return rest + rest * rest * wide_exp_tail(rest);
 }
 
-// Of a positive number: log(m) = 2 atanh((m - 1) / (m + 1)), for the fraction m nearest to 1. Zero counts as tiny.
-KERNEL Wide wide_log(Wide x) {
-    const WideMask power = ((WideMask)wide_abs(x) - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
-    const Wide fraction = (Wide)((WideBits)x - ((WideBits)power << FRACTION_BITS));
-    const Wide s = (fraction - 1) / (fraction + 1), square = s * s, fourth = square * square;
+// Arguments beyond 80 either way count as that.
+KERNEL Wide wide_exp(Wide x) {
+    WideBits power;
+    const Wide fraction = 1 + wide_exp_parts(wide_min(80 - (Wide){0}, wide_max(-80 - (Wide){0}, x)), &power);
+    return (Wide)((WideBits)fraction + power);
+}
+
+// exp(x) - 1, likewise. It keeps the digits of a small x, and a NaN.
+KERNEL Wide wide_expm1(Wide x) {
+    WideBits power;
+    const Wide excess = wide_exp_parts(wide_min(wide_max(x, -80 - (Wide){0}), 80 - (Wide){0}), &power);
+    const Wide scale = (Wide)((WideBits)(1 - (Wide){0}) + power);
+    return scale * excess + (scale - 1);
+}
+
+// The n for which |x| / 2^n is nearest to 1.
+KERNEL WideMask wide_nearest_power(Wide x) {
+    return ((WideMask)wide_abs(x) - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
+}
+
+// log(2^power m) for an m near 1, from s = (m - 1) / (m + 1): log(m) = 2 atanh(s).
+KERNEL Wide wide_log_of_parts(WideMask power, Wide s) {
+    const Wide square = s * s, fourth = square * square;
     Wide even = {0}, odd = {0};
 #pragma GCC unroll 5
     for (int i = REAL_BYTES == 8 ? 8 : 4; i >= 0; i -= 2) {
@@ -56,6 +74,21 @@ KERNEL Wide wide_log(Wide x) {
         odd = odd * fourth + (real)(2. / (2 * i + 3));
     }
     return s * (even + square * odd) + ((Wide)(power + (WideMask)(ROUNDER - (Wide){0})) - ROUNDER) * (real)M_LN2;
+}
+
+// Of a positive number. Zero counts as tiny.
+KERNEL Wide wide_log(Wide x) {
+    const WideMask power = wide_nearest_power(x);
+    const Wide fraction = (Wide)((WideBits)x - ((WideBits)power << FRACTION_BITS));
+    return wide_log_of_parts(power, (fraction - 1) / (fraction + 1));
+}
+
+// log(1 + x), for x above -1. It keeps the digits of a small x, and gives NaN for one that is not finite.
+KERNEL Wide wide_log1p(Wide x) {
+    const WideMask power = wide_nearest_power(1 + x);
+    const Wide scale = (Wide)((WideBits)(1 - (Wide){0}) - ((WideBits)power << FRACTION_BITS));
+    const Wide excess = x * scale + (scale - 1);
+    return wide_log_of_parts(power, excess / (excess + 2));
 }
 
 KERNEL Wide wide_power(Wide base, Wide exponent) {

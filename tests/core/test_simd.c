@@ -58,12 +58,26 @@ static void exp_and_log_are_right_to_round_off(void **state) {
     }
 }
 
+static void expm1_and_log1p_keep_the_digits_of_small_numbers(void **state) {
+    (void)state;
+    for (int power = -20; power <= 0; power++)
+        for (int i = -500; i < 2000; i += LANES) {
+            const Wide x = counting_from(i) / 100 * (real)pow(10, power), excess = wide_expm1(x),
+                       logarithm = wide_log1p(excess);
+            for (int lane = 0; lane < LANES; lane++) {
+                assert_true(fabs(excess[lane] - expm1(x[lane])) <= 4 * REAL_EPSILON * fabs(expm1(x[lane])));
+                assert_true(fabs(logarithm[lane] - log1p(excess[lane])) <= 4 * REAL_EPSILON * fabs(x[lane]));
+            }
+        }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_transpose_swaps_rows_and_lanes),
         cmocka_unit_test(a_mask_removes_the_tail_even_if_it_is_nan),
         cmocka_unit_test(the_largest_magnitude_is_found_in_any_lane),
         cmocka_unit_test(exp_and_log_are_right_to_round_off),
+        cmocka_unit_test(expm1_and_log1p_keep_the_digits_of_small_numbers),
         cmocka_unit_test(times_i_turns_each_pair_a_quarter),
     };
     support_start();

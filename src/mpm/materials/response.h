@@ -1,5 +1,6 @@
 // How a material answers a deformation, with one particle in each lane. All are isotropic, so the elastic left
 // Cauchy-Green tensor b = F F^T is all that they need of the past. In 2D the strain is plane: XZ and YZ stay zero.
+// A strain that is not finite gives a stress and a modulus that are not finite either.
 #pragma once
 
 #include "core/simd.h"
@@ -19,13 +20,18 @@ typedef struct {
     Wide energy;         // out: the elastic energy per first volume
 } Matter;
 
+struct Principal;
+
 // A material, made ready for its kernel.
 typedef struct Response {
     void (*respond)(const struct Response *response, Matter lanes[], int count);
+    // Where `respond` works along the principal axes, what it does there.
+    void (*answer)(const struct Response *response, Matter lanes[], struct Principal *principals, int count);
     int dim;
     real density, viscosity; // the latter is kinematic, and 0 for a solid
     real modulus;            // as in Matter, at rest
-    real constants[12];      // the material's own
+    real mu, lambda;         // Lame's constants
+    real constants[4];       // the material's own
 } Response;
 
 // Local. For a material that has passed its checks, and is not an incompressible liquid.
