@@ -261,14 +261,14 @@ TEST(metal_yields_in_shear_at_the_yield_stress_over_root_three) {
 
 static Matter crushed(const Response *response, double confinement) {
     Matter matter = at_rest();
-    for (int step = 0; step < 150; step++)
-        matter = loaded(response, matter, -2e-3, confinement);
+    for (int step = 0; step < 100; step++)
+        matter = loaded(response, matter, -2e-4, confinement);
     return matter;
 }
 
 // Swelling raises Kirchhoff's stress, so with dilatancy the flow is steady only to within the stress over E.
 TEST(soil_in_plane_strain_fails_and_dilates_as_mohr_and_coulomb_say) {
-    const double soils[][3] = {{19.8, 0, 0}, {35, 0, 4}, {35, 12, 0}, {40, 40, 4}, {0, 0, 4}}, confinement = 10;
+    const double soils[][3] = {{19.8, 0, 0}, {35, 0, 0.2}, {35, 12, 0}, {40, 40, 0.2}, {0, 0, 0.2}}, confinement = 0.5;
     for (int i = 0; i < LENGTH(soils); i++) {
         describe_case("soil %d", i);
         const Material soil = {SOLID, .model = MATERIAL_DRUCKER_PRAGER, .friction_angle = soils[i][0],
@@ -276,7 +276,7 @@ TEST(soil_in_plane_strain_fails_and_dilates_as_mohr_and_coulomb_say) {
         const Response response = response_create(&soil, 2);
         const Matter matter = crushed(&response, confinement), later = loaded(&response, matter, -0.01, confinement);
         const double passive = pow(tan((45 + soil.friction_angle / 2) * M_PI / 180), 2);
-        CHECK_NEAR(-cauchy(&matter, XX) / (passive * confinement + 2 * soil.cohesion * sqrt(passive)), 1, 5e-4);
+        CHECK_NEAR(-cauchy(&matter, XX) / (passive * confinement + 2 * soil.cohesion * sqrt(passive)), 1, 1e-4);
         const double swelling = log(later.volume_ratio[0] / matter.volume_ratio[0]);
         CHECK_NEAR(swelling / (swelling + 0.02), sin(soil.dilatancy_angle * M_PI / 180), 2e-3);
     }
@@ -284,7 +284,7 @@ TEST(soil_in_plane_strain_fails_and_dilates_as_mohr_and_coulomb_say) {
 
 TEST(sand_in_a_triaxial_cell_fails_on_the_same_cone) {
     const Response response = response_create(&SAND, 3);
-    const Matter matter = crushed(&response, 10);
+    const Matter matter = crushed(&response, 0.5);
     CHECK_NEAR((cauchy(&matter, YY) - cauchy(&matter, XX)) / sqrt(3) / pressure(&matter), 0.5, 5e-5);
 }
 
