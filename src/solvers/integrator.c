@@ -180,7 +180,7 @@ static bool newton_converges(const Dynamics *dynamics, void *model, Step attempt
 static bool step_implicitly(const Dynamics *dynamics, void *model, Step step, int halvings, Error *error) {
     dynamics->begin(model, step);
     if (newton_converges(dynamics, model, step))
-        return true;
+        return !dynamics->accept || dynamics->accept(model, step, error);
     dynamics->undo(model, step);
     if (halvings == MOST_HALVINGS)
         return error_set(error, STATUS_NUMERICAL, "Newton's method fails at t = %.15g, even with a step of %.3g",

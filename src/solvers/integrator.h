@@ -84,6 +84,8 @@ typedef struct {
     //     (I - dt J) change = start + dt f - u,
     // and adds the change to u. Returns its size over one that no longer matters; NaN if the solve fails.
     double (*solve_linearised)(void *model, Step attempt);
+    // Implicit, and may be NULL. Finishes an attempt that has converged, where the unknowns are not the whole state.
+    bool (*accept)(void *model, Step attempt, Error *error);
 } Dynamics;
 
 // The state of an adaptive scheme. It starts zeroed.

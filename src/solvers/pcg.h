@@ -1,0 +1,37 @@
+// Conjugate gradients for A x = b, where A is symmetric, positive and known only by its action, with a diagonal
+// preconditioner. Each rank holds any number of the unknowns, and that number may change between solves. Collective.
+#pragma once
+
+#include "core/team.h"
+
+typedef struct {
+    int64_t length; // of this rank's part of each vector
+    // Collective. A may be singular, if b is in its range.
+    void (*multiply)(void *context, const double x[], double product[]);
+    void *context;
+    const double *diagonal; // positive: that of A, or one like it
+    const double *b;
+    double *x; // the answer; the iteration starts from zero
+    double tolerance;
+    int max_iterations;
+} PcgSystem;
+
+typedef enum {
+    PCG_CONVERGED,
+    PCG_OUT_OF_ITERATIONS, // x is the best so far
+    PCG_BROKE_DOWN,        // A is not positive, or something is not finite
+} PcgReason;
+
+typedef struct {
+    int64_t iterations;
+    double residual; // |b - A x| / |b| as the iteration carries it, in the norm that divides squares by the diagonal
+    PcgReason reason;
+} PcgResult;
+
+typedef struct Pcg Pcg;
+
+Pcg *pcg_create(Team *team, Error *error);
+// Takes NULL too.
+void pcg_destroy(Pcg *pcg);
+
+PcgResult pcg_solve(Pcg *pcg, PcgSystem system);
