@@ -65,14 +65,20 @@ static bool body_finish(void *section, const char *key, int dim, Error *error) {
     return true;
 }
 
-// Of the symplectic schemes, the first alone has a single kick that is followed by a whole drift.
-enum { MPM_INTEGRATORS = INTEGRATORS_SYMPLECTIC & -INTEGRATORS_SYMPLECTIC };
+// Of the symplectic schemes, the first alone has a single kick that is followed by a whole drift. The first of the
+// explicit ones is Euler's.
+enum {
+    MPM_INTEGRATORS = (INTEGRATORS_SYMPLECTIC & -INTEGRATORS_SYMPLECTIC) |
+                      (INTEGRATORS_EXPLICIT & (INTEGRATORS_EXPLICIT - 1)) | INTEGRATORS_IMPLICIT
+};
 
 const Option MPM_OPTIONS[] = {
     {"integrator", OPTION_CHOICE, offsetof(MpmSettings, integrator), "symplectic_euler", .choice = integrator_name,
      .only = MPM_INTEGRATORS,
-     .why_only = "the grid is made anew in each step, so it keeps no acceleration or error from one to the next",
-     .help = "The scheme in time."},
+     .why_only = "the grid is made anew in each step, so it keeps no acceleration or error from one to the next, "
+                 "and explicit_euler makes elastic waves grow at any step",
+     .help = "The scheme in time. implicit_euler serves stiff and slow bodies. An incompressible liquid takes only "
+             "symplectic_euler."},
     {"transfer", OPTION_CHOICE, offsetof(MpmSettings, transfer), "apic", .choice = transfer_name,
      .help = "What particles take from the grid. apic keeps angular momentum and damps little; pic damps strongly; "
              "flip damps least, and is noisy."},
@@ -118,6 +124,12 @@ static bool find_material(MpmSettings *settings, int index, const Scene *scene, 
     body->material = materials_find(scene, body->material_name, key.text, error);
     if (!body->material || !materials_check_continuum(scene, body->material_name, error))
         return false;
+    if (materials_is_incompressible(body->material) &&
+        integrator_at(settings->integrator)->family != INTEGRATORS_SYMPLECTIC)
+        return error_at_key(error, MPM_NAME ".integrator",
+                            "the incompressible liquid %s takes only symplectic_euler; with a bulk_modulus it takes "
+                            "the others too",
+                            body->material_name);
     const MpmBody *first = body_at(settings, 0), *liquid = materials_is_incompressible(body->material) ? body : first;
     return materials_is_incompressible(body->material) == materials_is_incompressible(first->material) ||
            error_at_key(error, text_format("materials.%s.bulk_modulus", liquid->material_name).text,

@@ -6,14 +6,6 @@ KERNEL bool has_component(int dim, int index) {
     return dim == 3 || (index != XZ && index != YZ);
 }
 
-KERNEL Wide first_density(const Solid *solid, int64_t row) {
-    Wide density = solid->responses[0].density - (Wide){0};
-    for (int set = 1; set < solid->continuum.population.set_count; set++)
-        density = wide_select(*solid_lanes(solid->continuum.set, 0, row) == (real)set,
-                              solid->responses[set].density - (Wide){0}, density);
-    return density;
-}
-
 // det(I + f) - 1
 KERNEL Wide swelling(const Wide f[3][3], int dim) {
     const Wide in_plane = f[0][0] + f[1][1] + (f[0][0] * f[1][1] - f[0][1] * f[1][0]);
@@ -58,7 +50,7 @@ KERNEL void prepare(const Solid *solid, int64_t first, int count, const Incremen
         Matter *matter = &lanes[i];
         stretch(solid, row, f, matter, dim);
         const Wide ratio = *solid_lanes(continuum->volume, 0, row) /
-                           (*solid_lanes(continuum->mass, 0, row) / first_density(solid, row));
+                           (*solid_lanes(continuum->mass, 0, row) / solid_density(solid, row));
         matter->volume_ratio = ratio + ratio * swelling(f, dim);
         matter->plastic_strain = *solid_lanes(solid->plastic_strain, 0, row);
         matter->memory = *solid_lanes(solid->memory, 0, row);
@@ -123,7 +115,7 @@ KERNEL void commit(Solid *solid, int64_t first, int count, const Matter lanes[],
     for (int i = 0; i < count; i++) {
         const int64_t row = first + (int64_t)i * LANES;
         const Matter *matter = &lanes[i];
-        const Wide density = first_density(solid, row), first_volume = *solid_lanes(continuum->mass, 0, row) / density;
+        const Wide density = solid_density(solid, row), first_volume = *solid_lanes(continuum->mass, 0, row) / density;
         const Wide inverse_ratio = 1 / matter->volume_ratio;
 #pragma GCC unroll 6
         for (int index = 0; index < TENSOR; index++)

@@ -123,6 +123,11 @@ static void accelerate(const Solid *solid, Vector change) {
         nodes[node] += (real)(nodes[node][3] > 0) * added;
 }
 
+void explicit_kick(Solid *solid, double dt, double time) {
+    explicit_gather_momentum(solid, dt, &solid->nodes);
+    accelerate(solid, vector_scale(dt, population_gravity(&solid->continuum.population, time)));
+}
+
 bool explicit_leap(void *self, const Leap *leap, double dt, double time, Error *error) {
     (void)error;
     Solid *solid = self;
@@ -131,8 +136,7 @@ bool explicit_leap(void *self, const Leap *leap, double dt, double time, Error *
         explicit_gather_momentum(solid, 0, &solid->earlier);
         background_share(background, solid->earlier.at);
     }
-    explicit_gather_momentum(solid, leap->kick * dt, &solid->nodes);
-    accelerate(solid, vector_scale(leap->kick * dt, population_gravity(&solid->continuum.population, time)));
+    explicit_kick(solid, leap->kick * dt, time);
     supports_hold(solid->supports, solid->nodes.at, 1 / dt);
     background_share(background, solid->nodes.at);
     explicit_move_particles(solid, leap->after * dt);

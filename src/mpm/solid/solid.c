@@ -2,6 +2,8 @@
 #include "mpm/solid/solid.h"
 
 #include "core/memory.h"
+#include "mpm/solid/backward.h"
+#include "mpm/solid/staged.h"
 
 #include <stdlib.h>
 
@@ -13,9 +15,15 @@ bool solid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan,
     const MpmBody *body = settings->kind.own;
     const Domain *domain = &source.scene->domain;
     const Response response = response_create(body->material, domain->size.dim);
-    plan->integrator = integrator_name(body->shared->integrator);
+    const Integrator *integrator = integrator_at(body->shared->integrator);
+    plan->integrator = integrator->name;
     plan->bytes = BYTES_PER_PARTICLE;
-    plan->stable_step = solid_explicit_limit(domain, sqrt(response.modulus / response.density), response.viscosity);
+    if (integrator->family == INTEGRATORS_IMPLICIT)
+        plan->bytes += backward_bytes(domain->size.dim);
+    if (integrator->family == INTEGRATORS_EXPLICIT)
+        plan->bytes += staged_bytes(integrator, domain->size.dim);
+    plan->stable_step =
+        solid_step_limit(integrator, domain, sqrt(response.modulus / response.density), 0, response.viscosity);
     return true;
 }
 
@@ -48,6 +56,8 @@ static bool measure(void *self, Error *error) {
 
 static void destroy(void *self) {
     Solid *solid = self;
+    backward_destroy(solid->backward);
+    staged_destroy(solid->staged);
     supports_destroy(solid->supports);
     background_destroy(&solid->background);
     continuum_destroy(&solid->continuum);
@@ -58,7 +68,6 @@ static void destroy(void *self) {
 }
 
 bool solid_create(ParticleCase source, int index, Team *team, Model *model, Error *error) {
-    (void)error;
     static const ModelOperations OPERATIONS = {continuum_seed, solid_start, solid_resume, solid_stable_step,
                                                solid_advance,  measure,     destroy};
     Solid *solid = ALLOCATE(Solid, 1);
@@ -85,5 +94,11 @@ bool solid_create(ParticleCase source, int index, Team *team, Model *model, Erro
     state_add_number(state, &solid->drift, NUMBER_SAVED, "drift");
     state_add_number(state, &solid->peaks.speed_squared, NUMBER_SAVED, "speed_squared");
     state_add_number(state, &solid->peaks.wave_speed_squared, NUMBER_SAVED, "wave_speed_squared");
+    if (solid->integrator->family == INTEGRATORS_EXPLICIT)
+        solid->staged = staged_create(solid);
+    if (solid->integrator->family == INTEGRATORS_IMPLICIT && !(solid->backward = backward_create(solid, error))) {
+        destroy(solid);
+        return false;
+    }
     return true;
 }

@@ -12,6 +12,9 @@ typedef struct {
     double has_failed;
 } Peaks;
 
+typedef struct Backward Backward;
+typedef struct Staged Staged;
+
 typedef struct {
     Continuum continuum;
     const Integrator *integrator;
@@ -25,11 +28,22 @@ typedef struct {
     Nodes nodes, earlier; // velocity and mass; the latter are from before the forces, for FLIP
     double drift;         // how many cells a particle may have moved since the background was arranged
     Peaks peaks;
+    Backward *backward; // each is NULL unless the integrator is of its family
+    Staged *staged;
 } Solid;
 
 // One register of a column's component.
 KERNEL Wide *solid_lanes(const Column *column, int component, int64_t row) {
     return (Wide *)((real *)column->strips[component]->rows + row);
+}
+
+// That of the material at rest.
+KERNEL Wide solid_density(const Solid *solid, int64_t row) {
+    Wide density = solid->responses[0].density - (Wide){0};
+    for (int set = 1; set < solid->continuum.population.set_count; set++)
+        density = wide_select(*solid_lanes(solid->continuum.set, 0, row) == (real)set,
+                              solid->responses[set].density - (Wide){0}, density);
+    return density;
 }
 
 // deformation.c. Local.
@@ -49,18 +63,27 @@ void deformation_commit(Solid *solid, int64_t first, int count, const Matter lan
 // Collective. Fills the nodes with the velocity that the particles' momentum gives them, plus `dt` times the
 // acceleration of their stress, and with their mass. The nodes are left collected.
 void explicit_gather_momentum(Solid *solid, double dt, Nodes *nodes);
+// Collective. The same on the solid's own nodes, with the gravity of `time`.
+void explicit_kick(Solid *solid, double dt, double time);
 // Collective. Takes the step's last velocity on the shared nodes to the particles, and moves and deforms them with it.
 void explicit_move_particles(Solid *solid, double dt);
 LeapFunction explicit_leap;
 
 // step.c. Collective.
-// Once particles have moved and this rank's peaks are known: agrees on those and on any failure, and arranges the
-// background anew if a particle may have left its tile.
-bool solid_settle(Solid *solid, double dt, Error *error);
+// Migrates the particles, and makes the background anew.
+bool solid_arrange(Solid *solid, Error *error);
+// Makes the supports ready for the particles as they stand, and the barriers of `time`.
+void solid_place_supports(Solid *solid, double time);
+// Once particles have moved and this rank's peaks are known: puts them out of solids, agrees on the peaks and on any
+// failure, and arranges the background anew if a particle may have left its tile.
+bool solid_finish(Solid *solid, Step step, Error *error);
 // The model's operations.
 bool solid_start(void *self, Error *error);
 bool solid_resume(void *self, double time, Error *error);
 double solid_stable_step(void *self);
 bool solid_advance(void *self, Step step, Error *error);
-// Local. The longest explicit step in a material with this speed of waves and this viscosity.
-double solid_explicit_limit(const Domain *domain, double speed, double viscosity);
+// Local. The longest step in a material with this speed of waves, this highest speed and this viscosity.
+double solid_step_limit(const Integrator *integrator, const Domain *domain, double wave, double speed,
+                        double viscosity);
+// Local.
+double solid_narrowest_cell(const Domain *domain);

@@ -1,35 +1,49 @@
 // A step of the solid model, its length, and what keeps the background fit for it.
-#include "mpm/solid/solid.h"
+#include "mpm/solid/backward.h"
+#include "mpm/solid/staged.h"
 
 // A lone particle sets the limit: it rings at up to 2 sqrt(3) c / h, and its viscous stress decays at up to 8 nu / h^2.
 static const double WAVE_LIMIT = 0.55, VISCOUS_LIMIT = 0.2;
 // In cells. The first leaves room for rounding, and for particles that are put back on a surface.
 static const double MOST_DRIFT = 0.85, LONGEST_SWEEP = 0.25;
+// In cells, for the schemes whose step the waves alone would not keep this short.
+static const double LONGEST_MOVE = 0.4;
 
-static double narrowest_cell(const Domain *domain) {
+double solid_narrowest_cell(const Domain *domain) {
     double narrowest = INFINITY;
     for (int axis = 0; axis < domain->size.dim; axis++)
         narrowest = fmin(narrowest, domain->size.length[axis] / (double)domain->cells[axis]);
     return narrowest;
 }
 
-double solid_explicit_limit(const Domain *domain, double speed, double viscosity) {
-    const double cell = narrowest_cell(domain);
-    return 1 / (speed / (WAVE_LIMIT * cell) + viscosity / (VISCOUS_LIMIT * cell * cell));
+// A symplectic scheme is stable up to a frequency of 2 / dt. In stages the viscous stress lags by up to a step more.
+double solid_step_limit(const Integrator *integrator, const Domain *domain, double wave, double speed,
+                        double viscosity) {
+    const double cell = solid_narrowest_cell(domain), moving = speed / (LONGEST_MOVE * cell);
+    const double ringing = (wave + speed) / (WAVE_LIMIT * cell), decay = viscosity / (VISCOUS_LIMIT * cell * cell);
+    if (integrator->family == INTEGRATORS_SYMPLECTIC)
+        return 1 / (ringing + decay);
+    if (integrator->family == INTEGRATORS_IMPLICIT)
+        return 1 / moving;
+    return 1 / fmax(2 * ringing / integrator->imaginary_limit + 2 * decay, moving);
 }
 
 double solid_stable_step(void *self) {
-    const Solid *solid = self;
+    Solid *solid = self;
     const Population *population = &solid->continuum.population;
     const Domain *domain = &population->source.scene->domain;
-    const double speed = sqrt(solid->peaks.wave_speed_squared) + sqrt(solid->peaks.speed_squared);
-    const double dt = solid_explicit_limit(domain, speed, solid->viscosity), end = population->source.time->end;
-    return isfinite(dt) ? barriers_step_limit(population->barriers, population->time, dt,
-                                              LONGEST_SWEEP * narrowest_cell(domain), isnan(end) ? 1000 * dt : end)
-                        : dt;
+    const double end = population->source.time->end;
+    double dt = solid_step_limit(solid->integrator, domain, sqrt(solid->peaks.wave_speed_squared),
+                                 sqrt(solid->peaks.speed_squared), solid->viscosity);
+    if (solid->backward)
+        dt = backward_limit_step(solid->backward, dt);
+    return isfinite(dt)
+               ? barriers_step_limit(population->barriers, population->time, dt,
+                                     LONGEST_SWEEP * solid_narrowest_cell(domain), isnan(end) ? 1000 * dt : end)
+               : dt;
 }
 
-static bool arrange(Solid *solid, Error *error) {
+bool solid_arrange(Solid *solid, Error *error) {
     Population *population = &solid->continuum.population;
     const Phase outer = timer_enter(&population->team->timer, PHASE_NEIGHBOURS);
     population_renew(population);
@@ -43,15 +57,32 @@ static bool arrange(Solid *solid, Error *error) {
     return well;
 }
 
-bool solid_settle(Solid *solid, double dt, Error *error) {
+static bool settle(Solid *solid, double dt, Error *error) {
     Population *population = &solid->continuum.population;
     solid->peaks.has_failed = population->local_error.status != STATUS_OK;
     team_max(population->team, (double *)&solid->peaks, sizeof(Peaks) / sizeof(double));
     if (solid->peaks.has_failed > 0)
         return population_agree(population, error);
     const double speed = fmax(sqrt(solid->peaks.speed_squared), barriers_sweeping_speed(population->barriers));
-    solid->drift += dt * speed / narrowest_cell(&population->source.scene->domain);
-    return solid->drift <= MOST_DRIFT || arrange(solid, error);
+    solid->drift += dt * speed / solid_narrowest_cell(&population->source.scene->domain);
+    return solid->drift <= MOST_DRIFT || solid_arrange(solid, error);
+}
+
+void solid_place_supports(Solid *solid, double time) {
+    Population *population = &solid->continuum.population;
+    barriers_move(population->barriers, time, &population->local_error);
+    supports_prepare(solid->supports);
+}
+
+bool solid_finish(Solid *solid, Step step, Error *error) {
+    solid->continuum.population.time = step.end;
+    supports_expel(solid->supports);
+    return settle(solid, step.dt, error);
+}
+
+static bool leap(Solid *solid, Step step, Error *error) {
+    solid_place_supports(solid, step.end);
+    return integrator_leap(solid->integrator, explicit_leap, solid, step, error) && solid_finish(solid, step, error);
 }
 
 bool solid_advance(void *self, Step step, Error *error) {
@@ -59,13 +90,10 @@ bool solid_advance(void *self, Step step, Error *error) {
     Population *population = &solid->continuum.population;
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
     barriers_clear_loads(population->barriers);
-    barriers_move(population->barriers, step.end, &population->local_error);
-    supports_prepare(solid->supports);
     population->steps++;
-    bool well = integrator_leap(solid->integrator, explicit_leap, solid, step, error);
-    population->time = step.end;
-    supports_expel(solid->supports);
-    well = well && solid_settle(solid, step.dt, error);
+    const bool well = solid->backward ? backward_advance(solid->backward, step, error)
+                      : solid->staged ? staged_advance(solid->staged, step, error)
+                                      : leap(solid, step, error);
     timer_leave(&population->team->timer, outer);
     return well;
 }
@@ -89,10 +117,10 @@ static void survey(Solid *solid) {
 
 bool solid_start(void *self, Error *error) {
     Solid *solid = self;
-    if (!arrange(solid, error))
+    if (!solid_arrange(solid, error))
         return false;
     survey(solid);
-    return solid_settle(solid, 0, error);
+    return settle(solid, 0, error);
 }
 
 bool solid_resume(void *self, double time, Error *error) {

@@ -1,0 +1,308 @@
+// Backward Euler. The nodes' new velocity v balances the impulses, with the stress that v itself brings about:
+//
+//     r(v) = m (u + dt g - v) + impulse of the stress (v) = -impulse of the supports.
+//
+// With a weight D like the diagonal of A = -dr/dv, that is v = hold(v + r / D), where hold() is the supports' answer
+// to nodes of mass D. Newton's method on this form is an active-set method (Alart and Curnier 1991). If P is the linear
+// part of hold(), and e = hold(v + r / D) - v the error, a change is c + P y with
+//
+//     c = e - P e,     D P (A P y / D) = D P (e - A c / D),
+//
+// which is symmetric. The friction of a sliding node follows its normal force one iteration late.
+#include "mpm/solid/backward.h"
+
+#include "core/memory.h"
+#include "mpm/solid/tangent.h"
+#include "solvers/pcg.h"
+
+#include <stdlib.h>
+
+// A change no longer matters below this share of the velocity, or once the strain that it makes is lost in round-off.
+// Both are root mean squares by mass, so a node that a particle barely reaches counts for as little as it moves it.
+static const double TOLERANCE = 1e-4, LEAST_STRAIN = REAL_BYTES == 4 ? 1e-6 : 1e-11;
+static const double LINEAR_TOLERANCE = 1e-2;
+static const double LONGEST_FALL = 0.2; // in cells: how far gravity may take a particle from rest in a step
+enum { MOST_LINEAR_ITERATIONS = 10000, MOST_SEARCHES = 6 };
+
+// A node that has mass, at its home. The fourth components are zero.
+typedef struct {
+    Quad target; // u + dt g
+    Quad velocity, error, change;
+    Quad unheld; // v + r / D
+    real mass, weight;
+    int64_t node;
+} Unknown;
+
+struct Backward {
+    Solid *solid;
+    Tangent tangent;
+    Pcg *pcg;
+    Unknown *unknowns, *end;
+    double *vectors; // the three of the linear system
+    size_t unknown_capacity, vector_capacity;
+    Nodes work;
+    double whole_dt;                           // of which an attempt may be a part
+    bool is_sound;                             // no particle fails at the present velocity
+    int64_t newton_iterations, pcg_iterations; // in the last step, attempts that failed included
+    int64_t rejected;                          // attempts so far
+};
+
+Backward *backward_create(Solid *solid, Error *error) {
+    Population *population = &solid->continuum.population;
+    Pcg *pcg = pcg_create(population->team, error);
+    if (!pcg)
+        return NULL;
+    Backward *backward = ALLOCATE(Backward, 1);
+    *backward = (Backward){.solid = solid, .tangent.solid = solid, .pcg = pcg};
+    const unsigned flags = NUMBER_SAVED | NUMBER_MONITORED | NUMBER_IS_COUNT;
+    state_add_number(&population->state, &backward->newton_iterations, flags, MPM_NAME ".newton_iterations");
+    state_add_number(&population->state, &backward->pcg_iterations, flags, MPM_NAME ".pcg_iterations");
+    state_add_number(&population->state, &backward->rejected, flags, MPM_NAME ".rejected_steps");
+    return backward;
+}
+
+void backward_destroy(Backward *backward) {
+    if (!backward)
+        return;
+    pcg_destroy(backward->pcg);
+    tangent_destroy(&backward->tangent);
+    free(backward->unknowns);
+    free(backward->vectors);
+    free(backward->work.at);
+    free(backward);
+}
+
+// At two particles to a cell's side, and with CG's own three vectors.
+double backward_bytes(int dim) {
+    return tangent_bytes(dim) + (double)(sizeof(Unknown) + 2 * sizeof(Quad) + 6 * sizeof(double) * dim) / (1 << dim);
+}
+
+// The strongest at a few uneven moments, so that neither a ramp from rest nor a vibration passes unseen.
+static double strongest_gravity(Population *population, double dt) {
+    static const double MOMENTS[] = {0, 0.27, 0.62, 1};
+    double strongest = 0;
+    for (int i = 0; i < LENGTH(MOMENTS); i++) {
+        const double time = fmin(population->time + MOMENTS[i] * dt, population->source.time->end);
+        strongest = fmax(strongest, vector_length(population_gravity(population, time)));
+    }
+    return strongest;
+}
+
+// The result is rounded, since the speeds on other rank counts differ by the tolerance.
+double backward_limit_step(Backward *backward, double dt) {
+    Population *population = &backward->solid->continuum.population;
+    const double fall = LONGEST_FALL * solid_narrowest_cell(&population->source.scene->domain);
+    const double end = population->source.time->end;
+    dt = fmin(dt, end > 0 ? end : 1);
+    for (double gravity; (gravity = strongest_gravity(population, dt)) * dt * dt > 1.01 * fall && isfinite(gravity);)
+        dt = fmax(sqrt(fall / gravity), dt / 2);
+    return integrator_round_step(dt);
+}
+
+KERNEL double dot(const Quad *a, const Quad *b) {
+    return (double)(*a)[0] * (*b)[0] + (double)(*a)[1] * (*b)[1] + (double)(*a)[2] * (*b)[2];
+}
+
+// Gives the nodes one member of the unknowns, and their weights as masses.
+static Quad *lay_out(const Backward *backward, size_t member, Nodes *nodes) {
+    background_clear(&backward->solid->background, nodes);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        nodes->at[unknown->node] = *(const Quad *)((const char *)unknown + member);
+        nodes->at[unknown->node][3] = unknown->weight;
+    }
+    return nodes->at;
+}
+
+// Finds the error at the present velocity, which it leaves on the solid's nodes. Returns the work of the error along
+// the latest change; NaN if a particle fails.
+static double evaluate(Backward *backward) {
+    Solid *solid = backward->solid;
+    background_share(&solid->background, lay_out(backward, offsetof(Unknown, velocity), &solid->nodes));
+    background_clear(&solid->background, &backward->work);
+    Quad *work = backward->work.at;
+    double slope = tangent_add_impulse(&backward->tangent, solid->nodes.at, work) ? 0 : NAN;
+    background_collect(&solid->background, work);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        const Quad impulse = unknown->mass * (unknown->target - unknown->velocity) + work[unknown->node];
+        unknown->unheld = unknown->velocity + impulse / unknown->weight;
+    }
+    supports_hold(solid->supports, lay_out(backward, offsetof(Unknown, unheld), &backward->work), 0);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        unknown->error = work[unknown->node] - unknown->velocity;
+        unknown->error[3] = 0;
+        slope += unknown->weight * dot(&unknown->error, &unknown->change);
+    }
+    team_sum(solid->continuum.population.team, &slope, 1);
+    backward->is_sound = isfinite(slope);
+    return slope;
+}
+
+// The first guess is the velocity that the particles bring.
+static void list_unknowns(Backward *backward, const Quad brought[], const Quad stiffness[], Vector fall) {
+    const Quad gained = {(real)fall.at[0], (real)fall.at[1], (real)fall.at[2]};
+    const int64_t node_count = background_node_count(&backward->solid->background);
+    if (!backward->unknowns || (size_t)node_count > backward->unknown_capacity) {
+        free(backward->unknowns);
+        backward->unknown_capacity = (size_t)(node_count + node_count / 2);
+        backward->unknowns = memory_set_aside(backward->unknown_capacity, sizeof(Unknown));
+    }
+    backward->end = backward->unknowns;
+    for (int64_t node = 0; node < node_count; node++) {
+        const Quad velocity = {brought[node][0], brought[node][1], brought[node][2]};
+        const real mass = brought[node][3];
+        if (mass > 0)
+            *backward->end++ =
+                (Unknown){velocity + gained, velocity, .mass = mass, .weight = mass + stiffness[node][3], .node = node};
+    }
+}
+
+static void begin(void *self, Step attempt) {
+    Backward *backward = self;
+    Solid *solid = backward->solid;
+    solid_place_supports(solid, attempt.end);
+    tangent_begin(&backward->tangent, attempt.dt);
+    explicit_gather_momentum(solid, 0, &solid->earlier);
+    background_clear(&solid->background, &backward->work);
+    tangent_add_diagonal(&backward->tangent, backward->work.at);
+    background_collect(&solid->background, backward->work.at);
+    const Vector gravity = population_gravity(&solid->continuum.population, attempt.end);
+    list_unknowns(backward, solid->earlier.at, backward->work.at, vector_scale(attempt.dt, gravity));
+    evaluate(backward);
+}
+
+// An attempt leaves the particles as they were.
+static void undo(void *self, Step attempt) {
+    (void)attempt;
+    ((Backward *)self)->rejected++;
+}
+
+// Takes a velocity z on the solid's collected nodes, and leaves A z / D on the work nodes.
+static void resist(Backward *backward) {
+    Solid *solid = backward->solid;
+    background_share(&solid->background, solid->nodes.at);
+    background_clear(&solid->background, &backward->work);
+    Quad *work = backward->work.at;
+    tangent_add_change(&backward->tangent, solid->nodes.at, work);
+    background_collect(&solid->background, work);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+        work[unknown->node] = (unknown->mass * solid->nodes.at[unknown->node] - work[unknown->node]) / unknown->weight;
+}
+
+// Leaves P y on the solid's nodes.
+static void free_velocity_from(const Backward *backward, const double y[]) {
+    Solid *solid = backward->solid;
+    const int dim = solid->continuum.dim;
+    background_clear(&solid->background, &solid->nodes);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        solid->nodes.at[unknown->node] = (Quad){(real)y[0], (real)y[1], dim == 3 ? (real)y[2] : 0};
+        y += dim;
+    }
+    supports_project(solid->supports, solid->nodes.at);
+}
+
+// D P of what the work nodes hold.
+static void free_impulse_to(const Backward *backward, double impulse[]) {
+    supports_project(backward->solid->supports, backward->work.at);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+        for (int c = 0; c < backward->solid->continuum.dim; c++)
+            *impulse++ = (double)unknown->weight * backward->work.at[unknown->node][c];
+}
+
+static void multiply(void *self, const double y[], double product[]) {
+    free_velocity_from(self, y);
+    resist(self);
+    free_impulse_to(self, product);
+}
+
+// Sets the change to c, and returns the system for the rest of it.
+static PcgSystem pose(Backward *backward) {
+    Solid *solid = backward->solid;
+    const int dim = solid->continuum.dim;
+    const int64_t length = dim * (backward->end - backward->unknowns);
+    backward->vectors =
+        memory_reserve(backward->vectors, &backward->vector_capacity, 3 * (size_t)length + 1, sizeof(double));
+    double *diagonal = backward->vectors, *b = diagonal + length, *y = b + length;
+    for (int64_t i = 0; i < length; i++)
+        diagonal[i] = backward->unknowns[i / dim].weight;
+
+    supports_project(solid->supports, lay_out(backward, offsetof(Unknown, error), &backward->work));
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+        unknown->change = unknown->error - backward->work.at[unknown->node];
+    lay_out(backward, offsetof(Unknown, change), &solid->nodes);
+    resist(backward);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+        backward->work.at[unknown->node] = unknown->error - backward->work.at[unknown->node];
+    free_impulse_to(backward, b);
+    return (PcgSystem){length, multiply, backward, diagonal, b, y, LINEAR_TOLERANCE, MOST_LINEAR_ITERATIONS};
+}
+
+static bool find_change(Backward *backward) {
+    tangent_linearise(&backward->tangent, backward->solid->nodes.at);
+    const PcgSystem system = pose(backward);
+    const PcgResult result = pcg_solve(backward->pcg, system);
+    backward->pcg_iterations += result.iterations;
+    free_velocity_from(backward, system.x);
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        unknown->change += backward->solid->nodes.at[unknown->node];
+        unknown->change[3] = 0;
+    }
+    return result.reason == PCG_CONVERGED;
+}
+
+// Where a material yields or unloads, the whole change may overshoot. It is cut back until the error works against it
+// by at most half of the `first_slope` with which it worked for it.
+static void search_line(Backward *backward, double first_slope) {
+    double taken = 0, share = 1;
+    for (int search = 0; search < MOST_SEARCHES; search++) {
+        for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+            unknown->velocity += (real)(share - taken) * unknown->change;
+        taken = share;
+        const double slope = evaluate(backward);
+        if (backward->is_sound && (first_slope <= 0 || slope >= -first_slope / 2))
+            return;
+        share *= backward->is_sound ? fmax(first_slope / (first_slope - slope), 0.3) : 0.5;
+    }
+}
+
+static double solve_linearised(void *self, Step attempt) {
+    Backward *backward = self;
+    const Population *population = &backward->solid->continuum.population;
+    backward->newton_iterations++;
+    if (!backward->is_sound || !find_change(backward))
+        return NAN;
+    enum { MASS, CHANGE, SPEED, SLOPE, SUMS };
+    double sums[SUMS] = {0};
+    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        const Quad reached = unknown->velocity + unknown->change;
+        sums[MASS] += unknown->mass;
+        sums[CHANGE] += unknown->mass * dot(&unknown->change, &unknown->change);
+        sums[SPEED] += unknown->mass * dot(&reached, &reached);
+        sums[SLOPE] += unknown->weight * dot(&unknown->error, &unknown->change);
+    }
+    team_sum(population->team, sums, SUMS);
+    search_line(backward, sums[SLOPE]);
+    if (!backward->is_sound)
+        return NAN;
+    const double least_speed = LEAST_STRAIN * solid_narrowest_cell(&population->source.scene->domain) / attempt.dt;
+    return sums[CHANGE] == 0 ? 0
+                             : sqrt(sums[CHANGE]) / (TOLERANCE * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]));
+}
+
+// One last hold() meets the supports exactly, and its impulses are their reactions.
+static bool accept(void *self, Step attempt, Error *error) {
+    Backward *backward = self;
+    Solid *solid = backward->solid;
+    supports_hold(solid->supports, lay_out(backward, offsetof(Unknown, unheld), &solid->nodes), 1 / backward->whole_dt);
+    background_share(&solid->background, solid->nodes.at);
+    background_share(&solid->background, solid->earlier.at);
+    explicit_move_particles(solid, attempt.dt);
+    return solid_finish(solid, attempt, error);
+}
+
+bool backward_advance(Backward *backward, Step step, Error *error) {
+    static const Dynamics DYNAMICS = {
+        .begin = begin, .undo = undo, .solve_linearised = solve_linearised, .accept = accept};
+    backward->whole_dt = step.dt;
+    backward->newton_iterations = backward->pcg_iterations = 0;
+    return integrator_step(backward->solid->integrator, &DYNAMICS, backward, NULL, step, error);
+}
