@@ -103,3 +103,15 @@ def test_emitted_grains_never_touch_those_that_fly_ahead(slurry):
     case = box_of([1, 0.2], 0.1, beads=grain_set(emit=emit, velocity=[5, 0]))
     grains = slurry.run(case, "gravity=null").particles("beads")
     assert len(grains) > 400 and np.all(grains["velocity"] == [5, 0, 0])
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("integrator", ["leapfrog", "velocity_verlet"])
+def test_a_grain_that_peeps_through_an_open_face_stays_gone(slurry, integrator):
+    """It rises too little to have the lists renewed. The run is broken while it is beyond the face."""
+    beads = grain_set(place={"points": [[0.05, 0.0999]]}, velocity=[0, 0.05], integrator=integrator)
+    case = box_of([0.1, 0.1], 0.012, beads=beads)
+    case["domain"]["boundaries"] = {"y_max": {"type": "outflow"}}
+    for end in (0.005, 0.012):
+        left = slurry.resume(case, f"time.end={end}", "output.history={every_steps: 1}").history["beads.left"]
+    assert left[-1] == 1 and np.all(np.diff(left) >= 0)

@@ -33,7 +33,6 @@ typedef struct {
     int32_t row, what;
 } Entry;
 
-// By rising row.
 typedef struct {
     Entry *items;
     size_t count, capacity;
@@ -66,6 +65,8 @@ typedef struct {
 
     Pairs pairs;
     Springs springs;
+    Entries exits; // grains, with an open face that they may cross
+    // These three are by rising row.
     Entries near;                   // grains, with what barriers_near() gave
     Entries touching;               // grains, with the springs of each contact with a surface
     Entries touched;                // the same from the evaluation before
@@ -138,6 +139,11 @@ int32_t springs_of_touch(Grains *grains, Entry *earlier, const Entry *end, const
 void surfaces_begin(Grains *grains);
 // Adds the forces of walls and obstacles to the loads of at least those grains that lie before a row.
 void surfaces_press(Grains *grains, const Sweep *sweep, int64_t row);
+
+// exits.c. Local.
+void exits_list(Grains *grains);
+// Whenever the grains have moved. Keeps those that have crossed an open face beyond it.
+void exits_guard(Grains *grains);
 
 // sweep.c. Local. These renew this rank's extremes.
 // Adds up the forces on the grains, and moves each grain as soon as its load is whole.

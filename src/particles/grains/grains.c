@@ -123,8 +123,8 @@ static void save(void *self) {
 
 static void destroy(void *self) {
     Grains *grains = self;
-    void *const owned[] = {grains->laws,          grains->surface_keys, grains->near.items, grains->touching.items,
-                           grains->touched.items, grains->between,      grains->at_surfaces};
+    void *const owned[] = {grains->laws,          grains->surface_keys, grains->near.items,  grains->touching.items,
+                           grains->touched.items, grains->between,      grains->at_surfaces, grains->exits.items};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
     immersion_destroy(grains->immersion);

@@ -137,6 +137,7 @@ void lists_make(Grains *grains) {
     if (has_fixed)
         drop_fixed_pairs(grains);
     list_near_surfaces(grains);
+    exits_list(grains);
     lists_attach(grains);
 }
 

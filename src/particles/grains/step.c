@@ -69,6 +69,7 @@ static bool perform_leap(void *self, const Leap *leap, double dt, double time, E
         sweep_move(grains, &sweep);
     else
         press_and_move(grains, &sweep, time);
+    exits_guard(grains);
     *lead = leap->before * dt;
     const bool well = agree_on_extremes(grains, error);
     lists_follow(grains, sweep.after);
@@ -147,6 +148,7 @@ bool grains_resume(void *self, double time, Error *error) {
     if (population->state.particles.is_in_place) // round-off may have let only one side of a pair touch
         springs_drop_copies(grains);
     swap_with_anchors(grains);
+    exits_guard(grains);
     barriers_move(population->barriers, time, &population->local_error);
     return population_agree(population, error);
 }
