@@ -156,7 +156,8 @@ def test_random_grains_clear_each_other_later_sets_and_solids(crowd):
     position, radius = dust["position"], dust["diameter"] / 2
     assert (np.linalg.norm(position - 0.5, axis=1) - radius).min() >= 0.25
     assert (np.abs(position[:, 1:] - 0.5).max(axis=1) + radius).max() <= 0.5
-    assert np.array_equal(dust["spin"], np.stack([position[:, 0], 0 * radius, 0 * radius + 2], axis=1))
+    spin = np.stack([position[:, 0], 0 * radius, 0 * radius + 2], axis=1)
+    np.testing.assert_array_max_ulp(dust["spin"], spin, 1)  # grains keep it multiplied by their diameter
 
 
 @pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.quick), 8])
