@@ -28,7 +28,7 @@ struct Barriers {
     unsigned solid_faces;
     Vector origin, size;
     Bounds occupied; // holds all obstacles
-    double time, earlier_time;
+    double time, earlier_time, odometer;
     Surface *surfaces;
     Wrench *counted, *loads; // on this rank, and on all
     bool is_counting;
@@ -132,6 +132,7 @@ bool barriers_move(Barriers *barriers, double time, Error *error) {
     barriers->time = time;
     if (!obstacles_move(barriers->obstacles, time, error))
         return false;
+    barriers->odometer += obstacles_swept_distance(barriers->obstacles);
     update_occupied(barriers);
     for (int i = 0; i < barriers->count; i++) {
         const Surface *surface = &barriers->surfaces[i];
@@ -150,6 +151,10 @@ double barriers_sweeping_speed(const Barriers *barriers) {
     for (int i = FACE_COUNT; i < barriers->count; i++)
         fastest = larger(fastest, obstacles_speed(barriers->obstacles, i - FACE_COUNT, false));
     return fastest;
+}
+
+double barriers_odometer(const Barriers *barriers) {
+    return barriers->odometer;
 }
 
 double barriers_surface_speed(const Barriers *barriers) {

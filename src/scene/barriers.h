@@ -15,6 +15,8 @@ bool barriers_move(Barriers *barriers, double time, Error *error);
 
 // A bound on how fast any surface sweeps through space at present; 0 if none does.
 double barriers_sweeping_speed(const Barriers *barriers);
+// A bound on how far any surface has swept through space in all moves together.
+double barriers_odometer(const Barriers *barriers);
 // A bound on how fast any surface moves at present, sliding included.
 double barriers_surface_speed(const Barriers *barriers);
 // As obstacles_step_limit().

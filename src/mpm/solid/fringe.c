@@ -1,6 +1,5 @@
 // A particle touches a surface once it is within half a cell. It then marks the nodes of its stencil that lie less than
-// half a cell in front of the surface's tangent plane, or behind it. So a thin plate holds the nodes on its far side
-// too.
+// a cell in front of the surface's tangent plane, or behind it. So a thin plate holds the nodes on its far side too.
 //
 // Lists and remembered distances only spare queries, and change no result.
 #include "mpm/solid/fringe.h"
@@ -11,12 +10,14 @@
 
 // In cells. What has stuck must be able to stretch without coming off.
 static const double TOUCHING = 0.5, TOUCHING_STICKY = 0.75, SIGHT = 4;
+// With half a cell, liquid seeps into the surface and circulates. With a whole one, round-off would choose among nodes.
+static const double HELD = 0.95;
 
 // A particle, and how far from all obstacles it was at some place.
 typedef struct Watch {
     int32_t row, tile;
     Vector place;
-    double clearance;
+    double clearance; // plus the odometer then
 } Watch;
 
 static Population *population_of(const Fringe *fringe) {
@@ -45,8 +46,6 @@ void fringe_create(Fringe *fringe, Background *background) {
         find_frictions(fringe, scene, surface);
         if (surface < FACE_COUNT)
             fringe->solid_faces |= 1U << surface;
-        else
-            fringe->obstacles_move |= ((const Obstacle *)scene->obstacles.items)[surface - FACE_COUNT].motion != NULL;
     }
 }
 
@@ -54,7 +53,27 @@ void fringe_destroy(Fringe *fringe) {
     free(fringe->frictions);
     free(fringe->pressing.at);
     free(fringe->grips.at);
+    free(fringe->masses.at);
     free(fringe->watches);
+}
+
+static double friction_of(const Fringe *fringe, int surface, ptrdiff_t set) {
+    return fringe->frictions[(ptrdiff_t)surface * population_of(fringe)->set_count + set];
+}
+
+bool fringe_is_sticky(const Fringe *fringe, int surface) {
+    return isinf(friction_of(fringe, surface, 0));
+}
+
+static int component_of(int surface) {
+    return surface < FACE_COUNT ? surface / 2 : 3;
+}
+
+double fringe_friction(const Fringe *fringe, int surface, int64_t node) {
+    if (!fringe->is_mixed || fringe_is_sticky(fringe, surface))
+        return friction_of(fringe, surface, 0);
+    const double mass = fringe->masses.at[node][component_of(surface)];
+    return mass > 0 ? fringe->grips.at[node][component_of(surface)] / mass : 0;
 }
 
 static int32_t first_row(const Background *background, int32_t tile) {
@@ -82,16 +101,24 @@ static unsigned faces_of(const Fringe *fringe, const Patch *tile) {
     return faces & fringe->solid_faces;
 }
 
+// Doubled, since a shape's distance need only be a fair guess.
+static double odometer(const Fringe *fringe) {
+    return 2 * barriers_odometer(population_of(fringe)->barriers);
+}
+
+// Its particles stay within three cells of its centre along each axis. One more cell is for touching, and one for the
+// obstacles' motion.
 static bool may_reach_obstacles(const Fringe *fringe, const Patch *tile) {
     const Vector cell = node_place(fringe->background, (Node){{1, 1, 1}});
     const Vector centre = vector_step(node_place(fringe->background, tile->corner), (TILE_SIDE - 1) / 2., cell);
-    return barriers_near(population_of(fringe)->barriers, centre, TILE_SIDE / 2. * vector_length(cell)) &
+    return barriers_near(population_of(fringe)->barriers, centre, (TILE_SIDE / 2. + 1) * vector_length(cell)) &
            NEAR_OBSTACLES;
 }
 
 static void list_watches(Fringe *fringe) {
     const Background *background = fringe->background;
     fringe->watch_count = 0;
+    fringe->listed_at = odometer(fringe);
     for (int32_t tile = 0; tile < background->tile_count; tile++) {
         if (!may_reach_obstacles(fringe, &background->tiles[tile]))
             continue;
@@ -104,20 +131,24 @@ static void list_watches(Fringe *fringe) {
 }
 
 void fringe_arrange(Fringe *fringe) {
-    if (fringe->has_obstacles && !fringe->obstacles_move)
+    fringe->listed_at = -INFINITY;
+}
+
+static void renew_watches(Fringe *fringe) {
+    if (odometer(fringe) - fringe->listed_at > cell_diagonal(fringe))
         list_watches(fringe);
 }
 
 // Says no, without asking the obstacles, if the particle cannot have come within `reach` of one since it last asked.
-static bool look(const Fringe *fringe, Watch *watch, double reach, Touch *touch) {
+static bool look(const Fringe *fringe, Watch *watch, double swept, double reach, Touch *touch) {
     const Population *population = population_of(fringe);
     const Vector place = store_position(&population->store, watch->row), moved = vector_subtract(place, watch->place);
-    const double leeway = watch->clearance - reach;
+    const double leeway = watch->clearance - swept - reach;
     if ((leeway > 0 && vector_dot(moved, moved) < leeway * leeway / 2) || !isfinite(vector_dot(place, place)))
         return false;
     *touch = barriers_nearest_obstacle(population->barriers, place, SIGHT * cell_diagonal(fringe));
     watch->place = place;
-    watch->clearance = touch->distance;
+    watch->clearance = touch->distance + swept;
     return touch->distance < reach;
 }
 
@@ -156,40 +187,39 @@ static void find_stencil(const Fringe *fringe, const Patch *tile, int32_t row, S
         stencil->indices[i] += (int64_t)tile->blocks[blocks[i]] * background->block_nodes;
 }
 
-// A sticky surface holds every set alike, and needs none.
-static real grip_of(const Fringe *fringe, int surface, int32_t row) {
+static void add_grip(Fringe *fringe, int surface, int32_t row, const Stencil *stencil) {
     const Population *population = population_of(fringe);
-    const double friction = fringe_friction(fringe, surface, (int)(population_set(population, row) - population->sets));
-    return isinf(friction) ? 0 : (real)friction;
+    if (!fringe->is_mixed || fringe_is_sticky(fringe, surface))
+        return;
+    const real friction = (real)friction_of(fringe, surface, population_set(population, row) - population->sets);
+    for (int i = 0; i < stencil->count; i++) {
+        fringe->grips.at[stencil->indices[i]][component_of(surface)] += stencil->masses[i] * friction;
+        fringe->masses.at[stencil->indices[i]][component_of(surface)] += stencil->masses[i];
+    }
 }
 
 static void press_on_obstacle(Fringe *fringe, const Watch *watch, const Touch *touch) {
     const double width = cell_width(fringe, touch->normal);
-    if (touch->distance >= width * (isinf(fringe_friction(fringe, touch->surface, 0)) ? TOUCHING_STICKY : TOUCHING))
+    if (touch->distance >= width * (fringe_is_sticky(fringe, touch->surface) ? TOUCHING_STICKY : TOUCHING))
         return;
     const Quad normal = {(real)touch->normal.at[0], (real)touch->normal.at[1], (real)touch->normal.at[2], 1};
-    const real grip = grip_of(fringe, touch->surface, watch->row);
-    // Nodes at just half a cell are common, and round-off must not choose among them.
-    const double front = 0.501 * width - touch->distance;
+    const double front = HELD * width - touch->distance;
     Stencil stencil;
     find_stencil(fringe, &fringe->background->tiles[watch->tile], watch->row, &stencil);
-    for (int i = 0; i < stencil.count; i++) {
-        if (vector_dot(stencil.offsets[i], touch->normal) > front)
-            continue;
-        fringe->pressing.at[stencil.indices[i]] += stencil.masses[i] * normal;
-        if (fringe->is_mixed)
-            fringe->grips.at[stencil.indices[i]][GRIP_OF_OBSTACLES] += stencil.masses[i] * grip;
-    }
+    for (int i = 0; i < stencil.count; i++)
+        if (vector_dot(stencil.offsets[i], touch->normal) < front)
+            fringe->pressing.at[stencil.indices[i]] += stencil.masses[i] * normal;
+    add_grip(fringe, touch->surface, watch->row, &stencil);
 }
 
 static void press_on_obstacles(Fringe *fringe) {
     const double reach = TOUCHING_STICKY * cell_diagonal(fringe);
-    if (fringe->obstacles_move)
-        list_watches(fringe);
+    const double swept = odometer(fringe);
+    renew_watches(fringe);
     background_clear(fringe->background, &fringe->pressing);
     Touch touch;
     for (size_t i = 0; i < fringe->watch_count; i++)
-        if (look(fringe, &fringe->watches[i], reach, &touch))
+        if (look(fringe, &fringe->watches[i], swept, reach, &touch))
             press_on_obstacle(fringe, &fringe->watches[i], &touch);
     background_collect(fringe->background, fringe->pressing.at);
 }
@@ -198,15 +228,13 @@ static void grip_face(Fringe *fringe, int32_t tile, int face) {
     const Background *background = fringe->background;
     const int axis = face / 2;
     const real *places = column_reals(background->continuum->position, axis);
-    const double spacing = background->continuum->spacing[axis], plane = face % 2 ? (double)fringe->cells[axis] : 0;
+    const double spacing = background->continuum->spacing[axis], plane = (double)fringe_plane(fringe, face);
     for (int32_t row = first_row(background, tile); row < background->tiles[tile].end; row++) {
         if (!(fabs(places[row] / spacing - plane) < TOUCHING))
             continue;
         Stencil stencil;
         find_stencil(fringe, &background->tiles[tile], row, &stencil);
-        const real grip = grip_of(fringe, face, row);
-        for (int i = 0; i < stencil.count; i++)
-            fringe->grips.at[stencil.indices[i]][axis] += stencil.masses[i] * grip;
+        add_grip(fringe, face, row, &stencil);
     }
 }
 
@@ -217,14 +245,17 @@ static void visit_faces(Fringe *fringe, void visit(Fringe *fringe, int32_t tile,
 }
 
 void fringe_deposit(Fringe *fringe) {
-    if (fringe->is_mixed)
+    if (fringe->is_mixed) {
         background_clear(fringe->background, &fringe->grips);
+        background_clear(fringe->background, &fringe->masses);
+    }
     if (fringe->has_obstacles)
         press_on_obstacles(fringe);
     if (!fringe->is_mixed)
         return;
     visit_faces(fringe, grip_face);
     background_collect(fringe->background, fringe->grips.at);
+    background_collect(fringe->background, fringe->masses.at);
 }
 
 static void put(const Continuum *continuum, int32_t row, int axis, real place) {
@@ -234,11 +265,11 @@ static void put(const Continuum *continuum, int32_t row, int axis, real place) {
 }
 
 static void expel_from_obstacles(Fringe *fringe) {
-    if (fringe->obstacles_move)
-        list_watches(fringe);
+    const double swept = odometer(fringe);
+    renew_watches(fringe);
     Touch touch;
     for (Watch *watch = fringe->watches; watch < fringe->watches + fringe->watch_count; watch++)
-        if (look(fringe, watch, 0, &touch))
+        if (look(fringe, watch, swept, 0, &touch))
             for (int axis = 0; axis < fringe->background->dim; axis++)
                 put(fringe->background->continuum, watch->row, axis,
                     (real)(watch->place.at[axis] - touch.distance * touch.normal.at[axis]));

@@ -4,22 +4,22 @@
 
 #include "mpm/solid/background.h"
 
-enum { GRIP_OF_OBSTACLES = 3 };
-
 typedef struct {
     Background *background;
     int64_t cells[3];
     unsigned solid_faces;
-    bool has_obstacles, obstacles_move;
+    bool has_obstacles;
     double *frictions; // by surface, then by set
     bool is_mixed;     // whether the sets differ in any of them
 
     // Sums of weight times mass over the particles that touch, on collected nodes.
     Nodes pressing; // times the obstacle's normal, and times 1. Only with obstacles
-    Nodes grips;    // times the friction with a face of each axis, and with the obstacle. Only if it is mixed
+    // Only if it is mixed, for a face of each axis and for the obstacles: times the friction, and times 1.
+    Nodes grips, masses;
 
     struct Watch *watches; // the particles that may reach an obstacle
     size_t watch_count, watch_capacity;
+    double listed_at; // the obstacles' odometer then
 } Fringe;
 
 void fringe_create(Fringe *fringe, Background *background);
@@ -32,9 +32,13 @@ void fringe_deposit(Fringe *fringe);
 // As supports_expel().
 void fringe_expel(Fringe *fringe);
 
-// Infinite for a sticky surface.
-static inline double fringe_friction(const Fringe *fringe, int surface, int set) {
-    return fringe->frictions[surface * fringe->background->continuum->population.set_count + set];
+bool fringe_is_sticky(const Fringe *fringe, int surface);
+// Of the particles that touch the surface at this node, weighted by their mass. Infinite if it is sticky.
+double fringe_friction(const Fringe *fringe, int surface, int64_t node);
+
+// The number, along its axis, of a face's nodes.
+static inline int64_t fringe_plane(const Fringe *fringe, int face) {
+    return face % 2 ? fringe->cells[face / 2] : 0;
 }
 
 static inline Vector node_place(const Background *background, Node node) {

@@ -6,6 +6,9 @@
 // mirror image of the body would, which makes faces accurate to second order.
 //
 // An obstacle holds the nodes that touching particles have marked, which is accurate to first order.
+//
+// Where it meets a face or has a groove, contacts share nodes and their normals are oblique. Holding each once would
+// pump liquid out of the corner, so they are solved together, by projected Gauss-Seidel.
 #include "mpm/solid/supports.h"
 
 #include "core/memory.h"
@@ -13,7 +16,7 @@
 
 #include <stdlib.h>
 
-enum { MASS = 3, NO_NODE = -1 };
+enum { MASS = 3, NO_NODE = -1, SWEEPS = 32 };
 
 // Three nodes in a row across a face.
 typedef struct {
@@ -30,13 +33,23 @@ typedef struct {
     bool sticks;
 } Contact;
 
+// A contact while its impulse is being found.
+typedef struct {
+    Contact contact;
+    Touch touch;
+    double friction;
+    Vector removed; // from the mean velocity, so far
+    bool is_closed;
+} Trial;
+
 struct Supports {
     Background *background;
     Barriers *barriers;
     Fringe fringe;
     Pier *piers;       // by face, so that corners take the axes in turn
     Contact *contacts; // those that the last supports_hold() found closed
-    size_t pier_count, pier_capacity, contact_count, contact_capacity;
+    Trial *coupled;
+    size_t pier_count, pier_capacity, contact_count, contact_capacity, coupled_count, coupled_capacity;
 };
 
 // One call of supports_hold().
@@ -59,6 +72,7 @@ void supports_destroy(Supports *supports) {
     fringe_destroy(&supports->fringe);
     free(supports->piers);
     free(supports->contacts);
+    free(supports->coupled);
     free(supports);
 }
 
@@ -70,8 +84,7 @@ static int64_t find_beside(const Background *background, Node node, int axis, in
 static void add_piers(Supports *supports, int face, int32_t block) {
     const Background *background = supports->background;
     const int axis = face / 2, inward = face % 2 ? -1 : 1;
-    const int64_t plane = face % 2 ? supports->fringe.cells[axis] : 0;
-    const int64_t layer = plane - background->blocks[block].at[axis];
+    const int64_t layer = fringe_plane(&supports->fringe, face) - background->blocks[block].at[axis];
     if (layer < 0 || layer >= BLOCK_SIDE)
         return;
     supports->piers = memory_reserve(supports->piers, &supports->pier_capacity,
@@ -126,44 +139,72 @@ static void take_from_mean(Quad nodes[], const Contact *contact, Vector part) {
         add_to(&nodes[contact->nodes[1]], 2 * contact->share - 2, part);
 }
 
-// Returns the part of a relative velocity that a closed contact removes.
-static Vector resist(Contact *contact, Vector relative, double friction) {
-    const double approach = -vector_dot(relative, contact->normal);
-    const Vector sliding = vector_step(relative, approach, contact->normal);
-    const double speed = friction > 0 ? vector_length(sliding) : 1;
-    contact->sticks = isinf(friction) || speed <= friction * approach;
-    return contact->sticks
-               ? relative
-               : vector_step(vector_scale(-approach, contact->normal), friction * approach / speed, sliding);
+// Returns the part of a relative velocity that the contact removes.
+static Vector resist(Trial *trial, Vector relative) {
+    const Vector normal = trial->contact.normal;
+    const double approach = -vector_dot(relative, normal), grip = trial->friction * approach;
+    trial->is_closed = approach > 0 || isinf(trial->friction);
+    if (!trial->is_closed)
+        return (Vector){0};
+    const Vector sliding = vector_step(relative, approach, normal);
+    const double speed = trial->friction > 0 ? vector_length(sliding) : 1;
+    trial->contact.sticks = isinf(trial->friction) || speed <= grip;
+    return trial->contact.sticks ? relative : vector_step(vector_scale(-approach, normal), grip / speed, sliding);
 }
 
-static void hold(const Holding *holding, Contact contact, const Touch *touch, double friction) {
+// Replaces its impulse so far by the one that suits the nodes now.
+static void relax(Trial *trial, Quad nodes[]) {
+    const Vector unheld = vector_add(mean_velocity(nodes, &trial->contact), trial->removed);
+    const Vector removed = resist(trial, vector_subtract(unheld, trial->touch.velocity));
+    take_from_mean(nodes, &trial->contact, vector_subtract(removed, trial->removed));
+    trial->removed = removed;
+}
+
+static void conclude(const Holding *holding, const Trial *trial) {
     Supports *supports = holding->supports;
-    const Vector relative = vector_subtract(mean_velocity(holding->nodes, &contact), touch->velocity);
-    if (!isinf(friction) && !(vector_dot(relative, contact.normal) < 0))
+    const Contact *contact = &trial->contact;
+    if (!trial->is_closed)
         return;
-    const Vector removed = resist(&contact, relative, friction);
+    const double mass = holding->nodes[contact->nodes[0]][MASS] * (is_single(contact) ? 1 : 4 * contact->share);
+    barriers_add_load(supports->barriers, &trial->touch, vector_scale(mass * holding->load_factor, trial->removed));
+    supports->contacts =
+        memory_reserve(supports->contacts, &supports->contact_capacity, supports->contact_count + 1, sizeof *contact);
+    supports->contacts[supports->contact_count++] = *contact;
+}
+
+// Takes a trial with its touch and its friction.
+static void hold(const Holding *holding, Trial *trial, Contact contact, bool is_coupled) {
+    Supports *supports = holding->supports;
     const double first = holding->nodes[contact.nodes[0]][MASS], second = holding->nodes[contact.nodes[1]][MASS];
     contact.share = second / (first + second);
-    take_from_mean(holding->nodes, &contact, removed);
-    const double mass = is_single(&contact) ? first : 4 * contact.share * first;
-    barriers_add_load(supports->barriers, touch, vector_scale(mass * holding->load_factor, removed));
-    if (supports->contact_count == supports->contact_capacity)
-        supports->contacts = memory_reserve(supports->contacts, &supports->contact_capacity,
-                                            supports->contact_count + 1, sizeof contact);
-    supports->contacts[supports->contact_count++] = contact;
+    trial->contact = contact;
+    trial->removed = (Vector){0};
+    if (is_coupled) {
+        supports->coupled =
+            memory_reserve(supports->coupled, &supports->coupled_capacity, supports->coupled_count + 1, sizeof *trial);
+        supports->coupled[supports->coupled_count++] = *trial;
+    } else {
+        relax(trial, holding->nodes);
+        conclude(holding, trial);
+    }
 }
 
-// `mass` is that of the touching particles at the node.
-static double friction_at(const Fringe *fringe, int surface, int64_t node, double mass) {
-    const double friction = fringe_friction(fringe, surface, 0);
-    if (!fringe->is_mixed || isinf(friction))
-        return friction;
-    return fringe->grips.at[node][surface < FACE_COUNT ? surface / 2 : GRIP_OF_OBSTACLES] / mass;
+// A fixed count of sweeps keeps the result apart from what else the rank holds.
+static void hold_coupled(const Holding *holding) {
+    const Supports *supports = holding->supports;
+    for (int sweep = 0; sweep < SWEEPS; sweep++)
+        for (size_t i = 0; i < supports->coupled_count; i++)
+            relax(&supports->coupled[i], holding->nodes);
+    for (size_t i = 0; i < supports->coupled_count; i++)
+        conclude(holding, &supports->coupled[i]);
 }
 
 static double mass_at(const Quad nodes[], int64_t node) {
     return node == NO_NODE ? 0 : nodes[node][MASS];
+}
+
+static bool is_pressed(const Fringe *fringe, int64_t node) {
+    return fringe->has_obstacles && mass_at(fringe->pressing.at, node) > 0;
 }
 
 // The outer node has mass just if a particle is within half a cell. A sticky face reaches a little further, by the
@@ -174,19 +215,29 @@ static void hold_pier(const Holding *holding, const Pier *pier) {
     if (!(middle > 0))
         return;
     const double outer = mass_at(holding->nodes, pier->outer), inner = mass_at(holding->nodes, pier->inner);
-    if (!(outer > 0) && !(isinf(fringe_friction(fringe, pier->face, 0)) && 4 * middle > inner))
+    if (!(outer > 0) && !(fringe_is_sticky(fringe, pier->face) && 4 * middle > inner))
         return;
-    Touch touch;
-    barriers_touching(holding->supports->barriers, 1U << pier->face, pier->place, INFINITY, &touch);
-    const double friction = friction_at(fringe, pier->face, pier->outer, outer);
-    hold(holding, (Contact){{pier->middle, pier->middle}, touch.normal}, &touch, friction);
+    Trial trial = {.friction = fringe_friction(fringe, pier->face, pier->middle)};
+    barriers_touching(holding->supports->barriers, 1U << pier->face, pier->place, INFINITY, &trial.touch);
+    hold(holding, &trial, (Contact){{pier->middle, pier->middle}, trial.touch.normal},
+         is_pressed(fringe, pier->middle));
     if (outer > 0 && inner > 0)
-        hold(holding, (Contact){{pier->outer, pier->inner}, touch.normal}, &touch, friction);
+        hold(holding, &trial, (Contact){{pier->outer, pier->inner}, trial.touch.normal},
+             is_pressed(fringe, pier->outer) || is_pressed(fringe, pier->inner));
+}
+
+static bool is_by_face(const Fringe *fringe, Node node) {
+    for (unsigned faces = fringe->solid_faces; faces; faces &= faces - 1) {
+        const int face = __builtin_ctz(faces);
+        if (llabs(node.at[face / 2] - fringe_plane(fringe, face)) <= 1)
+            return true;
+    }
+    return false;
 }
 
 // The obstacle as if it reached to the node, so that material can turn with it and the torque is the impulse's.
-static Touch touch_node(const Supports *supports, int64_t node) {
-    const Vector place = node_place(supports->background, background_node(supports->background, node));
+static Touch touch_node(const Supports *supports, Node node) {
+    const Vector place = node_place(supports->background, node);
     Touch touch = barriers_nearest_obstacle(supports->barriers, place, INFINITY);
     const Vector offset = vector_scale(touch.distance, touch.normal);
     touch.arm = vector_add(touch.arm, offset);
@@ -194,31 +245,45 @@ static Touch touch_node(const Supports *supports, int64_t node) {
     return touch;
 }
 
-// The mean m of the particles' normals is mostly the node's own, n. In a groove, at an edge or within a thin plate it
-// is read as a mixture a n + (1 - a) k with another unit normal k, which gives a = (1 - m.m) / (2 - 2 m.n).
-static void hold_by_obstacle(const Holding *holding, int64_t node) {
-    static const double ALIKE = 0.95;
+// The mean m of the particles' normals is mostly the node's own, n. In a groove or within a thin plate it is read as a
+// mixture a n + (1 - a) k with another unit normal k, which gives a = (1 - m.m) / (2 - 2 m.n). Returns how many count.
+static int find_normals(Vector mean, Vector own, Vector normals[2]) {
+    static const double SLIGHT = 0.05, FAN = 0.6;
+    const double agreement = vector_dot(mean, own);
+    normals[0] = own;
+    if (agreement > 1 - SLIGHT)
+        return 1;
+    const double share = (1 - vector_dot(mean, mean)) / (2 - 2 * agreement);
+    const Vector other = vector_unit(vector_step(mean, -share, own));
+    // The fan of normals round a sharp edge looks like a little pressure from behind, which would make material cling.
+    if (agreement > FAN && vector_dot(other, own) < -4 * SLIGHT)
+        return 1;
+    normals[share > SLIGHT] = other;
+    return 1 + (share > SLIGHT);
+}
+
+static void hold_by_obstacle(const Holding *holding, int64_t index) {
     const Fringe *fringe = &holding->supports->fringe;
-    const double mass = fringe->pressing.at[node][MASS];
-    const Vector mean = vector_scale(1 / mass, vector_of(&fringe->pressing.at[node]));
-    const Touch touch = touch_node(holding->supports, node);
-    const double friction = friction_at(fringe, touch.surface, node, mass), agreement = vector_dot(mean, touch.normal);
-    const double own = agreement > ALIKE || isinf(friction) ? 1 : (1 - vector_dot(mean, mean)) / (2 - 2 * agreement);
-    if (own > 1 - ALIKE)
-        hold(holding, (Contact){{node, node}, touch.normal}, &touch, friction);
-    if (own < 1)
-        hold(holding, (Contact){{node, node}, vector_unit(vector_step(mean, -own, touch.normal))}, &touch, friction);
+    const Node node = background_node(fringe->background, index);
+    const Quad *pressing = &fringe->pressing.at[index];
+    Trial trial = {.touch = touch_node(holding->supports, node)};
+    trial.friction = fringe_friction(fringe, trial.touch.surface, index);
+    Vector normals[2];
+    const int count = find_normals(vector_scale(1 / (double)(*pressing)[MASS], vector_of(pressing)), trial.touch.normal, normals);
+    for (int i = 0; i < count; i++)
+        hold(holding, &trial, (Contact){{index, index}, normals[i]}, count > 1 || is_by_face(fringe, node));
 }
 
 void supports_hold(Supports *supports, Quad nodes[], double load_factor) {
     const Holding holding = {supports, nodes, load_factor};
-    supports->contact_count = 0;
+    supports->contact_count = supports->coupled_count = 0;
     if (supports->fringe.has_obstacles)
         for (int64_t node = 0; node < background_node_count(supports->background); node++)
-            if (supports->fringe.pressing.at[node][MASS] > 0 && nodes[node][MASS] > 0)
+            if (is_pressed(&supports->fringe, node) && nodes[node][MASS] > 0)
                 hold_by_obstacle(&holding, node);
     for (size_t i = 0; i < supports->pier_count; i++)
         hold_pier(&holding, &supports->piers[i]);
+    hold_coupled(&holding);
 }
 
 static void project(const Contact *contact, Quad nodes[]) {
