@@ -118,6 +118,7 @@ struct Option {
     bool one_of;         // a section with exactly one of its keys; its struct starts with that key's `const Option *`
     bool is_axial;       // formulas of which a 2D case gives only that for z, and no list
     bool may_be_uniform; // a vector for which one number stands for every entry
+    bool is_horizontal;  // points that lack the vertical coordinate
     bool is_streamed;    // a file that is never held whole
     Range range;
     unsigned variables; // those of a formula, if they are not x, y, z and t

@@ -47,7 +47,7 @@ void continuum_destroy(Continuum *continuum) {
 // Fills in what neither a file nor an earlier run has given, which is still zero.
 static void weigh(const Continuum *continuum) {
     const Population *population = &continuum->population;
-    const double cell = continuum->spacing[0] * continuum->spacing[1] * continuum->spacing[2];
+    const double cell = continuum_cell_volume(continuum);
     for (int64_t row = 0; row < population->store.rows.count; row++) {
         const Set *set = population_set(population, row);
         const double per_axis = fmax((double)set->settings->place->per_cell, 1);

@@ -31,7 +31,8 @@ typedef struct {
 
 // settings.c. Local.
 extern const Option MPM_OPTIONS[];
-// Whether a body is of an incompressible liquid. It may be asked as soon as the section has been read.
+// Whether a body is of a liquid, and of an incompressible one. They may be asked as soon as the section has been read.
+bool mpm_has_liquid(const MpmSettings *settings, const Scene *scene);
 bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene);
 // Checks the section against the scene, and gives each body as a set. The sets take over the bodies' shapes and files.
 bool mpm_list_sets(MpmSettings *settings, const Scene *scene, Arena *arena, Named *sets, Error *error);
@@ -55,7 +56,7 @@ typedef struct {
     Population population;
     const MpmSettings *settings;
     int dim;
-    double spacing[3]; // of the cells
+    double spacing[3]; // of the cells; 1 along z in 2D
     // Each has arrays of its own.
     Column *position, *velocity, *displacement;
     Column *affine[3]; // for each component of the velocity, its gradient
@@ -63,6 +64,10 @@ typedef struct {
     Column *set;
     struct Ledger *ledger;
 } Continuum;
+
+static inline double continuum_cell_volume(const Continuum *continuum) {
+    return continuum->spacing[0] * continuum->spacing[1] * continuum->spacing[2];
+}
 
 // continuum.c. Local. A model adds its own columns between these two.
 void continuum_create(Continuum *continuum, ParticleCase source, int index, Team *team);

@@ -94,13 +94,25 @@ static MpmBody *body_at(const MpmSettings *settings, int index) {
 }
 
 // A material that is not there is reported later.
-bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene) {
+static bool has_material(const MpmSettings *settings, const Scene *scene, bool (*is_such)(const Material *)) {
     for (int i = 0; i < settings->bodies.count; i++) {
         const Material *material = materials_find(scene, body_at(settings, i)->material_name, "", &(Error){0});
-        if (!material || materials_is_incompressible(material))
+        if (!material || is_such(material))
             return true;
     }
     return false;
+}
+
+static bool is_liquid(const Material *material) {
+    return material->model == MATERIAL_LIQUID;
+}
+
+bool mpm_has_liquid(const MpmSettings *settings, const Scene *scene) {
+    return has_material(settings, scene, is_liquid);
+}
+
+bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene) {
+    return has_material(settings, scene, materials_is_incompressible);
 }
 
 static bool plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {

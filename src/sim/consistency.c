@@ -33,7 +33,7 @@ static bool check_without_fluid(const Settings *settings, Error *error) {
                      "particles need no cells unless they are averaged", error) &&
            refuse_if(domain->stretch.enabled && !averages, "domain.stretch", "it spaces a fluid's cells", error) &&
            refuse_if(!isnan(settings->time.until_steady), "time.until_steady", "it watches a fluid's fields", error) &&
-           refuse_if(settings->output.probes.count, "output.probes", "probes sample a fluid", error) &&
+           refuse_if(settings->output.probes.count && !has_mpm, "output.probes", "probes sample a fluid", error) &&
            (!averages || domain_has_cells(domain) ||
             error_at_key(error, "output.averages", "averages are taken on cells, so the case needs domain.cells"));
 }
@@ -45,7 +45,7 @@ static const char *other_bearer(const Settings *settings, const char *name) {
             return "a face of the domain";
     return !strcmp(name, FLUID_NAME) || !strcmp(name, "pressure")          ? "the fluid's output"
            : !strcmp(name, AVERAGE_FOLDER) || !strcmp(name, CENTRES_GROUP) ? "a group in the output's files"
-           : settings->mpm.enabled && !strcmp(name, MPM_NAME) ? "the monitors of all bodies"
+           : settings->mpm.enabled && !strcmp(name, MPM_NAME)              ? "the monitors of all bodies"
            : named_has(&settings->scene.obstacles, name)                   ? "an obstacle"
            : named_has(&settings->fluid.scalars, name)                     ? "a scalar"
            : named_has(&settings->output.streams, name)                    ? "a stream"
@@ -61,6 +61,21 @@ static bool check_names(const Settings *settings, const char *section, const Nam
     return true;
 }
 
+static bool check_probes(const Settings *settings, Error *error) {
+    const Named *probes = &settings->output.probes;
+    for (int i = 0; i < probes->count; i++) {
+        const ProbeSettings *probe = (const ProbeSettings *)probes->items + i;
+        const Text key = text_format("output.probes.%s", probes->names[i]);
+        if (probe->surface_height.count && !mpm_has_liquid(&settings->mpm, &settings->scene))
+            return error_at_key(error, text_format("%s.surface_height", key.text).text,
+                                "gauges measure the bodies of mpm that have model: liquid, and the case has none");
+        if (!refuse_if(probe->wall_shear && settings->mpm.enabled, text_format("%s.wall_shear", key.text).text,
+                       "it is that of a fluid", error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_mpm(const Settings *settings, Error *error) {
     const Domain *domain = &settings->scene.domain;
     if (settings->fluid.enabled)
@@ -72,7 +87,8 @@ static bool check_mpm(const Settings *settings, Error *error) {
                             "these and the bodies of mpm would pass through each other, so a case has only one of "
                             "them. A body can be sand, with model: drucker_prager");
     if (!domain_has_cells(domain))
-        return error_at_key(error, "domain.cells", "this key is missing; mpm needs the number of cells along each axis");
+        return error_at_key(error, "domain.cells",
+                            "this key is missing; mpm needs the number of cells along each axis");
     if (domain->stretch.enabled)
         return error_at_key(error, "domain.stretch", "mpm needs even cells");
     if (named_has(&settings->scene.obstacles, MPM_NAME))
@@ -82,6 +98,8 @@ static bool check_mpm(const Settings *settings, Error *error) {
 
 bool consistency_check(const Settings *settings, Error *error) {
     const Named *sets = &settings->particles;
+    if (!check_probes(settings, error))
+        return false;
     if (settings->mpm.enabled)
         return check_mpm(settings, error);
     if (!check_names(settings, "particles", sets, error))
@@ -90,7 +108,7 @@ bool consistency_check(const Settings *settings, Error *error) {
         return domain_has_cells(&settings->scene.domain) ||
                error_at_key(error, "domain.cells",
                             "this key is missing; a fluid needs the number of cells along each axis");
-    return sets->count
-               ? check_without_fluid(settings, error)
-               : error_at_key(error, FLUID_NAME, "this key is missing; a case needs a fluid, particles or both, or mpm");
+    return sets->count ? check_without_fluid(settings, error)
+                       : error_at_key(error, FLUID_NAME,
+                                      "this key is missing; a case needs a fluid, particles or both, or mpm");
 }

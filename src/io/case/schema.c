@@ -131,7 +131,7 @@ static json_t *value_schema(const Option *option, json_t *definitions) {
     case OPTION_NUMBERS:
         return list_schema(number_schema(option, "number"));
     case OPTION_POINTS:
-        return list_schema(per_axis_schema(number_schema(option, "number")));
+        return list_schema((option->is_horizontal ? list_schema : per_axis_schema)(number_schema(option, "number")));
     case OPTION_NAME:
     case OPTION_PATH:
     case OPTION_FILE:

@@ -176,14 +176,23 @@ static bool read_numbers(Reader *reader, const Value *value) {
                      sizeof(double));
 }
 
+static bool read_horizontal(Reader *reader, const Value *value) {
+    if (value->node->kind != NODE_LIST || value->node->count != reader->dim - 1)
+        return refuse(reader, value, text_format("a list of %d, one for each horizontal axis", reader->dim - 1).text);
+    return read_each(reader, value, read_number, sizeof(double));
+}
+
 static bool read_points(Reader *reader, const Value *value) {
+    static const char *const EXAMPLES[] = {"points, as in [[0]]", "points, as in [[0, 0]]",
+                                           "points, as in [[0, 0, 0]]"};
+    const bool is_horizontal = value->option->is_horizontal;
     Points *points = value->member;
     if (value->node->kind != NODE_LIST || value->node->count == 0 || value->node->first->kind != NODE_LIST)
-        return refuse(reader, value, reader->dim == 3 ? "points, as in [[0, 0, 0]]" : "points, as in [[0, 0]]");
+        return refuse(reader, value, EXAMPLES[(reader->dim == 3) + !is_horizontal]);
     points->count = value->node->count;
     points->positions = arena_allocate(reader->arena, (size_t)points->count, sizeof(double[3]));
-    return read_each(reader, &(Value){value->option, value->node, value->key, points->positions}, read_vector,
-                     sizeof(double[3]));
+    return read_each(reader, &(Value){value->option, value->node, value->key, points->positions},
+                     is_horizontal ? read_horizontal : read_vector, sizeof(double[3]));
 }
 
 static bool read_boolean(Reader *reader, const Value *value) {

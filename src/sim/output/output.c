@@ -19,7 +19,8 @@ const Option OUTPUT_OPTIONS[] = {
      .help = "The monitors in history.csv."},
     {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
      .item_size = sizeof(ProbeSettings),
-     .help = "Velocity, pressure and scalars in probes/NAME.csv. By default points go with the history, lines with "
+     .help = "Velocity, pressure, scalars and heights of liquid in probes/NAME.csv. By default points go with the "
+             "history, lines with "
              "the snapshots."},
     {"averages", OPTION_SECTION, offsetof(OutputSettings, averages), .optional = true, .table = AVERAGE_OPTIONS,
      .help = "Running means, Reynolds stresses, scalar fluxes and concentrations of particles in averages/."},
@@ -90,8 +91,9 @@ static Schedule own_or_with_snapshots(const OutputSettings *settings, Schedule o
 }
 
 static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
-    return probe->points.count && !schedule_is_set(probe->schedule) ? history_schedule(settings)
-                                                                    : own_or_with_snapshots(settings, probe->schedule);
+    return probe_has_points(probe) && !schedule_is_set(probe->schedule)
+               ? history_schedule(settings)
+               : own_or_with_snapshots(settings, probe->schedule);
 }
 
 static Path inside(const Output *output, const char *name) {
@@ -110,11 +112,16 @@ static Path table_name(const Output *output, int table) {
                             : path_format("probes/%s.csv", output->settings->probes.names[table]);
 }
 
+// Without a fluid, only mpm has probes, and it is the only model.
+static const Model *probed_model(const Output *output) {
+    return output->fluid ? output->fluid : output->models.items;
+}
+
 // For the caller to free.
 static char *table_header(const Output *output, int table) {
     Buffer header = {0};
     if (table != HISTORY) {
-        probe_print_header(probe_at(output->settings, table), output->fluid, &header);
+        probe_print_header(probe_at(output->settings, table), probed_model(output), &header);
         return header.bytes;
     }
     buffer_print(&header, "step,time,dt");
@@ -285,7 +292,7 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
         if (!is_due(probe_schedule(settings, probe), clock, was_passed))
             continue;
         any_due = true;
-        if (!probe_sample(probe, output->subjects.fluid, output->fluid, output->team, clock->last.end,
+        if (!probe_sample(probe, output->subjects.fluid, probed_model(output), output->team, clock->last.end,
                           &output->probes[i], error))
             return false;
     }

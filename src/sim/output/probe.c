@@ -1,6 +1,7 @@
 #include "sim/output/probe.h"
 
 #include "core/memory.h"
+#include "mpm/sounding.h"
 #include "sim/output/site.h"
 
 #include <math.h>
@@ -10,11 +11,18 @@ enum { LEADING_COLUMNS = 4 };
 
 static const char *unless_line(const void *section, const Option *option) {
     (void)option;
-    return ((const ProbeSettings *)section)->points.count ? "a probe has either points, or from, to and count" : NULL;
+    const ProbeSettings *settings = section;
+    return settings->points.count           ? "a probe has either points, or from, to and count"
+           : settings->surface_height.count ? "a probe with surface_height has no other points"
+                                            : NULL;
 }
 
 const Option PROBE_OPTIONS[] = {
-    {"points", OPTION_POINTS, offsetof(ProbeSettings, points), .unit = "length", .help = "Where to sample."},
+    {"surface_height", OPTION_POINTS, offsetof(ProbeSettings, surface_height), .is_horizontal = true, .unit = "length",
+     .help = "Gauges for the liquid of mpm, by their horizontal coordinates. Each gives the liquid's volume in the "
+             "column there over the column's area."},
+    {"points", OPTION_POINTS, offsetof(ProbeSettings, points), .unit = "length", .conflict = unless_line,
+     .help = "Where to sample."},
     {"from", OPTION_VECTOR, offsetof(ProbeSettings, from), .required = true, .unit = "length", .conflict = unless_line,
      .help = "Where a line starts, for a probe without points."},
     {"to", OPTION_VECTOR, offsetof(ProbeSettings, to), .required = true, .unit = "length", .conflict = unless_line,
@@ -28,10 +36,22 @@ const Option PROBE_OPTIONS[] = {
 };
 
 static int64_t point_count(const ProbeSettings *settings) {
-    return settings->points.count ? settings->points.count : settings->count;
+    return probe_has_points(settings) ? settings->points.count + settings->surface_height.count : settings->count;
 }
 
-static Vector point_at(const ProbeSettings *settings, int64_t index) {
+// On the domain's low face.
+static Vector gauge_at(const ProbeSettings *settings, const Scene *scene, int64_t index) {
+    const int vertical = sounding_vertical_axis(scene);
+    const double *given = settings->surface_height.positions[index];
+    Vector point = {0};
+    for (int axis = 0; axis < scene->domain.size.dim; axis++)
+        point.at[axis] = axis == vertical ? scene->domain.origin[axis] : *given++;
+    return point;
+}
+
+static Vector point_at(const ProbeSettings *settings, const Scene *scene, int64_t index) {
+    if (settings->surface_height.count)
+        return gauge_at(settings, scene, index);
     Vector point;
     for (int axis = 0; axis < 3; axis++) {
         const double from = settings->from[axis], to = settings->to[axis];
@@ -69,15 +89,19 @@ bool probe_validate(const ProbeSettings *settings, const char *name, const Scene
     if (settings->wall_shear && !has_shear(scene))
         return error_at_key(error, text_format("output.probes.%s.wall_shear", name).text,
                             "the case has no obstacle and no wall that the fluid sticks to");
-    for (int64_t i = 0; i < settings->points.count; i++)
-        if (!is_inside(settings->points.positions[i], name, "points", domain, error))
+    const char *key = settings->points.count ? "points" : "surface_height";
+    for (int64_t i = 0; probe_has_points(settings) && i < point_count(settings); i++)
+        if (!is_inside(point_at(settings, scene, i).at, name, key, domain, error))
             return false;
-    return settings->points.count || (is_inside(settings->from, name, "from", domain, error) &&
-                                      is_inside(settings->to, name, "to", domain, error));
+    return probe_has_points(settings) || (is_inside(settings->from, name, "from", domain, error) &&
+                                          is_inside(settings->to, name, "to", domain, error));
 }
 
 void probe_print_header(const ProbeSettings *settings, const Model *model, Buffer *header) {
     buffer_print(header, "time,x,y,z");
+    if (!model->state->block)
+        buffer_print(header,
+                     settings->surface_height.count ? ",surface_height" : ",velocity_x,velocity_y,velocity_z,pressure");
     for (const Field *field = model->state->fields; field < model->state->fields + model->state->field_count; field++)
         for (int c = 0; c < field->components && field->flags & FIELD_PROBED; c++)
             buffer_print(header, ",%s", field_component_name(field, c).text);
@@ -136,8 +160,28 @@ static int row_width(const ProbeSettings *settings, const State *state) {
     return width;
 }
 
+static bool sample_bodies(const ProbeSettings *settings, Continuum *continuum, double time, Csv *csv, Error *error) {
+    const bool is_gauge = settings->surface_height.count;
+    const int64_t count = point_count(settings), width = is_gauge ? 1 : SOUNDING_VALUES;
+    Vector *points = ALLOCATE(Vector, count);
+    double *values = ALLOCATE(double, count *width);
+    for (int64_t i = 0; i < count; i++)
+        points[i] = point_at(settings, continuum->population.source.scene, i);
+    const bool sampled = (is_gauge ? sounding_heights : sounding_flow)(continuum, points, count, values, error);
+    for (int64_t i = 0; i < count && sampled && continuum->population.team->rank == 0; i++) {
+        double row[LEADING_COLUMNS + SOUNDING_VALUES] = {time, points[i].at[0], points[i].at[1], points[i].at[2]};
+        memcpy(row + LEADING_COLUMNS, values + i * width, (size_t)width * sizeof *values);
+        csv_add_row(csv, row);
+    }
+    free(values);
+    free(points);
+    return sampled;
+}
+
 bool probe_sample(const ProbeSettings *settings, FluidCase source, const Model *model, Team *team, double time,
                   Csv *csv, Error *error) {
+    if (!model->state->block)
+        return sample_bodies(settings, model->self, time, csv, error);
     const int64_t count = point_count(settings);
     const int width = row_width(settings, model->state);
     Obstacles *obstacles = obstacles_create(source.scene);
@@ -148,7 +192,7 @@ bool probe_sample(const ProbeSettings *settings, FluidCase source, const Model *
                                width};
     const bool moved = obstacles_move(obstacles, time, error);
     for (int64_t i = 0; i < count && moved; i++)
-        readings.sites[i] = site_locate(&readings.around, point_at(settings, i));
+        readings.sites[i] = site_locate(&readings.around, point_at(settings, source.scene, i));
     const bool sampled = moved && read_fields(&readings, model, error);
     if (sampled && settings->wall_shear)
         read_wall_shear(&readings, model->state, source.settings);
