@@ -171,7 +171,7 @@ static bool newton_converges(const Dynamics *dynamics, void *model, Step attempt
             return true;
         if (!isfinite(change) || (ratio >= 1 && iteration > 1))
             return false;
-        previous = change;
+        previous = dynamics->has_kinks ? NAN : change;
     }
     return false;
 }

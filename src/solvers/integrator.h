@@ -86,6 +86,8 @@ typedef struct {
     double (*solve_linearised)(void *model, Step attempt);
     // Implicit, and may be NULL. Finishes an attempt that has converged, where the unknowns are not the whole state.
     bool (*accept)(void *model, Step attempt, Error *error);
+    // Implicit. Where f has kinks, as from contact or yield, one change foretells nothing about the next.
+    bool has_kinks;
 } Dynamics;
 
 // The state of an adaptive scheme. It starts zeroed.

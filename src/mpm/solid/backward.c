@@ -9,6 +9,9 @@
 //     c = e - P e,     D P (A P y / D) = D P (e - A c / D),
 //
 // which is symmetric. The friction of a sliding node follows its normal force one iteration late.
+//
+// Contact, yield and cavitation put kinks into r, round which Newton's method alone can circle for ever. Where a step
+// of it does little good, accelerated relaxation follows, which needs no tangent and finds the side of each kink.
 #include "mpm/solid/backward.h"
 
 #include "core/memory.h"
@@ -17,18 +20,20 @@
 
 #include <stdlib.h>
 
-// A change no longer matters below this share of the velocity, or once the strain that it makes is lost in round-off.
-// Both are root mean squares by mass, so a node that a particle barely reaches counts for as little as it moves it.
-static const double TOLERANCE = 1e-4, LEAST_STRAIN = REAL_BYTES == 4 ? 1e-6 : 1e-11;
-static const double LINEAR_TOLERANCE = 1e-2;
+// A change no longer matters below these shares of what the step adds to the velocity and of the velocity itself, or
+// once the strain that it makes is lost in round-off. All are root mean squares by mass, so a node that a particle
+// barely reaches counts for as little as it moves that particle.
+static const double SHARE_OF_GAIN = 3e-3, SHARE_OF_SPEED = 1e-5, LEAST_STRAIN = REAL_BYTES == 4 ? 1e-6 : 1e-11;
+static const double LINEAR_TOLERANCE = 1e-2, GOOD_REDUCTION = 0.2;
 static const double LONGEST_FALL = 0.2; // in cells: how far gravity may take a particle from rest in a step
-enum { MOST_LINEAR_ITERATIONS = 10000, MOST_SEARCHES = 6 };
+enum { MOST_LINEAR_ITERATIONS = 10000, SMOOTHINGS = 10 };
 
 // A node that has mass, at its home. The fourth components are zero.
 typedef struct {
     Quad target; // u + dt g
     Quad velocity, error, change;
     Quad unheld; // v + r / D
+    Quad before; // the velocity when Newton's iteration began
     real mass, weight;
     int64_t node;
 } Unknown;
@@ -42,8 +47,8 @@ struct Backward {
     size_t unknown_capacity, vector_capacity;
     Nodes work;
     double whole_dt;                           // of which an attempt may be a part
-    bool is_sound;                             // no particle fails at the present velocity
-    int64_t newton_iterations, pcg_iterations; // in the last step, attempts that failed included
+    double misfit; // the norm of the error, by weight; NaN if a particle fails at the present velocity
+    int64_t newton_iterations, pcg_iterations, relaxations; // in the last step, attempts that failed included
     int64_t rejected;                          // attempts so far
 };
 
@@ -57,6 +62,7 @@ Backward *backward_create(Solid *solid, Error *error) {
     const unsigned flags = NUMBER_SAVED | NUMBER_MONITORED | NUMBER_IS_COUNT;
     state_add_number(&population->state, &backward->newton_iterations, flags, MPM_NAME ".newton_iterations");
     state_add_number(&population->state, &backward->pcg_iterations, flags, MPM_NAME ".pcg_iterations");
+    state_add_number(&population->state, &backward->relaxations, flags, MPM_NAME ".relaxations");
     state_add_number(&population->state, &backward->rejected, flags, MPM_NAME ".rejected_steps");
     return backward;
 }
@@ -114,27 +120,29 @@ static Quad *lay_out(const Backward *backward, size_t member, Nodes *nodes) {
 }
 
 // Finds the error at the present velocity, which it leaves on the solid's nodes. Returns the work of the error along
-// the latest change; NaN if a particle fails.
+// the latest change.
 static double evaluate(Backward *backward) {
     Solid *solid = backward->solid;
     background_share(&solid->background, lay_out(backward, offsetof(Unknown, velocity), &solid->nodes));
     background_clear(&solid->background, &backward->work);
     Quad *work = backward->work.at;
-    double slope = tangent_add_impulse(&backward->tangent, solid->nodes.at, work) ? 0 : NAN;
+    double sums[2] = {tangent_add_impulse(&backward->tangent, solid->nodes.at, work) ? 0 : NAN};
     background_collect(&solid->background, work);
     for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
         const Quad impulse = unknown->mass * (unknown->target - unknown->velocity) + work[unknown->node];
-        unknown->unheld = unknown->velocity + impulse / unknown->weight;
+        unknown->error = impulse / unknown->weight;
+        unknown->unheld = unknown->velocity + unknown->error;
     }
     supports_hold(solid->supports, lay_out(backward, offsetof(Unknown, unheld), &backward->work), 0);
     for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
-        unknown->error = work[unknown->node] - unknown->velocity;
+        unknown->error += work[unknown->node] - unknown->unheld; // a fast node's small error keeps its digits
         unknown->error[3] = 0;
-        slope += unknown->weight * dot(&unknown->error, &unknown->change);
+        sums[0] += unknown->weight * dot(&unknown->error, &unknown->error);
+        sums[1] += unknown->weight * dot(&unknown->error, &unknown->change);
     }
-    team_sum(solid->continuum.population.team, &slope, 1);
-    backward->is_sound = isfinite(slope);
-    return slope;
+    team_sum(solid->continuum.population.team, sums, 2);
+    backward->misfit = sqrt(sums[0]);
+    return sums[1];
 }
 
 // The first guess is the velocity that the particles bring.
@@ -236,7 +244,7 @@ static PcgSystem pose(Backward *backward) {
     return (PcgSystem){length, multiply, backward, diagonal, b, y, LINEAR_TOLERANCE, MOST_LINEAR_ITERATIONS};
 }
 
-static bool find_change(Backward *backward) {
+static PcgResult take_newton_step(Backward *backward) {
     tangent_linearise(&backward->tangent, backward->solid->nodes.at);
     const PcgSystem system = pose(backward);
     const PcgResult result = pcg_solve(backward->pcg, system);
@@ -245,47 +253,75 @@ static bool find_change(Backward *backward) {
     for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
         unknown->change += backward->solid->nodes.at[unknown->node];
         unknown->change[3] = 0;
+        unknown->before = unknown->velocity;
+        unknown->velocity += unknown->change;
     }
-    return result.reason == PCG_CONVERGED;
+    evaluate(backward);
+    return result;
 }
 
-// Where a material yields or unloads, the whole change may overshoot. It is cut back until the error works against it
-// by at most half of the `first_slope` with which it worked for it.
-static void search_line(Backward *backward, double first_slope) {
-    double taken = 0, share = 1;
-    for (int search = 0; search < MOST_SEARCHES; search++) {
-        for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
-            unknown->velocity += (real)(share - taken) * unknown->change;
-        taken = share;
-        const double slope = evaluate(backward);
-        if (backward->is_sound && (first_slope <= 0 || slope >= -first_slope / 2))
-            return;
-        share *= backward->is_sound ? fmax(first_slope / (first_slope - slope), 0.3) : 0.5;
+// Repeats v <- hold(v + r / D) with Nesterov's momentum, which starts anew whenever the error works against it.
+static void relax(Backward *backward, int64_t count) {
+    real momentum = 0;
+    double work = 0;
+    for (int64_t left = count, run = 0; left > 0 && isfinite(backward->misfit); left--) {
+        run = work < 0 || left == 1 ? 0 : run + 1;
+        const real next = (real)run / (real)(run + 3);
+        for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+            unknown->change = momentum * unknown->change + unknown->error;
+            unknown->velocity += unknown->error + next * unknown->change;
+        }
+        momentum = next;
+        work = evaluate(backward);
+        backward->relaxations++;
     }
+}
+
+// Newton's step has met a kink. It is kept if a little smoothing shows that it did good. Relaxation then gets as far as
+// the solve would have, for which it needs about twice the iterations.
+static void recover(Backward *backward, double earlier_misfit, int64_t solve_iterations) {
+    relax(backward, SMOOTHINGS);
+    if (!(backward->misfit < earlier_misfit)) {
+        for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++)
+            unknown->velocity = unknown->before;
+        evaluate(backward);
+    }
+    relax(backward, SMOOTHINGS + 2 * solve_iterations);
+}
+
+// How far this iteration has changed the velocity, over what no longer matters.
+static double size_of_change(const Backward *backward, double dt) {
+    const Population *population = &backward->solid->continuum.population;
+    enum { MASS, CHANGE, GAIN, SPEED, SUMS };
+    double sums[SUMS] = {0};
+    for (const Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
+        const Quad change = unknown->velocity - unknown->before;
+        const Quad gain = unknown->velocity - backward->solid->earlier.at[unknown->node];
+        sums[MASS] += unknown->mass;
+        sums[CHANGE] += unknown->mass * dot(&change, &change);
+        sums[GAIN] += unknown->mass * dot(&gain, &gain);
+        sums[SPEED] += unknown->mass * dot(&unknown->velocity, &unknown->velocity);
+    }
+    team_sum(population->team, sums, SUMS);
+    const double least_speed = LEAST_STRAIN * solid_narrowest_cell(&population->source.scene->domain) / dt;
+    const double allowed = SHARE_OF_GAIN * sqrt(sums[GAIN]) + SHARE_OF_SPEED * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]);
+    return sums[CHANGE] == 0 ? 0 : sqrt(sums[CHANGE]) / allowed;
 }
 
 static double solve_linearised(void *self, Step attempt) {
     Backward *backward = self;
-    const Population *population = &backward->solid->continuum.population;
+    const double earlier_misfit = backward->misfit;
+    if (!isfinite(earlier_misfit))
+        return NAN;
     backward->newton_iterations++;
-    if (!backward->is_sound || !find_change(backward))
+    const PcgResult result = take_newton_step(backward);
+    if (result.reason != PCG_CONVERGED)
         return NAN;
-    enum { MASS, CHANGE, SPEED, SLOPE, SUMS };
-    double sums[SUMS] = {0};
-    for (Unknown *unknown = backward->unknowns; unknown != backward->end; unknown++) {
-        const Quad reached = unknown->velocity + unknown->change;
-        sums[MASS] += unknown->mass;
-        sums[CHANGE] += unknown->mass * dot(&unknown->change, &unknown->change);
-        sums[SPEED] += unknown->mass * dot(&reached, &reached);
-        sums[SLOPE] += unknown->weight * dot(&unknown->error, &unknown->change);
-    }
-    team_sum(population->team, sums, SUMS);
-    search_line(backward, sums[SLOPE]);
-    if (!backward->is_sound)
-        return NAN;
-    const double least_speed = LEAST_STRAIN * solid_narrowest_cell(&population->source.scene->domain) / attempt.dt;
-    return sums[CHANGE] == 0 ? 0
-                             : sqrt(sums[CHANGE]) / (TOLERANCE * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]));
+    const double size = size_of_change(backward, attempt.dt);
+    if (backward->misfit <= GOOD_REDUCTION * earlier_misfit || (size <= 1 && isfinite(backward->misfit)))
+        return size;
+    recover(backward, earlier_misfit, result.iterations);
+    return isfinite(backward->misfit) ? fmax(size, size_of_change(backward, attempt.dt)) : NAN;
 }
 
 // One last hold() meets the supports exactly, and its impulses are their reactions.
@@ -301,8 +337,8 @@ static bool accept(void *self, Step attempt, Error *error) {
 
 bool backward_advance(Backward *backward, Step step, Error *error) {
     static const Dynamics DYNAMICS = {
-        .begin = begin, .undo = undo, .solve_linearised = solve_linearised, .accept = accept};
+        .begin = begin, .undo = undo, .solve_linearised = solve_linearised, .accept = accept, .has_kinks = true};
     backward->whole_dt = step.dt;
-    backward->newton_iterations = backward->pcg_iterations = 0;
+    backward->newton_iterations = backward->pcg_iterations = backward->relaxations = 0;
     return integrator_step(backward->solid->integrator, &DYNAMICS, backward, NULL, step, error);
 }

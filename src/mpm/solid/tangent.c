@@ -63,13 +63,14 @@ void tangent_begin(Tangent *tangent, double dt) {
     tangent->moduli = memory_set_aside(tangent->capacity * packed(count, 0), sizeof(float));
 }
 
-// The square of a slope is at most 4 / h^2 times the weighted sum of the squares on the nodes.
+// The square of a slope is at most 4 / h^2 times the weighted sum of the squares on the nodes, and no law resists it
+// with more than `dim` times its modulus.
 static void give_diagonal(void *context, int64_t first, int count, Affine lanes[]) {
     const Tangent *tangent = context;
     const Solid *solid = tangent->solid;
     const Increment none[TRANSFER_REGISTERS] = {0};
     const double cell = solid_narrowest_cell(&solid->continuum.population.source.scene->domain);
-    const real dt = tangent->dt, factor = (real)(4 * dt / (cell * cell));
+    const real dt = tangent->dt, factor = (real)(4 * solid->continuum.dim * (double)dt / (cell * cell));
     Matter matter[TRANSFER_REGISTERS];
     deformation_try(solid, first, count, none, dt, matter);
     for (int64_t i = 0; i < count; i++) {
