@@ -70,10 +70,15 @@ KERNEL void wide_store_unaligned(real *address, Wide value) {
     *(WideUnaligned *)address = value;
 }
 
-// As many floats as a register has reals, from any address.
+// As many floats as a register has reals, at any address.
+typedef float NarrowFloats __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
+
 KERNEL Wide wide_load_floats(const float *address) {
-    typedef float Narrow __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
-    return __builtin_convertvector(*(const Narrow *)address, Wide);
+    return __builtin_convertvector(*(const NarrowFloats *)address, Wide);
+}
+
+KERNEL void wide_store_floats(float *address, Wide value) {
+    *(NarrowFloats *)address = __builtin_convertvector(value, NarrowFloats);
 }
 
 // Fills a register with the pairs of neighbours that start at LANES / 2 offsets.

@@ -28,6 +28,17 @@ static inline Box box_intersection(Box a, Box b) {
     return a;
 }
 
+// The smallest box that holds both. An empty one adds nothing.
+static inline Box box_union(Box a, Box b) {
+    if (box_volume(a) == 0 || box_volume(b) == 0)
+        return box_volume(a) ? a : b;
+    for (int axis = 0; axis < 3; axis++) {
+        a.low[axis] = a.low[axis] < b.low[axis] ? a.low[axis] : b.low[axis];
+        a.high[axis] = a.high[axis] > b.high[axis] ? a.high[axis] : b.high[axis];
+    }
+    return a;
+}
+
 static inline Box box_shifted(Box box, int axis, int64_t distance) {
     box.low[axis] += distance;
     box.high[axis] += distance;

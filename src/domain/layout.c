@@ -11,6 +11,8 @@ int64_t layout_cut(const Layout *layout, int axis, int64_t part) {
 }
 
 Box layout_box(const Layout *layout, int rank) {
+    if (layout->boxes)
+        return layout->boxes[rank];
     Box box = {0};
     int64_t rest = rank;
     for (int axis = 0; axis < 3 && rank < layout_ranks(layout); axis++) {

@@ -11,6 +11,7 @@ typedef struct {
     int64_t parts[3];
     const int64_t *cuts[3]; // where each part starts and the last one ends, owned elsewhere; NULL to cut evenly
     bool float_rows;        // rows are whole registers of floats, not just of reals
+    const Box *boxes;       // or NULL. Each rank's, in place of the cuts; they may overlap, and are owned elsewhere
 } Layout;
 
 int layout_ranks(const Layout *layout);

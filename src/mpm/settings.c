@@ -116,16 +116,17 @@ bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene) {
 }
 
 static bool plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
+    (void)key;
     const MpmBody *body = settings->kind.own;
     plan->integrator = integrator_name(body->shared->integrator);
-    if (materials_is_incompressible(body->material))
-        return error_at_key(error, text_format("%s.material", key).text, "a liquid needs a bulk_modulus");
-    return solid_plan(source, settings, plan, error);
+    return (materials_is_incompressible(body->material) ? liquid_plan : solid_plan)(source, settings, plan, error);
 }
 
 static bool create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
     (void)carrier;
-    return solid_create(source, index, team, model, error);
+    const MpmBody *body = ((const SetSettings *)source.sets->items)[index].kind.own;
+    return (materials_is_incompressible(body->material) ? liquid_create : solid_create)(source, index, team, model,
+                                                                                        error);
 }
 
 static const ParticleKind BODY_KIND = {{MPM_NAME}, true, plan, create, .given = {"velocity", "volume"}};

@@ -179,6 +179,10 @@ static double face_distance(const Barriers *barriers, int face, const Vector *po
     return face % 2 ? barriers->size.at[face / 2] - point->at[face / 2] : point->at[face / 2];
 }
 
+Bounds barriers_occupied(const Barriers *barriers) {
+    return barriers->occupied;
+}
+
 static bool may_reach_obstacles(const Barriers *barriers, Vector point, double reach) {
     for (int axis = 0; axis < barriers->dim; axis++)
         if (bounds_excess(&barriers->occupied, point, axis) > reach)

@@ -22,6 +22,8 @@ double barriers_surface_speed(const Barriers *barriers);
 // As obstacles_step_limit().
 double barriers_step_limit(const Barriers *barriers, double time, double dt, double distance, double horizon);
 
+// A box that holds all obstacles at present.
+Bounds barriers_occupied(const Barriers *barriers);
 // A bit for each solid face, and this one for all obstacles.
 enum { NEAR_OBSTACLES = 1 << FACE_COUNT };
 // Those that may lie within `reach` of a point, or hold it. Quick where there are none.
