@@ -10,10 +10,13 @@
 
 // Kernels may touch this many rows past the last.
 enum { SPARE_ROWS = 2 * FLOAT_LANES };
+// Strips are read at the same row, and would crowd into the same cache sets if they all started on a page.
+enum { SKEW = 17 * CACHE_LINE };
 
 Strip *columns_add_strip(Columns *table, size_t width, bool is_ghosted) {
     Strip *strip = ALLOCATE(Strip, 1);
-    *strip = (Strip){memory_allocate(SPARE_ROWS, width), width, is_ghosted};
+    void *storage = memory_allocate(SPARE_ROWS, width);
+    *strip = (Strip){storage, width, is_ghosted, storage};
     table->strips = memory_reserve(table->strips, &table->strip_capacity, table->strip_count + 1, sizeof(Strip *));
     return table->strips[table->strip_count++] = strip;
 }
@@ -53,7 +56,7 @@ void columns_destroy(Columns *table) {
     if (table->links.table)
         columns_destroy(table->links.table);
     for (size_t i = 0; i < table->strip_count; i++) {
-        free(table->strips[i]->rows);
+        free(table->strips[i]->storage);
         free(table->strips[i]);
     }
     for (size_t i = 0; i < table->column_count; i++)
@@ -86,10 +89,10 @@ void columns_reserve(Columns *table, int64_t rows) {
     for (size_t i = 0; i < table->strip_count; i++) {
         Strip *strip = table->strips[i];
         if (grows) {
-            void *old = strip->rows;
-            strip->rows = memory_set_aside((size_t)table->capacity + SPARE_ROWS, strip->width);
-            memcpy(strip->rows, old, used * strip->width);
-            free(old);
+            char *storage = memory_set_aside(i * SKEW + ((size_t)table->capacity + SPARE_ROWS) * strip->width, 1);
+            strip->rows = memcpy(storage + i * SKEW, strip->rows, used * strip->width);
+            free(strip->storage);
+            strip->storage = storage;
         }
         if ((size_t)rows >= used)
             memset(strip_row(strip, rows), 0, SPARE_ROWS * strip->width);

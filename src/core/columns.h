@@ -15,6 +15,7 @@ typedef struct {
     void *rows;
     size_t width;
     bool is_ghosted; // ghosts get it too
+    void *storage;
 } Strip;
 
 typedef enum {
