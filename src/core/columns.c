@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Kernels may touch this many rows past the last.
-enum { SPARE_ROWS = 2 * FLOAT_LANES };
+// Kernels may touch two registers past the last row. Those rows are zeroed whenever the table enters a new register.
+enum { SPARE_ROWS = 3 * FLOAT_LANES };
 // Strips are read at the same row, and would crowd into the same cache sets if they all started on a page.
 enum { SKEW = 17 * CACHE_LINE };
 
@@ -84,6 +84,8 @@ size_t columns_row_bytes(const Columns *table) {
 void columns_reserve(Columns *table, int64_t rows) {
     const size_t used = (size_t)(table->count + table->ghost_count);
     const bool grows = rows > table->capacity;
+    if (!grows && (size_t)rows / FLOAT_LANES <= used / FLOAT_LANES)
+        return;
     if (grows)
         table->capacity = rows + rows / 2;
     for (size_t i = 0; i < table->strip_count; i++) {
@@ -104,7 +106,10 @@ int64_t columns_append(Columns *table, int64_t count) {
     table->ghost_count = 0;
     columns_reserve(table, first + count);
     for (size_t i = 0; i < table->strip_count; i++)
-        memset(strip_row(table->strips[i], first), 0, (size_t)count * table->strips[i]->width);
+        if (count == 1 && table->strips[i]->width == sizeof(real)) // as in seeding, where a call would cost the most
+            memset(strip_row(table->strips[i], first), 0, sizeof(real));
+        else
+            memset(strip_row(table->strips[i], first), 0, (size_t)count * table->strips[i]->width);
     table->count += count;
     return first;
 }

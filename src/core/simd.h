@@ -270,14 +270,14 @@ KERNEL Wide wide_repeat(const Quad *quad, int part) {
 #define PAIR_OF_EVEN_QUADS(p) (p) / 2 * 8 + (p) % 2 * 2, (p) / 2 * 8 + (p) % 2 * 2 + 1
 #define PAIR_OF_ODD_QUADS(p) (p) / 2 * 8 + (p) % 2 * 2 + 4, (p) / 2 * 8 + (p) % 2 * 2 + 5
 
-// Adds up the quads in each of four rows, which are `parts` registers long.
-KERNEL void wide_sum_quads(int parts, Wide rows[4][parts], Quad sums[4]) {
-    enum { PER_QUAD = LANES < 4 ? 4 / LANES : 1 };
-    Wide partial[4 * PER_QUAD];
-    for (int row = 0; row < 4; row++)
-        for (int part = 0; part < parts; part++)
-            partial[row * PER_QUAD + part % PER_QUAD] =
-                part < PER_QUAD ? rows[row][part] : partial[row * PER_QUAD + part % PER_QUAD] + rows[row][part];
+// The registers that a quad needs.
+enum { QUAD_PARTS = LANES < 4 ? 4 / LANES : 1 };
+
+// Adds up the quads in each of four rows of QUAD_PARTS registers.
+KERNEL void wide_sum_quads(const Wide rows[], Quad sums[4]) {
+    Wide partial[4 * QUAD_PARTS];
+    for (int i = 0; i < 4 * QUAD_PARTS; i++)
+        partial[i] = rows[i];
 #if LANES > 4
     for (int64_t count = 2; count >= 16 / LANES; count /= 2)
         for (int64_t i = 0; i < count; i++)

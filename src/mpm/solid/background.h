@@ -21,10 +21,18 @@ typedef struct {
     int32_t blocks[8]; // x fastest; four in 2D
 } Patch;
 
+// Arrays of reals that a pass over the particles reads or writes. There are too many for the processor to foresee.
+typedef struct {
+    int count;
+    const Strip *strips[48];
+} Wants;
+
 typedef struct {
     Continuum *continuum;
     int dim, block_nodes;
     Column *tile; // each particle's
+
+    Wants giving, taking; // of the transfers to the nodes and from them; its owner lists them
 
     Patch *tiles;
     Node *blocks; // the lowest node of each. Its nodes are consecutive in an array of nodes, x fastest

@@ -67,6 +67,26 @@ static void destroy(void *self) {
     free(solid);
 }
 
+// The list ends with NULL. Plane strain leaves two components of a tensor alone.
+static void want(Wants *wants, int dim, const Column *const columns[]) {
+    for (; *columns; columns++)
+        for (int c = 0; c < (*columns)->components; c++)
+            if (dim == 3 || (c != XZ && c != YZ))
+                wants->strips[wants->count++] = (*columns)->strips[c];
+}
+
+static void list_wants(Solid *solid) {
+    const Continuum *continuum = &solid->continuum;
+    Wants *giving = &solid->background.giving, *taking = &solid->background.taking;
+    want(giving, continuum->dim,
+         (const Column *[]){continuum->position, continuum->velocity, continuum->mass, continuum->volume, solid->stress,
+                            continuum->affine[0], continuum->affine[1], continuum->affine[2], NULL});
+    *taking = *giving;
+    want(taking, continuum->dim,
+         (const Column *[]){continuum->displacement, solid->strain, solid->plastic_strain, solid->memory, solid->energy,
+                            NULL});
+}
+
 bool solid_create(ParticleCase source, int index, Team *team, Model *model, Error *error) {
     static const ModelOperations OPERATIONS = {continuum_seed, solid_start, solid_resume, solid_stable_step,
                                                solid_advance,  measure,     destroy};
@@ -87,6 +107,7 @@ bool solid_create(ParticleCase source, int index, Team *team, Model *model, Erro
     solid->memory = columns_add(rows, "material_memory", 1, COLUMN_SAVED | COLUMN_GIVEN);
     solid->energy = columns_add(rows, "elastic_energy", 1, COLUMN_SAVED);
     background_create(&solid->background, continuum);
+    list_wants(solid);
     solid->supports = supports_create(&solid->background);
     *model = continuum_declare(continuum, &OPERATIONS);
     State *state = &population->state;

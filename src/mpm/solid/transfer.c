@@ -2,9 +2,12 @@
 // nodes along x across the lanes, on a copy of its tile that stays in the nearest cache.
 #include "mpm/solid/transfer.h"
 
+#include "core/memory.h"
+
 enum {
     LAYER = TILE_SIDE * TILE_SIDE,
-    PARTS = (3 * 4 + LANES - 1) / LANES,  // registers that hold a row of three nodes
+    PARTS = (3 * 4 + LANES - 1) / LANES, // registers that hold a row of three nodes
+
     BLOCK_PARTS = BLOCK_SIDE * 4 / LANES, // and a row of a block
 };
 
@@ -150,6 +153,14 @@ KERNEL int add_cell(Window *window, const Stencils *stencils, const Ramps *ramps
     return i;
 }
 
+// Each particle of a batch asks for one array's part of the batch at `first`, which spreads the waiting over the work.
+KERNEL void fetch(const Wants *wants, int begin, int end, int64_t first) {
+    for (int i = begin; i < end && i < wants->count; i++)
+#pragma GCC unroll 8
+        for (int64_t row = 0; row < TRANSFER_BATCH; row += CACHE_LINE / sizeof(real))
+            __builtin_prefetch((const real *)wants->strips[i]->rows + first + row, 0, 2);
+}
+
 static int batch_rows(const Background *background, int64_t first) {
     const int64_t left = background->continuum->population.store.rows.count - first;
     return left < TRANSFER_BATCH ? (int)left : TRANSFER_BATCH;
@@ -171,8 +182,10 @@ KERNEL void to_nodes(const Background *background, Giver *give, void *context, Q
             if (first + i == window.end)
                 open_window(&window, next++);
             const int end = (int)(window.end - first < rows ? window.end - first : rows);
-            while (i < end)
+            for (int begin = i; i < end; begin = i) {
                 i = add_cell(&window, &stencils, &ramps, i, end, dim);
+                fetch(&background->giving, begin, i, first + TRANSFER_BATCH);
+            }
             if (first + i == window.end)
                 copy_window(&window, nodes, true, dim);
         }
@@ -189,8 +202,9 @@ void transfer_to_nodes(const Background *background, Giver *give, void *context,
     timer_leave(timer, outer);
 }
 
-// Gives the weighted sum of the nodes, and its first moments about the stencil's middle node, in cells.
-KERNEL void read_particle(Window *window, const Stencils *stencils, int i, Quad moments[4], int dim) {
+// Gives the weighted sum of the nodes, and its first moments about the stencil's middle node, in cells. The quads of
+// each are still to be added up.
+KERNEL void read_particle(Window *window, const Stencils *stencils, int i, Wide folded[4][QUAD_PARTS], int dim) {
     real *stencil = stencil_in(window, stencils->start[i]);
     Wide sums[4][PARTS];
 #pragma GCC unroll 6
@@ -213,7 +227,10 @@ KERNEL void read_particle(Window *window, const Stencils *stencils, int i, Quad 
         sums[2][part] = weight * (rows[2] - rows[0]);
         sums[3][part] = weight * (rises[0] + rises[1] + rises[2]);
     }
-    wide_sum_quads(PARTS, sums, moments);
+    for (int row = 0; row < 4; row++)
+        for (int part = 0; part < PARTS; part++)
+            folded[row][part % QUAD_PARTS] =
+                part < QUAD_PARTS ? sums[row][part] : folded[row][part % QUAD_PARTS] + sums[row][part];
 }
 
 KERNEL void find_field(const Continuum *continuum, Quad moments[LANES][4], const Stencils *stencils, int at,
@@ -234,6 +251,7 @@ KERNEL void from_nodes(const Background *background, const Quad nodes[], Taker *
     Window window = {0};
     Stencils stencils;
     _Alignas(SIMD_BYTES) Quad moments[TRANSFER_BATCH][4] = {0};
+    Wide sums[TRANSFER_BATCH][4][QUAD_PARTS];
     Affine fields[TRANSFER_REGISTERS] = {0};
     const Patch *next = background->tiles;
     for (int64_t first = 0, rows; (rows = batch_rows(background, first)) > 0; first += rows) {
@@ -244,8 +262,11 @@ KERNEL void from_nodes(const Background *background, const Quad nodes[], Taker *
                 open_window(&window, next++);
                 copy_window(&window, (Quad *)nodes, false, dim);
             }
-            read_particle(&window, &stencils, i, moments[i], dim);
+            read_particle(&window, &stencils, i, sums[i], dim);
+            fetch(&background->taking, i, i + 1, first + TRANSFER_BATCH);
         }
+        for (int i = 0; i < rows; i++)
+            wide_sum_quads(sums[i][0], moments[i]);
         for (int i = 0; i < count; i++)
             find_field(background->continuum, moments + (ptrdiff_t)i * LANES, &stencils, i * LANES, &fields[i], dim);
         take(context, first, count, fields);
