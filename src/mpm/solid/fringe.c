@@ -9,9 +9,12 @@
 #include <stdlib.h>
 
 // In cells. What has stuck must be able to stretch without coming off.
-static const double TOUCHING = 0.5, TOUCHING_STICKY = 0.75, SIGHT = 4;
+static const double TOUCHING = 0.5, TOUCHING_STICKY = 0.75;
 // With half a cell, liquid seeps into the surface and circulates. With a whole one, round-off would choose among nodes.
 static const double HELD = 0.95;
+// The list is made anew once obstacles may have moved by the first. The second leaves room for that, for touching, and
+// for the particles' motion until the next arrangement.
+static const double RELISTED = 0.75, WATCHED = 3.5;
 
 // A particle, and how far from all obstacles it was at some place.
 typedef struct Watch {
@@ -39,6 +42,8 @@ void fringe_create(Fringe *fringe, Background *background) {
     const Scene *scene = population->source.scene;
     *fringe = (Fringe){background, .has_obstacles = scene->obstacles.count > 0,
                        .frictions = ALLOCATE(double, scene_surface_count(scene) * population->set_count)};
+    for (int axis = 0; axis < background->dim; axis++)
+        fringe->widest_cell = larger(fringe->widest_cell, background->continuum->spacing[axis]);
     memcpy(fringe->cells, scene->domain.cells, sizeof fringe->cells);
     for (int surface = 0; surface < scene_surface_count(scene); surface++) {
         if (!scene_surface_is_solid(scene, surface))
@@ -80,10 +85,6 @@ static int32_t first_row(const Background *background, int32_t tile) {
     return tile ? background->tiles[tile - 1].end : 0;
 }
 
-static double cell_diagonal(const Fringe *fringe) {
-    return vector_length(node_place(fringe->background, (Node){{1, 1, 1}}));
-}
-
 // The width of a cell along a unit vector: that of the ellipsoid within it.
 static double cell_width(const Fringe *fringe, Vector direction) {
     for (int axis = 0; axis < fringe->background->dim; axis++)
@@ -106,27 +107,32 @@ static double odometer(const Fringe *fringe) {
     return 2 * barriers_odometer(population_of(fringe)->barriers);
 }
 
-// Its particles stay within three cells of its centre along each axis. One more cell is for touching, and one for the
-// obstacles' motion.
+// Its particles stay within three cells of its centre along each axis.
 static bool may_reach_obstacles(const Fringe *fringe, const Patch *tile) {
     const Vector cell = node_place(fringe->background, (Node){{1, 1, 1}});
     const Vector centre = vector_step(node_place(fringe->background, tile->corner), (TILE_SIDE - 1) / 2., cell);
-    return barriers_near(population_of(fringe)->barriers, centre, (TILE_SIDE / 2. + 1) * vector_length(cell)) &
-           NEAR_OBSTACLES;
+    const double reach = 3 * vector_length(cell) + (TOUCHING_STICKY + RELISTED) * fringe->widest_cell;
+    return barriers_near(population_of(fringe)->barriers, centre, reach) & NEAR_OBSTACLES;
 }
 
-static void list_watches(Fringe *fringe) {
-    const Background *background = fringe->background;
-    fringe->watch_count = 0;
-    fringe->listed_at = odometer(fringe);
-    for (int32_t tile = 0; tile < background->tile_count; tile++) {
-        if (!may_reach_obstacles(fringe, &background->tiles[tile]))
-            continue;
-        const int32_t first = first_row(background, tile), end = background->tiles[tile].end;
-        fringe->watches = memory_reserve(fringe->watches, &fringe->watch_capacity,
-                                         fringe->watch_count + (size_t)(end - first), sizeof(Watch));
-        for (int32_t row = first; row < end; row++)
-            fringe->watches[fringe->watch_count++] = (Watch){row, tile, .clearance = -INFINITY};
+// Beyond WATCHED, only the distance is filled in.
+static Touch ask(const Fringe *fringe, Watch *watch, Vector place) {
+    const double sight = WATCHED * fringe->widest_cell;
+    const Touch touch = barriers_nearest_obstacle(population_of(fringe)->barriers, place, sight);
+    watch->place = place;
+    watch->clearance = smaller(touch.distance, sight) + odometer(fringe);
+    return touch;
+}
+
+static void watch_tile(Fringe *fringe, int32_t tile) {
+    const int32_t first = first_row(fringe->background, tile), end = fringe->background->tiles[tile].end;
+    fringe->watches = memory_reserve(fringe->watches, &fringe->watch_capacity,
+                                     fringe->watch_count + (size_t)(end - first), sizeof(Watch));
+    for (int32_t row = first; row < end; row++) {
+        Watch watch = {row, tile};
+        const Vector place = store_position(&population_of(fringe)->store, row);
+        if (isfinite(vector_dot(place, place)) && ask(fringe, &watch, place).distance < WATCHED * fringe->widest_cell)
+            fringe->watches[fringe->watch_count++] = watch;
     }
 }
 
@@ -135,21 +141,34 @@ void fringe_arrange(Fringe *fringe) {
 }
 
 static void renew_watches(Fringe *fringe) {
-    if (odometer(fringe) - fringe->listed_at > cell_diagonal(fringe))
-        list_watches(fringe);
+    if (odometer(fringe) - fringe->listed_at < RELISTED * fringe->widest_cell)
+        return;
+    fringe->watch_count = 0;
+    fringe->listed_at = odometer(fringe);
+    for (int32_t tile = 0; tile < fringe->background->tile_count; tile++)
+        if (may_reach_obstacles(fringe, &fringe->background->tiles[tile]))
+            watch_tile(fringe, tile);
 }
 
-// Says no, without asking the obstacles, if the particle cannot have come within `reach` of one since it last asked.
-static bool look(const Fringe *fringe, Watch *watch, double swept, double reach, Touch *touch) {
-    const Population *population = population_of(fringe);
-    const Vector place = store_position(&population->store, watch->row), moved = vector_subtract(place, watch->place);
-    const double leeway = watch->clearance - swept - reach;
-    if ((leeway > 0 && vector_dot(moved, moved) < leeway * leeway / 2) || !isfinite(vector_dot(place, place)))
-        return false;
-    *touch = barriers_nearest_obstacle(population->barriers, place, SIGHT * cell_diagonal(fringe));
-    watch->place = place;
-    watch->clearance = touch->distance + swept;
-    return touch->distance < reach;
+// Visits the particles within `reach` of an obstacle. It asks only about those that may have come so near.
+KERNEL void visit_watches(Fringe *fringe, double reach,
+                          void visit(Fringe *fringe, const Watch *watch, const Touch *touch)) {
+    renew_watches(fringe);
+    const Continuum *continuum = fringe->background->continuum;
+    const real *x = column_reals(continuum->position, 0), *y = column_reals(continuum->position, 1);
+    const real *z = column_reals(continuum->position, 2);
+    const double needed = reach + odometer(fringe);
+    for (size_t i = 0; i < fringe->watch_count; i++) {
+        Watch *watch = &fringe->watches[i];
+        const Vector place = {{x[watch->row], y[watch->row], z ? z[watch->row] : 0}};
+        const Vector moved = vector_subtract(place, watch->place);
+        const double leeway = watch->clearance - needed, moved_squared = vector_dot(moved, moved);
+        if ((leeway > 0 && 2 * moved_squared < leeway * leeway) || !isfinite(moved_squared))
+            continue;
+        const Touch touch = ask(fringe, watch, place);
+        if (touch.distance < reach)
+            visit(fringe, watch, &touch);
+    }
 }
 
 // The nodes that a particle reaches, as three along each axis; one along z in 2D.
@@ -213,14 +232,8 @@ static void press_on_obstacle(Fringe *fringe, const Watch *watch, const Touch *t
 }
 
 static void press_on_obstacles(Fringe *fringe) {
-    const double reach = TOUCHING_STICKY * cell_diagonal(fringe);
-    const double swept = odometer(fringe);
-    renew_watches(fringe);
     background_clear(fringe->background, &fringe->pressing);
-    Touch touch;
-    for (size_t i = 0; i < fringe->watch_count; i++)
-        if (look(fringe, &fringe->watches[i], swept, reach, &touch))
-            press_on_obstacle(fringe, &fringe->watches[i], &touch);
+    visit_watches(fringe, TOUCHING_STICKY * fringe->widest_cell, press_on_obstacle);
     background_collect(fringe->background, fringe->pressing.at);
 }
 
@@ -264,15 +277,10 @@ static void put(const Continuum *continuum, int32_t row, int axis, real place) {
     *position = place;
 }
 
-static void expel_from_obstacles(Fringe *fringe) {
-    const double swept = odometer(fringe);
-    renew_watches(fringe);
-    Touch touch;
-    for (Watch *watch = fringe->watches; watch < fringe->watches + fringe->watch_count; watch++)
-        if (look(fringe, watch, swept, 0, &touch))
-            for (int axis = 0; axis < fringe->background->dim; axis++)
-                put(fringe->background->continuum, watch->row, axis,
-                    (real)(watch->place.at[axis] - touch.distance * touch.normal.at[axis]));
+static void expel_from_obstacle(Fringe *fringe, const Watch *watch, const Touch *touch) {
+    const Vector place = vector_step(watch->place, -touch->distance, touch->normal);
+    for (int axis = 0; axis < fringe->background->dim; axis++)
+        put(fringe->background->continuum, watch->row, axis, (real)place.at[axis]);
 }
 
 static void expel_from_face(Fringe *fringe, int32_t tile, int face) {
@@ -292,6 +300,6 @@ static void expel_from_face(Fringe *fringe, int32_t tile, int face) {
 
 void fringe_expel(Fringe *fringe) {
     if (fringe->has_obstacles)
-        expel_from_obstacles(fringe);
+        visit_watches(fringe, 0, expel_from_obstacle);
     visit_faces(fringe, expel_from_face);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Background *background;
     int64_t cells[3];
+    double widest_cell;
     unsigned solid_faces;
     bool has_obstacles;
     double *frictions; // by surface, then by set

@@ -1,4 +1,7 @@
-"""A column of height H stands on a slip floor under its own weight. Its vertical stress is -ρg (H - y)."""
+"""A column of height H stands on a slip floor under its own weight. Its vertical stress is -ρg (H - y).
+
+That is exact only without Poisson's effect, which would bend the foot against the flat floor.
+"""
 
 from typing import Any
 
@@ -15,7 +18,7 @@ YY = 3
 
 def case(along: int) -> dict[str, Any]:
     column = {"shape": {"box": {"min": [WIDTH, 0], "max": [2 * WIDTH, HEIGHT]}}}
-    standing = elastic_case([3 * WIDTH, 1.2 * HEIGHT], HEIGHT / along, {"column": column})
+    standing = elastic_case([3 * WIDTH, 1.2 * HEIGHT], HEIGHT / along, {"column": column}, poisson_ratio=0)
     standing["domain"]["boundaries"] = {"y_min": {"type": "slip"}}
     return standing | {"gravity": gentle_gravity(LOADING), "time": {"end": 1.25 * LOADING}}
 
