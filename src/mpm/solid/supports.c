@@ -3,7 +3,7 @@
 //
 // On a face the splines give the velocity 3/4 u[0] + 1/4 (u[-1] + u[1]) / 2, with nodes counted from the face. So the
 // node on the face is one contact, and the mean of the two beside it is another. Equal impulses on those two do what a
-// mirror image of the body would, which makes faces accurate to second order.
+// mirror image of the body would, which makes faces accurate to second order, but for shear on a sticky one.
 //
 // An obstacle holds the nodes that touching particles have marked, which is accurate to first order.
 //
@@ -39,6 +39,7 @@ typedef struct {
     Touch touch;
     double friction;
     Vector removed; // from the mean velocity, so far
+    bool is_tie;    // it also pulls, and has no friction
     bool is_closed;
 } Trial;
 
@@ -143,7 +144,7 @@ static void take_from_mean(Quad nodes[], const Contact *contact, Vector part) {
 static Vector resist(Trial *trial, Vector relative) {
     const Vector normal = trial->contact.normal;
     const double approach = -vector_dot(relative, normal), grip = trial->friction * approach;
-    trial->is_closed = approach > 0 || isinf(trial->friction);
+    trial->is_closed = approach > 0 || isinf(trial->friction) || trial->is_tie;
     if (!trial->is_closed)
         return (Vector){0};
     const Vector sliding = vector_step(relative, approach, normal);
@@ -207,6 +208,17 @@ static bool is_pressed(const Fringe *fringe, int64_t node) {
     return fringe->has_obstacles && mass_at(fringe->pressing.at, node) > 0;
 }
 
+// Along a sticky face the outer node is held alone, which damps shear in the first half cell. A mirror would leave that
+// free, and loose grains would roll on the glue.
+static void glue(const Holding *holding, const Pier *pier, const Touch *touch, bool is_coupled) {
+    Trial tie = {.touch = *touch, .is_tie = true};
+    for (int axis = 0; axis < holding->supports->background->dim; axis++) {
+        Contact contact = {{pier->outer, axis == pier->face / 2 ? pier->inner : pier->outer}};
+        contact.normal.at[axis] = 1;
+        hold(holding, &tie, contact, is_coupled);
+    }
+}
+
 // The outer node has mass just if a particle is within half a cell. A sticky face reaches a little further, by the
 // masses of the other two.
 static void hold_pier(const Holding *holding, const Pier *pier) {
@@ -221,9 +233,13 @@ static void hold_pier(const Holding *holding, const Pier *pier) {
     barriers_touching(holding->supports->barriers, 1U << pier->face, pier->place, INFINITY, &trial.touch);
     hold(holding, &trial, (Contact){{pier->middle, pier->middle}, trial.touch.normal},
          is_pressed(fringe, pier->middle));
-    if (outer > 0 && inner > 0)
-        hold(holding, &trial, (Contact){{pier->outer, pier->inner}, trial.touch.normal},
-             is_pressed(fringe, pier->outer) || is_pressed(fringe, pier->inner));
+    if (!(outer > 0 && inner > 0))
+        return;
+    const bool is_coupled = is_pressed(fringe, pier->outer) || is_pressed(fringe, pier->inner);
+    if (fringe_is_sticky(fringe, pier->face))
+        glue(holding, pier, &trial.touch, is_coupled);
+    else
+        hold(holding, &trial, (Contact){{pier->outer, pier->inner}, trial.touch.normal}, is_coupled);
 }
 
 static bool is_by_face(const Fringe *fringe, Node node) {
@@ -269,7 +285,8 @@ static void hold_by_obstacle(const Holding *holding, int64_t index) {
     Trial trial = {.touch = touch_node(holding->supports, node)};
     trial.friction = fringe_friction(fringe, trial.touch.surface, index);
     Vector normals[2];
-    const int count = find_normals(vector_scale(1 / (double)(*pressing)[MASS], vector_of(pressing)), trial.touch.normal, normals);
+    const int count =
+        find_normals(vector_scale(1 / (double)(*pressing)[MASS], vector_of(pressing)), trial.touch.normal, normals);
     for (int i = 0; i < count; i++)
         hold(holding, &trial, (Contact){{index, index}, normals[i]}, count > 1 || is_by_face(fringe, node));
 }
