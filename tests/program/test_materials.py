@@ -4,6 +4,7 @@ import json
 
 import jsonschema
 import pytest
+import yaml
 
 pytestmark = pytest.mark.quick
 
@@ -61,3 +62,54 @@ def test_schema_knows_the_keys_of_each_kind(slurry):
     assert validator.is_valid(beads(contact="hertz", lifetime=1))
     for wrong in ({"contact": "soft"}, {"diffusivity": 1}, {"kind": "grian"}, {"lifetime": -1}):
         assert not validator.is_valid(beads(**wrong)), wrong
+
+
+SOLID = {"density": 1000, "youngs_modulus": 1e5, "poisson_ratio": 0.3}
+SOIL = SOLID | {"model": "drucker_prager", "friction_angle": 30}
+LIQUID = {"model": "liquid", "density": 1000, "bulk_modulus": 1e5}
+
+
+def lump(material):
+    return {
+        "domain": {"size": [1, 1], "cells": [8, 8]},
+        "materials": {"stuff": material},
+        "mpm": {"bodies": {"lump": {"shape": {"box": {"min": [0, 0], "max": [0.5, 0.5]}}, "material": "stuff"}}},
+        "time": {"steps": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    "material, key, words",
+    [
+        (SOLID | {"poisson_ratio": 0.5}, "poisson_ratio", "below 0.5"),
+        ({"density": 1}, "youngs_modulus", "model: liquid"),
+        ({"density": 1, "youngs_modulus": 1}, "poisson_ratio", "missing"),
+        ({"model": "liquid"}, "density", "missing"),
+        (SOLID | {"model": "von_mises"}, "yield_stress", "missing"),
+        (SOLID | {"yield_stress": 1}, "yield_stress", "von_mises"),
+        (SOLID | {"model": "drucker_prager"}, "friction_angle", "missing"),
+        (SOLID | {"model": "snow", "critical_compression": 1}, "critical_compression", "1"),
+        (SOLID | {"kinematic_viscosity": 1}, "kinematic_viscosity", "liquid"),
+        (SOIL | {"dilatancy_angle": 31}, "dilatancy_angle", "at most the friction_angle"),
+        (SOIL | {"friction_angle": 90}, "friction_angle", "90"),
+        (SOIL | {"hardening": 1}, "hardening", "von_mises and snow"),
+        (LIQUID | {"youngs_modulus": 1}, "youngs_modulus", "bulk_modulus"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_impossible_continuum_is_refused_by_key(slurry, material, key, words):
+    message = slurry.refuse(lump(material))
+    assert f"materials.stuff.{key}" in message and words in message, message
+
+
+@pytest.mark.parametrize(
+    "keys, defaults",
+    [
+        ({}, {}),
+        ({"model": "von_mises", "yield_stress": 1}, {"hardening": 0}),
+        ({"model": "snow"}, {"hardening": 10, "critical_compression": 0.025, "critical_stretch": 0.0075}),
+    ],
+)
+def test_filled_in_case_has_the_defaults_of_the_model_alone(slurry, keys, defaults):
+    filled = yaml.safe_load((slurry.run(lump(SOLID | keys)).folder / "case.yaml").read_text())
+    assert filled["materials"]["stuff"] == SOLID | keys | defaults

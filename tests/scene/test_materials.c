@@ -58,6 +58,23 @@ TEST(surface_is_made_of_its_material_or_of_what_touches_it) {
     stage_destroy(stage);
 }
 
+TEST(continuum_has_friction_unless_it_is_a_liquid) {
+    Stage *stage = stage_with_sections(SQUARE ", boundaries: {x_max: {material: steel}, y_min: {friction: 0.2}}", "",
+                                       "materials:\n"
+                                       "  steel: {friction: 0.25}\n"
+                                       "  jelly: {youngs_modulus: 1}\n"
+                                       "  sand: {model: drucker_prager, friction_angle: 45}\n"
+                                       "  water: {model: liquid}");
+    const char *const names[] = {"jelly", "sand", "water"};
+    const double expected[][3] = {{0.5, 0.25, 0.2}, {1, 0.5, 0.2}, {0, 0, 0.2}}; // by face
+    const Scene *scene = &stage->scene;
+    for (int i = 0; i < LENGTH(names); i++)
+        for (int face = 0; face < 3; face++)
+            CHECK_NEAR(materials_continuum_friction(scene, find(stage, names[i]), scene_surface(scene, face)),
+                       expected[i][face], 1e-15);
+    stage_destroy(stage);
+}
+
 TEST(misspelt_name_is_refused_with_the_right_one) {
     Stage *stage = create_stage();
     Error error = {0};
@@ -70,6 +87,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_materials_meet_alike_in_either_order),
         cmocka_unit_test(surface_is_made_of_its_material_or_of_what_touches_it),
+        cmocka_unit_test(continuum_has_friction_unless_it_is_a_liquid),
         cmocka_unit_test(misspelt_name_is_refused_with_the_right_one),
     };
     support_start();
