@@ -3,6 +3,7 @@
 That is exact only without Poisson's effect, which would bend the foot against the flat floor.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,10 @@ def judge(run: Run) -> Outcome:
 
 def form(along: int) -> Form:
     def measure(trial: Trial) -> Outcome:
-        return judge(trial.simulate(case(along), LAST_STATE))
+        explicit = judge(trial.simulate(case(along), LAST_STATE))
+        implicit = judge(trial.simulate(case(along), LAST_STATE | {"mpm.integrator": "implicit_euler"}, "implicit"))
+        checks = [replace(check, quantity=f"implicit_euler: {check.quantity}") for check in implicit.checks]
+        return Outcome(explicit.checks + checks, explicit.curves)
 
     return Form(f"{along} cells high", measure)
 
