@@ -1,5 +1,6 @@
 // The columns that both models have, and their first values.
 #include "mpm/ledger.h"
+#include "mpm/overlap.h"
 #include "particles/seeding/birth.h"
 
 static void add_columns(Continuum *continuum) {
@@ -50,7 +51,7 @@ static void weigh(const Continuum *continuum) {
     const double cell = continuum_cell_volume(continuum);
     for (int64_t row = 0; row < population->store.rows.count; row++) {
         const Set *set = population_set(population, row);
-        const double per_axis = fmax((double)set->settings->place->per_cell, 1);
+        const double per_axis = fmax((double)body_of(set)->place.per_cell, 1);
         if (!(column_get(continuum->volume, 0, row) > 0))
             column_set(continuum->volume, 0, row, cell / (per_axis * per_axis * (continuum->dim == 3 ? per_axis : 1)));
         if (!(column_get(continuum->mass, 0, row) > 0))
@@ -117,11 +118,12 @@ static bool start_motion(const Continuum *continuum, const Set *set, Error *erro
 bool continuum_seed(void *self, Error *error) {
     Continuum *continuum = self;
     Population *population = &continuum->population;
+    overlap_give_way(population);
     if (!population_seed(population, error))
         return false;
     weigh(continuum);
     for (const Set *set = population->sets; set < population->sets + population->set_count; set++)
         if (birth_lacks(population, set, continuum->velocity) && !start_motion(continuum, set, error))
             return false;
-    return true;
+    return overlap_check(continuum, error);
 }

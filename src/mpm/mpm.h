@@ -31,6 +31,7 @@ typedef struct {
 
 // settings.c. Local.
 extern const Option MPM_OPTIONS[];
+const char *mpm_transfer_name(int index);
 // Whether a body is of a liquid, and of an incompressible one. They may be asked as soon as the section has been read.
 bool mpm_has_liquid(const MpmSettings *settings, const Scene *scene);
 bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene);

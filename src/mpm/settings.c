@@ -1,12 +1,13 @@
 // The keys of the `mpm` section, and the kind of set that its bodies become.
 #include "mpm/mpm.h"
+#include "mpm/overlap.h"
 #include "particles/seeding/listing.h"
 #include "solvers/integrator.h"
 
 // Three numbers of blocks must fit in one key of 64 bits.
 enum { MOST_CELLS = 4000000 };
 
-static const char *transfer_name(int index) {
+const char *mpm_transfer_name(int index) {
     static const char *const names[] = {
         [TRANSFER_APIC] = "apic", [TRANSFER_PIC] = "pic", [TRANSFER_FLIP] = "flip", NULL};
     return names[index];
@@ -32,12 +33,10 @@ static const char *unless_volumes_follow_from_it(const void *section, const Opti
 }
 
 static const Option BODY_OPTIONS[] = {
-    {"material", OPTION_NAME, offsetof(MpmBody, material_name), .required = true,
-     .help = "One from materials that has a model."},
+    {"material", OPTION_NAME, offsetof(MpmBody, material_name), .required = true, .help = "One from materials."},
     {"file", OPTION_FILE, offsetof(MpmBody, place.file), .is_streamed = true,
      .help = "A CSV file with a row for each particle: x, y, z, and if wanted volume, velocity_x and so on."},
-    {"shape", OPTION_INDIRECT, offsetof(MpmBody, place.shape), HOLDS_SHAPES, .required = true,
-     .conflict = unless_it_has_no_file,
+    {"shape", OPTION_INDIRECT, offsetof(MpmBody, place.shape), HOLDS_SHAPES, .conflict = unless_it_has_no_file,
      .help = "The space that the body fills, unless it has a file. Solids and earlier bodies are left out."},
     {"per_axis", OPTION_INTEGER, offsetof(MpmBody, place.per_cell), "2", .range = FROM_TO(1, 16),
      .conflict = unless_volumes_follow_from_it,
@@ -79,7 +78,7 @@ const Option MPM_OPTIONS[] = {
                  "and explicit_euler makes elastic waves grow at any step",
      .help = "The scheme in time. implicit_euler serves stiff and slow bodies. An incompressible liquid takes only "
              "symplectic_euler."},
-    {"transfer", OPTION_CHOICE, offsetof(MpmSettings, transfer), "apic", .choice = transfer_name,
+    {"transfer", OPTION_CHOICE, offsetof(MpmSettings, transfer), "apic", .choice = mpm_transfer_name,
      .help = "What particles take from the grid. apic keeps angular momentum and damps little; pic damps strongly; "
              "flip damps least, and is noisy."},
     {"blend", OPTION_NUMBER, offsetof(MpmSettings, blend), "0.95", .range = FROM_TO(0, 1), .conflict = unless_flip,
@@ -118,6 +117,7 @@ bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene) {
 static bool plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     (void)key;
     const MpmBody *body = settings->kind.own;
+    plan->note = overlap_describe(source, settings);
     plan->integrator = integrator_name(body->shared->integrator);
     return (materials_is_incompressible(body->material) ? liquid_plan : solid_plan)(source, settings, plan, error);
 }
@@ -151,11 +151,11 @@ static bool find_material(MpmSettings *settings, int index, const Scene *scene, 
                         (liquid == body ? first : body)->material_name);
 }
 
-static SetSettings make_set(MpmBody *body, const Placement *previous, Arena *arena) {
-    Placement *place = arena_allocate(arena, 1, sizeof *place);
-    *place = body->place;
-    place->previous = previous;
-    body->place = (Placement){0};
+static SetSettings make_set(MpmBody *body, Arena *arena) {
+    Placement *place = body->place.shape || body->place.file.path ? arena_allocate(arena, 1, sizeof *place) : NULL;
+    if (place)
+        *place = body->place;
+    body->place = (Placement){.per_cell = body->place.per_cell};
     return (SetSettings){{&BODY_KIND.variant, body}, place, .lifetime = NAN, .section = MPM_BODIES};
 }
 
@@ -168,7 +168,7 @@ bool mpm_list_sets(MpmSettings *settings, const Scene *scene, Arena *arena, Name
     *sets = (Named){0, bodies->names, items};
     for (int i = 0; i < bodies->count; i++) {
         body_at(settings, i)->shared = settings;
-        items[sets->count++] = make_set(body_at(settings, i), i ? items[i - 1].place : NULL, arena);
+        items[sets->count++] = make_set(body_at(settings, i), arena);
         if (!find_material(settings, i, scene, error))
             return false;
     }

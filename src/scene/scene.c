@@ -206,7 +206,7 @@ const Option DOMAIN_OPTIONS[] = {
      .help = "The box's length along each axis. Two entries make the case 2D."},
     {"origin", OPTION_VECTOR, offsetof(Domain, origin), "0", .unit = "length", .help = "The box's lowest corner."},
     {"cells", OPTION_COUNTS, offsetof(Domain, cells), .range = FROM_TO(1, 1e8),
-     .help = "The number of cells along each axis. Only a fluid and averages need them."},
+     .help = "The number of cells along each axis. Only a fluid, mpm and averages need them."},
     {"periodic", OPTION_CHOICES, offsetof(Domain, periodic), "[]", .choice = axis_name,
      .help = "The axes that wrap round."},
     {"stretch", OPTION_SECTION, offsetof(Domain, stretch), .optional = true, .table = STRETCH_OPTIONS,

@@ -91,6 +91,10 @@ static bool check_mpm(const Settings *settings, Error *error) {
                             "this key is missing; mpm needs the number of cells along each axis");
     if (domain->stretch.enabled)
         return error_at_key(error, "domain.stretch", "mpm needs even cells");
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (domain_has_face(domain, face) && domain->boundaries[face].type == BOUNDARY_INFLOW)
+            return error_at_key(error, text_format("domain.boundaries.%s.type", face_name(face)).text,
+                                "mpm lets nothing in; its particles leave through an outflow");
     if (named_has(&settings->scene.obstacles, MPM_NAME))
         return error_at_key(error, "obstacles." MPM_NAME, "'" MPM_NAME "' already names monitors; choose another name");
     return check_names(settings, MPM_BODIES, &settings->mpm.bodies, error) && check_without_fluid(settings, error);

@@ -68,8 +68,8 @@ static bool inspect_set(Reader *reader, ParticleCase heirs, int index, Error *er
     if (found > dim)
         error_at_key(error, KEY, "%s has %s in 3D, and this case is 2D", reader->path, name);
     if (found != dim && !settings->place && !settings->emit && !reader->failed)
-        error_at_key(error, text_format("particles.%s", name).text,
-                     "needs `place` or `emit`, since %s has no %dD set of this name", reader->path, dim);
+        error_at_key(error, set_key(settings, name).text, "needs %s, since %s has no %dD set of this name",
+                     settings->section ? "a shape or a file" : "`place` or `emit`", reader->path, dim);
     return found == dim;
 }
 
@@ -155,6 +155,18 @@ static bool confine(const Columns *table, int64_t first, const Domain *domain, c
     return true;
 }
 
+static Text describe_lacking(const Columns *table, uint64_t lacking) {
+    Text text = {""};
+    bool is_hidden = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (lacking >> i & 1) {
+            text_append(&text, "%s%s", text.text[0] ? " or " : ", which has no ", table->list[i]->name);
+            is_hidden |= !(table->list[i]->flags & COLUMN_SHOWN) && table->list[i]->components > 1;
+        }
+    text_append(&text, "%s", is_hidden ? "; these start at zero, and only a checkpoint carries them over" : "");
+    return text;
+}
+
 static void inherit_set(Reader *reader, Team *team, const Domain *domain, const Particles *particles, int set,
                         Buffer *notes, Error *error) {
     const char *name = particles->sets[set].name;
@@ -168,10 +180,7 @@ static void inherit_set(Reader *reader, Team *team, const Domain *domain, const 
     inherited_set_read(reader, team, particles, set);
     if (!reader->failed && check_finite(table, first, name, reader->path, error))
         confine(table, first, domain, name, reader->path, error);
-    Text lacking = {""};
-    for (size_t i = 0; i < table->column_count; i++)
-        if (particles->sets[set].lacking >> i & 1)
-            text_append(&lacking, "%s%s", lacking.text[0] ? " or " : ", which has no ", table->list[i]->name);
+    const Text lacking = describe_lacking(table, particles->sets[set].lacking);
     buffer_print(notes, "the %llu particles of %s come from %s%s\n",
                  (unsigned long long)team_sum_wrapping(team, (uint64_t)(table->count - first)), name, reader->path,
                  lacking.text);

@@ -21,8 +21,8 @@ static bool busiest_traffic(const Case *loaded, TrafficPlan *busiest) {
         TrafficPlan traffic;
         const int rank = tried == ranks ? i : (int)(ranks * fmod(i * (sqrt(5) - 1) / 2, 1));
         known = fluid_traffic(case_fluid(loaded), &loaded->fluid_plan, rank, &traffic);
-        *busiest =
-            (TrafficPlan){most_of(busiest->fixed, traffic.fixed), most_of(busiest->per_iteration, traffic.per_iteration)};
+        *busiest = (TrafficPlan){most_of(busiest->fixed, traffic.fixed),
+                                 most_of(busiest->per_iteration, traffic.per_iteration)};
     }
     busiest->fixed.reductions++; // to agree on checkpoints and stops
     return known;
@@ -68,6 +68,16 @@ static void print_fluid(const FluidPlan *plan, FILE *stream) {
             plan->pressure.method, plan->traits.may_be_implicit ? "; viscosity implicit where that is faster" : "");
 }
 
+static void print_mpm(const Case *loaded, FILE *stream) {
+    const MpmSettings *mpm = &loaded->settings.mpm;
+    const Lattice lattice = domain_lattice(&loaded->settings.scene.domain);
+    const char *solver = loaded->set_plans->pressure_solver;
+    fprintf(stream, "grid      %s cells behind the particles, each %s\n", text_extent(lattice.cells, lattice.dim).text,
+            text_point(lattice.spacing, lattice.dim).text);
+    fprintf(stream, "solver    material points with %s transfers%s%s\n", mpm_transfer_name(mpm->transfer),
+            solver ? "; pressure by " : "", solver ? solver : "");
+}
+
 static void print_sets(const Case *loaded, FILE *stream) {
     const Named *sets = &loaded->settings.particles;
     for (int i = 0; i < sets->count; i++) {
@@ -105,6 +115,9 @@ static void print_warnings(const Case *loaded, FILE *stream) {
         fprintf(stream, "warning   %s\n", loaded->fluid_plan.warning.text);
     if (settings->scene.gravity[0] && !settings->particles.count && !fluid_is_buoyant(&settings->fluid))
         fprintf(stream, "note      gravity does not move a fluid of one density; fluid.body_force drives one\n");
+    for (int i = 0; i < settings->particles.count; i++)
+        if (loaded->set_plans[i].note.text[0])
+            fprintf(stream, "note      %s\n", loaded->set_plans[i].note.text);
     for (int face = 0; face < FACE_COUNT && !case_has_fluid(loaded); face++)
         if (face_is(&settings->scene.domain, face, BOUNDARY_INFLOW))
             fprintf(stream, "note      without a fluid nothing enters by the inflow %s; `emit` adds particles\n",
@@ -115,6 +128,8 @@ void summary_print(const Case *loaded, FILE *stream) {
     fprintf(stream, "case      %s\n", loaded->path);
     if (case_has_fluid(loaded))
         print_fluid(&loaded->fluid_plan, stream);
+    if (loaded->settings.mpm.enabled)
+        print_mpm(loaded, stream);
     print_sets(loaded, stream);
     fprintf(stream, "step      %s\n", describe_step(loaded).text);
     print_layout(loaded, stream);
@@ -157,8 +172,8 @@ json_t *summary_of_plan(const Case *loaded) {
                      cells, "grid", per_axis(lattice->cells, lattice->dim), "layout",
                      per_axis(layout->parts, lattice->dim), "cells_per_rank", largest, "integrator",
                      case_has_fluid(loaded) ? plan->integrator : loaded->set_plans->integrator, "pressure_solver",
-                     plan->pressure.method, "sets", describe_sets(loaded), "origin",
-                     numbers_per_axis(domain->origin, domain->size.dim), "size",
+                     case_has_fluid(loaded) ? plan->pressure.method : loaded->set_plans->pressure_solver, "sets",
+                     describe_sets(loaded), "origin", numbers_per_axis(domain->origin, domain->size.dim), "size",
                      numbers_per_axis(domain->size.length, domain->size.dim));
 }
 

@@ -62,8 +62,10 @@ static bool place_in(Population *population, Set *set, const Region *region, Err
         return false;
     const int64_t id = team_sum_before(population->team, population->store.rows.count - first, &set->next_id);
     if (!set->next_id)
-        return error_at_key(error, key_of(set, place->per_cell > 0 ? "shape" : "spacing").text,
-                            "gives no particle: no site of the lattice lies in the shape and clear of the solids");
+        return error_at_key(
+            error, key_of(set, place->per_cell > 0 ? "shape" : "spacing").text,
+            "gives no particle: no site of the lattice lies in the shape and clear of the solids%s",
+            place->previous ? " and of the bodies before it. Of two that overlap, the first keeps the space" : "");
     birth_complete(population, set, birth_motion(set), first, id, error);
     return team_agree(population->team, error);
 }

@@ -99,8 +99,8 @@ static bool check_file(const Scene *scene, const SetSettings *settings, bool who
     if (settings->emit || !isnan(settings->lifetime))
         columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
     Region region = region_create(scene, NULL, false);
-    const bool is_valid =
-        listing_check(&region, settings->place, &table, wholly, text_format("%s.file", set_place_key(settings, key).text).text, error);
+    const bool is_valid = listing_check(&region, settings->place, &table, wholly,
+                                        text_format("%s.file", set_place_key(settings, key).text).text, error);
     region_destroy(&region);
     columns_destroy(&table);
     return is_valid;
@@ -108,7 +108,8 @@ static bool check_file(const Scene *scene, const SetSettings *settings, bool who
 
 bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     if (!settings->place && !settings->emit && !source.inherits)
-        return error_at_key(error, key, "has no particles; give it place or emit");
+        return error_at_key(error, key, "has no particles; give it %s",
+                            settings->section ? "a shape or a file" : "place or emit");
     bool is_valid = check_file(source.scene, settings, false, key, error);
     double emitted = 0;
     plan->count = 0;

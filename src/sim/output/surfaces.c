@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "io/output/xdmf.h"
+#include "scene/space.h"
 #include "sim/output/contour.h"
 
 #include <string.h>
@@ -53,6 +54,19 @@ static Box own_cells(const Lattice *lattice, const Team *team, const Model *flui
     return layout_box(&slabs, team->rank);
 }
 
+// Particles may have far more cells than a fluid could, so without one a large obstacle is traced on coarser ones.
+static Lattice tracing_lattice(const Domain *domain, const Obstacles *obstacle, const Model *fluid) {
+    const double most_across = domain->size.dim == 3 ? 256 : 65536;
+    const Bounds bounds = bounds_intersection(obstacles_bounds_of(obstacle, 0), domain_bounds(domain));
+    Domain coarse = *domain;
+    for (int axis = 0; axis < domain->size.dim && !fluid && domain_has_cells(domain); axis++) {
+        const double share = (bounds.high.at[axis] - bounds.low.at[axis]) / domain->size.length[axis];
+        if (share * (double)domain->cells[axis] > most_across)
+            coarse.cells[axis] = (int64_t)(most_across / share);
+    }
+    return domain_lattice(&coarse);
+}
+
 // `alone` has one obstacle, so that those that overlap leave no holes in each other.
 static bool write_surface(const Scene *alone, const Model *fluid, Team *team, const Snapshot *moment, Error *error) {
     const char *name = alone->obstacles.names[0];
@@ -62,7 +76,7 @@ static bool write_surface(const Scene *alone, const Model *fluid, Team *team, co
                                                                 ? path_format("%s/%s", moment->folder, file.text).text
                                                                 : path_format("%s/%s.xdmf", moment->folder, name).text);
     if (team_sum_wrapping(team, is_lacking) && obstacles_move(obstacle, moment->time, &(Error){0})) {
-        const Lattice lattice = domain_lattice(&alone->domain);
+        const Lattice lattice = tracing_lattice(&alone->domain, obstacle, fluid);
         Contour contour = contour_create(obstacle, &lattice, own_cells(&lattice, team, fluid));
         keep_a_cell(&contour, &lattice, team);
         write_contour(&contour, name, file.text, lattice.dim, team, moment, error);
