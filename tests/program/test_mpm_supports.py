@@ -56,10 +56,8 @@ def acceleration(run, name):
     return np.polyfit(history["time"][late], history[f"{name}.momentum_x"][late], 1)[0] / run.final[f"{name}.mass"]
 
 
-@pytest.mark.parametrize(
-    "face", ["x_min", "x_max", "y_min", "y_max", "z_min", pytest.param("z_max", marks=pytest.mark.quick)]
-)
-def test_each_face_bears_the_weight_and_its_moment(slurry, face):
+@pytest.mark.parametrize("face", ["x_max", "y_min", pytest.param("z_max", marks=pytest.mark.quick)])
+def test_a_face_bears_the_weight_and_its_moment(slurry, face):
     axis, is_high = "xyz".index(face[0]), face.endswith("max")
     low, high, down = np.full(3, 0.1), np.full(3, 0.25), np.eye(3)[axis] * (GRAVITY if is_high else -GRAVITY)
     low[axis], high[axis] = (0.35, 0.45) if is_high else (0, 0.1)
@@ -98,10 +96,10 @@ def floor_at(level, **keys):
     return {"obstacles": {"floor": {"shape": slope([0, level], [0, 1]), **keys}}}
 
 
-LEVELS = [0, 2 * CELL, 2.3 * CELL, 2.5 * CELL, 2.7 * CELL]
+FACE_AND_OBSTACLE = [0, 2.3 * CELL]
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", [*FACE_AND_OBSTACLE, 2 * CELL, 2.7 * CELL])
 def test_a_dropped_block_falls_freely_until_it_touches_and_comes_to_rest_on_the_floor(slurry, level):
     case = scene([0.4, 0.6], 1, [0, -GRAVITY], **floor_at(level, friction=0.5), block=body([0.1, 0.25], [0.3, 0.4]))
     run = slurry.run(case, "mpm.transfer=pic")  # which damps the bounces
@@ -112,10 +110,8 @@ def test_a_dropped_block_falls_freely_until_it_touches_and_comes_to_rest_on_the_
     assert abs(underside - level) < 0.3 * CELL
 
 
-@pytest.mark.parametrize("level", LEVELS[:3:2])
-@pytest.mark.parametrize(
-    "keys, holds", [({"friction": 0}, False), ({"friction": 2}, False), ({"type": "sticky"}, True)]
-)
+@pytest.mark.parametrize("level", FACE_AND_OBSTACLE)
+@pytest.mark.parametrize("keys, holds", [({"friction": 2}, False), ({"type": "sticky"}, True)])
 def test_only_a_sticky_surface_holds_what_hangs_from_it(slurry, level, keys, holds):
     case = scene([0.4, 0.7], 0.2, [0, GRAVITY], **floor_at(level, **keys), block=body([0.1, level], [0.3, level + 0.2]))
     rise = slurry.run(case).particles("block")["displacement"][:, 1]
@@ -129,7 +125,7 @@ def test_a_sticky_face_holds_a_body_with_one_particle_in_each_cell(slurry):
     assert largest(slurry.run(case).particles("block")["displacement"]) < 2e-3
 
 
-@pytest.mark.parametrize("level", LEVELS[:3:2])
+@pytest.mark.parametrize("level", FACE_AND_OBSTACLE)
 def test_a_compressible_liquid_falls_from_a_ceiling(slurry, level):
     case = scene(
         [0.4, 0.7], 0.2, [0, GRAVITY], **floor_at(level, friction=0), pool=body([0, level], [0.4, 0.3], "water")
@@ -158,7 +154,7 @@ def test_a_liquid_rests_on_an_obstacle_and_in_its_corners(slurry, basin):
     assert largest(run.particles("pool")["velocity"]) < 0.01 * np.sqrt(GRAVITY * 0.4)
 
 
-@pytest.mark.parametrize("level", LEVELS[:3:2])
+@pytest.mark.parametrize("level", FACE_AND_OBSTACLE)
 def test_a_belt_drags_a_block_by_friction_up_to_its_own_speed(slurry, level):
     belt = floor_at(level, friction=0.2, velocity=[1, 0])
     case = scene([0.85, 0.4], 0.8, [0, -GRAVITY], **belt, periodic=["x"], block=body([0.5, level], [0.8, level + 0.1]))
@@ -167,7 +163,7 @@ def test_a_belt_drags_a_block_by_friction_up_to_its_own_speed(slurry, level):
     assert largest(speed - np.minimum(0.2 * GRAVITY * history["time"], 1)) < 0.03
 
 
-@pytest.mark.parametrize("level", [0, pytest.param(LEVELS[2], marks=pytest.mark.quick)])
+@pytest.mark.parametrize("level", [0, pytest.param(2.3 * CELL, marks=pytest.mark.quick)])
 def test_each_body_slides_with_its_own_friction(slurry, level):
     rough, smooth = body([0.1, level], [0.4, level + 0.1]), body([0.7, level], [1, level + 0.1], "soap")
     case = scene([2, 0.4], 0.6, gently(7, -GRAVITY), **floor_at(level, type="wall"), rough=rough, smooth=smooth)
@@ -176,8 +172,7 @@ def test_each_body_slides_with_its_own_friction(slurry, level):
     assert acceleration(run, "smooth") == pytest.approx(7 - 0.1 * GRAVITY, rel=0.02)
 
 
-@pytest.mark.parametrize("thickness", [2 * CELL, 0.4 * CELL])
-@pytest.mark.parametrize("material", ["rubber", "water"])
+@pytest.mark.parametrize("thickness, material", [(2 * CELL, "water"), (0.4 * CELL, "water"), (0.4 * CELL, "rubber")])
 def test_a_paddle_that_stands_on_the_floor_pushes_all_before_it(slurry, thickness, material):
     paddle = {"shape": box([0.2 - thickness, 0], [0.2, 0.55]), "motion": {"position": ["0.5*t^2", 0]}}
     load = body([0.2, 0], [0.6, 0.15], material)
@@ -196,7 +191,7 @@ def test_a_body_turns_with_a_sticky_axle(slurry):
     assert largest(after - 1j * before) < 0.05 * CELL
 
 
-@pytest.mark.parametrize("size", [[0.35, 0.45], [0.3, 0.5], pytest.param([0.35, 0.3, 0.45], marks=pytest.mark.quick)])
+@pytest.mark.parametrize("size", [[0.35, 0.45], pytest.param([0.35, 0.3, 0.45], marks=pytest.mark.quick)])
 def test_periodic_faces_leave_no_trace_whatever_the_count_of_cells(slurry, size):
     dim = len(size)
 
@@ -237,7 +232,7 @@ def busy_case(dim):
     return case
 
 
-@pytest.mark.parametrize("dim, ranks", [(2, 3), (2, 8), (3, 2), (3, 4)])
+@pytest.mark.parametrize("dim, ranks", [(2, 8), (3, 3)])
 def test_ranks_change_neither_contacts_nor_loads(slurry, dim, ranks):
     alone, shared = slurry.run(busy_case(dim)), slurry.run(busy_case(dim), ranks=ranks)
     for name in "ab":

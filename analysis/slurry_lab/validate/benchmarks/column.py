@@ -13,7 +13,7 @@ from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome
 from slurry_lab.validate.solids import BAR_SPEED, DENSITY, GRAVITY, LAST_STATE, elastic_case, gentle_gravity
 
 HEIGHT, WIDTH = 1, 0.2
-LOADING = 6 * 4 * HEIGHT / BAR_SPEED  # six periods of its slowest mode
+LOADING = 5.5 * 4 * HEIGHT / BAR_SPEED  # an odd count of half periods leaves its slowest mode still
 YY = 3
 
 
