@@ -135,6 +135,8 @@ void vicinity_visit(const Continuum *continuum, Vicinity vicinity, Sighted *visi
     Search search = {continuum, vicinity, .bounds = NOWHERE};
     for (int64_t point = 0; point < vicinity.count; point++)
         add_images(&search, point);
+    if (!search.images)
+        return;
     sort_images(&search);
     for (int64_t row = 0; row < continuum->population.store.rows.count; row += LANES)
         for (unsigned lanes = may_be_near(&search, row); lanes; lanes &= lanes - 1)

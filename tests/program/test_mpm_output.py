@@ -169,3 +169,21 @@ def test_gauges_stand_along_gravity(slurry):
     gauges = slurry.run(case, "gravity=[1,-10,0]").probe("gauges")
     assert gauges["surface_height"] == pytest.approx([0.2, 0])
     assert list(gauges["z"]) == [0.8, 0.1]
+
+
+@pytest.mark.quick
+def test_probes_read_the_head_of_an_incompressible_liquid_across_a_restart(slurry):
+    case = pool(2) | {"time": {"steps": 4, "dt": 0.01}}
+    case["mpm"]["bodies"]["lump"]["material"] = "water"
+    case["output"]["probes"] = {
+        "wall": {"from": [1, 0], "to": [1, 0.5], "count": 11, "every_steps": 1},
+        "gauge": {"surface_height": [[0.5]], "every_steps": 1},
+    }
+    unbroken = slurry.run(case)
+    wall = unbroken.probe("wall")
+    assert wall["pressure"][-11:] == pytest.approx(1e4 * np.maximum(0.3 - wall["y"][-11:], 0), abs=15)
+    assert unbroken.probe("gauge")["surface_height"] == pytest.approx(0.3, rel=1e-4)
+    slurry.resume(case, "time.steps=2")
+    run = slurry.resume(case)
+    for name in "wall", "gauge":
+        np.testing.assert_equal(run.probe(name), unbroken.probe(name))
