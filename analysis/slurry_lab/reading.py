@@ -8,6 +8,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
 from slurry_lab.errors import LabError
@@ -80,6 +81,14 @@ class Run:
     @property
     def dimension(self) -> int:
         return len(self.report.get("size") or self.report["grid"])
+
+    @cached_property
+    def case(self) -> dict[str, Any]:
+        """With its defaults filled in. Values are text, since any number may be an expression."""
+        path = self.folder / ("case.filled.yaml" if "case.filled.yaml" in self.report["files"] else "case.yaml")
+        if not path.is_file():
+            raise LabError(f"there is no {path}")
+        return dict(yaml.load(path.read_text(), yaml.BaseLoader))
 
     @cached_property
     def history(self) -> Table:

@@ -173,5 +173,47 @@ def test_grains_are_spheres_of_their_diameter_and_coloured_by_speed(tmp_path, di
 def test_particles_lie_over_a_fluid_unless_the_field_is_theirs(tmp_path):
     run = simulate(tmp_path, CAVITY | {"particles": {"dye": {"kind": "tracer", "place": {"count": 50}}}}, {})
     over, alone = choose_scene(run), choose_scene(run, "id")
-    assert over.view == "map" and [(cloud.spheres, cloud.coloured) for cloud in over.clouds] == [(False, False)]
+    assert over.view == "map" and [(cloud.look, cloud.coloured) for cloud in over.clouds] == [("dots", False)]
     assert (alone.index, alone.colour_range, alone.bounds[:2]) == (None, (0, 49), [(5, 7), (-3, -2)])
+
+
+def slab(dim, **material):
+    """Fills the left half of a box of 2 by 1 up to half its height, and stays there."""
+    box = {"min": [0] * dim, "max": [*[1] * (dim - 1), 0.5]}
+    return {
+        "domain": {"size": [2, *[1] * (dim - 1)], "cells": [16, *[8] * (dim - 1)]},
+        "materials": {"stuff": {"density": 1, "friction": 0, **material}},
+        "mpm": {"bodies": {"slab": {"shape": {"box": box}, "material": "stuff"}}},
+    }
+
+
+ELASTIC = {"youngs_modulus": 1, "poisson_ratio": 0.3}
+
+
+@pytest.mark.parametrize(
+    "material, look, field",
+    [
+        ({"model": "neo_hookean", **ELASTIC}, "solid", "stress"),
+        ({"model": "drucker_prager", "friction_angle": 30, **ELASTIC}, "granular", "velocity"),
+        ({"model": "liquid"}, "liquid", "velocity"),
+    ],
+)
+def test_a_body_looks_like_its_material(tmp_path, material, look, field):
+    scene = choose_scene(simulate(tmp_path, slab(2, **material), {}))
+    [cloud] = scene.clouds
+    assert (cloud.look, scene.field) == (look, field) and cloud.spacing == pytest.approx(1 / 16)
+
+
+@needs_paraview
+@pytest.mark.parametrize("dim", [2, 3])
+def test_a_liquid_is_drawn_without_gaps(tmp_path, dim):
+    run = simulate(tmp_path, slab(dim, model="liquid"), {"every_steps": 40})
+    done = render(run)
+    assert done.returncode == 0, done.stderr
+    picture = imread(run.folder / "render/last.png")[: 300 if dim == 2 else 230, :335]  # without the axes and the bar
+    blue = picture[..., 2] - picture[..., 0] > 0.2
+    rows, columns = np.nonzero(blue)
+    row, column = round(rows.mean()), round(columns.mean())
+    assert blue[row - 10 : row + 10, column - 10 : column + 10].mean() > 0.9  # the domain's edges may cross it
+    if dim == 2:  # a unit of length is 160 pixels
+        assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((160, 80), abs=6)

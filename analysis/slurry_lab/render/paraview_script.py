@@ -21,6 +21,9 @@ TINTS = [
     [0.95, 0.95, 0.95],
 ]  # of sets over a fluid
 BEADS = [[0.3, 0.45, 0.8], [0.2, 0.7, 0.7], [0.5, 0.85, 0.4], [1, 0.9, 0.15]]  # viridis is too dark to be shaded
+WATER = [[0.1, 0.3, 0.7], [0.15, 0.55, 0.85], [0.55, 0.85, 0.95], [0.9, 0.97, 1]]
+RADII = {"granular": 0.6, "solid": 0.9}  # in spacings: grains stay apart, and the spheres of a solid merge
+SMOOTHING, SAMPLES = 1.2, 2e6  # a liquid's kernel in spacings, and the most points at which it is summed
 SEEDS = 64  # of streamlines
 GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -52,7 +55,8 @@ def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> Any:
     )
     if job["view"] == "particles":
         colours.ColorSpace = "RGB"
-        colours.RGBPoints = [value for place, shade in enumerate(BEADS) for value in (place, *shade)]
+        shades = WATER if all(cloud["look"] == "liquid" for cloud in job["clouds"]) else BEADS
+        colours.RGBPoints = [value for place, shade in enumerate(shades) for value in (place, *shade)]
     colours.RescaleTransferFunction(*job["colour_range"])
     if job["component"] == "Z":
         colours.VectorMode, colours.VectorComponent = "Component", 2
@@ -151,15 +155,45 @@ def show_fluid(reader: Any, view: Any, job: Job) -> None:
     VIEWS[job["view"]](points, view, job)
 
 
+def liquid_shape(reader: Any, cloud: Job, job: Job) -> Any:
+    """Where smoothed particles fill two fifths of space, which keeps thin sheets. In 3D, the surface of that."""
+    dim, spacing = 2 if job["flat"] else 3, cloud["spacing"]
+    margins = [spacing * (3 if axis < dim else 1e-3) for axis in range(3)]  # a volume of no depth gives nothing
+    sides = [high - low + 2 * margin for (low, high), margin in zip(cloud["bounds"], margins, strict=True)]
+    step = max(spacing, (math.prod(sides[:dim]) / SAMPLES) ** (1 / dim))
+    sums = simple.SPHVolumeInterpolator(registrationName="smoothed", Input=reader, Source="Bounded Volume")
+    sums.Source.Origin = [low - margin for (low, _), margin in zip(cloud["bounds"], margins, strict=True)]
+    sums.Source.Scale, sums.Source.Resolution = sides, [math.ceil(side / step) for side in sides]
+    sums.Kernel = "SPHCubicKernel"
+    sums.Kernel.SpatialStep, sums.Kernel.Dimension = SMOOTHING * spacing, dim
+    sums.ComputeShepardSum, sums.ExcludedArrays = 1, list(reader.PointData.keys())
+    fullness, level = ["POINTS", "Shepard Summation"], 0.4 * SMOOTHING**dim
+    if job["flat"]:
+        shape = simple.Clip(registrationName="liquid", Input=sums, ClipType="Scalar")
+        shape.Scalars, shape.Value, shape.Invert = fullness, level, 0
+    else:
+        shape = simple.Contour(registrationName="liquid", Input=sums, ContourBy=fullness, Isosurfaces=[level])
+    painted = simple.PointDatasetInterpolator(registrationName=cloud["name"] + " surface", Input=reader, Source=shape)
+    painted.Kernel, painted.PassPointArrays = "LinearKernel", 1  # which keeps the normals
+    painted.Kernel.KernelFootprint, painted.Kernel.NumberOfPoints = "N Closest", 2**dim
+    return painted
+
+
 def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) -> None:
     """Spheres are shaded discs that face the camera, which cost far less than triangles."""
-    display = show_coloured(reader, view, job, lit=True) if cloud["coloured"] else show_plain(reader, view, tint)
-    if job["flat"]:  # in front of the fluid and the obstacles
-        display.Position = [0, 0, 2e-2 * min(extents(job)[:2])]
-    if cloud["spheres"]:
+    look = cloud["look"]
+    source = liquid_shape(reader, cloud, job) if look == "liquid" else reader
+    lit = not (job["flat"] and look == "liquid")
+    display = show_coloured(source, view, job, lit) if cloud["coloured"] else show_plain(source, view, tint)
+    if job["flat"]:  # in front of the fluid and the obstacles; a liquid is behind all others
+        display.Position = [0, 0, (1e-2 if look == "liquid" else 2e-2) * min(extents(job)[:2])]
+    if look in RADII:
+        display.Representation, display.GaussianRadius = "Point Gaussian", RADII[look] * cloud["spacing"]
+        display.ShaderPreset = "Plain circle" if job["flat"] and look == "solid" else "Sphere"
+    elif look == "spheres":
         display.Representation, display.ShaderPreset, display.GaussianRadius = "Point Gaussian", "Sphere", 0.5
         display.ScaleByArray, display.SetScaleArray, display.UseScaleFunction = 1, ["POINTS", "diameter"], 0
-    else:
+    elif look == "dots":
         display.Representation, display.RenderPointsAsSpheres = "Points", 1
         display.PointSize = max(2, job["size"][1] / max(80, 4 * math.sqrt(cloud["most"])))
 

@@ -7,15 +7,19 @@ import numpy as np
 from slurry_lab.reading import Array, Run, Snapshot
 
 HIDDEN_COLUMNS = ("position", "cells")
+LOOKS = {"liquid": "liquid", "drucker_prager": "granular", "snow": "granular"}  # by material model; others are "solid"
+TENSOR_WEIGHTS = 1, 2, 2, 1, 2, 1  # how often each stored component is in the whole tensor
 
 
 @dataclass(frozen=True)
 class Cloud:
     name: str
     index: str
-    spheres: bool  # of their diameters; otherwise dots
+    look: str  # "spheres" of their diameters, "dots", or for a body "granular", "solid" or "liquid"
     coloured: bool  # by the scene's field; otherwise plain
     most: int  # particles at any one time
+    spacing: float | None = None  # of a body's particles at the start
+    bounds: list[list[float]] | None = None  # of a liquid over all times, by axis
 
 
 def columns(snapshot: Snapshot) -> list[str]:
@@ -35,15 +39,50 @@ def extremes(arrays: list[Array]) -> Array:
     return np.array([finite.min(), finite.max()] if finite.size else [])
 
 
-def choose_clouds(run: Run, column: str | None) -> list[Cloud]:
+def magnitudes(values: Array) -> Array:
+    """Of vectors or symmetric tensors. Scalars keep their sign."""
+    if values.ndim == 1:
+        return values.astype(float)
+    return np.asarray(np.sqrt(np.square(values, dtype=float) @ (TENSOR_WEIGHTS if values.shape[1] > 3 else (1, 1, 1))))
+
+
+def body_look(run: Run, name: str) -> str | None:
+    """None for a set that is not a body of material points."""
+    body = (run.case.get("mpm") or {}).get("bodies", {}).get(name)
+    return LOOKS.get(run.case["materials"][body["material"]]["model"], "solid") if body else None
+
+
+def body_spacing(run: Run, name: str) -> float | None:
+    """None if its volumes are not stored, or it has no particles."""
     first = run.snapshots[0]
-    return [
-        Cloud(
-            name=name,
-            index=str(run.folder.resolve() / f"{name}.xdmf"),
-            spheres=run.report["sets"][name]["kind"] == "grain" and "diameter" in first.fields(name),
-            coloured=column in first.fields(name),
-            most=max(len(snapshot[f"{name}/id"]) for snapshot in run.snapshots),
+    volumes = first[f"{name}/volume"] if "volume" in first.fields(name) else np.empty(0)
+    return float(np.median(volumes) ** (1 / run.dimension)) if len(volumes) else None
+
+
+def extent(run: Run, name: str) -> list[list[float]] | None:
+    frames = (snapshot[f"{name}/position"] for snapshot in run.snapshots)
+    found = [[extremes([coordinates]) for coordinates in positions.T] for positions in frames]
+    sides = [extremes(list(each)).tolist() for each in zip(*found, strict=True)]
+    return sides if all(sides) else None
+
+
+def choose_cloud(run: Run, name: str, column: str | None) -> Cloud:
+    stored = run.snapshots[0].fields(name)
+    index, most = str(run.folder.resolve() / f"{name}.xdmf"), max(len(each[f"{name}/id"]) for each in run.snapshots)
+    if (look := body_look(run, name)) and (spacing := body_spacing(run, name)):
+        return Cloud(
+            name, index, look, column in stored, most, spacing, extent(run, name) if look == "liquid" else None
         )
-        for name in first.sets
-    ]
+    spheres = run.report["sets"][name]["kind"] == "grain" and "diameter" in stored
+    return Cloud(name, index, "spheres" if spheres else "dots", column in stored, most)
+
+
+def choose_clouds(run: Run, column: str | None) -> list[Cloud]:
+    return [choose_cloud(run, name, column) for name in run.snapshots[0].sets]
+
+
+def default_column(run: Run) -> str:
+    """The stress where all are solids, since they move little."""
+    all_solid = all(body_look(run, name) == "solid" for name in run.snapshots[0].sets)
+    stored = columns(run.snapshots[0])
+    return "stress" if all_solid and "stress" in stored else "velocity" if "velocity" in stored else "id"

@@ -103,7 +103,7 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
     if not run.snapshots:
         raise LabError(f"{run.folder} has no snapshots; run the case with output.snapshots, such as {{every: 1}}")
     fields, columns = run.snapshots[0].fields(), particles.columns(run.snapshots[0])
-    field = field or (default_field(fields) if fields else "velocity" if "velocity" in columns else "id")
+    field = field or (default_field(fields) if fields else particles.default_column(run))
     if field not in fields + columns:
         raise LabError(f"the snapshots have no {field}; they hold {', '.join(dict.fromkeys(fields + columns))}")
     if q_level is not None and not (run.dimension == 3 and "q_criterion" in fields and field in fields):
@@ -115,13 +115,12 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
 
 
 def label_of(field: str) -> str:
-    return "speed" if field == "velocity" else field
+    return {"velocity": "speed", "stress": "stress norm"}.get(field, field)
 
 
 def particle_scene(run: Run, column: str) -> Scene:
     def extremes(snapshot: Snapshot) -> Array:
-        arrays = [values.astype(float) for values in particles.values_of(snapshot, column)]
-        return particles.extremes([np.linalg.norm(values, axis=-1) if is_vector else values for values in arrays])
+        return particles.extremes(list(map(particles.magnitudes, particles.values_of(snapshot, column))))
 
     is_vector = particles.values_of(run.snapshots[0], column)[0].ndim == 2
     found = particles.extremes([extremes(snapshot) for snapshot in run.snapshots])
