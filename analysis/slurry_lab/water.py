@@ -1,4 +1,8 @@
-"""Cases with water that `validate` and `compare` run, and what the places of its particles say of its volume."""
+"""Cases with water that `validate` and `compare` run, and what the places of its particles say of its volume.
+
+The dam break's heights are MARIN's measurements, from Kleefsman, Fekken, Veldman, Iwanowski and Buchner, "A
+volume-of-fluid based simulation method for wave impact problems", J. Comput. Phys. 206 (2005).
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,6 +18,13 @@ TANK_LOW, TANK_HIGH = (0.0, -0.5, 0.0), (3.22, 0.5, 1.0)
 BLOCK_LOW, BLOCK_HIGH = (0.6635, -0.2015, 0.0), (0.8245, 0.2015, 0.161)
 RESERVOIR_LOW, RESERVOIR_HIGH = (1.992, -0.5, 0.0), (3.22, 0.5, 0.55)
 GAUGES = 0.992, 2.638  # along x, on y = 0
+HEIGHT_BOUNDS = (1, 2.5, 0.02), (0, 2.5, 0.07), (0, 1.2, 0.02)  # the gauge, until when, and the rms
+GAUGE_COLUMNS = "h2_x0.992", "h4_x2.638"
+MEASURED_HEIGHTS = {
+    "t": np.array([0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.4]),
+    GAUGE_COLUMNS[0]: np.array([0.001, 0.120, 0.166, 0.195, 0.236, 0.333, 0.297, 0.309]),
+    GAUGE_COLUMNS[1]: np.array([0.486, 0.395, 0.303, 0.233, 0.182, 0.147, 0.125, 0.108]),
+}
 
 
 def basin(size: Sequence[float], cells: Sequence[int], filled: Sequence[float], **body: object) -> dict[str, Any]:

@@ -6,10 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from slurry_lab import Run
+from slurry_lab import LabError, Run, water
 from slurry_lab.validate.beds import solid_fraction
 from slurry_lab.validate.benchmark import Check, Curve, find_benchmarks
 from slurry_lab.validate.benchmarks import hopper, sphere, taylor_green
+from slurry_lab.validate.reference import read_reference
 from slurry_lab.validate.series import frequency, time_mean
 from slurry_lab.wakes import peak
 
@@ -109,3 +110,21 @@ def test_beverloo_finds_the_constants_of_flows_that_follow_it():
     flows = 0.58 * 1450 * np.sqrt(9.81) * ((outlets - 1.5) * 0.002) ** 2.5
     coefficient, k, fitted = hopper.beverloo(outlets, flows, 1450, 0.002)
     assert (coefficient, k, *fitted) == pytest.approx((0.58, 1.5, *flows))
+
+
+@pytest.mark.parametrize("crowding", [1, 0.95])
+def test_the_volume_of_water_follows_its_level_and_not_its_count(crowding):
+    rng = np.random.default_rng(0)
+    position = rng.uniform(water.TANK_LOW, (3.22, 0.5, 0.25), (200_000, 3))
+    position = position[~np.all((position > water.BLOCK_LOW) & (position < water.BLOCK_HIGH), axis=1)]
+    position[:, 2] *= crowding
+    position[:20, 2] = 0.9  # spray
+    volume = 3.22 * 0.25 - 0.161 * 0.403 * 0.161
+    assert water.volume_in_tank(position, 0.1) == pytest.approx(crowding * volume, rel=5e-3)
+
+
+def test_a_reference_with_several_series_gives_only_the_one_asked_for(tmp_path):
+    (tmp_path / "fronts.csv").write_text("series,T\nfirst,1\nsecond,2\nfirst,3")
+    assert read_reference(tmp_path / "fronts.csv", ["T"], "first")["T"].tolist() == [1, 3]
+    with pytest.raises(LabError, match="series third"):
+        read_reference(tmp_path / "fronts.csv", ["T"], "third")

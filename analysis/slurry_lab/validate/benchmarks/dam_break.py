@@ -1,8 +1,4 @@
-"""The example's dam break, which strikes a block.
-
-The figures are MARIN's measurements, from Kleefsman, Fekken, Veldman, Iwanowski and Buchner, "A volume-of-fluid based
-simulation method for wave impact problems", J. Comput. Phys. 206 (2005).
-"""
+"""The example's dam break, which strikes a block, against MARIN's measurements."""
 
 import math
 from collections.abc import Sequence
@@ -15,15 +11,8 @@ from slurry_lab.reading import Array, Run, Table
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
 
 THRESHOLD, ARRIVAL, ARRIVAL_BOUND = 500, 0.39, 0.05
-HEIGHT_BOUNDS = (1, 2.5, 0.02), (0, 2.5, 0.07), (0, 1.2, 0.02)  # the gauge, until when, and the rms
 VOLUME_BOUND = 0.02
 COLUMN_WIDTH = 0.1
-GAUGE_COLUMNS = "h2_x0.992", "h4_x2.638"
-QUOTED = {
-    "t": np.array([0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.4]),
-    GAUGE_COLUMNS[0]: np.array([0.001, 0.120, 0.166, 0.195, 0.236, 0.333, 0.297, 0.309]),
-    GAUGE_COLUMNS[1]: np.array([0.486, 0.395, 0.303, 0.233, 0.182, 0.147, 0.125, 0.108]),
-}
 
 
 def impact(run: Run, slack: float) -> tuple[Check, Curve]:
@@ -39,7 +28,7 @@ def height_curves(run: Run, published: Table) -> list[Curve]:
     time, heights = water.gauge_heights(run)
     return [
         Curve("t", f"height at x = {x}", (time, height), (published["t"], published[column]))
-        for x, height, column in zip(water.GAUGES, heights.T, GAUGE_COLUMNS, strict=True)
+        for x, height, column in zip(water.GAUGES, heights.T, water.GAUGE_COLUMNS, strict=True)
     ]
 
 
@@ -59,8 +48,8 @@ def volume_check(run: Run, slack: float) -> Check:
 
 def judge(run: Run, reference: Table | None, slack: float) -> Outcome:
     arrival, pressure = impact(run, slack)
-    curves = height_curves(run, reference or QUOTED)
-    heights = (height_check(curves[gauge], until, slack * bound) for gauge, until, bound in HEIGHT_BOUNDS)
+    curves = height_curves(run, reference or water.MEASURED_HEIGHTS)
+    heights = (height_check(curves[gauge], until, slack * bound) for gauge, until, bound in water.HEIGHT_BOUNDS)
     return Outcome([arrival, *heights, volume_check(run, slack)], [pressure, *curves])
 
 
@@ -77,5 +66,5 @@ BENCHMARK = Benchmark(
     full=form([161, 50, 50], 1),
     quick=form([40, 13, 13], 2),
     reference_file="kleefsman2005_heights.csv",
-    reference_columns=("t", *GAUGE_COLUMNS),
+    reference_columns=("t", *water.GAUGE_COLUMNS),
 )

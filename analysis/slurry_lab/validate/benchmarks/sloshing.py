@@ -34,7 +34,8 @@ def judge(run: Run, bound: float) -> Outcome:
     time, momentum = run.history["time"], run.history["pool.momentum_x"]
     times = np.linspace(0, time[-1], 12 * PERIODS + 1)
     linear = 2 * DENSITY * AMPLITUDE * OMEGA / WAVENUMBER**2 * np.cos(OMEGA * times)
-    check = Check.relative("period", 1 / frequency(time, momentum), PERIOD, bound)
+    shift = np.cumsum(momentum * np.gradient(time))  # of the centre of mass, in which sound leaves little ripple
+    check = Check.relative("period", 1 / frequency(time, shift), PERIOD, bound)
     return Outcome([check], [Curve("t", "momentum along the tank", (time, momentum), (times, linear))])
 
 
