@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from slurry_lab import LabError
+from slurry_lab import LabError, open_run
 from slurry_lab.compare.cans_input import layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
 from slurry_lab.compare.lammps.beds import Bed
@@ -19,9 +19,11 @@ from slurry_lab.compare.lammps.laws import HERTZ, HOOKE
 from slurry_lab.compare.lammps.runs import find_lammps
 from slurry_lab.compare.lammps.tiles import Workshop
 from slurry_lab.compare.method import compare
+from slurry_lab.compare.openfoam import dam
 from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
 from slurry_lab.compare.openfoam.runs import find_openfoam
-from slurry_lab.compare.peers import lammps, openfoam
+from slurry_lab.compare.peers import interfoam, lammps, openfoam, taichi
+from slurry_lab.compare.taichi.blocks import Block
 from slurry_lab.launch import call_slurry_json
 
 # Takes its answer from Slurry, on a case that it builds from input.nml alone, and claims one second per step.
@@ -147,6 +149,9 @@ def test_hypre_is_compared_on_each_problem(tmp_path):
         (["lammps", "--program", "absent"], "cannot find LAMMPS"),
         (["lammps", "--cells", "8,8"], "from --grains"),
         (["lammps", "--grains", "0"], "at least 1"),
+        (["taichi", "--program", "absent"], "cannot find Taichi"),
+        (["taichi", "--grains", "2000"], "from --particles"),
+        (["interfoam", "--cells", "8,8"], "three-dimensional"),
         (["hypre", "--grains", "2000"], "from --cells"),
         (["hypre", "--repeats", "2"], "at least 3"),
         (["hypre", "--cells", "8,0"], "expected NX,NY"),
@@ -217,3 +222,31 @@ def test_a_flowing_bed_keeps_pace_with_lammps(tmp_path):
     bed = Workshop(program, tmp_path).flowing(HOOKE)
     result = compare(lammps.bed_contest("flowing", bed, HOOKE, program, Options(1, [], None, tmp_path)), 1, print)
     assert result.case == "flowing hooke 2000" and 5 < result.peer_result / bed.count < 20
+
+
+@pytest.mark.parametrize("law, energy", [("elastic", 2.842366), ("sand", 2.554506)])
+def test_our_side_against_taichi_ends_with_its_energy_and_needs_single_precision(tmp_path, law, energy):
+    """The energies are those that mls_mpm.py gives under Taichi 1.7.4."""
+    with pytest.raises(LabError, match="scripts/build single"):
+        taichi.run_slurry(Block(law, 10, 100), Options(1, [], None, tmp_path))
+    assert open_run(tmp_path / "slurry").history["block.kinetic_energy"][-1] == pytest.approx(energy, rel=1e-3)
+
+
+@pytest.mark.parametrize("cells", [(80, 25, 25), (161, 50, 50)])
+def test_interfoam_gets_as_many_cells_along_each_axis(cells):
+    assert tuple(sum(span.cells(1) for span in spans) for spans in dam.lattice(cells).axes) == cells
+
+
+def test_flows_differ_if_one_gauge_does():
+    level, count = np.zeros(2 * len(interfoam.TIMES)), len(interfoam.TIMES)
+    assert interfoam.same_flow(level, level + 0.039)
+    assert not interfoam.same_flow(level, level + np.repeat([0, 0.041], count))
+    assert not interfoam.same_flow(level, level + np.repeat([0.041, 0], count))
+
+
+@pytest.mark.skipif(not shutil.which("interFoam"), reason="OpenFOAM is not installed")
+def test_interfoam_follows_the_fall_of_the_reservoir(tmp_path):
+    find_openfoam(dam.TOOLS)
+    seconds, _, heights = dam.solve(tmp_path, (32, 10, 10), "PCG", 0.6, 1)
+    assert seconds > 0 and heights[0] == pytest.approx([0, 0.55], abs=1e-3)
+    assert heights[-1] == pytest.approx([0.12, 0.395], abs=0.03)

@@ -16,7 +16,7 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import core_count, find_program
 
 LEAST_REPEATS = 3
-PEERS_WITH_GRAINS = ("lammps",)
+SIZE_OPTIONS = {"lammps": "grains", "taichi": "particles"}  # the other peers take cells
 
 
 def parse_cells(text: str) -> Cells:
@@ -29,21 +29,23 @@ def parse_cells(text: str) -> Cells:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("peer", choices=peer_names(), metavar="PEER", help=", ".join(peer_names()))
     parser.add_argument("--json", action="store_true", help="print a list, not a table")
-    parser.add_argument("--program", metavar="PATH", help="the peer's binary, for a peer that you build yourself")
+    parser.add_argument("--program", metavar="PATH", help="the peer's binary, or the Python that has Taichi")
     parser.add_argument("--ranks", type=int, default=core_count(), metavar="N", help="default: the cores at hand")
     parser.add_argument(
         "--cells", type=parse_cells, nargs="+", action="extend", metavar="NX,NY[,NZ]", help="sizes of your own"
     )
     parser.add_argument("--grains", type=int, nargs="+", action="extend", metavar="N", help="the same, for lammps")
+    parser.add_argument("--particles", type=int, nargs="+", action="extend", metavar="N", help="the same, for taichi")
     parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, metavar="N", help="default and least: 3")
 
 
 def check_sizes(arguments: argparse.Namespace) -> None:
-    used, unused = ("grains", "cells") if arguments.peer in PEERS_WITH_GRAINS else ("cells", "grains")
-    if getattr(arguments, unused):
-        raise LabError(f"{arguments.peer} takes its sizes from --{used}, not --{unused}")
-    if min(arguments.grains or [1]) < 1:
-        raise LabError("--grains must be at least 1")
+    used = SIZE_OPTIONS.get(arguments.peer, "cells")
+    for option in ("cells", *SIZE_OPTIONS.values()):
+        if option != used and getattr(arguments, option):
+            raise LabError(f"{arguments.peer} takes its sizes from --{used}, not --{option}")
+    if min(arguments.grains or arguments.particles or [1]) < 1:
+        raise LabError(f"--{used} must be at least 1")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -59,9 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
     comparisons = []
     # In the working folder, which every node of a cluster sees.
     with tempfile.TemporaryDirectory(prefix="slurry-compare-", dir=Path.cwd()) as scratch:
-        options = Options(
-            arguments.ranks, arguments.cells or [], arguments.program, Path(scratch), arguments.grains or []
-        )
+        counts = arguments.grains or arguments.particles or []
+        options = Options(arguments.ranks, arguments.cells or [], arguments.program, Path(scratch), counts)
         for contest in find_contests(arguments.peer, options):
             comparisons.append(compare(contest, arguments.repeats, partial(tell, contest.case)))
             tell(contest.case, f"ratio {format_ratio(comparisons[-1])}")

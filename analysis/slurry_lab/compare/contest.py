@@ -5,11 +5,13 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from slurry_lab.compare import peers
 from slurry_lab.errors import MISSED, LabError
 
 Cells = tuple[int, ...]
+Result = float | list[float]
 
 
 @dataclass(frozen=True)
@@ -18,13 +20,13 @@ class Options:
     cells: Sequence[Cells]  # empty for the peer's own sizes
     program: str | None
     scratch: Path  # an empty folder, removed afterwards
-    grains: Sequence[int] = ()  # in place of cells, for a peer that has none
+    counts: Sequence[int] = ()  # of grains or particles, for a peer whose sizes are those
 
 
 @dataclass(frozen=True)
 class Sample:
     seconds: float
-    result: float  # a figure that shows what was computed
+    result: Result  # shows what was computed
     errors: Mapping[str, float] = field(default_factory=dict)  # relative to published values, by quantity
 
 
@@ -44,7 +46,7 @@ class Contest:
     compared: str  # what the result is
     ours: Callable[[], Sample]
     theirs: Mapping[str, Callable[[], Sample]]
-    agree: Callable[[float, float], bool]
+    agree: Callable[[Any, Any], bool]  # takes our result and theirs
 
 
 def case_name(problem: str, cells: Cells) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
-from slurry_lab.compare.contest import Contest, FailedRun, Sample
+from slurry_lab.compare.contest import Contest, FailedRun, Result, Sample
 from slurry_lab.errors import MISSED, LabError
 
 CLOSE_SECOND = 1.5  # one trial is noisy, so a runner-up within this factor of the best stays in
@@ -23,8 +23,8 @@ class Comparison:
     peer_seconds: list[float]
     peer_setting: str
     compared: str
-    slurry_result: float
-    peer_result: float
+    slurry_result: Result
+    peer_result: Result
     slurry_errors: dict[str, float]
     peer_errors: dict[str, float]
 

@@ -1,4 +1,4 @@
-"""A body-fitted mesh for blockMesh: a lattice of blocks, with a ring of curved ones in place of that round the body."""
+"""Body-fitted meshes for blockMesh: a lattice of blocks less the body's, which for a round body has a curved ring."""
 
 import itertools
 import math
@@ -12,6 +12,8 @@ from slurry_lab.reading import Array
 
 Index = tuple[int, ...]
 Quad = list[Index]
+Box = tuple[list[str], list["Span"]]  # the names of its corners, and its extents
+Faces = dict[str, list[list[str]]]  # the names of their corners, by patch
 
 HEXAHEDRON = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)]
 FACES = [[f"{axis}_min", f"{axis}_max"] for axis in "xyz"]
@@ -37,16 +39,9 @@ def side(block: Index, axis: int, high: int) -> Quad:
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """Faces of the body's block that lie on the domain's own are planes of symmetry, and cut the body."""
-
+class Lattice:
     axes: tuple[Sequence[Span], Sequence[Span], Sequence[Span]]
-    ring: Span  # from the body's radius outwards
-    centre: tuple[float, float, float]
-
-    @property
-    def flat(self) -> bool:
-        return self.axes[2][0].weight is None
+    centre: tuple[float, float, float]  # of the body
 
     @property
     def hole(self) -> Index:
@@ -68,16 +63,31 @@ class Blocks:
                 return FACES[axis][high]
         return None
 
-    def ring_sides(self) -> list[Quad]:
+    def position(self, corner: Index) -> Array:
+        breaks = [[spans[0].start, *(span.end for span in spans)] for spans in self.axes]
+        return np.array([places[index] for places, index in zip(breaks, corner, strict=True)], float)
+
+    def hole_sides(self) -> list[Quad]:
         quads = (side(self.hole, axis, high) for axis, high in np.ndindex(3, 2))
         return [quad for quad in quads if not self.face_name(quad)]
+
+
+@dataclass(frozen=True)
+class Blocks(Lattice):
+    """Faces of the body's block that lie on the domain's own are planes of symmetry, and cut the body."""
+
+    ring: Span  # from the body's radius outwards
+
+    @property
+    def flat(self) -> bool:
+        return self.axes[2][0].weight is None
 
     def ring_spans(self, quad: Quad) -> list[Span]:
         directions = (int(np.flatnonzero(np.subtract(quad[end], quad[0]))[0]) for end in (1, 3))
         return [*(self.spans(self.hole)[axis] for axis in directions), self.ring]
 
     def count(self, fineness: float) -> int:
-        blocks = [*map(self.spans, self.boxes()), *map(self.ring_spans, self.ring_sides())]
+        blocks = [*map(self.spans, self.boxes()), *map(self.ring_spans, self.hole_sides())]
         return sum(math.prod(span.cells(fineness) for span in spans) for spans in blocks)
 
     def fineness(self, cells: int) -> float:
@@ -87,10 +97,6 @@ class Blocks:
             middle = (low + high) / 2
             low, high = (middle, high) if self.count(middle) <= cells else (low, middle)
         return low
-
-    def position(self, corner: Index) -> Array:
-        breaks = [[spans[0].start, *(span.end for span in spans)] for spans in self.axes]
-        return np.array([places[index] for places, index in zip(breaks, corner, strict=True)], float)
 
     def on_body(self, point: Array) -> Array:
         offset = (point - self.centre) * (1, 1, not self.flat)
@@ -109,23 +115,43 @@ def edges_of(quad: Quad) -> Iterator[tuple[Index, Index]]:
     return itertools.pairwise([*quad, quad[0]])
 
 
-def vertices(mesh: Blocks) -> list[object]:
-    lattice = {outer(corner): mesh.position(corner) for corner in np.ndindex(*(len(spans) + 1 for spans in mesh.axes))}
-    body = {inner(corner): mesh.on_body(mesh.position(corner)) for quad in mesh.ring_sides() for corner in quad}
-    return [("name", name, point) for name, point in (lattice | body).items()]
+def lattice_vertices(mesh: Lattice) -> dict[str, Array]:
+    return {outer(corner): mesh.position(corner) for corner in np.ndindex(*(len(spans) + 1 for spans in mesh.axes))}
 
 
-def hexahedra(mesh: Blocks, fineness: float) -> list[object]:
-    boxes = [([outer(tuple(np.add(box, step))) for step in HEXAHEDRON], mesh.spans(box)) for box in mesh.boxes()]
-    ring = [([*map(inner, quad), *map(outer, quad)], mesh.ring_spans(quad)) for quad in mesh.ring_sides()]
-    return [
-        ("hex", corners, [span.cells(fineness) for span in spans], "simpleGrading", [span.grading for span in spans])
-        for corners, spans in boxes + ring
-    ]
+def lattice_boxes(mesh: Lattice) -> list[Box]:
+    return [([outer(tuple(np.add(box, step))) for step in HEXAHEDRON], mesh.spans(box)) for box in mesh.boxes()]
+
+
+def lattice_faces(mesh: Lattice) -> Faces:
+    faces: Faces = {}
+    for quad in (side(box, axis, high) for box in mesh.boxes() for axis, high in np.ndindex(3, 2)):
+        if name := mesh.face_name(quad):
+            faces.setdefault(name, []).append(list(map(outer, quad)))
+    return faces
+
+
+def describe(
+    vertices: dict[str, Array], boxes: list[Box], faces: Faces, fineness: float, patch_types: dict[str, str]
+) -> dict[str, object]:
+    return {
+        "vertices": [("name", name, point) for name, point in vertices.items()],
+        "blocks": [
+            ("hex", names, [span.cells(fineness) for span in spans], "simpleGrading", [span.grading for span in spans])
+            for names, spans in boxes
+        ],
+        "boundary": [(name, {"type": patch_types[name], "faces": quads}) for name, quads in faces.items()],
+    }
+
+
+def lattice_mesh(mesh: Lattice, fineness: float, patch_types: dict[str, str]) -> Dictionary:
+    """The body is the missing block."""
+    faces = {"body": [list(map(outer, quad[::-1])) for quad in mesh.hole_sides()]} | lattice_faces(mesh)
+    return describe(lattice_vertices(mesh), lattice_boxes(mesh), faces, fineness, patch_types)
 
 
 def arcs(mesh: Blocks) -> list[object]:
-    pairs = sorted({tuple(sorted(edge)) for quad in mesh.ring_sides() for edge in edges_of(quad)})
+    pairs = sorted({tuple(sorted(edge)) for quad in mesh.hole_sides() for edge in edges_of(quad)})
     return [
         ("arc", inner(first), inner(second), mesh.on_body((mesh.position(first) + mesh.position(second)) / 2))
         for first, second in pairs
@@ -133,24 +159,20 @@ def arcs(mesh: Blocks) -> list[object]:
     ]
 
 
-def patch_faces(mesh: Blocks) -> dict[str, list[list[str]]]:
-    faces = {"body": [list(map(inner, quad[::-1])) for quad in mesh.ring_sides()]}
-    for quad in (side(box, axis, high) for box in mesh.boxes() for axis, high in np.ndindex(3, 2)):
-        if name := mesh.face_name(quad):
-            faces.setdefault(name, []).append(list(map(outer, quad)))
-    for edge in (edge for quad in mesh.ring_sides() for edge in edges_of(quad)):
+def patch_faces(mesh: Blocks) -> Faces:
+    faces = {"body": [list(map(inner, quad[::-1])) for quad in mesh.hole_sides()]} | lattice_faces(mesh)
+    for edge in (edge for quad in mesh.hole_sides() for edge in edges_of(quad)):
         if name := mesh.face_name(edge):
             faces[name].append([*map(inner, edge), *map(outer, edge[::-1])])
     return faces
 
 
 def block_mesh(mesh: Blocks, fineness: float, patch_types: dict[str, str]) -> Dictionary:
+    body = {inner(corner): mesh.on_body(mesh.position(corner)) for quad in mesh.hole_sides() for corner in quad}
+    ring = [([*map(inner, quad), *map(outer, quad)], mesh.ring_spans(quad)) for quad in mesh.hole_sides()]
     faces = patch_faces(mesh)
-    return {
+    return describe(lattice_vertices(mesh) | body, lattice_boxes(mesh) + ring, faces, fineness, patch_types) | {
         "geometry": {"ball": {"type": "sphere", "centre": list(mesh.centre), "radius": mesh.ring.start}},
-        "vertices": vertices(mesh),
-        "blocks": hexahedra(mesh, fineness),
         "edges": arcs(mesh),
         "faces": [] if mesh.flat else [("project", face, "ball") for face in faces["body"]],
-        "boundary": [(name, {"type": patch_types[name], "faces": quads}) for name, quads in faces.items()],
     }

@@ -37,6 +37,11 @@ def patch_types(flow: Flow) -> dict[str, str]:
     return {"body": "wall", "x_min": "patch", "x_max": "patch", **flow.sides}
 
 
+def write_field(case: Path, name: str, dimensions: str, initial: float | list[float], patches: Dictionary) -> None:
+    field = {"dimensions": dimensions, "internalField": ("uniform", initial), "boundaryField": patches}
+    write_dictionary(case / "0" / name, field, "volVectorField" if isinstance(initial, list) else "volScalarField")
+
+
 def write_physics(case: Path, flow: Flow) -> None:
     types = patch_types(flow)
     velocity: dict[str, Dictionary] = {name: {"type": kind.replace("wall", "noSlip")} for name, kind in types.items()}
@@ -44,12 +49,8 @@ def write_physics(case: Path, flow: Flow) -> None:
     velocity["x_min"] = flow.inflow
     velocity["x_max"] = pressure["x_min"] = {"type": "zeroGradient"}
     pressure["x_max"] = {"type": "fixedValue", "value": "uniform 0"}
-    for name, kind, dimensions, initial, boundaries in (
-        ("U", "volVectorField", "[0 1 -1 0 0 0 0]", [flow.initial_speed, 0, 0], velocity),
-        ("p", "volScalarField", "[0 2 -2 0 0 0 0]", 0, pressure),
-    ):
-        field = {"dimensions": dimensions, "internalField": ("uniform", initial), "boundaryField": boundaries}
-        write_dictionary(case / "0" / name, field, kind)
+    write_field(case, "U", "[0 1 -1 0 0 0 0]", [flow.initial_speed, 0, 0], velocity)
+    write_field(case, "p", "[0 2 -2 0 0 0 0]", 0, pressure)
     write_dictionary(case / "constant/transportProperties", {"transportModel": "Newtonian", "nu": flow.viscosity})
     write_dictionary(case / "constant/turbulenceProperties", {"simulationType": "laminar"})
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,8 @@ GENTLE_START = 8  # the impulsive start takes steps this much shorter, and is no
 DEBIAN_HOME = "/usr/share/openfoam"
 
 
-def find_openfoam() -> None:
-    for tool in TOOLS:
+def find_openfoam(tools: Sequence[str] = TOOLS) -> None:
+    for tool in tools:
         if not shutil.which(tool):
             raise LabError(f"cannot find OpenFOAM's {tool}; install it (Debian: openfoam), or source its etc/bashrc")
     os.environ.setdefault("WM_PROJECT_DIR", DEBIAN_HOME)  # without which Debian's programs do not find their settings
@@ -38,6 +39,17 @@ def call(case: Path, *words: str, ranks: int = 1) -> str:
     return done.stdout
 
 
+def decompose(case: Path, ranks: int) -> None:
+    if ranks > 1:
+        dictionaries.write_decomposition(case, ranks)
+        call(case, "decomposePar")
+
+
+def clock_readings(log: str) -> list[float]:
+    """The processor's seconds at the end of each step."""
+    return [float(seconds) for seconds in re.findall(r"ExecutionTime = (\S+) s", log)]
+
+
 def prepare(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int) -> None:
     dictionaries.write_control(case, flow, setting.dt / GENTLE_START, GENTLE_START * setting.dt / 2)
     dictionaries.write_numerics(case, setting)
@@ -45,9 +57,7 @@ def prepare(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: in
     call(case, "blockMesh")
     call(case, "renumberMesh", "-overwrite")
     dictionaries.write_physics(case, flow)
-    if ranks > 1:
-        dictionaries.write_decomposition(case, ranks)
-        call(case, "decomposePar")
+    decompose(case, ranks)
 
 
 def solve(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int) -> tuple[float, dict[str, float]]:
@@ -55,8 +65,8 @@ def solve(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int)
     prepare(case, flow, fineness, setting, ranks)
     call(case, "pimpleFoam", ranks=ranks)
     dictionaries.write_control(case, flow, setting.dt, flow.end)
-    clock = re.findall(r"ExecutionTime = (\S+) s", call(case, "pimpleFoam", ranks=ranks))
-    seconds = (float(clock[-1]) - float(clock[0])) / ((len(clock) - 1) * setting.dt)
+    clock = clock_readings(call(case, "pimpleFoam", ranks=ranks))
+    seconds = (clock[-1] - clock[0]) / ((len(clock) - 1) * setting.dt)
     table = max(case.glob("postProcessing/forces/*/force.dat"), key=lambda path: float(path.parent.name))
     rows = re.sub("[()]", " ", table.read_text()).splitlines()
     time, drag, lift = np.loadtxt(rows, usecols=(0, 1, 2), ndmin=2).T

@@ -67,5 +67,5 @@ def contests(options: Options) -> Iterator[Contest]:
     for law in (HOOKE, HERTZ):
         for name, prepare in (("settled", workshop.settled), ("flowing", workshop.flowing)):
             tile = prepare(law)
-            for grains in options.grains or SIZES[law.name]:
+            for grains in options.counts or SIZES[law.name]:
                 yield bed_contest(name, tile.tiled(grains), law, program, options)

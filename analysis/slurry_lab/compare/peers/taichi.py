@@ -1,0 +1,78 @@
+"""A step of the material point method against an MLS-MPM in Taichi, in single precision.
+
+Both take the same steps with the same particles, grid, law and floor, so their kinetic energies stay together.
+"""
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
+from slurry_lab.compare.taichi.blocks import LAWS, PER_CELL, Block
+from slurry_lab.errors import LabError
+from slurry_lab.launch import execute, run_case
+from slurry_lab.reading import open_run
+from slurry_lab.writing import write_json
+
+SCRIPT = Path(__file__).parents[1] / "taichi/mls_mpm.py"
+SIZES = [100_000, 2_000_000]
+SMALLEST_SIDE = 8
+FEWEST_STEPS, MOST_STEPS = 30, 100
+PARTICLE_STEPS = 10_000_000
+AGREEMENT = 1e-3
+# Atomic additions take five times as long, and can only win once the threads' grids have more nodes than particles.
+MOST_THREADS_WITHOUT_TRIALS = PER_CELL
+
+
+def find_python(name: str | None) -> Path:
+    found = shutil.which(name or sys.executable)
+    if not found or execute([found, "-c", "import importlib.metadata as m; m.version('taichi')"]).returncode:
+        raise LabError(
+            f"cannot find Taichi in {name or sys.executable}; give --program a Python that has it (PyPI: taichi)"
+        )
+    return Path(found).absolute()
+
+
+def run_slurry(block: Block, options: Options) -> Sample:
+    case, folder = options.scratch / "block.yaml", options.scratch / "slurry"
+    write_json(case, block.slurry_case())
+    run_case(case, folder, {}, options.ranks)
+    run = open_run(folder)
+    if run.report["precision"] != "single":
+        raise LabError("the comparison with Taichi needs a single-precision build of Slurry: scripts/build single")
+    return Sample(run.report["seconds_per_step"], float(run.history["block.kinetic_energy"][-1]))
+
+
+def run_taichi(python: Path, block: Block, private_grids: bool, options: Options) -> Sample:
+    setting = {"threads": options.ranks, "private_grids": private_grids, "cache": str(options.scratch / "kernels")}
+    write_json(options.scratch / "job.json", block.job() | setting)
+    done = execute([python, SCRIPT, options.scratch / "job.json"])
+    if done.returncode:
+        raise FailedRun(f"Taichi ended with status {done.returncode}: {' '.join(done.stderr.split())[-300:]}")
+    answer = json.loads(done.stdout.splitlines()[-1])
+    return Sample(answer["seconds"], block.kinetic_energy(answer["mean_square_speed"]))
+
+
+def block_near(law: str, particles: int) -> Block:
+    side = max(round((particles / PER_CELL) ** (1 / 3)), SMALLEST_SIDE)
+    return Block(law, side, min(max(PARTICLE_STEPS // particles, FEWEST_STEPS), MOST_STEPS))
+
+
+def contests(options: Options) -> Iterator[Contest]:
+    python = find_python(options.program)
+    settings = {"a grid for each thread": True}
+    if options.ranks > MOST_THREADS_WITHOUT_TRIALS:
+        settings["one grid with atomics"] = False
+    for block in (block_near(law, particles) for law in LAWS for particles in options.counts or SIZES):
+        yield Contest(
+            case=f"{block.law} {block.count}",
+            timed="step",
+            compared="kinetic energy",
+            ours=partial(run_slurry, block, options),
+            theirs={name: partial(run_taichi, python, block, private, options) for name, private in settings.items()},
+            agree=partial(math.isclose, rel_tol=AGREEMENT),
+        )

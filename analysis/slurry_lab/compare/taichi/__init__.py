@@ -1,0 +1,1 @@
+"""An MLS-MPM for Taichi, and the blocks that it and Slurry both run."""
