@@ -93,6 +93,7 @@ static void keep_window_arrays(Basin *basin, Keeper *keep) {
         window->viscosity = keep(block, window->viscosity, sizeof(Sum));
     keep_reals(keep, block, window->velocity, basin->dim);
     keep_reals(keep, block, window->shift, basin->dim);
+    keep_reals(keep, block, &window->level, 1);
     keep_reals(keep, block, window->change, basin->extras.keeps_change ? basin->dim : 0);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     Exchange *exchange;
     Sum *momentum[3];                 // over mass, on faces
     Sum *mass, *viscosity, *pressure; // over volume, mass and count, in cells
-    real *velocity[3], *change[3], *shift[3];
+    real *velocity[3], *change[3], *shift[3], *level;
 } Window;
 
 typedef struct {
@@ -64,7 +64,7 @@ Box basin_choose_box(const Scene *scene, Box present, Box needed);
 // Local. How the pressure is solved for in a box.
 bool basin_plan(const Scene *scene, Box box, const PoissonSettings *settings, int ranks, PoissonPlan *plan,
                 Error *error);
-enum { BASIN_BYTES_PER_CELL = 37 * sizeof(real) + 25 };
+enum { BASIN_BYTES_PER_CELL = 38 * sizeof(real) + 25 };
 
 Basin *basin_create(const Continuum *continuum, Box box, Extras extras, Error *error);
 void basin_destroy(Basin *basin);

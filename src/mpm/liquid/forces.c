@@ -9,7 +9,8 @@
 
 // A face that is closed belongs to the solid.
 KERNEL Wide open_mass(const Basin *basin, int c, ptrdiff_t index) {
-    return wide_keep(wide_load_unaligned(basin->mass[c] + index), wide_load_floats(basin->apertures[c] + index) > 0);
+    return wide_keep(wide_load_unaligned(basin->mass[c] + index),
+                     wide_load_floats(basin->apertures[c] + index) >= NARROW_APERTURE);
 }
 
 KERNEL Wide difference(const real *values, ptrdiff_t index, ptrdiff_t stride) {

@@ -14,6 +14,11 @@ static double viscosity_of(const Material *material) {
     return material->kinematic_viscosity > 0 ? material->kinematic_viscosity : 0;
 }
 
+// In cells.
+static double piece_width(const SetSettings *settings) {
+    return 1 / fmax((double)settings->place->per_cell, 1);
+}
+
 static double friction_on(const Scene *scene, const MpmBody *body, int surface) {
     return scene_surface_is_solid(scene, surface)
                ? materials_continuum_friction(scene, body->material, scene_surface(scene, surface))
@@ -55,8 +60,7 @@ bool liquid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan
         gravity.at[axis] = expression_evaluate(scene->gravity[axis], (double[3]){0}, 0);
     plan->pressure_solver = pressure.method;
     plan->note = plan->note.text[0] ? plan->note : warning;
-    plan->bytes =
-        BYTES_PER_PARTICLE + BASIN_BYTES_PER_CELL / pow(fmax((double)settings->place->per_cell, 1), lattice.dim);
+    plan->bytes = BYTES_PER_PARTICLE + BASIN_BYTES_PER_CELL * pow(piece_width(settings), lattice.dim);
     plan->stable_step = liquid_step_limit(&scene->domain, 0, gravity, viscosity_of(body->material));
     return true;
 }
@@ -70,6 +74,7 @@ static void take_materials(Liquid *liquid) {
         const Material *material = body_of(&population->sets[set])->material;
         liquid->viscosities[set] = (real)viscosity_of(material);
         liquid->viscosity = larger(liquid->viscosity, viscosity_of(material));
+        liquid->piece_width = larger(liquid->piece_width, piece_width(population->sets[set].settings));
         liquid->density = larger(liquid->density, material->density);
         liquid->extras.mixes_densities |= material->density != first->material->density;
         liquid->extras.mixes_viscosities |= viscosity_of(material) != viscosity_of(first->material);

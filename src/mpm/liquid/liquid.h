@@ -12,7 +12,11 @@ typedef struct {
     Touch touch; // from the cell's centre, with the surface's mean velocity over the step
 } Contact;
 
-// A face inside a solid or on its surface, which particles reach.
+// A face with a smaller aperture may have to pass all that a whole one brings. That speed must not reach the particles,
+// which see the face as closed.
+static const real NARROW_APERTURE = 0.25F;
+
+// A face that is closed or narrow, and that particles reach.
 typedef struct {
     ptrdiff_t index;
     int axis;
@@ -49,6 +53,7 @@ typedef struct {
     Column *guess; // the pressure of the cell that a particle is in
 
     double density, viscosity; // the largest
+    double piece_width;        // of the liquid that a particle stands for, in cells; the largest
     real *viscosities;         // by set
     double *frictions;         // by surface; infinite where the liquid sticks
     Extras extras;
@@ -88,7 +93,7 @@ double liquid_step_limit(const Domain *domain, double rate, Vector gravity, doub
 void liquid_deposit(const Liquid *liquid);
 // Gives the particles the window's velocity, and moves them with it and perhaps by its shift.
 void liquid_move(const Liquid *liquid, double dt, bool with_shift);
-// The window holds the pressure's gradient for a velocity, and the pressure and the level for a shift.
+// The window holds the pressure's gradient for a velocity, and the pressure for the first component of a shift.
 void liquid_sample_pressure(const Liquid *liquid);
 // Orders the particles by cell.
 void liquid_sort(Liquid *liquid);
@@ -110,6 +115,7 @@ enum { NEAREST_OBSTACLE = FACE_COUNT };
 Touch shore_touch(const Liquid *liquid, int surface, Vector point);
 
 // surface.c
+// Gives the basin and the windows their level.
 void surface_find(const Liquid *liquid);
 // Local. Whether a cell, or one that shares a corner with it, is dry and mostly outside the solids.
 bool surface_is_near(const Basin *basin, ptrdiff_t index);

@@ -188,8 +188,10 @@ static void make_push(Liquid *liquid, const real *solution, double factor, real 
             for (ptrdiff_t i = row.index; i < row.index + row.length; i += LANES) {
                 const Wide weight = wide_load_floats(basin->weights[c] + i);
                 const Wide fall = wide_load_unaligned(solution + i - block->stride[c]) - wide_load(solution + i);
-                const Wide push = per_length * fall * weight / wide_load_floats(basin->apertures[c] + i);
-                wide_store(basin->push[c] + i, wide_select(weight > 0, push, NAN - (Wide){0}));
+                const Wide aperture = wide_load_floats(basin->apertures[c] + i),
+                           push = per_length * fall * weight / aperture;
+                wide_store(basin->push[c] + i,
+                           wide_select((weight > 0) & (aperture >= NARROW_APERTURE), push, NAN - (Wide){0}));
             }
     }
     for (int face = 0; face < FACE_COUNT; face++) {
@@ -270,7 +272,7 @@ void projection_share_pressure(const Liquid *liquid) {
             find_slopes(basin, i, slopes, pressure);
     count_loads(liquid, slopes);
     window_copy(basin, slopes, basin->window.velocity, basin->dim);
-    window_copy(basin, (real *[]){pressure, basin->level}, basin->window.shift, 2);
+    window_copy(basin, &pressure, basin->window.shift, 1);
 }
 
 // Near the surface a kernel is partly empty by rights, so only crowding counts there.

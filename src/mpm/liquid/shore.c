@@ -55,7 +55,7 @@ static void cut_faces(const Search *search, const int64_t cell[3]) {
             widths[other] = other == axis ? 0 : basin->spacing[other];
         const Touch touch = shore_touch(search->liquid, NEAREST_OBSTACLE, basin_point(basin, cell, axis));
         basin->apertures[axis][index] = (float)open_share(search, &touch, widths);
-        if (basin->apertures[axis][index] == 0 && touch.distance > -KERNEL_DEPTH * search->radius)
+        if (basin->apertures[axis][index] < NARROW_APERTURE && touch.distance > -KERNEL_DEPTH * search->radius)
             add_closed_face(&search->liquid->shore, (ClosedFace){index, axis, touch});
     }
 }

@@ -12,18 +12,18 @@ enum { ROUNDS = 3, FIRST_ROUNDS = 8 };
 // From its own cell, a particle's kernels reach this far.
 enum { KERNEL_REACH = 2 };
 
-// In a step no particle crosses more than a cell, nor would it if gravity were this many times stronger. That gives the
-// shortest surface wave about nine steps to a period.
-static const double GRAVITY_MARGIN = 4;
+// In a step no particle crosses more than a cell, and gravity brings one from rest at most this share of a cell. The
+// scheme runs half a step ahead of a liquid that gathers speed, so this is for accuracy; waves are stable at far more.
+static const double LONGEST_FALL = 1. / 16;
 
 double liquid_step_limit(const Domain *domain, double rate, Vector gravity, double viscosity) {
     double pull = 0, diffusion = 0;
     for (int axis = 0; axis < domain->size.dim; axis++) {
         const double per_length = (double)domain->cells[axis] / domain->size.length[axis];
-        pull = larger(pull, GRAVITY_MARGIN * fabs(gravity.at[axis]) * per_length);
+        pull = larger(pull, fabs(gravity.at[axis]) * per_length / LONGEST_FALL);
         diffusion += 4 * viscosity * per_length * per_length;
     }
-    return smaller(2 / (rate + sqrt(rate * rate + 4 * pull)), 1 / diffusion);
+    return smaller(1 / sqrt(rate * rate + pull), 1 / diffusion);
 }
 
 static double narrowest_cell(const Continuum *continuum) {

@@ -11,6 +11,10 @@ static const double DEEPEST = 1.5;
 // As a share of a full cell's. A face with less passes no value on.
 static const double LEAST_MASS = 1e-6;
 
+// Past the first layer above a surface, a face has less than this share of the mass of those under it. Any more is
+// spray, which the pressure must not hold up.
+static const real THINNING = 0.25F;
+
 enum { EXTENDED_LAYERS = 3 };
 
 static double depth_for(double share) {
@@ -70,6 +74,7 @@ void surface_find(const Liquid *liquid) {
     basin_fill_halos(basin, &basin->level, 1);
     if (basin->scene->obstacles.count)
         mend_rim(liquid);
+    window_copy(basin, &basin->level, &basin->window.level, 1);
 }
 
 static void list_fringe(const Liquid *liquid, int c, Fringe *fringe) {
@@ -90,7 +95,7 @@ static void list_fringe(const Liquid *liquid, int c, Fringe *fringe) {
 }
 
 // By mass. NaN if none has a value.
-static real mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index) {
+static real mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index, bool is_first) {
     Sum sum = {0};
     for (int face = 0; face < 2 * basin->dim; face++) {
         const ptrdiff_t neighbour = index + (face % 2 ? 1 : -1) * basin->block.stride[face / 2];
@@ -98,13 +103,14 @@ static real mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index) {
         sum.amount += isnan(push) ? 0 : mass * push;
         sum.weight += isnan(push) ? 0 : mass;
     }
-    return sum.weight > 0 ? sum.amount / sum.weight : NAN;
+    const real borne = is_first ? 0 : basin->mass[c][index] / THINNING;
+    return sum.weight > 0 ? sum.amount / (borne > sum.weight ? borne : sum.weight) : NAN;
 }
 
-static void extend_layer(const Basin *basin, int c, Fringe *fringe) {
+static void extend_layer(const Basin *basin, int c, Fringe *fringe, bool is_first) {
     struct Waiting *const end = fringe->faces + fringe->count;
     for (struct Waiting *face = fringe->faces; face < end; face++)
-        face->value = mean_of_neighbours(basin, c, face->index);
+        face->value = mean_of_neighbours(basin, c, face->index, is_first);
     fringe->count = 0;
     for (const struct Waiting *face = fringe->faces; face < end; face++) {
         basin->push[c][face->index] = face->value;
@@ -121,7 +127,7 @@ void surface_extend_push(Liquid *liquid) {
     basin_fill_halos(basin, basin->push, basin->dim);
     for (int layer = 0; layer < EXTENDED_LAYERS; layer++) {
         for (int c = 0; c < basin->dim; c++)
-            extend_layer(basin, c, &liquid->fringes[c]);
+            extend_layer(basin, c, &liquid->fringes[c], layer == 0);
         basin_fill_halos(basin, basin->push, basin->dim);
     }
 }

@@ -6,6 +6,7 @@
 //
 // Weights and offsets are worked out with a particle in each lane. Each particle then treats the three points of a row
 // as one vector.
+#include "core/random.h"
 #include "core/wide_math.h"
 #include "mpm/liquid/liquid.h"
 
@@ -89,6 +90,10 @@ KERNEL WideMask first_index(const Kernels *kernels, int location, int dim) {
     return dim == 3 ? in_plane + spline_of(kernels, location, 2)->first : in_plane;
 }
 
+KERNEL WideMask own_cell(const Frame *frame, const Kernels *kernels, int dim) {
+    return first_index(kernels, CELL_CENTRE, dim) + integers(1 + frame->stride[1] + (dim == 3 ? frame->stride[2] : 0));
+}
+
 // What a register of particles adds to one array: a weight, and an amount that is linear in the point's numbers.
 typedef struct {
     WideMask index;
@@ -146,13 +151,13 @@ KERNEL void deposit_register(const Liquid *liquid, const Frame *frame, int64_t r
     const Gift mass = {first_index(&kernels, CELL_CENTRE, dim), *liquid_lanes(continuum->volume, 0, row),
                        momenta[0].weight};
     const Wide guess = *liquid_lanes(liquid->guess, 0, row);
-    const ptrdiff_t to_middle = 1 + frame->stride[1] + (dim == 3 ? frame->stride[2] : 0);
+    const WideMask cells = own_cell(frame, &kernels, dim);
     for (int lane = 0; lane < lanes; lane++) {
 #pragma GCC unroll 3
         for (int c = 0; c < dim; c++)
             spread(window.momentum[c], frame, &kernels, c, &momenta[c], lane, true, dim);
         spread(window.mass, frame, &kernels, CELL_CENTRE, &mass, lane, false, dim);
-        Sum *own = &window.pressure[mass.index[lane] + to_middle];
+        Sum *own = &window.pressure[cells[lane]];
         *own = (Sum){own->amount + guess[lane], own->weight + 1};
     }
     Gift viscosity = {mass.index, mass.amount};
@@ -233,26 +238,61 @@ KERNEL Reading gather(const real *field, const Frame *frame, const Kernels *kern
     return reading;
 }
 
-// The path bends as the streamlines do. A straight one would make the liquid swell wherever it turns.
+KERNEL Wide pick(const real *values, WideMask index) {
+    Wide picked = {0};
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        picked[lane] = values[index[lane]];
+    return picked;
+}
+
+// For each particle, a place in the piece of liquid that it stands for, from the piece's centre. It follows from the
+// id.
+KERNEL void find_places(const Liquid *liquid, const Frame *frame, int64_t row, Wide places[3], int dim) {
+    enum { BITS = 20, MIDDLE = 1 << (BITS - 1) };
+    const int64_t *ids = column_integers(liquid->continuum.population.store.id) + row;
+    uint64_t draws[LANES];
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++)
+        draws[lane] = random_mix((uint64_t)ids[lane]);
+    for (int axis = 0; axis < dim; axis++) {
+        _Alignas(Wide) real numbers[LANES];
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++)
+            numbers[lane] = (real)((int32_t)(draws[lane] >> axis * BITS & (2 * MIDDLE - 1)) - MIDDLE);
+        places[axis] = wide_load(numbers) * ((real)liquid->piece_width * frame->spacing[axis] / (2 * MIDDLE));
+    }
+}
+
+// Under the surface a particle's velocity gains two small terms. By the first its path bends as the streamlines do; a
+// straight one would make the liquid swell wherever it turns. By the second it takes the strain at its own place in its
+// piece; a lattice of particles would otherwise be drawn out into sheets with empty cells between them.
 KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row, real dt, bool with_shift,
                           Wide steps[3], int dim) {
     const Continuum *continuum = &liquid->continuum;
     const Window *window = &liquid->basin->window;
     Kernels kernels;
     find_kernels(liquid, frame, row, &kernels, dim);
+    const Wide submerged =
+        wide_min(1 - (Wide){0}, wide_max((Wide){0}, pick(window->level, own_cell(frame, &kernels, dim))));
+    Wide places[3];
+    find_places(liquid, frame, row, places, dim);
     Reading flow[3];
 #pragma GCC unroll 3
     for (int c = 0; c < dim; c++)
         flow[c] = gather(window->velocity[c], frame, &kernels, c, true, dim);
 #pragma GCC unroll 3
     for (int c = 0; c < dim; c++) {
-        Wide step = flow[c].value, velocity = flow[c].value;
+        Wide gain = {0}, velocity = flow[c].value;
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++) {
             *liquid_lanes(continuum->affine[c], axis, row) = flow[c].gradient[axis];
-            step += dt / 2 * flow[c].gradient[axis] * flow[axis].value;
+            gain += dt * flow[c].gradient[axis] * flow[axis].value +
+                    (flow[c].gradient[axis] + flow[axis].gradient[c]) * places[axis];
         }
-        step = with_shift ? dt * step + gather(window->shift[c], frame, &kernels, c, false, dim).value : dt * step;
+        Wide step = dt * (velocity + submerged / 2 * gain);
+        if (with_shift)
+            step += gather(window->shift[c], frame, &kernels, c, false, dim).value;
         if (window->change[c])
             velocity +=
                 (real)continuum->settings->blend * (*liquid_lanes(continuum->velocity, c, row) - velocity +
@@ -297,14 +337,6 @@ KERNEL WideMask find_cells(const Liquid *liquid, const Frame *frame, int64_t row
     return index;
 }
 
-KERNEL Wide pick(const real *values, WideMask index) {
-    Wide picked = {0};
-#pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-        picked[lane] = values[index[lane]];
-    return picked;
-}
-
 void liquid_sample_pressure(const Liquid *liquid) {
     const Continuum *continuum = &liquid->continuum;
     const Window *window = &liquid->basin->window;
@@ -317,7 +349,7 @@ void liquid_sample_pressure(const Liquid *liquid) {
             pressure += arms[axis] * pick(window->velocity[axis], index);
         // Above the surface the pressure is that of the air.
         *liquid_lanes(continuum->pressure, 0, row) =
-            wide_keep(pressure, (pressure > 0) | (pick(window->shift[1], index) > 0));
+            wide_keep(pressure, (pressure > 0) | (pick(window->level, index) > 0));
     }
 }
 

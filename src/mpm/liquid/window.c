@@ -1,6 +1,6 @@
 // Between the windows and the basin. A wall is a mirror: what particles deposit behind it is folded back, and what they
 // read there is an image. The velocity along a wall is even about it, or odd about the wall's own where the liquid
-// sticks. The velocity across it goes on in a straight line, which leaves the liquid free to part from it.
+// sticks. The velocity across it is not folded, and goes on in a straight line, which leaves the liquid free to part.
 #include "mpm/liquid/liquid.h"
 
 // The layer of a window's values that lies behind a wall.
@@ -44,7 +44,7 @@ static real lag_behind_wall(const Liquid *liquid, const Ghosts *ghosts, const Ro
 
 static void fold(const Liquid *liquid, Sum *sums, int location, double dt) {
     for (int face = 0; face < 2 * liquid->basin->dim; face++) {
-        const Ghosts ghosts = ghosts_behind(liquid, face, location);
+        const Ghosts ghosts = face / 2 == location ? (Ghosts){0} : ghosts_behind(liquid, face, location);
         for (Row row = row_first(&liquid->basin->window.block, ghosts.box); row.valid; row_next(&row))
             for (int64_t i = 0; i < row.length; i++) {
                 const Sum ghost = sums[row.index + i];
