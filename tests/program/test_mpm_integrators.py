@@ -228,6 +228,29 @@ def test_stages_that_would_leave_the_grid_behind_end_the_run(slurry):
     assert "of block at (" in message and "moves too far in one step of midpoint" in message
 
 
+@pytest.mark.parametrize(
+    "setting, cause",
+    [("gravity=[0, sqrt(0.015 - t)]", "gravity"), ("mpm.bodies.block.velocity=[-1e9*(x - 0.225), 0]", "of block at (")],
+)
+def test_an_implicit_step_that_no_halving_saves_names_its_cause(slurry, setting, cause):
+    assert cause in slurry.run(tossed("implicit_euler"), "time.dt=0.01", setting, status=NUMERICAL_FAILURE).stderr
+
+
+def test_a_piston_presses_a_block_as_its_modulus_says_in_long_steps(slurry):
+    case = block("implicit_euler", [0.2, 0], [0.3, 0.25], {"end": 1, "dt": 0.1}, material(modulus=1e8, friction=0))
+    case["obstacles"] = {"piston": behind([0, 0.25], [0, -1], motion={"position": [0, "-0.0005*t"]})}
+    run = slurry.run(case, "gravity=null")
+    assert run.final["piston.force_y"] == pytest.approx(1e8 / (1 - 0.3**2) * 0.002 * 0.1, rel=0.03)
+    assert run.final["y_min.force_y"] == pytest.approx(-run.final["piston.force_y"], rel=1e-3)
+
+
+@pytest.mark.parametrize("integrator", ["implicit_euler", "heun"])
+def test_the_run_goes_on_once_every_particle_has_left(slurry, integrator):
+    case = block(integrator, [0.2, 0], [0.25, 0.05], {"end": 0.3}, material(modulus=1e3))
+    case["domain"]["boundaries"] = {"y_min": {"type": "outflow"}}
+    assert slurry.run(case).final["mpm.count"] == 0
+
+
 def test_schemes_that_do_not_suit_are_refused(slurry):
     for integrator in ("explicit_euler", "leapfrog", "adaptive"):
         assert "midpoint, heun, rk3, rk4, symplectic_euler, implicit_euler" in slurry.refuse(tossed(integrator))

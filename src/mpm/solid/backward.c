@@ -46,10 +46,10 @@ struct Backward {
     double *vectors; // the three of the linear system
     size_t unknown_capacity, vector_capacity;
     Nodes work;
-    double whole_dt;                           // of which an attempt may be a part
-    double misfit; // the norm of the error, by weight; NaN if a particle fails at the present velocity
+    double whole_dt; // of which an attempt may be a part
+    double misfit;   // the norm of the error, by weight; NaN if a particle fails at the present velocity
     int64_t newton_iterations, pcg_iterations, relaxations; // in the last step, attempts that failed included
-    int64_t rejected;                          // attempts so far
+    int64_t rejected;                                       // attempts so far
 };
 
 Backward *backward_create(Solid *solid, Error *error) {
@@ -304,7 +304,8 @@ static double size_of_change(const Backward *backward, double dt) {
     }
     team_sum(population->team, sums, SUMS);
     const double least_speed = LEAST_STRAIN * solid_narrowest_cell(&population->source.scene->domain) / dt;
-    const double allowed = SHARE_OF_GAIN * sqrt(sums[GAIN]) + SHARE_OF_SPEED * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]);
+    const double allowed =
+        SHARE_OF_GAIN * sqrt(sums[GAIN]) + SHARE_OF_SPEED * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]);
     return sums[CHANGE] == 0 ? 0 : sqrt(sums[CHANGE]) / allowed;
 }
 
@@ -335,10 +336,24 @@ static bool accept(void *self, Step attempt, Error *error) {
     return solid_finish(solid, attempt, error);
 }
 
+// A formula or a particle that has failed says more than that Newton's method has.
+static void explain_failure(const Backward *backward, Error *error) {
+    Population *population = &backward->solid->continuum.population;
+    Error cause = {0};
+    if (backward->tangent.failed_row >= 0)
+        population_fail(population, backward->tangent.failed_row,
+                        "is turned inside out, or has a stress that is not finite, however short the step");
+    if (!population_agree(population, &cause))
+        *error = cause;
+}
+
 bool backward_advance(Backward *backward, Step step, Error *error) {
     static const Dynamics DYNAMICS = {
         .begin = begin, .undo = undo, .solve_linearised = solve_linearised, .accept = accept, .has_kinks = true};
     backward->whole_dt = step.dt;
     backward->newton_iterations = backward->pcg_iterations = backward->relaxations = 0;
-    return integrator_step(backward->solid->integrator, &DYNAMICS, backward, NULL, step, error);
+    if (integrator_step(backward->solid->integrator, &DYNAMICS, backward, NULL, step, error))
+        return true;
+    explain_failure(backward, error);
+    return false;
 }

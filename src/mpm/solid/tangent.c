@@ -117,36 +117,33 @@ static void find_increments(const Tangent *tangent, int count, const Affine lane
                 increments[i].at[c][axis] = tangent->dt * lanes[i].slope[c][axis];
 }
 
-typedef struct {
-    Tangent *tangent;
-    WideMask has_failed;
-} Trial;
-
 static void take_stress(void *context, int64_t first, int count, Affine lanes[]) {
-    Trial *trial = context;
-    const Solid *solid = trial->tangent->solid;
+    Tangent *tangent = context;
+    const Solid *solid = tangent->solid;
     const int dim = solid->continuum.dim;
     Increment increments[TRANSFER_REGISTERS] = {0};
     Matter matter[TRANSFER_REGISTERS];
-    find_increments(trial->tangent, count, lanes, increments);
-    deformation_try(solid, first, count, increments, trial->tangent->dt, matter);
+    find_increments(tangent, count, lanes, increments);
+    deformation_try(solid, first, count, increments, tangent->dt, matter);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = first + i * LANES;
         const Wide volume = first_volume(solid, row);
-        Wide *stress = stresses_at(trial->tangent, row, dim);
+        Wide *stress = stresses_at(tangent, row, dim);
         WideMask is_sound = matter[i].volume_ratio > 0;
         for (int a = 0; a < component_count(dim); a++) {
             stress[a] = volume * stress_component(&matter[i], a);
             is_sound &= wide_abs(stress[a]) < (real)INFINITY;
         }
-        trial->has_failed |= ~is_sound & wide_first(solid->continuum.population.store.rows.count - row);
+        const unsigned failed = wide_bits(~is_sound & wide_first(solid->continuum.population.store.rows.count - row));
+        if (failed)
+            tangent->failed_row = row + __builtin_ctz(failed);
     }
 }
 
 bool tangent_add_impulse(Tangent *tangent, const Quad velocity[], Quad impulse[]) {
-    Trial trial = {.tangent = tangent};
-    transfer_from_nodes(&tangent->solid->background, velocity, take_stress, &trial);
-    if (wide_bits(trial.has_failed))
+    tangent->failed_row = -1;
+    transfer_from_nodes(&tangent->solid->background, velocity, take_stress, tangent);
+    if (tangent->failed_row >= 0)
         return false;
     transfer_to_nodes(&tangent->solid->background, give_impulse, tangent, impulse);
     return true;

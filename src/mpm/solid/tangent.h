@@ -12,6 +12,7 @@ typedef struct {
     Wide *stresses; // times the first volume: a register for each component, and then the next particles
     float *moduli;  // likewise, for the lower triangle of each particle's tangent
     size_t capacity;
+    int64_t failed_row; // in the last tangent_add_impulse(); -1 if none
 } Tangent;
 
 // The memory that one particle takes here.
