@@ -343,15 +343,26 @@ TEST(snow_yields_at_its_critical_stretches_and_hardens_as_it_packs) {
         }
 }
 
-TEST(liquid_keeps_its_volume_through_shear_and_splashes) {
+TEST(liquid_keeps_its_volume_through_shear) {
     const Response response = response_create(&SYRUP, 3);
     Matter matter = stretched(&response, at_rest(), 0, -1e-4, 0, 0);
     for (int step = 1; step <= 1000; step++) {
-        matter = stretched(&response, matter, step, 0.01, -0.002, -0.004);
-        check_tensor(matter.stress, (Matrix){0}, 0);
-        matter = stretched(&response, matter, -step, -0.003, -0.006, 0.005);
+        matter = stretched(&response, matter, step, 0.01, -0.008, -0.004);
+        matter = stretched(&response, matter, -step, -0.003, -0.002, 0.007);
     }
     CHECK_NEAR(matter.stress[XX][0] / YOUNG, -1e-4, 10 * REAL_EPSILON);
+}
+
+TEST(liquid_parts_under_tension_and_resists_crowding_only_as_it_shears) {
+    const Response response = response_create(&SYRUP, 3);
+    Matter matter = stretched(&response, at_rest(), 0, 0.1, 0, 0);
+    CHECK_NEAR(matter.volume_ratio[0], 1, 0);
+    matter.crowding = everywhere(1.05);
+    matter = stretched(&response, matter, 0, 0, 0, 0);
+    check_tensor(matter.stress, (Matrix){0}, 0);
+    for (int step = 1; step <= 1000; step++)
+        matter = stretched(&response, matter, step, 0.05, -0.05, 0);
+    CHECK_NEAR(matter.volume_ratio[0], 1 / 1.05, 1e-5);
 }
 
 TEST(liquid_resists_the_rate_of_shear_alone) {
@@ -424,7 +435,8 @@ int main(void) {
         cmocka_unit_test(loose_sand_dilates_into_its_gap_without_pressure),
         cmocka_unit_test(cohesive_soil_tears_at_the_tip_of_its_cone_and_closes_without_stress),
         cmocka_unit_test(snow_yields_at_its_critical_stretches_and_hardens_as_it_packs),
-        cmocka_unit_test(liquid_keeps_its_volume_through_shear_and_splashes),
+        cmocka_unit_test(liquid_keeps_its_volume_through_shear),
+        cmocka_unit_test(liquid_parts_under_tension_and_resists_crowding_only_as_it_shears),
         cmocka_unit_test(liquid_resists_the_rate_of_shear_alone),
         cmocka_unit_test(what_is_not_finite_stays_so_and_no_lane_feels_its_neighbours),
     };

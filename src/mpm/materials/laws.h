@@ -21,6 +21,10 @@ KERNEL Wide tensor_trace(const Wide t[TENSOR]) {
     return t[XX] + t[YY] + t[ZZ];
 }
 
+KERNEL Wide tensor_half_square(const Wide t[TENSOR]) {
+    return (t[XX] * t[XX] + t[YY] * t[YY] + t[ZZ] * t[ZZ]) / 2 + (t[XY] * t[XY] + t[XZ] * t[XZ] + t[YZ] * t[YZ]);
+}
+
 // det(I + e) - 1 - tr e, which is of second order in e.
 KERNEL Wide tensor_determinant_tail(const Wide e[TENSOR], int dim) {
     const Wide minor = e[XX] * e[YY] - e[XY] * e[XY];

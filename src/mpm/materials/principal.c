@@ -21,10 +21,6 @@ typedef struct {
     Wide root, inverse_slope;
 } Cubic;
 
-KERNEL Wide half_square(const Wide t[TENSOR]) {
-    return (t[XX] * t[XX] + t[YY] * t[YY] + t[ZZ] * t[ZZ]) / 2 + (t[XY] * t[XY] + t[XZ] * t[XZ] + t[YZ] * t[YZ]);
-}
-
 // The deviator comes from differences, so that its trace is small beside itself, and not just beside the mean.
 KERNEL void centre(const Wide e[TENSOR], Cubic *restrict cubic) {
     const real third = (real)(1. / 3);
@@ -34,7 +30,7 @@ KERNEL void centre(const Wide e[TENSOR], Cubic *restrict cubic) {
     for (int c = 0; c < TENSOR; c++)
         cubic->normal[c] = deviator[c];
     cubic->mean = e[ZZ] + (x + y);
-    cubic->scale = wide_sqrt(half_square(deviator) * third);
+    cubic->scale = wide_sqrt(tensor_half_square(deviator) * third);
     cubic->inverse_scale = wide_keep(1 / cubic->scale, cubic->scale != 0);
 }
 
@@ -74,7 +70,7 @@ KERNEL void deflate(const Cubic *restrict cubic, Axes *restrict axes) {
         axes->lone[c] = (cubic->cofactors[c] + x * shifted) * cubic->inverse_slope;
         axes->split[c] = centred - (real)1.5 * x * axes->lone[c];
     }
-    axes->size = wide_sqrt(half_square(axes->split));
+    axes->size = wide_sqrt(tensor_half_square(axes->split));
 }
 
 KERNEL void set_values(Wide middle, Wide half_gap, Wide lone, Axes *axes, Principal *principal) {

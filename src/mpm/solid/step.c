@@ -106,7 +106,7 @@ static void survey(Solid *solid) {
     for (int64_t row = 0; row < count; row += LANES) {
         Matter matter;
         Wide speed_squared = {0};
-        deformation_try(solid, row, 1, &(Increment){0}, 0, &matter);
+        deformation_try(solid, row, 1, &(Increment){0}, NULL, 0, &matter);
         deformation_commit(solid, row, 1, &matter);
         for (int c = 0; c < continuum->dim; c++)
             speed_squared += *solid_lanes(continuum->velocity, c, row) * *solid_lanes(continuum->velocity, c, row);
