@@ -31,7 +31,7 @@ static void answer(const Response *response, Matter lanes[], Principal principal
     for (int i = 0; i < count; i++)
         stiffening[i] = -response->constants[HARDENING] * wide_expm1(lanes[i].memory);
     for (int i = 0; i < count; i++) // wide_exp() would pass over a NaN
-        stiffening[i] = wide_select(stiffening[i] == stiffening[i], wide_exp(stiffening[i]), stiffening[i]);
+        stiffening[i] = wide_select(stiffening[i] < (real)INFINITY, wide_exp(stiffening[i]), stiffening[i]);
     corotated_answer(response, stiffening, lanes, principals, count);
 }
 
