@@ -175,7 +175,7 @@ static void check_derivatives(const Material *material, int dim, int key) {
     describe_case("model %d in %dD, state %d", material->model, dim, key);
     const Response response = response_create(material, dim);
     const double step = cbrt(REAL_EPSILON), tolerance = 30 * step * step * YOUNG;
-    const Matter matter = stretched(&response, at_rest(), key, 0.3 * scramble(-3 * key), 0.3 * scramble(1 - 3 * key),
+    const Matter matter = stretched(&response, at_rest(), key, 0.3 * scramble(-3LL * key), 0.3 * scramble(1 - 3 * key),
                                     dim == 3 ? 0.3 * scramble(2 - 3 * key) : 0);
     double a[3], n[3], ahead, behind, here;
     unit_vector(dim, key, n);
