@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { ROWS_SUMMED_IN_TURN = 256 };
+
 typedef struct {
     int64_t total;  // up to the last measurement
     int64_t shown;  // with those that were then about to be removed
@@ -90,9 +92,21 @@ static void add_particle(const Population *population, int64_t row, Contents *co
     contents->kinetic_energy += mass * squares / 2;
 }
 
+// In halves, so that the round-off of a total does not grow with the count.
 void tally_add_rows(void *population, int64_t first, int64_t end, Contents *contents) {
-    for (int64_t row = first; row < end; row++)
-        add_particle(population, row, contents);
+    Contents part = {0};
+    if (end - first > ROWS_SUMMED_IN_TURN) {
+        tally_add_rows(population, first, (first + end) / 2, &part);
+        tally_add_rows(population, (first + end) / 2, end, &part);
+    } else {
+        for (int64_t row = first; row < end; row++)
+            add_particle(population, row, &part);
+    }
+    contents->count += part.count;
+    contents->mass += part.mass;
+    contents->kinetic_energy += part.kinetic_energy;
+    for (int axis = 0; axis < 3; axis++)
+        contents->momentum[axis] += part.momentum[axis];
 }
 
 // The end of the rows from `first` on, and before `limit`, that are of one set.
