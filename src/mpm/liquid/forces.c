@@ -2,10 +2,15 @@
 //
 //     viscosity (grad(u) + grad(u)^T)
 //
-// acts between faces in proportion to the least of their masses. So it fades at the free surface and at walls, keeps
-// momentum, leaves a rigid rotation alone, and is as stable in spray as in the bulk. Walls act on the cells beside
-// them.
+// acts between faces in proportion to their mass, which is near the least of theirs where they differ much. So it fades
+// at the free surface and at walls, keeps momentum, leaves a rigid rotation alone, and is as stable in spray as in the
+// bulk. Walls act on the cells beside them.
 #include "mpm/liquid/liquid.h"
+
+// The least alone would be too low wherever particles are in disorder.
+KERNEL Wide shared_mass(Wide least, Wide mean) {
+    return wide_min(1.25F * least, mean);
+}
 
 // A face that is closed belongs to the solid.
 KERNEL Wide open_mass(const Basin *basin, int c, ptrdiff_t index) {
@@ -41,8 +46,9 @@ static void find_normal_stress(const Liquid *liquid, int c, real *stress) {
     cells.low[c]--;
     for (Row row = row_first(&basin->block, cells); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i += LANES) {
-            const Wide mass =
-                wide_min(wide_load_unaligned(basin->mass[c] + i), wide_load_unaligned(basin->mass[c] + i + along));
+            const Wide low = wide_load_unaligned(basin->mass[c] + i),
+                       high = wide_load_unaligned(basin->mass[c] + i + along);
+            const Wide mass = shared_mass(wide_min(low, high), (low + high) / 2);
             wide_store_unaligned(stress + i, factor * mass * viscosity_at(liquid, i, 0, 0) *
                                                  difference(basin->velocity[c], i + along, along));
         }
@@ -58,8 +64,10 @@ static void find_shear_stress(const Liquid *liquid, int a, int b, real *stress) 
     edges.high[b]++;
     for (Row row = row_first(&basin->block, edges); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i += LANES) {
-            const Wide mass = wide_min(wide_min(open_mass(basin, a, i), open_mass(basin, a, i - along_b)),
-                                       wide_min(open_mass(basin, b, i), open_mass(basin, b, i - along_a)));
+            const Wide masses[] = {open_mass(basin, a, i), open_mass(basin, a, i - along_b), open_mass(basin, b, i),
+                                   open_mass(basin, b, i - along_a)};
+            const Wide mass = shared_mass(wide_min(wide_min(masses[0], masses[1]), wide_min(masses[2], masses[3])),
+                                          (masses[0] + masses[1] + masses[2] + masses[3]) / 4);
             const Wide rate =
                 per_b * difference(basin->velocity[a], i, along_b) + per_a * difference(basin->velocity[b], i, along_a);
             wide_store_unaligned(stress + i, mass * viscosity_at(liquid, i, along_a, along_b) * rate);

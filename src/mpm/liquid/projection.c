@@ -16,6 +16,8 @@
 static const double NEGLIGIBLE = 1e-6, TOLERATED = 0.02;
 // One shift changes a cell's volume by at most this share.
 static const double MOST_SWELLING = 0.25;
+// The scatter of a cell's fill among particles in disorder.
+static const double USUAL_CROWDING = 0.05;
 
 // A cell beside a solid.
 enum { STUCK = -1, ATTACHED, PARTED };
@@ -275,13 +277,15 @@ void projection_share_pressure(const Liquid *liquid) {
     window_copy(basin, &pressure, basin->window.shift, 1);
 }
 
-// Near the surface a kernel is partly empty by rights, so only crowding counts there.
+// Near the surface a kernel is partly empty by rights, so only crowding counts there. If the usual scatter did too, the
+// liquid would swell.
 static void set_crowding(const Basin *basin) {
     for (Row row = row_first(&basin->block, basin->block.box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
-            const double excess = basin->fixed[i] ? 0 : basin->fill[i] - basin->room[i];
-            const bool counts = excess >= 0 || !surface_is_near(basin, i);
-            basin->scratch[SOURCE][i] = counts ? (real)larger(smaller(excess, MOST_SWELLING), -MOST_SWELLING) : 0;
+            double excess = basin->fixed[i] ? 0 : basin->fill[i] - basin->room[i];
+            if (excess != 0 && surface_is_near(basin, i))
+                excess = larger(excess - USUAL_CROWDING, 0);
+            basin->scratch[SOURCE][i] = (real)larger(smaller(excess, MOST_SWELLING), -MOST_SWELLING);
         }
 }
 

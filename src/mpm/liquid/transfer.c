@@ -265,7 +265,7 @@ KERNEL void find_places(const Liquid *liquid, const Frame *frame, int64_t row, W
 }
 
 // Under the surface a particle's velocity gains two small terms. By the first its path bends as the streamlines do; a
-// straight one would make the liquid swell wherever it turns. By the second it takes the strain at its own place in its
+// straight one would make the liquid swell wherever it turns. By the second it takes the flow at its own place in its
 // piece; a lattice of particles would otherwise be drawn out into sheets with empty cells between them.
 KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row, real dt, bool with_shift,
                           Wide steps[3], int dim) {
@@ -287,10 +287,9 @@ KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row,
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++) {
             *liquid_lanes(continuum->affine[c], axis, row) = flow[c].gradient[axis];
-            gain += dt * flow[c].gradient[axis] * flow[axis].value +
-                    (flow[c].gradient[axis] + flow[axis].gradient[c]) * places[axis];
+            gain += flow[c].gradient[axis] * (dt / 2 * flow[axis].value + places[axis]);
         }
-        Wide step = dt * (velocity + submerged / 2 * gain);
+        Wide step = dt * (velocity + submerged * gain);
         if (with_shift)
             step += gather(window->shift[c], frame, &kernels, c, false, dim).value;
         if (window->change[c])

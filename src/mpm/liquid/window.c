@@ -58,6 +58,15 @@ static void fold(const Liquid *liquid, Sum *sums, int location, double dt) {
     }
 }
 
+// A face in a wall gets the mass of its image too. The layer behind a high wall has been folded already.
+static void settle_wall(const Basin *basin, int face, int location) {
+    const real factor = location == face / 2 ? 2 : 0;
+    const Box layer = basin_layer(basin->block.box, face / 2, basin_face_index(basin, face));
+    for (Row row = row_first(&basin->block, layer); row.valid && (location == face / 2 || face % 2); row_next(&row))
+        for (Sum *sum = basin->sums + row.index; sum < basin->sums + row.index + row.length; sum++)
+            *sum = (Sum){factor * sum->amount, factor * sum->weight};
+}
+
 // Adds up the windows' sums, and parts them into means and, unless that is NULL, weights times `factor`.
 static void collect(const Liquid *liquid, Sum *sums, int location, real *means, real *weights, real factor, double dt) {
     const Basin *basin = liquid->basin;
@@ -65,12 +74,9 @@ static void collect(const Liquid *liquid, Sum *sums, int location, real *means, 
     fold(liquid, sums, location, dt);
     block_clear(block, basin->sums, sizeof(Sum));
     exchange_run(basin->window.exchange, EXCHANGE_ADD_BACK, &(Cargo){1, sizeof(Sum), {basin->sums}, {sums}, true});
-    for (int axis = 0; axis < basin->dim; axis++) {
-        const Box behind = basin_layer(block->box, axis, basin_face_index(basin, 2 * axis + 1));
-        const bool is_walled = axis != location && scene_surface_is_solid(basin->scene, 2 * axis + 1);
-        for (Row row = row_first(block, behind); row.valid && is_walled; row_next(&row))
-            memset(basin->sums + row.index, 0, (size_t)row.length * sizeof(Sum));
-    }
+    for (int face = 0; face < FACE_COUNT; face++)
+        if (scene_surface_is_solid(basin->scene, face))
+            settle_wall(basin, face, location);
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (ptrdiff_t i = row.index; i < row.index + row.length; i += LANES) {
             Wide parts[2];
