@@ -88,7 +88,7 @@ static inline Box basin_layer(Box box, int axis, int64_t index) {
 // Where a value lies, from the domain's origin.
 static inline Vector basin_point(const Basin *basin, const int64_t cell[3], int location) {
     Vector point = {0};
-    for (int axis = 0; axis < basin->dim; axis++)
+    for (int axis = 0; axis < 3 && axis < basin->dim; axis++)
         point.at[axis] =
             ((double)(cell[axis] + basin->box.low[axis]) + lattice_stagger(location, axis)) * basin->spacing[axis];
     return point;

@@ -249,7 +249,7 @@ static void find_slopes(const Basin *basin, ptrdiff_t index, real *const slopes[
         all += count;
     }
     wide_store(pressure + index,
-               wide_select((wide_load(basin->level + index) <= 0) & (all > 0), continued / all, here));
+               wide_select(wide_load(basin->level + index) > 0, here, continued / wide_max(1 - (Wide){0}, all)));
 }
 
 static void count_loads(const Liquid *liquid, real *const slopes[3]) {

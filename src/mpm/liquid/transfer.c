@@ -193,12 +193,12 @@ typedef struct {
     Wide value, gradient[3];
 } Reading;
 
-// Sums one particle's rows. `rises` get the sums for the rows' last neighbours less those for their first.
-KERNEL Quad sum_rows(const real *first, const Frame *frame, const Kernels *kernels, int c, int lane, Quad rises[3],
+// Sums one particle's rows. The other entries get the same for the last rows less the first, along y and along z.
+KERNEL void sum_rows(const real *first, const Frame *frame, const Kernels *kernels, int c, int lane, Quad totals[3],
                      int dim) {
     const Wide *along_y = spline_of(kernels, c, 1)->weights;
     Quad planes[3];
-    rises[1] = (Quad){0};
+    totals[1] = (Quad){0};
 #pragma GCC unroll 3
     for (int k = 0; k < planes_in(dim); k++) {
         const real *row = first + k * frame->stride[2];
@@ -206,10 +206,10 @@ KERNEL Quad sum_rows(const real *first, const Frame *frame, const Kernels *kerne
         const Quad low = along_y[0][lane] * *(const QuadUnaligned *)row;
         const Quad high = along_y[2][lane] * *(const QuadUnaligned *)(row + 2 * frame->stride[1]);
         planes[k] = across * (low + high + along_y[1][lane] * *(const QuadUnaligned *)(row + frame->stride[1]));
-        rises[1] += across * (high - low);
+        totals[1] += across * (high - low);
     }
-    rises[2] = dim == 3 ? planes[2] - planes[0] : (Quad){0};
-    return dim == 3 ? planes[0] + planes[1] + planes[2] : planes[0];
+    totals[2] = dim == 3 ? planes[2] - planes[0] : (Quad){0};
+    totals[0] = dim == 3 ? planes[0] + planes[1] + planes[2] : planes[0];
 }
 
 KERNEL Reading gather(const real *field, const Frame *frame, const Kernels *kernels, int c, bool with_gradient,
@@ -217,11 +217,12 @@ KERNEL Reading gather(const real *field, const Frame *frame, const Kernels *kern
     const WideMask index = first_index(kernels, c, dim);
     Quad sums[3][LANES];
     for (int lane = 0; lane < LANES; lane++) {
-        Quad rises[3];
-        sums[0][lane] = sum_rows(field + index[lane], frame, kernels, c, lane, rises, dim);
+        Quad totals[3];
+        sum_rows(field + index[lane], frame, kernels, c, lane, totals, dim);
+        sums[0][lane] = totals[0];
 #pragma GCC unroll 2
         for (int axis = 1; axis < with_gradient * dim; axis++)
-            sums[axis][lane] = rises[axis];
+            sums[axis][lane] = totals[axis];
     }
     const Wide *along_x = spline_of(kernels, c, 0)->weights;
     Wide points[4];
