@@ -184,7 +184,7 @@ def splashes(module_slurry):
 @pytest.mark.parametrize(("dim", "ranks"), [(2, 2), (2, 3), pytest.param(3, 4, marks=pytest.mark.quick), (3, 8)])
 def test_any_number_of_ranks_gives_the_same_splash(slurry, splashes, dim, ranks):
     run = slurry.run(splash(dim, pressure={"tolerance": 1e-11}), ranks=ranks)
-    assert_same_particles(run.particles("pool"), splashes[dim], 1e-6)
+    assert_same_particles(run.particles("pool"), splashes[dim], 1e-7)
 
 
 @pytest.mark.parametrize("solver", ["pcg_ic", "cg", "sor"])

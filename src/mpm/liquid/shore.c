@@ -124,7 +124,9 @@ static void search_box(const Search *search, Box box) {
     }
     const double radius = vector_length(half);
     centre = in_front_of_walls(basin, centre);
-    if (!(barriers_near(barriers, centre, radius + barriers_swept_distance(barriers)) & NEAR_OBSTACLES))
+    // A touching plane can cut a face that the surface misses. The margin keeps that from depending on the halving.
+    const double reach = radius + search->radius + barriers_swept_distance(barriers);
+    if (!(barriers_near(barriers, centre, reach) & NEAR_OBSTACLES))
         return;
     if (shore_touch(search->liquid, NEAREST_OBSTACLE, centre).distance < -radius - KERNEL_DEPTH * search->radius) {
         for (int axis = 0; axis < basin->dim; axis++)
