@@ -50,7 +50,8 @@ static void add_to_fit(void *context, int64_t point, int64_t row, Vector offset,
     for (int axis = 0; axis < 3; axis++)
         fit->spread[axis] = vector_step(fit->spread[axis], weight * offset.at[axis], offset);
     for (int c = 0; c < SOUNDING_VALUES; c++) {
-        const double value = c == PRESSURE ? column_get(continuum->pressure, 0, row) : column_get(continuum->velocity, c, row);
+        const double value =
+            c == PRESSURE ? column_get(continuum->pressure, 0, row) : column_get(continuum->velocity, c, row);
         fit->values[c] += weight * value;
         fit->moments[c] = vector_step(fit->moments[c], weight * value, offset);
         if (c == PRESSURE)

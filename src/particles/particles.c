@@ -5,8 +5,9 @@ static const ParticleKind *const KINDS[] = {
     &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, NULL,
 };
 
-const char *const SHOWN_COLUMN_NAMES[] = {"id",   "position",   "velocity", "diameter", "spin",
-                                          "mass", "birth_time", "stuck", "displacement", "volume", "pressure", "stress", "plastic_strain", NULL};
+const char *const SHOWN_COLUMN_NAMES[] = {
+    "id",    "position",     "velocity", "diameter", "spin",   "mass",           "birth_time",
+    "stuck", "displacement", "volume",   "pressure", "stress", "plastic_strain", NULL};
 
 static const Variant *kind_variant(int index) {
     return KINDS[index] ? &KINDS[index]->variant : NULL;

@@ -15,8 +15,9 @@ static const char *unless_there_is_a_fluid(const void *section, const Option *op
     (void)option;
     const Settings *settings = section;
     return settings->fluid.enabled || mpm_solves_pressure(&settings->mpm, &settings->scene) ? NULL
-           : settings->mpm.enabled ? "only a liquid without a bulk_modulus solves for its pressure, and no body is of one"
-                                   : "only a fluid has a pressure, and the case has none";
+           : settings->mpm.enabled
+               ? "only a liquid without a bulk_modulus solves for its pressure, and no body is of one"
+               : "only a fluid has a pressure, and the case has none";
 }
 
 // Read in this order: tables, constants and the domain's dimension are needed by what follows.

@@ -68,7 +68,8 @@ static bool compare_maps(const char *key, const Node *present, const Node *earli
                 !compare(inner.text, node_find(present, child->key), node_find(earlier, child->key), error))
                 return false;
         }
-    return (strcmp(key, "particles") != 0 && strcmp(key, MPM_BODIES) != 0) || has_same_order(key, present, earlier, error);
+    return (strcmp(key, "particles") != 0 && strcmp(key, MPM_BODIES) != 0) ||
+           has_same_order(key, present, earlier, error);
 }
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error) {

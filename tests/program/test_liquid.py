@@ -227,3 +227,17 @@ def test_a_runaway_particle_is_named(slurry):
     message = slurry.run(case, "time.dt=0.1", status=NUMERICAL_FAILURE).stderr
     assert "particle 0 of pool at (" in message
     assert "not finite" in message
+
+
+def test_the_end_of_a_run_leaves_no_sliver_of_a_step(slurry):
+    case = {
+        "gravity": [0, -9.81],
+        "domain": {"size": [1, 1], "cells": [16, 16]},
+        "materials": {"water": {"model": "liquid", "density": 1000}},
+        "mpm": {"bodies": {"column": {"shape": {"box": {"min": [0, 0], "max": [0.25, 0.5]}}, "material": "water"}}},
+        "time": {"end": 0.6},
+        "output": {"history": {"every_steps": 1}},
+    }
+    end = slurry.run(case).history["time"][-10] + 1e-5
+    steps = slurry.run(case, f"time.end={end}").history["dt"]
+    assert steps[-1] > 0.6 * steps[-8:].max()

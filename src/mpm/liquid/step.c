@@ -9,6 +9,7 @@
 enum { SHIFT_PERIOD = 4, SORT_PERIOD = 16 };
 // Solves for where the liquid parts from the solids. The first state has no earlier pressure to go by.
 enum { ROUNDS = 3, FIRST_ROUNDS = 8 };
+enum { LAST_STEPS = 6 };
 // From its own cell, a particle's kernels reach this far.
 enum { KERNEL_REACH = 2 };
 
@@ -30,6 +31,13 @@ static double narrowest_cell(const Continuum *continuum) {
     return smaller(smaller(continuum->spacing[0], continuum->spacing[1]), continuum->spacing[continuum->dim - 1]);
 }
 
+// A sliver of a last step would still have to remove the divergence that the transfers leave, and its pressure would be
+// mostly that. So the last few steps share what is left evenly.
+static double share_the_end(const TimeSettings *settings, double time, double limit) {
+    const double left = settings->end - time, steps = ceil(left / fmin(settings->cfl * limit, settings->max_dt) - 1e-6);
+    return isnan(settings->dt) && steps > 1 && steps <= LAST_STEPS ? left / steps / settings->cfl : limit;
+}
+
 double liquid_stable_step(void *self) {
     Liquid *liquid = self;
     Population *population = &liquid->continuum.population;
@@ -41,7 +49,8 @@ double liquid_stable_step(void *self) {
         &population->source.scene->domain, rate, population_gravity(population, population->time), liquid->viscosity));
     for (int i = 0; i < liquid->varying_count; i++)
         dt = variation_limit(&liquid->gravity[i], population->time, dt);
-    return barriers_step_limit(population->barriers, population->time, dt, cell / 2, liquid->horizon);
+    dt = barriers_step_limit(population->barriers, population->time, dt, cell / 2, liquid->horizon);
+    return share_the_end(population->source.time, population->time, dt);
 }
 
 // A speed whose square is not finite counts as that too.

@@ -58,7 +58,7 @@ typedef struct {
     const Region *region;
     Records records;
     Target targets[MOST_RECORD_COLUMNS]; // for each of the file's columns
-    int axes[3], diameter, mass, volume;         // which of them these are
+    int axes[3], diameter, mass, volume; // which of them these are
 } Listing;
 
 static bool match_columns(Listing *listing, const RecordHeader *header, const Columns *table, const Sheet *sheet) {

@@ -154,9 +154,8 @@ Intrusion region_intrusion(const Region *region, Vector centre, double radius) {
 bool region_shape_holds(const Region *region, const Shape *shape, Vector point) {
     const double reach = region->space.tolerance;
     const double distance = shape_sample(shape, &region->space, point, reach).distance;
-    return fabs(distance) >= reach
-               ? distance < 0
-               : shape_sample(shape, &region->space, point, INFINITY).distance <= region->slack;
+    return fabs(distance) >= reach ? distance < 0
+                                   : shape_sample(shape, &region->space, point, INFINITY).distance <= region->slack;
 }
 
 bool region_admits(const Region *region, Vector centre, double radius) {

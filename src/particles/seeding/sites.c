@@ -29,9 +29,8 @@ static double count_along(const Sites *sites, int axis) {
     // A site that would lie on the far end is left out, as is one too close to the first across a periodic face.
     const double spacing = spacing_along(sites, axis);
     const double count = ceil((region->bounds.high.at[axis] - start_along(sites, axis)) / spacing - 0.5 - 1e-9);
-    return domain->periodic & 1U << axis
-               ? fmin(count, fmax(floor(domain->size.length[axis] / spacing + 1e-9), 1))
-               : count;
+    return domain->periodic & 1U << axis ? fmin(count, fmax(floor(domain->size.length[axis] / spacing + 1e-9), 1))
+                                         : count;
 }
 
 // The index of the first site at or past the start of a tile.
