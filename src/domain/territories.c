@@ -124,7 +124,7 @@ static void aim(Cut *cut, Split *split, const Spread *spread, int dim) {
         widest = axis < dim && deviation[axis] >= 0.99 * deviation[widest] ? axis : widest;
     }
     *cut = (Cut){0};
-    for (int i = 0; i < dim; i++)
+    for (int i = 0; i < LENGTH(LEANS) && i < dim; i++)
         cut->normal[(widest + i) % dim] = LEANS[i];
     split->width = 3 * deviation[widest];
     split->wanted = round(spread->count * (split->branch + 1 - split->first) / (split->end - split->first));

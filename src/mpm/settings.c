@@ -129,7 +129,13 @@ static bool create(ParticleCase source, int index, Team *team, struct Carrier *c
                                                                                         error);
 }
 
-static const ParticleKind BODY_KIND = {{MPM_NAME}, true, plan, create, .given = {"velocity", "volume"}};
+static const ParticleKind BODY_KIND = {
+    {MPM_NAME},
+    true,
+    plan,
+    create,
+    .given = {"velocity", "volume"},
+    .shown = {"displacement", "mass", "volume", "pressure", "stress", "plastic_strain"}};
 
 static bool find_material(MpmSettings *settings, int index, const Scene *scene, Error *error) {
     MpmBody *body = body_at(settings, index);

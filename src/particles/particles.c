@@ -5,10 +5,6 @@ static const ParticleKind *const KINDS[] = {
     &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, NULL,
 };
 
-const char *const SHOWN_COLUMN_NAMES[] = {
-    "id",    "position",     "velocity", "diameter", "spin",   "mass",           "birth_time",
-    "stuck", "displacement", "volume",   "pressure", "stress", "plastic_strain", NULL};
-
 static const Variant *kind_variant(int index) {
     return KINDS[index] ? &KINDS[index]->variant : NULL;
 }
@@ -35,6 +31,12 @@ Text set_key(const SetSettings *settings, const char *name) {
 
 Text set_place_key(const SetSettings *settings, const char *key) {
     return text_format("%s%s", key, settings->section ? "" : ".place");
+}
+
+const char *particles_column_name(const SetSettings *settings, int index) {
+    static const char *const COMMON[] = {"id", "position", "velocity", "birth_time"};
+    return index < LENGTH(COMMON) ? COMMON[index]
+                                  : ((const ParticleKind *)settings->kind.variant)->shown[index - LENGTH(COMMON)];
 }
 
 static const SetSettings *settings_of(ParticleCase source, int index) {

@@ -24,8 +24,8 @@ Text set_place_key(const SetSettings *settings, const char *key);
 
 extern const Option SET_OPTIONS[];
 
-// The columns that a snapshot of some kind can hold, besides fields of the fluid; NULL after the last.
-extern const char *const SHOWN_COLUMN_NAMES[];
+// The columns that a snapshot of the set's kind can hold, besides fields of the fluid; NULL after the last.
+const char *particles_column_name(const SetSettings *settings, int index);
 
 // What particles need to know of the fluid before there is one.
 typedef struct {

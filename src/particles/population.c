@@ -105,7 +105,8 @@ static bool seed_set(Population *population, int index, Error *error) {
 
 bool population_seed(void *self, Error *error) {
     Population *population = self;
-    for (double turn = 0, next; isfinite(turn); turn = next) {
+    for (double next = 0; isfinite(next);) {
+        const double turn = next;
         next = INFINITY;
         for (int i = 0; i < population->set_count; i++)
             if (seeding_turn(population, i) > turn)

@@ -15,6 +15,7 @@ typedef struct {
     // Makes the model of the set with this index, or of all sets of the kind if they collide.
     bool (*create)(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
     const char *given[8]; // its COLUMN_GIVEN columns but the position, for checking a file without making a model
+    const char *shown[8]; // the columns that its snapshots can hold, beyond those of every kind
 } ParticleKind;
 
 extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND;

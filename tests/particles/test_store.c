@@ -34,7 +34,7 @@ static double uniform(int64_t id, int index) {
 }
 
 static real coordinate(const Cloud *cloud, int64_t id, int axis) {
-    const int64_t layer = id / (int64_t[]){1, 11, 121}[axis] % 11;
+    const int64_t layer = id / (axis == 0 ? 1 : axis == 1 ? 11 : 121) % 11;
     const double extent = cloud->has_outliers && id % 100 == 0 ? cloud->size : cloud->extent;
     return (real)(cloud->is_lattice ? (double)layer / 11 : uniform(id, axis) * extent);
 }

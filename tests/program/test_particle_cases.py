@@ -34,9 +34,7 @@ def test_key_that_nothing_would_use_or_that_a_model_needs_is_named(slurry, setti
 
 
 def test_column_that_no_set_has_is_refused(slurry):
-    assert (
-        "did you mean 'diameter'" in slurry.check(DUST, "output.snapshots.fields=[diametre]", status=BAD_INPUT).stderr
-    )
+    assert "did you mean 'velocity'" in slurry.check(DUST, "output.snapshots.fields=[velocty]", status=BAD_INPUT).stderr
     assert "found 'spin'" in slurry.refuse(DUST, "output.snapshots.fields=[spin]")
 
 

@@ -3,6 +3,7 @@
 #include "mpm/solid/transfer.h"
 
 #include "core/memory.h"
+#include "core/wide_math.h"
 
 enum {
     LAYER = TILE_SIDE * TILE_SIDE,
@@ -51,7 +52,9 @@ KERNEL void find_stencils(const Continuum *continuum, int64_t first, int count, 
 // Which node of a row each lane belongs to: 0, 1, 2, and 3 for lanes that have no weight.
 #define PAIR_NODES(p) (p) / 2, (p) / 2
 KERNEL Wide row_nodes(int part) {
-    return (Wide){EACH_PAIR(PAIR_NODES)} + (real)(int)(part * LANES / 4);
+    const int first = part * LANES / 4;
+    const WideMask nodes = (WideMask)(WideBits){EACH_PAIR(PAIR_NODES)} + first;
+    return __builtin_convertvector(nodes, Wide);
 }
 
 KERNEL Wide row_weights(real fraction, int part) {

@@ -218,4 +218,5 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
 const ParticleKind INERTIAL_KIND = {{"inertial", INERTIAL_OPTIONS, sizeof(InertialSettings)},
                                     .plan = plan,
                                     .create = create,
-                                    .given = {"velocity", "diameter"}};
+                                    .given = {"velocity", "diameter"},
+                                    .shown = {"diameter", "stuck"}};

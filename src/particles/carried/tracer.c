@@ -270,4 +270,5 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
     return true;
 }
 
-const ParticleKind TRACER_KIND = {{"tracer", TRACER_OPTIONS, sizeof(TracerSettings)}, .plan = plan, .create = create};
+const ParticleKind TRACER_KIND = {
+    {"tracer", TRACER_OPTIONS, sizeof(TracerSettings)}, .plan = plan, .create = create, .shown = {"stuck"}};

@@ -102,7 +102,9 @@ static void show_spin(const Grains *grains) {
     const Stride *stride = grains->stride->rows;
     Quad *spin = grains->spin->rows;
     for (int64_t row = 0, count = grains->population.store.rows.count; row < count; row++)
-        spin[row] = stride[row].rim / body[row][3];
+        for (int axis = 0; axis < 3; axis++) // a spin that was given keeps its last bit
+            if (spin[row][axis] * body[row][3] != stride[row].rim[axis])
+                spin[row][axis] = stride[row].rim[axis] / body[row][3];
 }
 
 static bool refresh(void *self, Error *error) {

@@ -108,4 +108,5 @@ const ParticleKind GRAIN_KIND = {{"grain", GRAIN_OPTIONS, sizeof(GrainSettings)}
                                  true,
                                  plan,
                                  grains_create,
-                                 .given = {"velocity", "diameter", "spin"}};
+                                 .given = {"velocity", "diameter", "spin"},
+                                 .shown = {"diameter", "spin"}};

@@ -91,10 +91,10 @@ bool grains_advance(void *self, Step step, Error *error) {
     barriers_clear_loads(population->barriers);
     grains->whole_step = step.dt;
     bool well = !grains->immersion || immersion_begin(grains->immersion, step, error);
-    for (double left = step.dt, start = step.start; well && left > 0; start = population->time) {
+    for (double left = step.dt; well && left > 0;) {
         const double dt = left / fmax(ceil(left / (allowance * grains->step_limit) - 1e-6), 1);
         left -= dt;
-        const Step substep = {start, dt, left > 0 ? step.end - left : step.end};
+        const Step substep = {population->time, dt, left > 0 ? step.end - left : step.end};
         population->steps++;
         well = check_progress(dt, step, error) &&
                integrator_leap(grains->integrator, perform_leap, grains, substep, error);

@@ -198,7 +198,8 @@ void sweep_press_and_move(Grains *grains, const Sweep *sweep) {
         sift(grains, margin, &queue);
         press_queue(grains, &queue);
         const bool is_over = !queue.count && queue.sifted == pairs->count;
-        whole = is_over ? rows->count : (queue.count ? queue.first[0] : pairs->first[queue.sifted]) / LANES * LANES;
+        whole = is_over ? rows->count
+                        : (int64_t)(queue.count ? queue.first[0] : pairs->first[queue.sifted]) / LANES * LANES;
         finish_rows(grains, sweep, moved, whole, &seen);
     }
     memset(grains->loads + rows->count, 0, (size_t)rows->ghost_count * sizeof(Load));

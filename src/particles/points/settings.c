@@ -116,4 +116,5 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
 const ParticleKind POINT_KIND = {{"point", POINT_OPTIONS, sizeof(PointSettings)},
                                  .plan = plan,
                                  .create = swarm_create,
-                                 .given = {"velocity", "mass"}};
+                                 .given = {"velocity", "mass"},
+                                 .shown = {"mass", "stuck"}};

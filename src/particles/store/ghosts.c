@@ -47,7 +47,7 @@ static void send_image(Store *store, int64_t row, Vector point, int image, doubl
 // Sends this image, and those that are shifted from it along `axis` and the axes after it.
 static void send_images(Store *store, int64_t row, Vector point, int image, double reach, int axis) {
     send_image(store, row, point, image, reach);
-    for (; axis < store->dim; axis++) {
+    for (; axis < LENGTH(DIGITS); axis++) {
         const double period = store->rows.period[axis];
         for (int way = -1; way <= 1 && period > 0; way += 2)
             if (way > 0 ? point.at[axis] <= reach : point.at[axis] >= period - reach)
@@ -58,7 +58,7 @@ static void send_images(Store *store, int64_t row, Vector point, int image, doub
 
 static void shift_images(const Store *store) {
     const Parcels *images = &store->ghosts->images.in;
-    for (int axis = 0; axis < store->dim; axis++) {
+    for (int axis = 0; axis < LENGTH(DIGITS); axis++) {
         real shifts[27];
         for (int image = 0; image < LENGTH(shifts); image++)
             shifts[image] = (real)(store->rows.period[axis] * (int)(image / DIGITS[axis] % 3 - 1));

@@ -188,8 +188,10 @@ static void offer_fields(Lookup *lookup, FluidCase fluid) {
 static bool could_hold(Series series, const char *name, Error *error) {
     Lookup lookup = {{name}};
     offer_fields(&lookup, series.subjects.fluid);
-    for (int i = 0; count_sets(series) && SHOWN_COLUMN_NAMES[i]; i++)
-        offer(&lookup, SHOWN_COLUMN_NAMES[i]);
+    const SetSettings *sets = series.subjects.sets->items;
+    for (int set = 0; count_sets(series) && set < series.subjects.sets->count; set++)
+        for (int i = 0; particles_column_name(&sets[set], i); i++)
+            offer(&lookup, particles_column_name(&sets[set], i));
     return settle(&lookup, key_of(series, ".fields").text, error);
 }
 
