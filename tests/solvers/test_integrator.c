@@ -63,7 +63,7 @@ TEST(each_integrator_converges_at_its_order) {
         double errors[2];
         for (int level = 0; level < 2; level++) {
             const int count = steps << level;
-            errors[level] = cabs(integrate(integrator, (Equation){riccati}, 1.0 / count, count) - 1 / (1 - 1.5 * I));
+            errors[level] = cabs(integrate(integrator, (Equation){riccati}, 2.0 / count, count) - 1 / (1 - 4.0 * I));
         }
         CHECK_NEAR(log2(errors[0] / errors[1]), integrator->order, 0.2);
     }
