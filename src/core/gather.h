@@ -1,0 +1,41 @@
+// Records that lie anywhere in an array, as registers with one record in each lane, and back.
+#pragma once
+
+#include "core/simd.h"
+
+typedef real OctUnaligned __attribute__((vector_size(8 * REAL_BYTES), aligned(REAL_BYTES), may_alias));
+
+#define OCT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4)
+
+// Lane i of part c is entry c of the eight reals that start `stride` * rows[i] bytes after `first`.
+KERNEL void gather_octs(const void *first, size_t stride, const int32_t rows[LANES], Wide parts[8]) {
+    const char *bytes = first;
+    Wide joined[8];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < 8; i++)
+#if LANES == 16
+        joined[i] = __builtin_shufflevector(*(const OctUnaligned *)(bytes + stride * rows[2 * i]),
+                                            *(const OctUnaligned *)(bytes + stride * rows[2 * i + 1]),
+                                            OCT_LANES_FROM(0), OCT_LANES_FROM(8));
+#else
+        joined[i] = wide_load_unaligned((const real *)(bytes + stride * rows[i * LANES / 8]) + i * LANES % 8);
+#endif
+    wide_load_records(joined, 8, parts);
+}
+
+KERNEL void scatter_octs(void *first, size_t stride, const int32_t rows[LANES], const Wide parts[8]) {
+    char *bytes = first;
+    Wide joined[8];
+    wide_store_records(joined, 8, parts);
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < 8; i++) {
+#if LANES == 16
+        *(OctUnaligned *)(bytes + stride * rows[2 * i]) =
+            __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(0));
+        *(OctUnaligned *)(bytes + stride * rows[2 * i + 1]) =
+            __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(8));
+#else
+        wide_store_unaligned((real *)(bytes + stride * rows[i * LANES / 8]) + i * LANES % 8, joined[i]);
+#endif
+    }
+}
