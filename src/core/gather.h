@@ -1,7 +1,10 @@
 // Records that lie anywhere in an array, as registers with one record in each lane, and back.
 #pragma once
 
+#include "core/memory.h"
 #include "core/simd.h"
+
+#include <stdlib.h>
 
 typedef real OctUnaligned __attribute__((vector_size(8 * REAL_BYTES), aligned(REAL_BYTES), may_alias));
 
@@ -38,4 +41,13 @@ KERNEL void scatter_octs(void *first, size_t stride, const int32_t rows[LANES], 
         wide_store_unaligned((real *)(bytes + stride * rows[i * LANES / 8]) + i * LANES % 8, joined[i]);
 #endif
     }
+}
+
+// As memory_reserve(), but on a register boundary. The contents are not kept.
+static inline void *registers_reserve(void *array, size_t *capacity, size_t needed, size_t size) {
+    if (array && needed <= *capacity)
+        return array;
+    free(array);
+    *capacity = needed + needed / 2 + 1;
+    return memory_set_aside(*capacity, size);
 }

@@ -4,15 +4,25 @@
 
 const char *phase_name(Phase phase) {
     static const char *const names[PHASE_COUNT] = {
-        [PHASE_SETUP] = "setup",         [PHASE_MOMENTUM] = "momentum",
-        [PHASE_DIFFUSION] = "diffusion", [PHASE_SCALARS] = "scalars",
-        [PHASE_OBSTACLES] = "obstacles", [PHASE_PROJECTION] = "projection",
-        [PHASE_PRESSURE] = "pressure",   [PHASE_BOUNDARIES] = "boundaries",
-        [PHASE_MONITORS] = "monitors",   [PHASE_COMMUNICATION] = "communication",
-        [PHASE_OUTPUT] = "output",       [PHASE_OTHER] = "other",
-        [PHASE_PARTICLES] = "particles", [PHASE_NEIGHBOURS] = "neighbours",
-        [PHASE_COUPLING] = "coupling",   [PHASE_TO_GRID] = "to_grid",
+        [PHASE_SETUP] = "setup",
+        [PHASE_MOMENTUM] = "momentum",
+        [PHASE_DIFFUSION] = "diffusion",
+        [PHASE_SCALARS] = "scalars",
+        [PHASE_OBSTACLES] = "obstacles",
+        [PHASE_PROJECTION] = "projection",
+        [PHASE_PRESSURE] = "pressure",
+        [PHASE_BOUNDARIES] = "boundaries",
+        [PHASE_MONITORS] = "monitors",
+        [PHASE_COMMUNICATION] = "communication",
+        [PHASE_OUTPUT] = "output",
+        [PHASE_OTHER] = "other",
+        [PHASE_PARTICLES] = "particles",
+        [PHASE_NEIGHBOURS] = "neighbours",
+        [PHASE_COUPLING] = "coupling",
+        [PHASE_TO_GRID] = "to_grid",
         [PHASE_FROM_GRID] = "from_grid",
+        [PHASE_COLLISIONS] = "collisions",
+        [PHASE_CONSTRAINTS] = "constraints",
     };
     return names[phase];
 }

@@ -13,6 +13,8 @@ typedef enum {
     PHASE_PRESSURE,
     PHASE_PARTICLES,
     PHASE_NEIGHBOURS, // sorting, migration and lists
+    PHASE_COLLISIONS,
+    PHASE_CONSTRAINTS,
     PHASE_COUPLING,
     PHASE_TO_GRID,
     PHASE_FROM_GRID,

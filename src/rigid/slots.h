@@ -2,6 +2,7 @@
 // stands still, comes next, and then a slot for each contact with a surface that moves. Local.
 #pragma once
 
+#include "rigid/substep.h"
 #include "rigid/world.h"
 
 // Where the linear and the angular part of a twist start.
@@ -16,10 +17,25 @@ typedef struct {
     // Each of several ranks that hold a body has an even share of it.
     Oct *mobility;
     Quad *orientation;  // of the principal axes
-    Quad *moments;      // and last, whether they differ
+    Quad *ratios;       // of the first and the third moment of inertia to the second
     Quad *acceleration; // of a moving surface
     size_t capacity;
-    bool has_tumblers; // some body's moments differ
 } Slots;
 
 enum { INVERSE_MASS = 6 };
+
+// Fills those of the rows and ghosts, and leaves `surface_count` more standing still.
+void slots_load(Slots *slots, const World *world, const int32_t holders[], int32_t surface_count);
+void slots_destroy(Slots *slots);
+
+// Takes back the impulses that have been applied since then, and keeps them for the first substep to start from.
+void slots_set_impulses_aside(Slots *slots);
+// Adds gravity, and the impulses of the previous substep once more: a warm start with no pass over the constraints.
+void slots_kick(Slots *slots, const Substep *substep);
+void slots_drift(Slots *slots, const Substep *substep);
+// Impulses between these two are not repeated.
+void slots_begin_impact(Slots *slots);
+void slots_end_impact(Slots *slots);
+
+// Moves the rank's own rows.
+void slots_store(const Slots *slots, World *world);
