@@ -170,7 +170,7 @@ static bool foresee(Patch *patch, const Slots *slots, const Substep *substep, re
     for (int axis = 0; axis < 3; axis++)
         pull -= wide_keep((real)substep->gravity.at[axis] * patch->axes[NORMAL][axis], patch->inverse_mass[1] == 0);
     const real dt = (real)substep->dt;
-    WideMask is_hit = {0};
+    unsigned is_hit = 0;
     for (int point = 0; point < patch->point_count; point++) {
         const PatchPoint *own = &patch->points[point];
         const Wide speed = -patch_slip(patch, point, &velocity, NORMAL, 3),
@@ -179,9 +179,9 @@ static bool foresee(Patch *patch, const Slots *slots, const Substep *substep, re
         const WideMask hits = (own->normal_mass > 0) & (speed > least_speed) & (squared > 0) &
                               (patch->restitution > 0) & (own->gap < dt * (speed + dt * pull));
         rebounds[point] = wide_keep(wide_sqrt(wide_abs(squared)), hits);
-        is_hit |= hits;
+        is_hit |= wide_bits(hits);
     }
-    return wide_bits(is_hit);
+    return is_hit;
 }
 
 bool patches_foresee_impacts(Patches *patches, const Slots *slots, const Substep *substep, double least_speed) {
