@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 
 from slurry_lab import LabError, open_run
+from slurry_lab.compare.box3d import scenes
+from slurry_lab.compare.box3d.runs import build_driver
 from slurry_lab.compare.cans_input import layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
 from slurry_lab.compare.lammps.beds import Bed
@@ -22,8 +24,9 @@ from slurry_lab.compare.method import compare
 from slurry_lab.compare.openfoam import dam
 from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
 from slurry_lab.compare.openfoam.runs import find_openfoam
-from slurry_lab.compare.peers import interfoam, lammps, openfoam, taichi
+from slurry_lab.compare.peers import box3d, interfoam, lammps, openfoam, taichi
 from slurry_lab.compare.taichi.blocks import Block
+from slurry_lab.errors import NUMERICAL_FAILURE
 from slurry_lab.launch import call_slurry_json
 
 # Takes its answer from Slurry, on a case that it builds from input.nml alone, and claims one second per step.
@@ -31,6 +34,7 @@ STAND_IN = """
 import json, math, os, re
 import numpy as np
 from slurry_lab import open_run
+from slurry_lab.errors import NUMERICAL_FAILURE
 from slurry_lab.launch import call_slurry
 
 text = open("input.nml").read()
@@ -59,7 +63,7 @@ for step in range(time["steps"]):
 
 def lab_compare(folder, *words, **variables):
     command = [sys.executable, "-m", "slurry_lab", "compare", "--ranks", "1", *words]
-    environment = os.environ | {"CANS_PROGRAM": ""} | variables
+    environment = os.environ | {"CANS_PROGRAM": "", "BOX3D_PROGRAM": ""} | variables
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -151,6 +155,10 @@ def test_hypre_is_compared_on_each_problem(tmp_path):
         (["lammps", "--grains", "0"], "at least 1"),
         (["taichi", "--program", "absent"], "cannot find Taichi"),
         (["taichi", "--grains", "2000"], "from --particles"),
+        (["box3d"], "give --program"),
+        (["box3d", "--program", "absent"], "cannot find Box3D's library"),
+        (["box3d", "--program", sys.executable], "cannot find Box3D's include"),
+        (["box3d", "--cells", "8,8"], "from --bodies"),
         (["interfoam", "--cells", "8,8"], "three-dimensional"),
         (["hypre", "--grains", "2000"], "from --cells"),
         (["hypre", "--repeats", "2"], "at least 3"),
@@ -250,3 +258,40 @@ def test_interfoam_follows_the_fall_of_the_reservoir(tmp_path):
     seconds, _, heights = dam.solve(tmp_path, (32, 10, 10), "PCG", 0.6, 1)
     assert seconds > 0 and heights[0] == pytest.approx([0, 0.55], abs=1e-3)
     assert heights[-1] == pytest.approx([0.12, 0.395], abs=0.03)
+
+
+def test_the_scenes_for_box3d_start_without_overlap():
+    pyramid, *heaps = scenes.scenes(5050)
+    assert [len(scene.position) for scene in (pyramid, *heaps)] == [5050, 5120, 5120]
+    assert pyramid.position[-1].tolist() == [0, 0, 99.5]
+    for scene in scenes.scenes(500):
+        assert not len(scene.poses(scene.start).penetrations(*scene.corners))
+
+
+def test_slurry_gets_the_fewest_substeps_at_which_no_error_is_larger():
+    def ours(substeps):
+        if substeps == 1:
+            raise LabError("diverged", NUMERICAL_FAILURE)
+        return Sample(1, 1, {"drift": 1 / substeps, "depth": math.nan if substeps == 4 else 0.1})
+
+    assert box3d.fewest_substeps(ours, {"drift": 0.5, "depth": 0.1}) == 2
+    assert box3d.fewest_substeps(ours, {"drift": 0.3, "depth": 0.1}) == 5
+    assert box3d.fewest_substeps(ours, {"drift": 0.5, "depth": 0.09}) is None
+
+
+def test_our_side_against_box3d_ends_at_its_height_and_needs_single_precision(tmp_path):
+    """The height is the one that Box3D 0.1.0 gives."""
+    heap = scenes.heap("mixed heap", scenes.MIXED, 320)
+    with pytest.raises(LabError, match="scripts/build single"):
+        box3d.run_slurry(heap, Options(1, [], None, tmp_path), 4)
+    last = open_run(tmp_path / "slurry").snapshots[-1]
+    end = heap.poses({name: last.particles(name) for name in heap.solids})
+    assert end.height == pytest.approx(3.012, rel=box3d.AGREEMENT)
+
+
+@pytest.mark.skipif(not os.environ.get("BOX3D_PROGRAM"), reason="BOX3D_PROGRAM names no build of Box3D")
+def test_box3d_holds_a_small_pyramid_and_settles_a_heap(tmp_path):
+    driver, options = build_driver(None, tmp_path), Options(1, [], None, tmp_path)
+    pyramid, _, heap = (box3d.run_box3d(driver, scene, options).errors for scene in scenes.scenes(55))
+    assert 0 < pyramid["largest drift"] < 0.02
+    assert 0 < heap["deepest penetration"] < 0.05 and heap["kinetic energy left"] < 1e-3

@@ -16,7 +16,7 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import core_count, find_program
 
 LEAST_REPEATS = 3
-SIZE_OPTIONS = {"lammps": "grains", "taichi": "particles"}  # the other peers take cells
+SIZE_OPTIONS = {"lammps": "grains", "taichi": "particles", "box3d": "bodies"}  # the other peers take cells
 
 
 def parse_cells(text: str) -> Cells:
@@ -29,14 +29,19 @@ def parse_cells(text: str) -> Cells:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("peer", choices=peer_names(), metavar="PEER", help=", ".join(peer_names()))
     parser.add_argument("--json", action="store_true", help="print a list, not a table")
-    parser.add_argument("--program", metavar="PATH", help="the peer's binary, or the Python that has Taichi")
+    parser.add_argument("--program", metavar="PATH", help="the peer's binary, Taichi's Python or Box3D's folder")
     parser.add_argument("--ranks", type=int, default=core_count(), metavar="N", help="default: the cores at hand")
     parser.add_argument(
         "--cells", type=parse_cells, nargs="+", action="extend", metavar="NX,NY[,NZ]", help="sizes of your own"
     )
     parser.add_argument("--grains", type=int, nargs="+", action="extend", metavar="N", help="the same, for lammps")
     parser.add_argument("--particles", type=int, nargs="+", action="extend", metavar="N", help="the same, for taichi")
+    parser.add_argument("--bodies", type=int, nargs="+", action="extend", metavar="N", help="the same, for box3d")
     parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, metavar="N", help="default and least: 3")
+
+
+def given_counts(arguments: argparse.Namespace) -> list[int]:
+    return [count for option in SIZE_OPTIONS.values() for count in getattr(arguments, option) or []]
 
 
 def check_sizes(arguments: argparse.Namespace) -> None:
@@ -44,7 +49,7 @@ def check_sizes(arguments: argparse.Namespace) -> None:
     for option in ("cells", *SIZE_OPTIONS.values()):
         if option != used and getattr(arguments, option):
             raise LabError(f"{arguments.peer} takes its sizes from --{used}, not --{option}")
-    if min(arguments.grains or arguments.particles or [1]) < 1:
+    if min(given_counts(arguments), default=1) < 1:
         raise LabError(f"--{used} must be at least 1")
 
 
@@ -61,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     comparisons = []
     # In the working folder, which every node of a cluster sees.
     with tempfile.TemporaryDirectory(prefix="slurry-compare-", dir=Path.cwd()) as scratch:
-        counts = arguments.grains or arguments.particles or []
+        counts = given_counts(arguments)
         options = Options(arguments.ranks, arguments.cells or [], arguments.program, Path(scratch), counts)
         for contest in find_contests(arguments.peer, options):
             comparisons.append(compare(contest, arguments.repeats, partial(tell, contest.case)))
@@ -74,6 +79,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(format_table(comparisons, arguments.peer))
         if any(comparison.peer_errors for comparison in comparisons):
             print(f"\n{format_errors(comparisons, arguments.peer)}")
+        if all(isinstance(comparison.peer_result, float) for comparison in comparisons):
+            print(f"\n{format_results(comparisons, arguments.peer)}")
         print(f"\nRanks: {arguments.ranks}. Times are medians of {arguments.repeats}; the range pairs the extremes.")
         print(
             f"The ratio is the peer's time over Slurry's. The {comparisons[0].compared} passed its check in every run."
@@ -98,13 +105,18 @@ def format_table(comparisons: Sequence[Comparison], peer: str) -> str:
 
 
 def format_errors(comparisons: Sequence[Comparison], peer: str) -> str:
-    rows = [("case", "against published", f"{peer} error", "Slurry error", "the larger")]
+    rows = [("case", "quantity", f"{peer} error", "Slurry error", "the larger")]
     for each in comparisons:
         for quantity, theirs in each.peer_errors.items():
             ours = each.slurry_errors[quantity]
             larger = peer if abs(ours) <= abs(theirs) else "Slurry"
-            rows.append((each.case, quantity, f"{theirs:+.2%}", f"{ours:+.2%}", larger))
+            rows.append((each.case, quantity, f"{100 * theirs:+.3g}%", f"{100 * ours:+.3g}%", larger))
     return align(rows)
+
+
+def format_results(comparisons: Sequence[Comparison], peer: str) -> str:
+    rows = [(each.case, each.compared, f"{each.peer_result:.6g}", f"{each.slurry_result:.6g}") for each in comparisons]
+    return align([("case", "checked", peer, "Slurry"), *rows])
 
 
 def align(rows: Sequence[Sequence[str]]) -> str:

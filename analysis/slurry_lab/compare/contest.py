@@ -20,14 +20,14 @@ class Options:
     cells: Sequence[Cells]  # empty for the peer's own sizes
     program: str | None
     scratch: Path  # an empty folder, removed afterwards
-    counts: Sequence[int] = ()  # of grains or particles, for a peer whose sizes are those
+    counts: Sequence[int] = ()  # of grains, particles or bodies, for a peer whose sizes are those
 
 
 @dataclass(frozen=True)
 class Sample:
     seconds: float
     result: Result  # shows what was computed
-    errors: Mapping[str, float] = field(default_factory=dict)  # relative to published values, by quantity
+    errors: Mapping[str, float] = field(default_factory=dict)  # relative to published or exact values, by quantity
 
 
 class FailedRun(LabError):

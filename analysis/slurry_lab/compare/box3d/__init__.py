@@ -1,0 +1,1 @@
+"""The scenes, the driver and the measures of the comparison with Box3D."""
