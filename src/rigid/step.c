@@ -1,6 +1,6 @@
 // The time step of rigid bodies. It is cut into passes, each of which finds the contacts once and then takes substeps
 // with one soft and one rigid sweep over all contacts and joints (the soft step of Catto 2024).
-#include "rigid/contacts/patches.h"
+#include "rigid/contacts/batches.h"
 #include "rigid/joints/joints.h"
 #include "rigid/tempo.h"
 
@@ -13,7 +13,7 @@ typedef struct Stepper {
     Tempo tempo;
     Sharing *sharing;
     Finder *finder;
-    Patches *patches;
+    Batches *batches;
     Slots slots;
     Step step;
     ContactList *contacts;
@@ -23,7 +23,7 @@ typedef struct Stepper {
 void stepper_create(World *world) {
     Stepper *stepper = world->stepper = ALLOCATE(Stepper, 1);
     *stepper = (Stepper){world, .sharing = sharing_create(&world->population.store), finder_create(world),
-                         patches_create(world->dim)};
+                         batches_create(world->dim)};
     tempo_create(&stepper->tempo, world);
     State *state = &world->population.state;
     const unsigned flags = NUMBER_MONITORED | NUMBER_SAVED;
@@ -38,7 +38,7 @@ void stepper_destroy(Stepper *stepper) {
         return;
     sharing_destroy(stepper->sharing);
     finder_destroy(stepper->finder);
-    patches_destroy(stepper->patches);
+    batches_destroy(stepper->batches);
     slots_destroy(&stepper->slots);
     free(stepper);
 }
@@ -72,7 +72,7 @@ static void share_velocities(Stepper *stepper) {
 
 static void sweep(Stepper *stepper, SweepKind kind) {
     joints_sweep(stepper->world->joints, &stepper->slots, &stepper->substep, kind);
-    patches_sweep(stepper->patches, &stepper->slots, &stepper->substep, kind);
+    batches_sweep(stepper->batches, &stepper->slots, &stepper->substep, kind);
     share_velocities(stepper);
 }
 
@@ -86,7 +86,7 @@ static void rebound(Stepper *stepper) {
     if (!finder_has_restitution(stepper->finder))
         return;
     double is_hit =
-        patches_foresee_impacts(stepper->patches, &stepper->slots, &stepper->substep, least_rebounding_speed(stepper));
+        batches_foresee_impacts(stepper->batches, &stepper->slots, &stepper->substep, least_rebounding_speed(stepper));
     team_max(stepper->world->population.team, &is_hit, 1);
     if (!is_hit)
         return;
@@ -94,7 +94,7 @@ static void rebound(Stepper *stepper) {
     joints_begin_impact(stepper->world->joints);
     for (int i = 0; i < IMPACT_SWEEPS; i++)
         sweep(stepper, SWEEP_IMPACT);
-    patches_tally(stepper->patches, SWEEP_IMPACT);
+    batches_tally(stepper->batches, SWEEP_IMPACT);
     joints_end_impact(stepper->world->joints);
     slots_end_impact(&stepper->slots);
 }
@@ -106,7 +106,7 @@ static void take_substep(Stepper *stepper) {
     slots_drift(&stepper->slots, &stepper->substep);
     rebound(stepper);
     sweep(stepper, SWEEP_RIGID);
-    patches_tally(stepper->patches, SWEEP_RIGID);
+    batches_tally(stepper->batches, SWEEP_RIGID);
 }
 
 static void solve(Stepper *stepper, Step pass, Vector gravity) {
@@ -115,7 +115,7 @@ static void solve(Stepper *stepper, Step pass, Vector gravity) {
     const int count = tempo_divide(&stepper->tempo, pass, substep);
     substep->gravity = gravity;
     slots_load(&stepper->slots, world, sharing_holders(stepper->sharing), stepper->contacts->moving_count);
-    patches_prepare(stepper->patches, stepper->contacts, &stepper->slots, substep);
+    batches_prepare(stepper->batches, stepper->contacts, &stepper->slots, substep);
     joints_prepare(world->joints, &stepper->slots, substep);
     share_velocities(stepper);
     slots_set_impulses_aside(&stepper->slots);
@@ -135,7 +135,7 @@ typedef struct {
 
 static Verdict review(const Stepper *stepper) {
     Verdict verdict = {.has_strays = finder_has_strays(stepper->finder, &stepper->slots)};
-    patches_review(stepper->patches, &stepper->substep, &verdict.findings);
+    batches_review(stepper->batches, &stepper->substep, &verdict.findings);
     joints_review(stepper->world->joints, &verdict.findings);
     team_max(stepper->world->population.team, (double *)&verdict, sizeof verdict / sizeof(double));
     return verdict;
@@ -147,7 +147,7 @@ static void commit(Stepper *stepper, Step pass, Findings findings) {
     world->progress.residual = larger(world->progress.residual, findings.residual);
     world->progress.penetration = larger(world->progress.penetration, findings.penetration);
     world->progress.contacts =
-        (double)patches_commit(stepper->patches, &stepper->substep, population->barriers, stepper->step.dt);
+        (double)batches_commit(stepper->batches, &stepper->substep, population->barriers, stepper->step.dt);
     joints_commit(world->joints, &stepper->slots);
     finder_remember(stepper->finder);
     slots_store(&stepper->slots, world);

@@ -9,6 +9,7 @@ Strip *recall_declare(Columns *rows) {
     columns_add_within(table, strip, offsetof(Contact, partner), "partner", 1, COLUMN_INTEGER | COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, count), "count", 1, COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, normal), "normal", 3, COLUMN_SAVED);
+    columns_add_within(table, strip, offsetof(Contact, apart), "apart", 3, COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, gaps), "gaps", MOST_POINTS, COLUMN_SAVED);
     for (int axis = 0; axis < 3; axis++) {
         columns_add_within(table, strip, offsetof(Contact, arms) + axis * sizeof(Quad),
