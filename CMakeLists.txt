@@ -4,7 +4,7 @@ project(slurry VERSION 0.1.0 LANGUAGES C)
 option(SLURRY_SINGLE "Work in single precision" OFF)
 option(SLURRY_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(SLURRY_TESTS "Build the C tests, which need cmocka" OFF)
-option(SLURRY_MESHES "Read STL and OBJ meshes, if Assimp is found" ON)
+option(SLURRY_MESHES "Read STL and OBJ meshes, if Assimp is found, and wrap them with Qhull" ON)
 set(SLURRY_ARCH native CACHE STRING "The processor to compile for, as in -march; empty for the compiler's default")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -97,25 +97,27 @@ install_libraries() {
     install_wanted libraries
 }
 
-# Only meshes need it, so a failure to install it ends no more than the subshell.
-install_assimp() {
+# Only meshes need them, so a failure to install them ends no more than the subshell.
+install_mesh_libraries() {
     (
         want libassimp-dev assimp has_library 'assimp >= 5.2'
+        want libqhull-dev qhull has_library 'qhull_r >= 8'
         install_wanted libraries
     ) || true
     use_conda_folders
     has_library 'assimp >= 5.2' || echo "Building without Assimp: STL and OBJ meshes will be refused." >&2
+    has_library 'qhull_r >= 8' || echo "Building without Qhull: meshes will be refused as rigid bodies." >&2
 }
 
 # configure FOLDER [CMAKE_OPTION...]: CMake judges whether the libraries at hand will do. Only if not is any installed.
 configure() {
     if cmake -B "$@" &>/dev/null; then
-        has_library 'assimp >= 5.2' && return
+        has_library 'assimp >= 5.2' && has_library 'qhull_r >= 8' && return
     else
         install_libraries "${@:2}"
         rm -rf "$1/CMakeCache.txt" "$1/CMakeFiles" # they remember what the failed attempt found
     fi
-    install_assimp
+    install_mesh_libraries
     cmake -B "$@"
 }
 

@@ -13,6 +13,15 @@ typedef struct {
     double gaps[MOST_POINTS];   // along the normal; negative where they overlap
 } Manifold;
 
-// Keeps points whose gap is under `margin`, and returns whether there are any.
+// Keeps points whose gap is under `margin`, and returns whether there are any. Solids with flush faces that could meet
+// only along the edge of those faces, as neighbours across a seam do, slide past each other and have none.
 bool manifold_between(const Convex *first, const Frame *first_frame, const Convex *second, const Frame *second_frame,
                       double margin, Manifold *manifold);
+
+// The second solid is all that lies behind a plane.
+bool manifold_with_plane(const Convex *convex, const Frame *frame, Vector point, Vector normal, double margin,
+                         Manifold *manifold);
+
+// The second solid is a triangle with an area, in 3D. With a `normal`, only what lies over it that way counts.
+bool manifold_with_triangle(const Convex *convex, const Frame *frame, const Vector corners[3], const Vector *normal,
+                            double margin, Manifold *manifold);

@@ -147,8 +147,8 @@ static bool build(Mesh *mesh, const MeshSettings *settings, Triangles *triangles
                                                       : (Repairs){WIDEST_GAP, HOLE_SHARE});
     triangles_free(triangles);
     mesh->solid = solid_from_triangles(&parts);
-    const bool is_sound = check_sheets(mesh, &parts, error);
-    if (settings->thickness == 0)
+    const bool is_sound = settings->may_be_open || check_sheets(mesh, &parts, error);
+    if (settings->thickness == 0 && !settings->may_be_open)
         triangles_free(&parts.sheets);
     mesh->sheets = surface_create(parts.sheets);
     free(parts.at);

@@ -12,6 +12,7 @@ typedef struct {
     double rotation[3]; // in degrees
     double offset[3];
     double thickness; // of the open parts, after scaling; 0 refuses them
+    bool may_be_open; // keeps them all the same, for one who wants only the triangles
 } MeshSettings;
 
 // From the contents of an STL or OBJ file, which need not outlive the call. `name` ends in the format, and starts

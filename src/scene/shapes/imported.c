@@ -43,7 +43,8 @@ static bool prepare_mesh(Shape *shape, const char *key, int dim, Error *error) {
     Imported *imported = &shape->imported;
     if (dim == 2)
         return error_at_key(error, key, "a mesh bounds a volume, so it needs a 3D case");
-    MeshSettings settings = {.thickness = isnan(imported->thickness) ? 0 : imported->thickness};
+    MeshSettings settings = {.thickness = isnan(imported->thickness) ? 0 : imported->thickness,
+                             .may_be_open = imported->may_be_open};
     for (int axis = 0; axis < 3; axis++) {
         settings.scale[axis] = imported->scale.at[axis];
         settings.rotation[axis] = imported->rotation.at[axis];

@@ -1,5 +1,5 @@
-// Cylinders and cones. In the half-plane through the axis and a point, each is a trapezium, and the distance to that
-// is the distance to the solid.
+// Cylinders, cones and capsules. In the half-plane through the axis and a point, each is a trapezium or a rounded
+// line, and the distance to that is the distance to the solid.
 #include "scene/shapes/kind.h"
 
 const Option CYLINDER_OPTIONS[] = {
@@ -21,6 +21,17 @@ const Option CONE_OPTIONS[] = {
      .help = "The radius of its base."},
     {"tip_radius", OPTION_NUMBER, offsetof(Shape, revolved.tip_radius), "0", .range = AT_LEAST(0), .unit = "length",
      .help = "The radius at the tip."},
+    {0},
+};
+
+const Option CAPSULE_OPTIONS[] = {
+    {"center", OPTION_VECTOR, offsetof(Shape, centre), "0", .unit = "length", .help = "The middle of its axis."},
+    {"axis", OPTION_VECTOR, offsetof(Shape, revolved.axis),
+     .help = "Its direction, of any length; the last axis of the case if absent."},
+    {"radius", OPTION_NUMBER, offsetof(Shape, revolved.radius), .required = true, .range = ABOVE(0), .unit = "length",
+     .help = "Half its diameter."},
+    {"length", OPTION_NUMBER, offsetof(Shape, revolved.length), .required = true, .range = ABOVE(0), .unit = "length",
+     .help = "Of its straight part. Each end adds a radius."},
     {0},
 };
 
@@ -70,6 +81,19 @@ static bool cone_prepare(Shape *shape, const char *key, int dim, Error *error) {
     return true;
 }
 
+static bool capsule_prepare(Shape *shape, const char *key, int dim, Error *error) {
+    Revolved *body = &shape->revolved;
+    if (isnan(body->axis.at[0]))
+        body->axis = vector_along(dim - 1, 1);
+    if (!cylinder_prepare(shape, key, dim, error))
+        return false;
+    Vector reach = {0};
+    for (int axis = 0; axis < dim; axis++)
+        reach.at[axis] = fabs(body->axis.at[axis]) * body->length / 2 + body->radius;
+    shape->bounds = bounds_around(shape->centre, reach);
+    return true;
+}
+
 // A point in its half-plane.
 typedef struct {
     Vector outward;
@@ -115,6 +139,16 @@ static Sample revolved_sample(const Shape *shape, const Space *space, Vector poi
     return distance > 0 ? (Sample){distance, in_space(body, &at, outward / distance, along / distance)} : curved;
 }
 
+static Sample capsule_sample(const Shape *shape, const Space *space, Vector point, double reach) {
+    (void)space, (void)reach;
+    const Revolved *body = &shape->revolved;
+    const Meridian at = meridian(shape, point);
+    const double along = copysign(larger(fabs(at.height) - body->length / 2, 0), at.height);
+    const double distance = hypot(at.radius, along);
+    return (Sample){distance - body->radius,
+                    distance > 0 ? in_space(body, &at, at.radius / distance, along / distance) : at.outward};
+}
+
 static int revolved_facets(const Shape *shape, const Space *space, Vector point, Sample facets[MAX_FACETS]) {
     (void)space;
     const Revolved *body = &shape->revolved;
@@ -131,3 +165,4 @@ static bool revolved_is_round(const Shape *shape, const Space *space, Vector cen
 
 const ShapeKind CYLINDER_KIND = {cylinder_prepare, revolved_sample, revolved_facets, revolved_is_round};
 const ShapeKind CONE_KIND = {cone_prepare, revolved_sample, revolved_facets, revolved_is_round};
+const ShapeKind CAPSULE_KIND = {capsule_prepare, capsule_sample, .is_round = revolved_is_round};

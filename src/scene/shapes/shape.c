@@ -16,6 +16,8 @@ const Option SHAPE_OPTIONS[] = {
      .help = "A round bar. In 2D, a circle or, with an axis, a strip."},
     {"cone", OPTION_SECTION, .table = CONE_OPTIONS, .kind = &CONE_KIND,
      .help = "A cone, which may be cut off. In 2D, a triangle or a trapezium."},
+    {"capsule", OPTION_SECTION, .table = CAPSULE_OPTIONS, .kind = &CAPSULE_KIND,
+     .help = "A round bar with half a ball on each end. In 2D, a strip with round ends."},
     {"halfspace", OPTION_SECTION, .table = HALFSPACE_OPTIONS, .kind = &HALFSPACE_KIND,
      .help = "Everything behind a plane."},
     {"mesh", OPTION_SECTION, .table = MESH_OPTIONS, .shorthand = "file", .kind = &MESH_KIND,

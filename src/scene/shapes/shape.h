@@ -7,7 +7,7 @@
 typedef struct Shape Shape;
 typedef struct ShapeKind ShapeKind;
 
-// The outline of a cylinder or a cone, turned about an axis through the shape's centre.
+// The outline of a cylinder, a cone or a capsule, turned about an axis through the shape's centre.
 typedef struct {
     Vector axis, side; // of unit length, at right angles
     double length;     // infinite for a cylinder without ends
@@ -28,6 +28,7 @@ typedef struct {
     InputFile file;
     Vector scale, rotation, offset;
     double thickness;
+    bool may_be_open; // as only its corners matter
     struct Mesh *mesh;
     struct Terrain *terrain;
 } Imported;

@@ -1,0 +1,55 @@
+#include "rigid/collide/manifold.h"
+
+#include "rigid/collide/hull.h"
+#include "rigid/collide/pairs.h"
+
+bool manifold_between(const Convex *first, const Frame *first_frame, const Convex *second, const Frame *second_frame,
+                      double margin, Manifold *manifold) {
+    const Placed a = {first, first_frame}, b = {second, second_frame};
+    if (first->kind == CONVEX_BOX && second->kind == CONVEX_BOX)
+        return pair_of_boxes(a, b, margin, manifold);
+    if (first->rounding > 0 && second->rounding > 0)
+        return pair_of_rounded(a, b, margin, manifold);
+    if ((first->kind == CONVEX_SPHERE && second->kind == CONVEX_BOX) ||
+        (first->kind == CONVEX_BOX && second->kind == CONVEX_SPHERE))
+        return pair_of_sphere_and_box(a, b, margin, manifold);
+    return pair_of_any(a, b, margin, manifold);
+}
+
+bool manifold_with_plane(const Convex *convex, const Frame *frame, Vector point, Vector normal, double margin,
+                         Manifold *manifold) {
+    Feature feature;
+    placed_feature((Placed){convex, frame}, vector_scale(-1, normal), &feature);
+    Patch patch;
+    patch.count = 0;
+    patch.normal = normal;
+    for (int k = 0; k < feature.count; k++)
+        patch_add(&patch, feature.corners[k], vector_dot(vector_subtract(feature.corners[k], point), normal));
+    return patch_reduce(&patch, margin, 2 * convex->inner_radius, manifold);
+}
+
+// A triangle is a hull with two faces, back to back.
+bool manifold_with_triangle(const Convex *convex, const Frame *frame, const Vector corners[3], const Vector *normal,
+                            double margin, Manifold *manifold) {
+    const Frame place =
+        frame_create(vector_scale(1.0 / 3, vector_add(corners[0], vector_add(corners[1], corners[2]))), NO_TURN);
+    Vector vertices[3];
+    for (int k = 0; k < 3; k++)
+        vertices[k] = vector_subtract(corners[k], place.centre);
+    const Vector front = vector_unit(vector_cross(vertices[0], vertices[1]));
+    Hull hull = {3,
+                 2,
+                 vertices,
+                 (HullFace[]){{front, 0, 3}, {vector_scale(-1, front), 3, 3}},
+                 (int[]){0, 1, 2, 2, 1, 0},
+                 (Spoke[]){{1, 0}, {2, 1}, {2, 0}, {0, 1}, {0, 0}, {1, 1}},
+                 (int[]){0, 2, 4, 6}};
+    // Having no thickness, it takes the body's for its tolerances.
+    const Convex triangle = {CONVEX_HULL, 3, .inner_radius = convex->inner_radius, .hull = &hull};
+    const Placed first = {convex, frame}, second = {&triangle, &place};
+    if (!normal)
+        return pair_of_any(first, second, margin, manifold);
+    Patch patch;
+    pair_clip(first, second, *normal, &patch);
+    return patch_reduce(&patch, margin, pair_thickness(first, second), manifold);
+}

@@ -1,0 +1,200 @@
+// One feature is cut by planes through the sides of the other (Sutherland and Hodgman, Commun. ACM 17, 1974).
+#include "rigid/collide/patch.h"
+
+// In thicknesses: how far to each side a line reaches, when another lies along it; and how close points count as one.
+static const double LINE_WIDTH = 0.02, POINT_WIDTH = 0.005;
+// Lines that cross at a greater sine than this meet in one point.
+static const double CROSSING = 0.2;
+// A feature that looks along the normal with a lesser cosine than this is seen edge on.
+static const double EDGE_ON = 0.1;
+// Of points that are about as good, the first is kept, so that round-off does not choose.
+static const double CLEARLY_MORE = 1.02;
+// Along no side or diagonal of anything that is placed by hand.
+static const Vector ASKEW = {{0.8317, 0.4729, 0.2909}};
+
+// Cuts go back and forth between two lists.
+typedef struct {
+    int count;
+    const Vector *corners;
+    Vector lists[2][MOST_PATCH_POINTS];
+} Outline;
+
+// Keeps what lies behind a plane.
+static void cut(Outline *outline, Vector point, Vector outward) {
+    const Vector *from = outline->corners;
+    const int count = outline->count;
+    const double offset = vector_dot(point, outward);
+    double heights[MOST_PATCH_POINTS], highest = 0;
+    for (int k = 0; k < count; k++) {
+        heights[k] = vector_dot(from[k], outward) - offset;
+        highest = larger(highest, heights[k]);
+    }
+    if (highest <= 0)
+        return;
+    Vector *to = outline->lists[from == outline->lists[0]];
+    int kept = 0;
+    for (int k = 0, last = count - 1; k < count && kept < MOST_PATCH_POINTS - 2; last = k++) {
+        const bool is_side = k > 0 || count > 2;
+        if (is_side && (heights[k] > 0) != (heights[last] > 0))
+            to[kept++] = vector_step(from[last], heights[last] / (heights[last] - heights[k]),
+                                     vector_subtract(from[k], from[last]));
+        if (heights[k] <= 0)
+            to[kept++] = from[k];
+    }
+    outline->corners = to;
+    outline->count = kept;
+}
+
+// These two return the normal of a plane that holds the feature, on the side of `facing`.
+static Vector cut_to_face(Outline *outline, const Feature *face, Vector facing) {
+    for (int k = 0, last = face->count - 1; k < face->count; last = k++)
+        cut(outline, face->corners[k], vector_cross(vector_subtract(face->corners[k], face->corners[last]), facing));
+    return face->normal;
+}
+
+static Vector cut_to_line(Outline *outline, const Feature *line, Vector facing, double thickness) {
+    const Vector along = vector_unit(vector_subtract(line->corners[1], line->corners[0]));
+    const Vector forward = vector_across(along, facing), aside = vector_cross(forward, facing);
+    const Vector other =
+        vector_across(vector_subtract(outline->corners[outline->count - 1], outline->corners[0]), facing);
+    const double cosine = vector_length(forward);
+    if (cosine < EDGE_ON || fabs(vector_dot(other, aside)) > CROSSING * cosine * vector_length(other)) {
+        outline->count = 0;
+        return facing;
+    }
+    for (int end = 0; end < 2; end++) {
+        const double side = end ? 1 : -1;
+        cut(outline, line->corners[end], vector_scale(side, forward));
+        cut(outline, vector_step(line->corners[0], side * LINE_WIDTH * thickness / cosine, aside),
+            vector_scale(side, aside));
+    }
+    return vector_scale(1 / cosine, vector_across(facing, along));
+}
+
+// Faces come before lines and lines before points, and then what looks more nearly along the normal.
+static double rank(const Feature *feature, Vector facing) {
+    const double cosine = vector_dot(feature->normal, facing);
+    return feature->count > 2 ? 3 + cosine : feature->count + (feature->is_face ? cosine / 2 : 0);
+}
+
+void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness) {
+    const Vector back = vector_scale(-1, normal);
+    const bool first_cuts = rank(first, back) > rank(second, normal);
+    const Feature *cutter = first_cuts ? first : second, *other = first_cuts ? second : first;
+    const Vector facing = first_cuts ? back : normal;
+    patch->normal = normal;
+    patch->count = 0;
+    if (cutter->count == 1)
+        return;
+    Outline outline;
+    outline.count = other->count;
+    outline.corners = other->corners;
+    const Vector level =
+        cutter->count > 2 ? cut_to_face(&outline, cutter, facing) : cut_to_line(&outline, cutter, facing, thickness);
+    const double cosine = vector_dot(level, facing);
+    if (cosine < EDGE_ON)
+        return;
+    const Vector rise = vector_scale(1 / cosine, level);
+    for (int k = 0; k < outline.count; k++) {
+        const double gap = vector_dot(vector_subtract(outline.corners[k], cutter->corners[0]), rise);
+        patch_add(patch, vector_step(outline.corners[k], first_cuts ? gap : 0, normal), gap);
+    }
+}
+
+int patch_deepest(const Patch *patch) {
+    int deepest = 0;
+    for (int k = 1; k < patch->count; k++)
+        deepest = patch->gaps[k] < patch->gaps[deepest] ? k : deepest;
+    return deepest;
+}
+
+static double squared_distance(const Patch *patch, int a, int b) {
+    const Vector offset = vector_subtract(patch->points[a], patch->points[b]);
+    return vector_dot(offset, offset);
+}
+
+// Of points that count as one, the deeper stays.
+static void drop_far_and_double(Patch *patch, double margin, double thickness) {
+    const double least = POINT_WIDTH * thickness * POINT_WIDTH * thickness;
+    int kept = 0;
+    for (int k = 0; k < patch->count; k++) {
+        if (!(patch->gaps[k] < margin))
+            continue;
+        int place = 0;
+        while (place < kept && squared_distance(patch, place, k) >= least)
+            place++;
+        if (place == kept || patch->gaps[k] < patch->gaps[place]) {
+            patch->points[place] = patch->points[k];
+            patch->gaps[place] = patch->gaps[k];
+        }
+        kept += place == kept;
+    }
+    patch->count = kept;
+}
+
+static int first_of_best(const double *scores, int count) {
+    double most = 0;
+    for (int k = 0; k < count; k++)
+        most = larger(most, scores[k]);
+    int best = 0;
+    while (best < count - 1 && scores[best] * CLEARLY_MORE < most)
+        best++;
+    return best;
+}
+
+// Twice that of the triangle, positive if it goes anticlockwise about the normal.
+static double area(const Patch *patch, int a, int b, int c) {
+    return vector_dot(patch->normal, vector_cross(vector_subtract(patch->points[b], patch->points[a]),
+                                                  vector_subtract(patch->points[c], patch->points[a])));
+}
+
+// An outermost point, the furthest from it, and then twice the one that adds the most area. Depth has no say, since
+// under a body at rest it is noise. Returns how many add anything.
+static int choose_span(const Patch *patch, int chosen[MOST_POINTS]) {
+    double scores[MOST_PATCH_POINTS];
+    int a = 0;
+    for (int k = 1; k < patch->count; k++)
+        a = vector_dot(vector_subtract(patch->points[k], patch->points[a]), ASKEW) > 0 ? k : a;
+    for (int k = 0; k < patch->count; k++)
+        scores[k] = squared_distance(patch, a, k);
+    const int b = first_of_best(scores, patch->count);
+    const double negligible = 1e-6 * squared_distance(patch, a, b);
+    for (int k = 0; k < patch->count; k++)
+        scores[k] = fabs(area(patch, a, b, k));
+    const int c = first_of_best(scores, patch->count);
+    const double inward = area(patch, a, b, c), sign = inward > 0 ? -1 : 1;
+    for (int k = 0; k < patch->count; k++)
+        scores[k] =
+            larger(sign * area(patch, a, b, k), larger(sign * area(patch, b, c, k), sign * area(patch, c, a, k)));
+    const int d = first_of_best(scores, patch->count);
+    chosen[0] = a, chosen[1] = b, chosen[2] = c, chosen[3] = d;
+    return fabs(inward) <= negligible ? 2 : scores[d] <= negligible ? 3 : 4;
+}
+
+// If it is clearly deeper than those chosen, it joins them or takes the place of the nearest.
+static int include_deepest(const Patch *patch, double thickness, int chosen[MOST_POINTS], int count) {
+    const int deepest = patch_deepest(patch);
+    int nearest = 0;
+    for (int k = 0; k < count; k++) {
+        if (patch->gaps[chosen[k]] <= patch->gaps[deepest] + GAP_SLACK * thickness)
+            return count;
+        if (squared_distance(patch, chosen[k], deepest) < squared_distance(patch, chosen[nearest], deepest))
+            nearest = k;
+    }
+    chosen[count < MOST_POINTS ? count++ : nearest] = deepest;
+    return count;
+}
+
+bool patch_reduce(Patch *patch, double margin, double thickness, Manifold *manifold) {
+    drop_far_and_double(patch, margin, thickness);
+    int chosen[MOST_POINTS] = {0, 1, 2, 3}, count = patch->count;
+    if (count > MOST_POINTS)
+        count = include_deepest(patch, thickness, chosen, choose_span(patch, chosen));
+    manifold->count = count;
+    manifold->normal = patch->normal;
+    for (int k = 0; k < count; k++) {
+        manifold->points[k] = patch->points[chosen[k]];
+        manifold->gaps[k] = patch->gaps[chosen[k]];
+    }
+    return count > 0;
+}
