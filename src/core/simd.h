@@ -74,7 +74,11 @@ KERNEL void wide_store_unaligned(real *address, Wide value) {
 typedef float NarrowFloats __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
 
 KERNEL Wide wide_load_floats(const float *address) {
+#if LANES == 8 && REAL_BYTES == 8
+    return _mm512_cvtps_pd(_mm256_loadu_ps(address)); // GCC would convert each half, and join them in memory
+#else
     return __builtin_convertvector(*(const NarrowFloats *)address, Wide);
+#endif
 }
 
 KERNEL void wide_store_floats(float *address, Wide value) {
