@@ -1,5 +1,7 @@
 """The incompressible liquid: exact solutions, balances, and the same answer however a run is cut up."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -241,3 +243,36 @@ def test_the_end_of_a_run_leaves_no_sliver_of_a_step(slurry):
     end = slurry.run(case).history["time"][-10] + 1e-5
     steps = slurry.run(case, f"time.end={end}").history["dt"]
     assert steps[-1] > 0.6 * steps[-8:].max()
+
+
+@pytest.mark.parametrize(("height", "cells_per_step"), [(0, 0.9), (0.25, 1.8)])
+def test_a_drop_may_cross_two_cells_in_a_step_only_if_most_of_the_liquid_is_slow(slurry, height, cells_per_step):
+    drop = box([0.4, 0.75], [0.5, 0.85])
+    case = tank(drop, 0.5, (32, 32), periodic=["x"], body={"velocity": [3, 0]}, gravity=[0, 0])
+    if height:
+        case["mpm"]["bodies"]["lake"] = {"shape": box([0, 0], [1, height]), "material": "water"}
+    crossed = slurry.run(case).history["dt"].max() * 3 * 32
+    assert 0.95 * cells_per_step < crossed <= cells_per_step  # steps are rounded down
+
+
+def test_a_fast_drop_does_not_pass_through_a_thin_plate(slurry):
+    case = tank(box([0, 0], [1, 0.25]), 0.2, (32, 32), gravity=[0, 0])
+    case["obstacles"] = {"plate": {"shape": box([0.7, 0.4], [0.74, 2])}}
+    case["mpm"]["bodies"]["drop"] = {"shape": box([0.1, 0.75], [0.15, 0.8]), "material": "water", "velocity": [5, 0]}
+    assert 0.6 < slurry.run(case).particles("drop")["position"][:, 0].max() <= 0.7
+
+
+def test_solves_that_stop_early_leave_a_collapse_as_it_is(slurry):
+    case = tank(box([0, 0], [0.375, 0.75]), 0.3, (32, 32))
+    usual, strict = slurry.run(case), slurry.run(case, "pressure.tolerance=1e-10")
+    assert usual.history["pressure.iterations"].sum() < 0.7 * strict.history["pressure.iterations"].sum()
+    assert largest(usual.particles("pool")["position"] - strict.particles("pool")["position"]) < 0.1 / 32
+
+
+def test_the_memory_that_check_expects_covers_a_splash_but_not_a_vast_domain(slurry):
+    def expected(size):
+        case = tank(box([0, 0, 0], [0.5, 1, 0.5]), 1, [64 * size] * 3, [size] * 3)
+        return json.loads(slurry.check(case, extra=["--json"]).stdout)["memory_bytes_per_rank"]
+
+    assert expected(1) > 50e6 + 200 * 64**3 * 2 + 450 * 64**3
+    assert expected(32) < 1.5 * expected(1)

@@ -1,5 +1,7 @@
 #include "mpm/liquid/basin.h"
 
+#include "mpm/sounding.h"
+
 #include <stdlib.h>
 
 // A box is made this many cells, and this share of its extent, larger than it must be at each end. It is made anew once
@@ -52,6 +54,18 @@ Box basin_choose_box(const Scene *scene, Box present, Box needed) {
     return serves(present, within_domain(scene, needed), fresh) ? present : fresh;
 }
 
+// Cuts across the longest axis lie as those between the particles do, so less of each window travels. A level cut would
+// leave one rank the liquid and another the air.
+static bool choose_cuts(const Scene *scene, int ranks, Layout *layout) {
+    const Layout given = *layout;
+    const int vertical = sounding_vertical_axis(scene);
+    CutCost cost = {.per_face = {5, 4, 4}};
+    cost.per_face[vertical == given.lattice.dim - 1 ? 2 : vertical] *= 4;
+    const bool is_cut = layout_choose(&given.lattice, ranks, &cost, layout);
+    layout->float_rows = given.float_rows;
+    return is_cut;
+}
+
 bool basin_plan(const Scene *scene, Box box, const PoissonSettings *settings, int ranks, PoissonPlan *plan,
                 Error *error) {
     Lattice lattice = domain_lattice(&scene->domain);
@@ -61,7 +75,7 @@ bool basin_plan(const Scene *scene, Box box, const PoissonSettings *settings, in
         lattice.origin[axis] += (double)box.low[axis] * lattice.spacing[axis];
         lattice.length[axis] = (double)lattice.cells[axis] * lattice.spacing[axis];
     }
-    return poisson_plan(settings, &lattice, false, ranks, plan, error);
+    return poisson_plan(settings, &lattice, false, ranks, plan, error) && choose_cuts(scene, ranks, &plan->layout);
 }
 
 // Each array is named once, for both of these.
@@ -89,6 +103,7 @@ static void keep_window_arrays(Basin *basin, Keeper *keep) {
         window->momentum[axis] = keep(block, window->momentum[axis], sizeof(Sum));
     window->mass = keep(block, window->mass, sizeof(Sum));
     window->pressure = keep(block, window->pressure, sizeof(Sum));
+    window->spare = keep(block, window->spare, sizeof(Sum));
     if (basin->extras.mixes_viscosities)
         window->viscosity = keep(block, window->viscosity, sizeof(Sum));
     keep_reals(keep, block, window->velocity, basin->dim);
@@ -157,9 +172,9 @@ void basin_fit_windows(Basin *basin, const Span spans[]) {
         Box needed = spans[rank].cells;
         for (int axis = 0; axis < basin->dim; axis++)
             needed = box_shifted(needed, axis, -basin->box.low[axis]);
-        const Box fresh =
-            box_intersection(padded(needed, basin->dim, WINDOW_MARGIN),
-                             box_grown(lattice_box(&basin->block.layout.lattice), basin->dim, OPEN_REACH));
+        Box fresh = box_intersection(padded(needed, basin->dim, WINDOW_MARGIN),
+                                     box_grown(lattice_box(&basin->block.layout.lattice), basin->dim, OPEN_REACH));
+        fresh.low[0] -= fresh.low[0] & 1; // the deposit pairs the points of a row
         if (!serves(window->boxes[rank], needed, fresh)) {
             window->boxes[rank] = fresh;
             has_changed = true;

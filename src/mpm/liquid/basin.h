@@ -15,8 +15,9 @@ typedef struct {
 
 // What one rank's particles span.
 typedef struct {
-    Box cells;   // that they reach, in the domain's numbering
-    double rate; // the most cells that one crosses along an axis, per time
+    Box cells;             // that they reach, in the domain's numbering
+    double rate;           // the most cells that one crosses along an axis, per time
+    double squares, count; // the sum of their squared speeds in cells per time, and their number
 } Span;
 
 // What a run needs of the arrays that others can do without.
@@ -30,6 +31,7 @@ typedef struct {
     Exchange *exchange;
     Sum *momentum[3];                 // over mass, on faces
     Sum *mass, *viscosity, *pressure; // over volume, mass and count, in cells
+    Sum *spare;                       // zero between deposits
     real *velocity[3], *change[3], *shift[3], *level;
 } Window;
 
@@ -56,7 +58,7 @@ typedef struct {
     bool *fixed; // the pressure is zero there
     // For any phase to use.
     real *scratch[3];
-    Sum *sums;
+    Sum *sums; // zero between uses
 } Basin;
 
 // Local. The box for a liquid that needs the cells `needed`: the present one for as long as that serves well.

@@ -6,7 +6,7 @@
 static const double CLEARANCE = 1e-3;
 
 // A path is looked at in this many places. A corner may take a few bounces from one side to the other.
-enum { PATH_SAMPLES = 4, MOST_BOUNCES = 4 };
+enum { PATH_SAMPLES = 8, MOST_BOUNCES = 4 };
 
 typedef struct {
     const Liquid *liquid;
@@ -100,40 +100,39 @@ static void resolve(Mover mover, Vector step, bool is_near_obstacles) {
     }
 }
 
-// The lanes of a register that are in a box.
-static unsigned lanes_within(const Continuum *continuum, int64_t row, const Bounds *box) {
-    WideMask is_within = wide_first(LANES);
-    for (int axis = 0; axis < continuum->dim; axis++) {
-        const Wide at = *liquid_lanes(continuum->position, axis, row);
-        is_within &= (at > (real)box->low.at[axis]) & (at < (real)box->high.at[axis]);
+Hazards collisions_find_hazards(const Liquid *liquid) {
+    const Population *population = &liquid->continuum.population;
+    const Bounds domain = population->store.domain;
+    Hazards hazards = {
+        larger(CLEARANCE * basin_narrowest(liquid->basin), 4 * REAL_EPSILON * vector_length(domain.high)), domain,
+        barriers_occupied(population->barriers)};
+    const double reach = barriers_swept_distance(population->barriers) + hazards.clearance;
+    for (int axis = 0; axis < liquid->continuum.dim; axis++) {
+        hazards.inside.low.at[axis] += hazards.clearance / 2;
+        hazards.inside.high.at[axis] -= hazards.clearance / 2;
+        hazards.occupied.low.at[axis] -= reach;
+        hazards.occupied.high.at[axis] += reach;
     }
-    return wide_bits(is_within);
+    return hazards;
 }
 
-void collisions_resolve(const Liquid *liquid, int64_t row, const Wide steps[3], double dt) {
+void collisions_resolve(const Liquid *liquid, const Hazards *hazards, int64_t row, const Wide steps[3], double dt) {
     const Continuum *continuum = &liquid->continuum;
-    const Store *store = &continuum->population.store;
-    Barriers *barriers = continuum->population.barriers;
-    const double clearance =
-        larger(CLEARANCE * basin_narrowest(liquid->basin), 4 * REAL_EPSILON * vector_length(store->domain.high));
-    Wide longest = {0};
-    Bounds inside = store->domain, occupied = barriers_occupied(barriers);
-    for (int axis = 0; axis < continuum->dim; axis++)
-        longest = wide_max(longest, wide_abs(steps[axis]));
-    const double reach = wide_largest(longest) + barriers_swept_distance(barriers) + clearance;
+    const Bounds *inside = &hazards->inside, *occupied = &hazards->occupied;
+    const WideMask is_row = wide_first(continuum->population.store.rows.count - row);
+    WideMask is_inside = is_row, is_near = is_row;
     for (int axis = 0; axis < continuum->dim; axis++) {
-        inside.low.at[axis] += clearance / 2;
-        inside.high.at[axis] -= clearance / 2;
-        occupied.low.at[axis] -= reach;
-        occupied.high.at[axis] += reach;
+        const Wide end = *liquid_lanes(continuum->position, axis, row), start = end - steps[axis];
+        is_inside &= (end > (real)inside->low.at[axis]) & (end < (real)inside->high.at[axis]);
+        is_near &= (wide_max(start, end) > (real)occupied->low.at[axis]) &
+                   (wide_min(start, end) < (real)occupied->high.at[axis]);
     }
-    const unsigned near_obstacles = lanes_within(continuum, row, &occupied);
-    unsigned lanes =
-        (near_obstacles | ~lanes_within(continuum, row, &inside)) & wide_bits(wide_first(store->rows.count - row));
+    const unsigned near_obstacles = wide_bits(is_near);
+    unsigned lanes = near_obstacles | wide_bits(is_row & ~is_inside);
     for (; lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
         const Vector step = {{steps[0][lane], steps[1][lane], continuum->dim == 3 ? steps[2][lane] : 0}};
-        resolve((Mover){liquid, barriers, row + lane, .dt = dt, .clearance = clearance}, step,
-                near_obstacles >> lane & 1);
+        resolve((Mover){liquid, continuum->population.barriers, row + lane, .dt = dt, .clearance = hazards->clearance},
+                step, near_obstacles >> lane & 1);
     }
 }

@@ -7,6 +7,11 @@
 
 // Its columns, and what sorting needs.
 static const double BYTES_PER_PARTICLE = 24 * sizeof(real) + 20;
+// For each cell of the box at a run's peak, as measured: with the halos, the solver, and what earlier boxes leave
+// behind.
+static const double PEAK_BYTES_PER_CELL = 2.4 * BASIN_BYTES_PER_CELL;
+// A liquid that splashes is expected to make its box this many times its own volume, if the domain has the room.
+static const double SPREAD = 6;
 // How far a run without an end looks ahead for changes in gravity and motions.
 static const double OPEN_ENDED_HORIZON = 1;
 
@@ -44,6 +49,13 @@ static bool check_surfaces(ParticleCase source, const MpmBody *body, Error *erro
     return true;
 }
 
+// The bodies share the box.
+static double cells_per_particle(const SetSettings *settings, const Lattice *lattice, double count) {
+    const MpmBody *body = settings->kind.own;
+    return smaller(SPREAD * pow(piece_width(settings), lattice->dim),
+                   lattice_cell_count(lattice) / body->shared->bodies.count / larger(count, 1));
+}
+
 // The solver is chosen for a small box, since the size of the real one is known only once there are particles.
 bool liquid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan, Error *error) {
     const MpmBody *body = settings->kind.own;
@@ -60,7 +72,7 @@ bool liquid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan
         gravity.at[axis] = expression_evaluate(scene->gravity[axis], (double[3]){0}, 0);
     plan->pressure_solver = pressure.method;
     plan->note = plan->note.text[0] ? plan->note : warning;
-    plan->bytes = BYTES_PER_PARTICLE + BASIN_BYTES_PER_CELL * pow(piece_width(settings), lattice.dim);
+    plan->bytes = BYTES_PER_PARTICLE + PEAK_BYTES_PER_CELL * cells_per_particle(settings, &lattice, plan->count);
     plan->stable_step = liquid_step_limit(&scene->domain, 0, gravity, viscosity_of(body->material));
     return true;
 }

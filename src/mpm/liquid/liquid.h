@@ -39,11 +39,12 @@ typedef struct {
     size_t contact_count, contact_capacity, face_count, face_capacity, rim_count, rim_capacity;
 } Shore;
 
-// The faces along one axis that wait for a value from their neighbours.
+// The registers of faces along one axis in which some wait for a value from their neighbours.
 typedef struct {
     struct Waiting {
         ptrdiff_t index;
-        real value;
+        int64_t rest; // of the row, from there
+        WideUnaligned values;
     } * faces;
     size_t count, capacity;
 } Fringe;
@@ -67,6 +68,7 @@ typedef struct {
     Basin *basin;
     Shore shore;
     Fringe fringes[3];
+    double wet_share;  // of the box, in this step
     double iterations; // the most of any solve in the last step
 } Liquid;
 
@@ -86,11 +88,15 @@ bool liquid_start(void *self, Error *error);
 bool liquid_resume(void *self, double time, Error *error);
 double liquid_stable_step(void *self);
 bool liquid_advance(void *self, Step step, Error *error);
-// Local. `rate` is as in Span.
+// Local. The cells per time that the step must follow: the particles' rms, unless a few are much faster.
+double liquid_rate(const Liquid *liquid);
+// Local. `rate` is in cells per time.
 double liquid_step_limit(const Domain *domain, double rate, Vector gravity, double viscosity);
 
-// transfer.c. Local, between the particles and the window.
+// deposit.c. Local. Fills the window's sums from the particles.
 void liquid_deposit(const Liquid *liquid);
+
+// transfer.c. Local, from the window to the particles.
 // Gives the particles the window's velocity, and moves them with it and perhaps by its shift.
 void liquid_move(const Liquid *liquid, double dt, bool with_shift);
 // The window holds the pressure's gradient for a velocity, and the pressure for the first component of a shift.
@@ -137,5 +143,13 @@ void projection_share_pressure(const Liquid *liquid);
 // After that too. Gives the windows the shift that restores the liquid's density.
 bool projection_share_shift(Liquid *liquid, Error *error);
 
-// collisions.c. Local. Stops a register of particles at the solids, once they have moved by `steps`.
-void collisions_resolve(const Liquid *liquid, int64_t row, const Wide steps[3], double dt);
+// collisions.c. Local.
+// Where a particle that has just moved may have met a solid.
+typedef struct {
+    double clearance;        // at which it is left from a surface
+    Bounds inside, occupied; // clear of the walls; round the obstacles as they pass through the step
+} Hazards;
+
+Hazards collisions_find_hazards(const Liquid *liquid);
+// Stops a register of particles at the solids, once they have moved by `steps`.
+void collisions_resolve(const Liquid *liquid, const Hazards *hazards, int64_t row, const Wide steps[3], double dt);

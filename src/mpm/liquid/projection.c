@@ -19,6 +19,12 @@ static const double MOST_SWELLING = 0.25;
 // The scatter of a cell's fill among particles in disorder.
 static const double USUAL_CROWDING = 0.05;
 
+// What a solve may leave in a wet cell: divergence, as a share of the liquid's rate, and crowding. Both are far less
+// than the transfers bring in a step. A liquid at rest has no rate, so its pressure is found to the tolerance.
+static const double DIVERGENCE_LEFT = 1e-4, CROWDING_LEFT = 1e-3;
+// A pressure.tolerance under this, its default, asks for more, and then alone decides.
+static const double USUAL_TOLERANCE = 1e-8;
+
 // A cell beside a solid.
 enum { STUCK = -1, ATTACHED, PARTED };
 
@@ -46,10 +52,14 @@ KERNEL Wide lightness(const Liquid *liquid, ptrdiff_t index, ptrdiff_t stride) {
     return wide_select(sum > 0, count / sum, 1 - (Wide){0});
 }
 
-// Returns whether this rank has a free surface.
-static bool set_weights(const Liquid *liquid) {
+typedef struct {
+    double wet, exposed; // faces that join two wet cells, and a wet one to the air
+} FaceCounts;
+
+// Over all ranks.
+static FaceCounts set_weights(const Liquid *liquid) {
     const Basin *basin = liquid->basin;
-    WideMask is_free = wide_first(0);
+    int64_t wet = 0, exposed = 0;
     for (int c = 0; c < basin->dim; c++) {
         const ptrdiff_t stride = basin->block.stride[c];
         Box faces = basin->block.box;
@@ -62,10 +72,15 @@ static bool set_weights(const Liquid *liquid) {
                 wide_store_floats(basin->weights[c] + at, weight);
                 const Wide driest =
                     wide_min(wide_load(basin->level + at), wide_load_unaligned(basin->level + at - stride));
-                is_free |= (weight > 0) & (driest <= 0) & wide_first(row.length - i);
+                const WideMask is_own =
+                    wide_first(row.cell[c] < basin->block.box.high[c] ? basin->block.size[0] - i : 0);
+                wet += __builtin_popcount(wide_bits((weight > 0) & (driest > 0) & is_own));
+                exposed += __builtin_popcount(wide_bits((weight > 0) & (driest <= 0) & wide_first(row.length - i)));
             }
     }
-    return wide_bits(is_free);
+    FaceCounts counts = {(double)wet, (double)exposed};
+    team_sum(basin->team, (double *)&counts, 2);
+    return counts;
 }
 
 static void set_source(const Liquid *liquid, double dt) {
@@ -164,6 +179,11 @@ static bool solve(Liquid *liquid, real *solution, const real *guess, double nois
     return solved;
 }
 
+// The residual that may be left, as an rms over the box, if each wet cell may have `left`.
+static double allowance(const Liquid *liquid, double left) {
+    return liquid->continuum.settings->pressure->tolerance < USUAL_TOLERANCE ? 0 : left * sqrt(liquid->wet_share);
+}
+
 // A wet cell without a pressure of its own has had no particle, or has only just become wet.
 static const real *make_guess(const Basin *basin) {
     real *guess = basin->scratch[GUESS];
@@ -211,16 +231,18 @@ static void make_push(Liquid *liquid, const real *solution, double factor, real 
 bool projection_find_push(Liquid *liquid, double dt, int rounds, Error *error) {
     const Basin *basin = liquid->basin;
     const double cell = basin_narrowest(basin), unit = liquid->density * cell * cell / (dt * dt);
-    double has_air = set_weights(liquid);
-    team_max(basin->team, &has_air, 1);
+    const FaceCounts faces = set_weights(liquid);
+    const bool has_air = faces.exposed > 0;
+    liquid->wet_share = faces.wet / basin->dim / lattice_cell_count(&basin->block.layout.lattice);
+    const double noise = allowance(liquid, DIVERGENCE_LEFT * liquid_rate(liquid) * liquid->density / dt);
     set_source(liquid, dt);
     attach_all(liquid);
-    if (has_air > 0)
+    if (has_air)
         revise_bonds(liquid, NEGLIGIBLE * unit);
     for (double worst = INFINITY; worst > TOLERATED * unit;) {
-        if (!renew_matrix(liquid, error) || !solve(liquid, basin->pressure, make_guess(basin), 0, error))
+        if (!renew_matrix(liquid, error) || !solve(liquid, basin->pressure, make_guess(basin), noise, error))
             return false;
-        if (--rounds == 0 || has_air == 0)
+        if (--rounds == 0 || !has_air)
             break;
         worst = revise_bonds(liquid, NEGLIGIBLE * unit);
         team_max(basin->team, &worst, 1);
@@ -293,7 +315,7 @@ bool projection_share_shift(Liquid *liquid, Error *error) {
     const Basin *basin = liquid->basin;
     real *potential = basin->scratch[GUESS];
     set_crowding(basin);
-    if (!solve(liquid, potential, NULL, 100 * REAL_EPSILON, error))
+    if (!solve(liquid, potential, NULL, larger(allowance(liquid, CROWDING_LEFT), 100 * REAL_EPSILON), error))
         return false;
     make_push(liquid, potential, 1, NULL);
     for (int c = 0; c < basin->dim; c++)

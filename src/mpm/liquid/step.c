@@ -13,8 +13,10 @@ enum { LAST_STEPS = 6 };
 // From its own cell, a particle's kernels reach this far.
 enum { KERNEL_REACH = 2 };
 
-// In a step no particle crosses more than a cell, and gravity brings one from rest at most this share of a cell. The
-// scheme runs half a step ahead of a liquid that gathers speed, so this is for accuracy; waves are stable at far more.
+// In a step the liquid as a whole crosses at most a cell, and its fastest particle, which is mostly spray, this many.
+static const double FARTHEST_MOVE = 2;
+// In a step gravity brings a particle from rest at most this share of a cell. The scheme runs half a step ahead of a
+// liquid that gathers speed, so this is for accuracy; waves are stable at far more.
 static const double LONGEST_FALL = 1. / 16;
 
 double liquid_step_limit(const Domain *domain, double rate, Vector gravity, double viscosity) {
@@ -38,13 +40,21 @@ static double share_the_end(const TimeSettings *settings, double time, double li
     return isnan(settings->dt) && steps > 1 && steps <= LAST_STEPS ? left / steps / settings->cfl : limit;
 }
 
+double liquid_rate(const Liquid *liquid) {
+    Span all = {0};
+    for (const Span *span = liquid->spans; span < liquid->spans + liquid->continuum.population.team->size; span++) {
+        all.rate = larger(all.rate, span->rate);
+        all.squares += span->squares;
+        all.count += span->count;
+    }
+    return larger(all.rate / FARTHEST_MOVE, smaller(all.rate, sqrt(all.squares / larger(all.count, 1))));
+}
+
 double liquid_stable_step(void *self) {
     Liquid *liquid = self;
     Population *population = &liquid->continuum.population;
     const double cell = narrowest_cell(&liquid->continuum);
-    double rate = barriers_surface_speed(population->barriers) / cell;
-    for (int rank = 0; rank < population->team->size; rank++)
-        rate = larger(rate, liquid->spans[rank].rate);
+    const double rate = larger(barriers_surface_speed(population->barriers) / cell, liquid_rate(liquid));
     double dt = integrator_round_step(liquid_step_limit(
         &population->source.scene->domain, rate, population_gravity(population, population->time), liquid->viscosity));
     for (int i = 0; i < liquid->varying_count; i++)
@@ -64,10 +74,10 @@ static void fail_if_not_finite(Liquid *liquid, int64_t row, Wide squares) {
 static Span find_span(Liquid *liquid) {
     const Continuum *continuum = &liquid->continuum;
     const int64_t count = continuum->population.store.rows.count;
-    Span span = {.cells.high[2] = count > 0};
+    Span span = {.cells.high[2] = count > 0, .count = (double)count};
     for (int axis = 0; axis < continuum->dim && count; axis++) {
         const real per_length = (real)(1 / continuum->spacing[axis]);
-        Wide low = INFINITY - (Wide){0}, high = -low, fastest = {0};
+        Wide low = INFINITY - (Wide){0}, high = -low, fastest = {0}, squares = {0};
         for (int64_t row = 0; row < count; row += LANES) {
             const WideMask is_row = wide_first(count - row);
             const Wide at = wide_select(is_row, *liquid_lanes(continuum->position, axis, row), NAN - (Wide){0});
@@ -75,6 +85,7 @@ static Span find_span(Liquid *liquid) {
             low = wide_min(low, at);
             high = wide_max(high, at);
             fastest = wide_max(fastest, wide_abs(velocity));
+            squares += velocity * velocity;
             fail_if_not_finite(liquid, row, velocity * velocity);
         }
         if (continuum->population.local_error.status != STATUS_OK)
@@ -82,6 +93,7 @@ static Span find_span(Liquid *liquid) {
         span.cells.low[axis] = (int64_t)floor(-wide_largest(-low * per_length)) - KERNEL_REACH;
         span.cells.high[axis] = (int64_t)floor(wide_largest(high * per_length)) + KERNEL_REACH + 1;
         span.rate = larger(span.rate, wide_largest(fastest) * per_length);
+        span.squares += wide_sum(squares) * per_length * per_length;
     }
     return span;
 }

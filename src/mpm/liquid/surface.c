@@ -3,11 +3,12 @@
 //     F(d) = 1/2 + 3 d / 4 - d^3 / 3    up to |d| = 1/2,       1 - F(d) = F(-d) = (3/2 - d)^3 / 6    from there to 3/2
 //
 // of a quadratic B-spline. So the inverse of F turns what the particles have deposited into a signed distance.
+#include "core/wide_math.h"
 #include "mpm/liquid/liquid.h"
 
 // A centre that is no deeper is dry. Round-off must not decide that where a level surface runs through the centres.
-static const double LEAST_DEPTH = 1e-3;
-static const double DEEPEST = 1.5;
+static const real LEAST_DEPTH = (real)1e-3;
+static const real DEEPEST = 1.5F;
 // As a share of a full cell's. A face with less passes no value on.
 static const double LEAST_MASS = 1e-6;
 
@@ -15,24 +16,28 @@ static const double LEAST_MASS = 1e-6;
 // spray, which the pressure must not hold up.
 static const real THINNING = 0.25F;
 
-enum { EXTENDED_LAYERS = 3 };
+enum { EXTENDED_LAYERS = 3, NEWTON_ROUNDS = 3 };
 
-static double depth_for(double share) {
-    const double excess = fabs(share - 0.5), root = sqrt(3);
-    const double depth = excess >= 0.5     ? DEEPEST
-                         : excess > 1. / 3 ? DEEPEST - cbrt(3 - 6 * excess)
-                                           : root * sin(asin(4 * excess / root) / 3);
-    return copysign(depth, share - 0.5);
+// Near the surface by Newton's method, which starts within 0.005 of the answer.
+KERNEL Wide depth_for(Wide share) {
+    const Wide excess = wide_abs(share - 0.5F), inner = wide_min(excess, 1 / (real)3 - (Wide){0});
+    Wide near = inner * (4 / (real)3 + 1.5F * inner * inner);
+    for (int i = 0; i < NEWTON_ROUNDS; i++)
+        near -= (near * (0.75F - near * near * (1 / (real)3)) - inner) / (0.75F - near * near);
+    const Wide root = wide_power(wide_max((Wide){0}, 3 - 6 * excess), 1 / (real)3 - (Wide){0});
+    const Wide depth = wide_select(excess > inner, DEEPEST - wide_keep(root, excess < 0.5F), near);
+    return wide_select(share < 0.5F, -depth, depth);
 }
 
-static real level_for(double depth) {
-    return (real)(depth > LEAST_DEPTH ? depth : smaller(depth, 0));
+KERNEL Wide level_for(Wide depth) {
+    return wide_keep(depth, (depth > LEAST_DEPTH) | (depth < 0));
 }
 
-// The depth of the middle of the room round a cell.
-static double depth_in(const Basin *basin, ptrdiff_t index) {
-    return basin->fill[index] > 0 && basin->room[index] > 0 ? depth_for(basin->fill[index] / basin->room[index])
-                                                            : -DEEPEST;
+// The depth of the middle of the room round each of a register of cells.
+KERNEL Wide depth_in(const Basin *basin, ptrdiff_t index) {
+    const Wide fill = wide_load_unaligned(basin->fill + index), room = wide_load_unaligned(basin->room + index);
+    const WideMask has_liquid = (fill > 0) & (room > 0);
+    return wide_bits(has_liquid) ? depth_for(wide_keep(fill / room, has_liquid)) : -DEEPEST - (Wide){0};
 }
 
 // Whether one of the cells round this one that are mostly outside the solids is wet, or dry.
@@ -59,7 +64,7 @@ static void mend_rim(const Liquid *liquid) {
     real *mended = basin->scratch[0];
     for (const RimCell *cell = first; cell < end; cell++) {
         const bool is_sunk = !surface_is_near(basin, cell->index) && borders(basin, cell->index, true);
-        mended[cell->index] = level_for(is_sunk ? DEEPEST : depth_in(basin, cell->index) + cell->lift);
+        mended[cell->index] = is_sunk ? DEEPEST : level_for(depth_in(basin, cell->index) + cell->lift)[0];
     }
     for (const RimCell *cell = first; cell < end; cell++)
         basin->level[cell->index] = mended[cell->index];
@@ -69,54 +74,69 @@ static void mend_rim(const Liquid *liquid) {
 void surface_find(const Liquid *liquid) {
     const Basin *basin = liquid->basin;
     for (Row row = row_first(&basin->block, basin->block.box); row.valid; row_next(&row))
-        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
-            basin->level[i] = level_for(depth_in(basin, i));
+        for (int64_t i = 0; i < row.length; i += LANES)
+            wide_store(basin->level + row.index + i,
+                       wide_keep(level_for(depth_in(basin, row.index + i)), wide_first(row.length - i)));
     basin_fill_halos(basin, &basin->level, 1);
     if (basin->scene->obstacles.count)
         mend_rim(liquid);
     window_copy(basin, &basin->level, &basin->window.level, 1);
 }
 
-static void list_fringe(const Liquid *liquid, int c, Fringe *fringe) {
+KERNEL WideMask is_known(Wide push) {
+    return wide_abs(push) >= 0;
+}
+
+KERNEL WideMask waiting_lanes(const Liquid *liquid, int c, const struct Waiting *faces) {
     const Basin *basin = liquid->basin;
     const real least = (real)(LEAST_MASS * liquid->density * basin->cell_volume);
-    fringe->count = 0;
-    for (Row row = row_first(&basin->block, basin->block.box); row.valid; row_next(&row)) {
-        fringe->faces =
-            memory_reserve(fringe->faces, &fringe->capacity, fringe->count + (size_t)row.length, sizeof *fringe->faces);
+    return ~is_known(wide_load(basin->push[c] + faces->index)) & (wide_load(basin->mass[c] + faces->index) > least) &
+           wide_first(faces->rest);
+}
+
+static void list_fringe(const Liquid *liquid, int c, Fringe *fringe) {
+    const Block *block = &liquid->basin->block;
+    fringe->faces =
+        memory_reserve(fringe->faces, &fringe->capacity, (size_t)block->length / LANES, sizeof *fringe->faces);
+    struct Waiting *next = fringe->faces;
+    for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i += LANES) {
-            const Wide push = wide_load(basin->push[c] + row.index + i);
-            const WideMask has_mass = wide_load(basin->mass[c] + row.index + i) > least;
-            for (unsigned lanes = wide_bits(~(wide_abs(push) >= 0) & has_mass & wide_first(row.length - i)); lanes;
-                 lanes &= lanes - 1)
-                fringe->faces[fringe->count++].index = row.index + i + __builtin_ctz(lanes);
+            next->index = row.index + i;
+            next->rest = row.length - i;
+            next += wide_bits(waiting_lanes(liquid, c, next)) != 0;
         }
-    }
+    fringe->count = (size_t)(next - fringe->faces);
 }
 
 // By mass. NaN if none has a value.
-static real mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index, bool is_first) {
-    Sum sum = {0};
-    for (int face = 0; face < 2 * basin->dim; face++) {
-        const ptrdiff_t neighbour = index + (face % 2 ? 1 : -1) * basin->block.stride[face / 2];
-        const real push = basin->push[c][neighbour], mass = basin->mass[c][neighbour];
-        sum.amount += isnan(push) ? 0 : mass * push;
-        sum.weight += isnan(push) ? 0 : mass;
-    }
-    const real borne = is_first ? 0 : basin->mass[c][index] / THINNING;
-    return sum.weight > 0 ? sum.amount / (borne > sum.weight ? borne : sum.weight) : NAN;
+KERNEL Wide mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index, bool is_first) {
+    Wide amount = {0}, weight = {0};
+    for (int axis = 0; axis < basin->dim; axis++)
+        for (int side = -1; side <= 1; side += 2) {
+            const ptrdiff_t neighbour = index + side * basin->block.stride[axis];
+            const Wide push = wide_load_unaligned(basin->push[c] + neighbour);
+            const Wide mass = wide_load_unaligned(basin->mass[c] + neighbour);
+            amount += wide_keep(mass * push, is_known(push));
+            weight += wide_keep(mass, is_known(push));
+        }
+    const Wide borne = is_first ? (Wide){0} : wide_load(basin->mass[c] + index) / THINNING;
+    return wide_select(weight > 0, amount / wide_max(weight, borne), NAN - (Wide){0});
 }
 
-static void extend_layer(const Basin *basin, int c, Fringe *fringe, bool is_first) {
-    struct Waiting *const end = fringe->faces + fringe->count;
-    for (struct Waiting *face = fringe->faces; face < end; face++)
-        face->value = mean_of_neighbours(basin, c, face->index, is_first);
-    fringe->count = 0;
-    for (const struct Waiting *face = fringe->faces; face < end; face++) {
-        basin->push[c][face->index] = face->value;
-        fringe->faces[fringe->count] = *face;
-        fringe->count += isnan(face->value) != 0;
+static void extend_layer(const Liquid *liquid, int c, Fringe *fringe, bool is_first) {
+    real *push = liquid->basin->push[c];
+    struct Waiting *const end = fringe->faces + fringe->count, *kept = fringe->faces;
+    for (struct Waiting *faces = fringe->faces; faces < end; faces++)
+        faces->values =
+            wide_select(waiting_lanes(liquid, c, faces), mean_of_neighbours(liquid->basin, c, faces->index, is_first),
+                        wide_load(push + faces->index));
+    for (const struct Waiting *faces = fringe->faces; faces < end; faces++) {
+        wide_store(push + faces->index, faces->values);
+        kept->index = faces->index;
+        kept->rest = faces->rest;
+        kept += wide_bits(waiting_lanes(liquid, c, kept)) != 0;
     }
+    fringe->count = (size_t)(kept - fringe->faces);
 }
 
 // Faces in the air keep the velocity that their particles gave them, so a linear flow stays linear through the surface.
@@ -127,7 +147,7 @@ void surface_extend_push(Liquid *liquid) {
     basin_fill_halos(basin, basin->push, basin->dim);
     for (int layer = 0; layer < EXTENDED_LAYERS; layer++) {
         for (int c = 0; c < basin->dim; c++)
-            extend_layer(basin, c, &liquid->fringes[c], layer == 0);
+            extend_layer(liquid, c, &liquid->fringes[c], layer == 0);
         basin_fill_halos(basin, basin->push, basin->dim);
     }
 }

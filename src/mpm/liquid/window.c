@@ -72,7 +72,6 @@ static void collect(const Liquid *liquid, Sum *sums, int location, real *means, 
     const Basin *basin = liquid->basin;
     const Block *block = &basin->block;
     fold(liquid, sums, location, dt);
-    block_clear(block, basin->sums, sizeof(Sum));
     exchange_run(basin->window.exchange, EXCHANGE_ADD_BACK, &(Cargo){1, sizeof(Sum), {basin->sums}, {sums}, true});
     for (int face = 0; face < FACE_COUNT; face++)
         if (scene_surface_is_solid(basin->scene, face))
@@ -81,6 +80,7 @@ static void collect(const Liquid *liquid, Sum *sums, int location, real *means, 
         for (ptrdiff_t i = row.index; i < row.index + row.length; i += LANES) {
             Wide parts[2];
             wide_load_records(basin->sums + i, 2, parts);
+            memset(basin->sums + i, 0, LANES * sizeof(Sum));
             wide_store(means + i, wide_keep(parts[0] / parts[1], parts[1] > 0));
             if (weights)
                 wide_store(weights + i, wide_max((Wide){0}, factor * parts[1]));
