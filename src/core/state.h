@@ -50,6 +50,7 @@ typedef struct {
     const char *name;
     bool is_inherited; // `initial.from` has given it its rows, so it is not seeded
     uint64_t lacking;  // the COLUMN_GIVEN columns that the file did not have, a bit for each place in the table's list
+    double density;    // where the rows hold their mass, that of their unstrained material; else 0
 } RowSet;
 
 // A model's particles. The table has the columns `id` and `position`.

@@ -30,6 +30,7 @@ void continuum_create(Continuum *continuum, ParticleCase source, int index, Team
     population->mass = continuum->mass;
     for (Set *set = population->sets; set < population->sets + population->set_count; set++) {
         set->density = body_of(set)->material->density;
+        population->state.particles.sets[set - population->sets].density = set->density;
         set->velocity = body_of(set)->velocity;
     }
 }

@@ -2,6 +2,7 @@
 #include "mpm/mpm.h"
 #include "mpm/overlap.h"
 #include "particles/seeding/listing.h"
+#include "scene/surfaces.h"
 #include "solvers/integrator.h"
 
 // Three numbers of blocks must fit in one key of 64 bits.
@@ -114,10 +115,34 @@ bool mpm_solves_pressure(const MpmSettings *settings, const Scene *scene) {
     return has_material(settings, scene, materials_is_incompressible);
 }
 
+static bool is_first_of_its_material(const MpmBody *body) {
+    const MpmBody *first = body_at(body->shared, 0);
+    while (first->material != body->material)
+        first++;
+    return first == body;
+}
+
+// No key of the filled-in case can stand for this default: a friction on the material would enter geometric means.
+static Text describe_assumed_friction(const Scene *scene, const MpmBody *body) {
+    Text names = {""};
+    double friction = 0;
+    for (int surface = 0; surface < scene_surface_count(scene) && is_first_of_its_material(body); surface++)
+        if (scene_surface_is_solid(scene, surface) &&
+            materials_lack_friction(scene, body->material, scene_surface(scene, surface))) {
+            friction = materials_continuum_friction(scene, body->material, scene_surface(scene, surface));
+            text_append(&names, "%s%s", names.text[0] ? ", " : "", scene_surface_name(scene, surface));
+        }
+    return names.text[0] ? text_format("materials.%s.friction is not given, so it is taken as %g on %s",
+                                       body->material_name, friction, names.text)
+                         : names;
+}
+
 static bool plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     (void)key;
     const MpmBody *body = settings->kind.own;
+    const Text friction = describe_assumed_friction(source.scene, body);
     plan->note = overlap_describe(source, settings);
+    text_append(&plan->note, "%s%s", plan->note.text[0] && friction.text[0] ? "; " : "", friction.text);
     plan->integrator = integrator_name(body->shared->integrator);
     return (materials_is_incompressible(body->material) ? liquid_plan : solid_plan)(source, settings, plan, error);
 }

@@ -265,6 +265,10 @@ Pairing materials_pair_with_surface(const Scene *scene, const Material *material
     return pairing;
 }
 
+bool materials_lack_friction(const Scene *scene, const Material *material, const Boundary *surface) {
+    return isnan(materials_pair_with_surface(scene, material, surface).friction);
+}
+
 double materials_continuum_friction(const Scene *scene, const Material *material, const Boundary *surface) {
     return given_or(materials_pair_with_surface(scene, material, surface).friction, SOLID_FRICTION);
 }

@@ -57,5 +57,7 @@ Pairing materials_pair(const Scene *scene, const Material *material, const Mater
 // A surface without a material is made of whatever touches it. A slip face has no friction, and a sticky surface has
 // infinite friction. `material` may be NULL, for one that has no values.
 Pairing materials_pair_with_surface(const Scene *scene, const Material *material, const Boundary *surface);
+// Whether neither the case nor the material's model gives a friction with this surface.
+bool materials_lack_friction(const Scene *scene, const Material *material, const Boundary *surface);
 // Coulomb's coefficient between a continuum and a surface. It is never NaN: a solid that nothing speaks for gets 0.5.
 double materials_continuum_friction(const Scene *scene, const Material *material, const Boundary *surface);

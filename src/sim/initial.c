@@ -167,6 +167,19 @@ static Text describe_lacking(const Columns *table, uint64_t lacking) {
     return text;
 }
 
+// The particles keep their unstrained volume, and so their strain.
+static void reweigh(Reader *reader, const Columns *table, int64_t first, const RowSet *set, Buffer *notes) {
+    double earlier = set->density;
+    reader_get_attribute(reader, set->name, DENSITY_ATTRIBUTE, H5T_NATIVE_DOUBLE, &earlier);
+    if (set->density == 0 || earlier == set->density)
+        return;
+    const Column *mass = columns_find(table, "mass");
+    for (int64_t row = first; row < table->count; row++)
+        column_set(mass, 0, row, column_get(mass, 0, row) * set->density / earlier);
+    buffer_print(notes, "the density of %s has changed from %g to %g, and its masses with it\n", set->name, earlier,
+                 set->density);
+}
+
 static void inherit_set(Reader *reader, Team *team, const Domain *domain, const Particles *particles, int set,
                         Buffer *notes, Error *error) {
     const char *name = particles->sets[set].name;
@@ -184,6 +197,7 @@ static void inherit_set(Reader *reader, Team *team, const Domain *domain, const 
     buffer_print(notes, "the %llu particles of %s come from %s%s\n",
                  (unsigned long long)team_sum_wrapping(team, (uint64_t)(table->count - first)), name, reader->path,
                  lacking.text);
+    reweigh(reader, table, first, &particles->sets[set], notes);
 }
 
 static void inherit_fields(Reader *reader, const Model *model, Buffer *notes, Error *error) {

@@ -104,6 +104,25 @@ def test_the_earlier_of_two_shapes_keeps_the_space(slurry):
     assert "the first keeps the space" in slurry.refuse(unit_box(pool=pool, lump=body(block([0, 0], [0.2, 0.2]))))
 
 
+def test_the_summary_names_the_walls_whose_friction_is_assumed(slurry):
+    case = unit_box(lump=body(SQUARE), twin=body(block([0.7, 0.7], [0.9, 0.9])))
+    case["domain"]["boundaries"] = {"x_min": {"type": "slip"}, "y_min": {"friction": 0.1}}
+    summary = slurry.check(case).stdout
+    assert summary.count("materials.rubber.friction is not given, so it is taken as 0.5 on x_max, y_max\n") == 1
+    assert "friction" not in slurry.check(case, "materials.rubber.friction=0.2").stdout
+
+
+@pytest.mark.parametrize(("material", "source"), [("rubber", ""), ("water", "/snapshots/000001.h5")])
+def test_an_inherited_body_takes_the_mass_of_a_new_density(slurry, material, source):
+    case = unit_box(steps=5, lump=body(SQUARE, material, velocity=["0.4 - x", "y - 0.3"]))
+    earlier = slurry.run(case, "time.dt=1e-3")
+    start = f"initial.from={earlier.folder}{source}", "time.steps=0"
+    run = slurry.run(case, *start, f"materials.{material}.density=3000", ranks=2)
+    assert "the density of lump has changed from 1000 to 3000" in run.stdout
+    assert run.final["lump.mass"] == pytest.approx(3 * earlier.final["lump.mass"])
+    assert run.final["lump.volume"] == pytest.approx(earlier.final["lump.volume"])
+
+
 @pytest.mark.quick
 def test_a_file_may_touch_another_body_but_not_overlap_it(slurry):
     sites = 0.225 + 0.05 * np.arange(4)

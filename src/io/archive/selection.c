@@ -53,4 +53,6 @@ void selection_begin_group(const Selection *selection, Writer *writer) {
     writer_begin_group(writer, particles->sets[selection->set].name);
     writer_add_attribute(writer, DIMENSION_ATTRIBUTE, H5T_NATIVE_INT,
                          &columns_find(particles->table, "position")->components);
+    if (particles->sets[selection->set].density > 0)
+        writer_add_attribute(writer, DENSITY_ATTRIBUTE, H5T_NATIVE_DOUBLE, &particles->sets[selection->set].density);
 }

@@ -6,6 +6,8 @@
 
 // The attribute of a set's group that tells 2D from 3D.
 #define DIMENSION_ATTRIBUTE "dimension"
+// And the one with the density of its RowSet, if it has one.
+#define DENSITY_ATTRIBUTE "material_density"
 
 typedef struct {
     double low[3], high[3]; // both ends count, and may be infinite
