@@ -182,7 +182,7 @@ static void check_derivatives(const Material *material, int dim, int key) {
     unit_vector(dim, key % 2 ? key : -key, a);
     const double stiffness =
         (wave(&response, matter, a, n, step, &ahead) - wave(&response, matter, a, n, -step, &behind)) / (2 * step);
-    const bool is_at_kink = material->model == MATERIAL_LIQUID && fabs(matter.memory[0]) < step;
+    const bool is_at_kink = material->model == MATERIAL_LIQUID && matter.memory[0] > -step;
     CHECK_NEAR(wave(&response, matter, a, n, 0, &here), (ahead - behind) / (2 * step),
                is_at_kink ? step * YOUNG : tolerance);
     CHECK(stiffness <= matter.modulus[0] + tolerance, "a wave has %g, above %g", stiffness, (double)matter.modulus[0]);
@@ -353,16 +353,14 @@ TEST(liquid_keeps_its_volume_through_shear) {
     CHECK_NEAR(matter.stress[XX][0] / YOUNG, -1e-4, 10 * REAL_EPSILON);
 }
 
-TEST(liquid_parts_under_tension_and_resists_crowding_only_as_it_shears) {
+TEST(liquid_parts_under_tension_and_forgets_it) {
     const Response response = response_create(&SYRUP, 3);
     Matter matter = stretched(&response, at_rest(), 0, 0.1, 0, 0);
     CHECK_NEAR(matter.volume_ratio[0], 1, 0);
-    matter.crowding = everywhere(1.05);
     matter = stretched(&response, matter, 0, 0, 0, 0);
     check_tensor(matter.stress, (Matrix){0}, 0);
-    for (int step = 1; step <= 1000; step++)
-        matter = stretched(&response, matter, step, 0.05, -0.05, 0);
-    CHECK_NEAR(matter.volume_ratio[0], 1 / 1.05, 1e-5);
+    matter = stretched(&response, matter, 0, -0.05, 0, 0);
+    CHECK_NEAR(matter.volume_ratio[0], exp(-0.05), 1e-5);
 }
 
 TEST(liquid_resists_the_rate_of_shear_alone) {
@@ -436,7 +434,7 @@ int main(void) {
         cmocka_unit_test(cohesive_soil_tears_at_the_tip_of_its_cone_and_closes_without_stress),
         cmocka_unit_test(snow_yields_at_its_critical_stretches_and_hardens_as_it_packs),
         cmocka_unit_test(liquid_keeps_its_volume_through_shear),
-        cmocka_unit_test(liquid_parts_under_tension_and_resists_crowding_only_as_it_shears),
+        cmocka_unit_test(liquid_parts_under_tension_and_forgets_it),
         cmocka_unit_test(liquid_resists_the_rate_of_shear_alone),
         cmocka_unit_test(what_is_not_finite_stays_so_and_no_lane_feels_its_neighbours),
     };

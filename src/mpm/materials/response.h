@@ -13,7 +13,6 @@ typedef struct {
     Wide memory;         // the material's own
 
     Wide volume_ratio; // in: the whole J, plastic part included. A liquid also corrects it
-    Wide crowding;     // in: the mass on the grid there, over that of the densest material; 0 if unknown
     Wide rate[TENSOR]; // in, for a material with viscosity: the symmetric part of the velocity's gradient
 
     Wide stress[TENSOR]; // out: Kirchhoff's, which is J times Cauchy's

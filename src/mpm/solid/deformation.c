@@ -40,8 +40,8 @@ KERNEL void stretch(const Solid *solid, int64_t row, const Wide f[3][3], Matter 
     }
 }
 
-KERNEL void prepare(const Solid *solid, int64_t first, int count, const Increment increments[], const Wide crowding[],
-                    real dt, Matter lanes[], int dim) {
+KERNEL void prepare(const Solid *solid, int64_t first, int count, const Increment increments[], real dt, Matter lanes[],
+                    int dim) {
     const Continuum *continuum = &solid->continuum;
     const real half_rate = dt > 0 ? 0.5F / dt : 0;
     for (int i = 0; i < count; i++) {
@@ -52,7 +52,6 @@ KERNEL void prepare(const Solid *solid, int64_t first, int count, const Incremen
         const Wide ratio = *solid_lanes(continuum->volume, 0, row) /
                            (*solid_lanes(continuum->mass, 0, row) / solid_density(solid, row));
         matter->volume_ratio = ratio + ratio * swelling(f, dim);
-        matter->crowding = crowding ? crowding[i] : (Wide){0};
         matter->plastic_strain = *solid_lanes(solid->plastic_strain, 0, row);
         matter->memory = *solid_lanes(solid->memory, 0, row);
         for (int a = 0; a < 3 && solid->viscosity > 0; a++)
@@ -95,12 +94,12 @@ static void respond(const Solid *solid, int64_t first, int count, Matter lanes[]
             respond_for_set(solid, set, first, count, lanes);
 }
 
-void deformation_try(const Solid *solid, int64_t first, int count, const Increment increments[], const Wide crowding[],
-                     real dt, Matter lanes[]) {
+void deformation_try(const Solid *solid, int64_t first, int count, const Increment increments[], real dt,
+                     Matter lanes[]) {
     if (solid->continuum.dim == 3)
-        prepare(solid, first, count, increments, crowding, dt, lanes, 3);
+        prepare(solid, first, count, increments, dt, lanes, 3);
     else
-        prepare(solid, first, count, increments, crowding, dt, lanes, 2);
+        prepare(solid, first, count, increments, dt, lanes, 2);
     respond(solid, first, count, lanes);
 }
 

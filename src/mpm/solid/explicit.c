@@ -9,8 +9,7 @@
 typedef struct {
     Solid *solid;
     real dt;
-    Wide speed_squared;     // the largest
-    real inverse_full_mass; // of a node within the densest material; 0 if the nodes may hold no true mass
+    Wide speed_squared; // the largest
 } Pass;
 
 KERNEL void give_momentum(const Pass *pass, int64_t first, int count, Affine *restrict lanes, int dim) {
@@ -104,33 +103,17 @@ static void take(void *context, int64_t first, int count, Affine lanes[]) {
         move(pass, first, count, lanes, increments, 3);
     else
         move(pass, first, count, lanes, increments, 2);
-    Wide crowding[TRANSFER_REGISTERS];
-    for (int i = 0; i < count; i++)
-        crowding[i] = lanes[i].value[3] * pass->inverse_full_mass;
-    deformation_try(pass->solid, first, count, increments, crowding, pass->dt, matter);
+    deformation_try(pass->solid, first, count, increments, pass->dt, matter);
     deformation_commit(pass->solid, first, count, matter);
 }
 
-static double full_mass(const Solid *solid) {
-    double mass = 0;
-    for (int set = 0; set < solid->continuum.population.set_count; set++)
-        mass = fmax(mass, solid->responses[set].density);
-    for (int axis = 0; axis < solid->continuum.dim; axis++)
-        mass *= solid->continuum.spacing[axis];
-    return mass;
-}
-
-static void move_particles(Solid *solid, double dt, double inverse_full_mass) {
+void explicit_move_particles(Solid *solid, double dt) {
     if (solid->continuum.settings->transfer == TRANSFER_FLIP)
         transfer_from_nodes(&solid->background, solid->earlier.at, take_earlier, &solid->continuum);
-    Pass pass = {solid, (real)dt, .inverse_full_mass = (real)inverse_full_mass};
+    Pass pass = {solid, (real)dt};
     solid->peaks.wave_speed_squared = 0;
     transfer_from_nodes(&solid->background, solid->nodes.at, take, &pass);
     solid->peaks.speed_squared = wide_largest(pass.speed_squared);
-}
-
-void explicit_move_particles(Solid *solid, double dt) {
-    move_particles(solid, dt, 0);
 }
 
 static void accelerate(const Solid *solid, Vector change) {
@@ -156,6 +139,6 @@ bool explicit_leap(void *self, const Leap *leap, double dt, double time, Error *
     explicit_kick(solid, leap->kick * dt, time);
     supports_hold(solid->supports, solid->nodes.at, 1 / dt);
     background_share(background, solid->nodes.at);
-    move_particles(solid, leap->after * dt, 1 / full_mass(solid));
+    explicit_move_particles(solid, leap->after * dt);
     return true;
 }

@@ -10,6 +10,7 @@
 
 // In cells. What has stuck must be able to stretch without coming off.
 static const double TOUCHING = 0.5, TOUCHING_STICKY = 0.75;
+static const double MARKED = 1.5; // the reach of a spline
 // With half a cell, liquid seeps into the surface and circulates. With a whole one, round-off would choose among nodes.
 static const double HELD = 0.95;
 // The list is made anew once obstacles may have moved by the first. The second leaves room for that, for touching, and
@@ -44,6 +45,7 @@ void fringe_create(Fringe *fringe, Background *background) {
                        .frictions = ALLOCATE(double, scene_surface_count(scene) * population->set_count)};
     for (int axis = 0; axis < background->dim; axis++)
         fringe->widest_cell = larger(fringe->widest_cell, background->continuum->spacing[axis]);
+    fringe->sight = mpm_has_liquid(background->continuum->settings, scene) ? MARKED : TOUCHING_STICKY;
     memcpy(fringe->cells, scene->domain.cells, sizeof fringe->cells);
     for (int surface = 0; surface < scene_surface_count(scene); surface++) {
         if (!scene_surface_is_solid(scene, surface))
@@ -111,7 +113,7 @@ static double odometer(const Fringe *fringe) {
 static bool may_reach_obstacles(const Fringe *fringe, const Patch *tile) {
     const Vector cell = node_place(fringe->background, (Node){{1, 1, 1}});
     const Vector centre = vector_step(node_place(fringe->background, tile->corner), (TILE_SIDE - 1) / 2., cell);
-    const double reach = 3 * vector_length(cell) + (TOUCHING_STICKY + RELISTED) * fringe->widest_cell;
+    const double reach = 3 * vector_length(cell) + (fringe->sight + RELISTED) * fringe->widest_cell;
     return barriers_near(population_of(fringe)->barriers, centre, reach) & NEAR_OBSTACLES;
 }
 
@@ -269,6 +271,18 @@ void fringe_deposit(Fringe *fringe) {
     visit_faces(fringe, grip_face);
     background_collect(fringe->background, fringe->grips.at);
     background_collect(fringe->background, fringe->masses.at);
+}
+
+static void mark(Fringe *fringe, const Watch *watch, const Touch *touch) {
+    (void)touch;
+    column_reals(fringe->marks, 0)[watch->row] = 1;
+}
+
+void fringe_mark(Fringe *fringe, const Column *marks) {
+    for (int64_t row = 0; row < population_of(fringe)->store.rows.count; row++)
+        column_reals(marks, 0)[row] = 0;
+    fringe->marks = marks;
+    visit_watches(fringe, MARKED * fringe->widest_cell, mark);
 }
 
 static void put(const Continuum *continuum, int32_t row, int axis, real place) {

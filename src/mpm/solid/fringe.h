@@ -8,6 +8,7 @@ typedef struct {
     Background *background;
     int64_t cells[3];
     double widest_cell;
+    double sight; // in cells: how far from obstacles particles are ever sought
     unsigned solid_faces;
     bool has_obstacles;
     double *frictions; // by surface, then by set
@@ -17,6 +18,8 @@ typedef struct {
     Nodes pressing; // times the obstacle's normal, and times 1. Only with obstacles
     // Only if it is mixed, for a face of each axis and for the obstacles: times the friction, and times 1.
     Nodes grips, masses;
+
+    const Column *marks; // of the present fringe_mark()
 
     struct Watch *watches; // the particles that may reach an obstacle
     size_t watch_count, watch_capacity;
@@ -30,6 +33,8 @@ void fringe_destroy(Fringe *fringe);
 void fringe_arrange(Fringe *fringe);
 // Collective. Renews the sums.
 void fringe_deposit(Fringe *fringe);
+// Only with a liquid. Sets the column to 1 for the particles whose nodes reach into an obstacle, and else to 0.
+void fringe_mark(Fringe *fringe, const Column *marks);
 // As supports_expel().
 void fringe_expel(Fringe *fringe);
 

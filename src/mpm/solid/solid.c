@@ -2,6 +2,7 @@
 #include "mpm/solid/solid.h"
 
 #include "core/memory.h"
+#include "mpm/solid/averaging.h"
 #include "mpm/solid/backward.h"
 #include "mpm/solid/staged.h"
 
@@ -18,6 +19,8 @@ bool solid_plan(ParticleCase source, const SetSettings *settings, SetPlan *plan,
     const Integrator *integrator = integrator_at(body->shared->integrator);
     plan->integrator = integrator->name;
     plan->bytes = BYTES_PER_PARTICLE;
+    if (mpm_has_liquid(body->shared, source.scene))
+        plan->bytes += (double)sizeof(real) * (domain->size.dim + (source.scene->obstacles.count > 0));
     if (integrator->family == INTEGRATORS_IMPLICIT)
         plan->bytes += backward_bytes(domain->size.dim);
     if (integrator->family == INTEGRATORS_EXPLICIT)
@@ -56,6 +59,7 @@ static bool measure(void *self, Error *error) {
 
 static void destroy(void *self) {
     Solid *solid = self;
+    averaging_destroy(solid->averaging);
     backward_destroy(solid->backward);
     staged_destroy(solid->staged);
     supports_destroy(solid->supports);
@@ -106,6 +110,7 @@ bool solid_create(ParticleCase source, int index, Team *team, Model *model, Erro
     solid->strain = columns_add(rows, "elastic_strain", TENSOR, COLUMN_SAVED | COLUMN_GIVEN);
     solid->memory = columns_add(rows, "material_memory", 1, COLUMN_SAVED | COLUMN_GIVEN);
     solid->energy = columns_add(rows, "elastic_energy", 1, COLUMN_SAVED);
+    solid->averaging = averaging_create(solid);
     background_create(&solid->background, continuum);
     list_wants(solid);
     solid->supports = supports_create(&solid->background);

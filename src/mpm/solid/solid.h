@@ -12,6 +12,7 @@ typedef struct {
     double has_failed;
 } Peaks;
 
+typedef struct Averaging Averaging;
 typedef struct Backward Backward;
 typedef struct Staged Staged;
 
@@ -30,6 +31,7 @@ typedef struct {
     Peaks peaks;
     Backward *backward; // each is NULL unless the integrator is of its family
     Staged *staged;
+    Averaging *averaging; // NULL without a liquid
 } Solid;
 
 // One register of a column's component.
@@ -53,10 +55,9 @@ typedef struct {
 } Increment;
 
 // How `count` registers of particles from row `first` on would answer these increments, made over `dt`. Nothing is
-// stored. A particle that they turn inside out gets a volume ratio that is not positive. `crowding` is as in Matter,
-// and may be NULL.
-void deformation_try(const Solid *solid, int64_t first, int count, const Increment increments[], const Wide crowding[],
-                     real dt, Matter lanes[]);
+// stored. A particle that they turn inside out gets a volume ratio that is not positive.
+void deformation_try(const Solid *solid, int64_t first, int count, const Increment increments[], real dt,
+                     Matter lanes[]);
 // Stores the answers, and raises this rank's peak wave speed. A failure waits in `local_error`.
 void deformation_commit(Solid *solid, int64_t first, int count, const Matter lanes[]);
 

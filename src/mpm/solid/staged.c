@@ -141,7 +141,7 @@ static void take_velocity(void *context, int64_t first, int count, Affine lanes[
         watch_speed(staged, first + i * LANES, &lanes[i]);
         move(staged, first + i * LANES, &lanes[i], &increments[i]);
     }
-    deformation_try(solid, first, count, increments, NULL, staged->elapsed, matter);
+    deformation_try(solid, first, count, increments, staged->elapsed, matter);
     if (staged->stage == &solid->integrator->stages[solid->integrator->stage_count - 1])
         deformation_commit(solid, first, count, matter);
     else

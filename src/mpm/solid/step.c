@@ -1,4 +1,5 @@
 // A step of the solid model, its length, and what keeps the background fit for it.
+#include "mpm/solid/averaging.h"
 #include "mpm/solid/backward.h"
 #include "mpm/solid/staged.h"
 
@@ -91,9 +92,13 @@ bool solid_advance(void *self, Step step, Error *error) {
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
     barriers_clear_loads(population->barriers);
     population->steps++;
+    if (solid->averaging)
+        averaging_begin(solid->averaging);
     const bool well = solid->backward ? backward_advance(solid->backward, step, error)
                       : solid->staged ? staged_advance(solid->staged, step, error)
                                       : leap(solid, step, error);
+    if (well && solid->averaging)
+        averaging_finish(solid->averaging, step);
     timer_leave(&population->team->timer, outer);
     return well;
 }
@@ -106,7 +111,7 @@ static void survey(Solid *solid) {
     for (int64_t row = 0; row < count; row += LANES) {
         Matter matter;
         Wide speed_squared = {0};
-        deformation_try(solid, row, 1, &(Increment){0}, NULL, 0, &matter);
+        deformation_try(solid, row, 1, &(Increment){0}, 0, &matter);
         deformation_commit(solid, row, 1, &matter);
         for (int c = 0; c < continuum->dim; c++)
             speed_squared += *solid_lanes(continuum->velocity, c, row) * *solid_lanes(continuum->velocity, c, row);

@@ -303,6 +303,26 @@ void supports_hold(Supports *supports, Quad nodes[], double load_factor) {
     hold_coupled(&holding);
 }
 
+void supports_mirror(const Supports *supports, Quad nodes[], int component) {
+    for (size_t i = 0; i < supports->pier_count; i++) {
+        const Pier *pier = &supports->piers[i];
+        nodes[pier->middle][component] *= 2;
+        if (pier->outer != NO_NODE && pier->inner != NO_NODE)
+            nodes[pier->outer][component] = nodes[pier->inner][component] += nodes[pier->outer][component];
+    }
+}
+
+void supports_mark_near(Supports *supports, const Column *marks) {
+    fringe_mark(&supports->fringe, marks);
+    fringe_deposit(&supports->fringe);
+}
+
+void supports_clear_obstructed(const Supports *supports, Quad nodes[]) {
+    for (int64_t node = 0; node < background_node_count(supports->background); node++)
+        if (is_pressed(&supports->fringe, node))
+            nodes[node] = (Quad){0};
+}
+
 static void project(const Contact *contact, Quad nodes[]) {
     const Vector mean = mean_velocity(nodes, contact);
     const Vector fixed = contact->sticks ? mean : vector_scale(vector_dot(mean, contact->normal), contact->normal);

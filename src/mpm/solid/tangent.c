@@ -72,7 +72,7 @@ static void give_diagonal(void *context, int64_t first, int count, Affine lanes[
     const double cell = solid_narrowest_cell(&solid->continuum.population.source.scene->domain);
     const real dt = tangent->dt, factor = (real)(4 * solid->continuum.dim * (double)dt / (cell * cell));
     Matter matter[TRANSFER_REGISTERS];
-    deformation_try(solid, first, count, none, NULL, dt, matter);
+    deformation_try(solid, first, count, none, dt, matter);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = first + i * LANES;
         const Wide viscous = (real)(2 * solid->viscosity) * *solid_lanes(solid->continuum.mass, 0, row);
@@ -124,7 +124,7 @@ static void take_stress(void *context, int64_t first, int count, Affine lanes[])
     Increment increments[TRANSFER_REGISTERS] = {0};
     Matter matter[TRANSFER_REGISTERS];
     find_increments(tangent, count, lanes, increments);
-    deformation_try(solid, first, count, increments, NULL, tangent->dt, matter);
+    deformation_try(solid, first, count, increments, tangent->dt, matter);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = first + i * LANES;
         const Wide volume = first_volume(solid, row);
@@ -186,14 +186,14 @@ static void take_moduli(void *context, int64_t first, int count, Affine lanes[])
     Matter matter[TRANSFER_REGISTERS], nudged[TRANSFER_REGISTERS];
     Wide matrices[TRANSFER_REGISTERS][TENSOR * (TENSOR + 1) / 2] = {0};
     find_increments(tangent, count, lanes, increments);
-    deformation_try(tangent->solid, first, count, increments, NULL, tangent->dt, matter);
+    deformation_try(tangent->solid, first, count, increments, tangent->dt, matter);
     for (int b = 0; b < size; b++) {
         find_increments(tangent, count, lanes, increments);
         for (int i = 0; i < count; i++) {
             increments[i].at[COMPONENTS[b].row][COMPONENTS[b].column] += nudge / 2;
             increments[i].at[COMPONENTS[b].column][COMPONENTS[b].row] += nudge / 2;
         }
-        deformation_try(tangent->solid, first, count, increments, NULL, tangent->dt, nudged);
+        deformation_try(tangent->solid, first, count, increments, tangent->dt, nudged);
         for (int i = 0; i < count; i++)
             for (int a = 0; a < size; a++)
                 matrices[i][packed(a, b)] +=

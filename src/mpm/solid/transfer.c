@@ -107,7 +107,7 @@ typedef struct {
 
 KERNEL void find_ramps(const Continuum *continuum, const Affine *field, const Stencils *stencils, int at, Ramps *ramps,
                        int dim) {
-    Wide value[4] = {field->value[0], field->value[1], dim == 3 ? field->value[2] : (Wide){0}, field->value[3]};
+    Wide value[4] = {field->value[0], field->value[1], field->value[2], field->value[3]};
     for (int axis = 0; axis < dim; axis++) {
         Wide change[4] = {0};
         for (int c = 0; c < dim; c++) {
@@ -173,7 +173,7 @@ KERNEL void to_nodes(const Background *background, Giver *give, void *context, Q
     Window window = {0};
     Stencils stencils;
     Ramps ramps;
-    Affine fields[TRANSFER_REGISTERS];
+    Affine fields[TRANSFER_REGISTERS] = {0};
     const Patch *next = background->tiles;
     for (int64_t first = 0, rows; (rows = batch_rows(background, first)) > 0; first += rows) {
         const int count = (int)wide_round_up(rows) / LANES;

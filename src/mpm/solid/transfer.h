@@ -12,12 +12,13 @@
 
 enum { TRANSFER_BATCH = 64, TRANSFER_REGISTERS = TRANSFER_BATCH / LANES };
 
-// A field near a register of particles. slope[c][axis] is that of component c; the fourth component has none.
+// A field near a register of particles. slope[c][axis] is that of component c; there are as many as dimensions.
 typedef struct {
     Wide value[4], slope[3][3];
 } Affine;
 
-// Fills in, or takes, `count` registers for the rows from `first` on, which is a multiple of the batch.
+// Fills in, or takes, `count` registers for the rows from `first` on, which is a multiple of the batch. A value
+// that a giver never sets is zero.
 typedef void Giver(void *context, int64_t first, int count, Affine lanes[]);
 typedef void Taker(void *context, int64_t first, int count, Affine lanes[]);
 
