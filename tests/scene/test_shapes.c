@@ -37,6 +37,8 @@ static const Known KNOWN[] = {
     {CUBE, SPIKE, {{0, 0, 4}}, 0},
     {CUBE, SPIKE, {{0, 6, -4}}, 5, {{0, 0.6, -0.8}}},
     {SQUARE, "cone: {base: [0, 0], tip: [4, 0], radius: 3}", {{3, 0}}, -0.6},
+    {CUBE, "capsule: {radius: 1, length: 4}", {{3, 0, 6}}, 4, {{0.6, 0, 0.8}}},
+    {SQUARE, "capsule: {radius: 1, length: 4}", {{-0.5, 2}}, -0.5, {{-1, 0}}},
     {CUBE, "halfspace: {point: [0, 1, 0], normal: [0, 3, 4]}", {{5, 1, -5}}, -4, {{0, 0.6, 0.8}}},
     {SQUARE, "expression: 10*(3*x + 4*y)", {{3, 4}}, 5, {{0.6, 0.8}}},
     {SQUARE, "outside: {sphere: {radius: 2}}", {{3, 4}}, -3, {{-0.6, -0.8}}},
@@ -76,9 +78,12 @@ TEST(distances_and_normals_are_exact) {
     }
 }
 
-static const char *const PRIMITIVES[] = {BRICK, DRUM, SPIKE,
+static const char *const PRIMITIVES[] = {BRICK,
+                                         DRUM,
+                                         SPIKE,
                                          "cone: {base: [1, -2, 0], tip: [-1, 2, 3], radius: 1, tip_radius: 4}",
-                                         "cylinder: {axis: [1, 2, 3], radius: 2, length: 1}"};
+                                         "cylinder: {axis: [1, 2, 3], radius: 2, length: 1}",
+                                         "capsule: {axis: [1, 2, 3], radius: 2, length: 3}"};
 
 // Together these leave only the true distance.
 TEST(normal_leads_to_the_surface_and_no_surface_is_nearer) {

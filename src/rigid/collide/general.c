@@ -19,15 +19,15 @@ static bool has_face_towards(Placed solid, Vector direction) {
 }
 
 // Whether a face beside the contact is flush with one of the other solid.
-static bool only_grazes(Placed first, Placed second, Vector normal) {
+static bool only_grazes(Placed first, Placed second, const Separation *separation) {
     if (first.convex->rounding > 0 || second.convex->rounding > 0)
         return false;
     Vector faces[MOST_CORNERS];
-    const int count = placed_faces_near(second, normal, faces);
+    const int count = placed_faces_near(second, separation->normal, separation->point, faces);
+    const double slack = FLUSH_SLACK * pair_thickness(first, second);
     for (int k = 0; k < count; k++)
-        if (fabs(vector_dot(faces[k], normal)) < BESIDE &&
-            fabs(placed_gap(first, second, faces[k])) < FLUSH_SLACK * pair_thickness(first, second) &&
-            has_face_towards(first, vector_scale(-1, faces[k])))
+        if (fabs(vector_dot(faces[k], separation->normal)) < BESIDE &&
+            fabs(placed_gap(first, second, faces[k])) < slack && has_face_towards(first, vector_scale(-1, faces[k])))
             return true;
     return false;
 }
@@ -82,6 +82,6 @@ bool pair_spread(Placed first, Placed second, const Separation *separation, doub
 
 bool pair_of_any(Placed first, Placed second, double margin, Manifold *manifold) {
     Separation separation;
-    return separation_find(first, second, margin, &separation) && !only_grazes(first, second, separation.normal) &&
+    return separation_find(first, second, margin, &separation) && !only_grazes(first, second, &separation) &&
            pair_spread(first, second, &separation, margin, manifold);
 }

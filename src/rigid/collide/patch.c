@@ -7,14 +7,14 @@ static const double LINE_WIDTH = 0.02, POINT_WIDTH = 0.005;
 static const double CROSSING = 0.2;
 // A feature that looks along the normal with a lesser cosine than this is seen edge on.
 static const double EDGE_ON = 0.1;
-// Of points that are about as good, the first is kept, so that round-off does not choose.
-static const double CLEARLY_MORE = 1.02;
+static const double ABOUT_AS_GOOD = 0.98;
 // Along no side or diagonal of anything that is placed by hand.
 static const Vector ASKEW = {{0.8317, 0.4729, 0.2909}};
 
 // Cuts go back and forth between two lists.
 typedef struct {
     int count;
+    double slack; // what reaches no further past a plane is left whole, as sides in one line would cross anywhere
     const Vector *corners;
     Vector lists[2][MOST_PATCH_POINTS];
 } Outline;
@@ -29,7 +29,7 @@ static void cut(Outline *outline, Vector point, Vector outward) {
         heights[k] = vector_dot(from[k], outward) - offset;
         highest = larger(highest, heights[k]);
     }
-    if (highest <= 0)
+    if (highest * highest <= outline->slack * outline->slack * vector_dot(outward, outward))
         return;
     Vector *to = outline->lists[from == outline->lists[0]];
     int kept = 0;
@@ -79,7 +79,7 @@ static double rank(const Feature *feature, Vector facing) {
 
 void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness) {
     const Vector back = vector_scale(-1, normal);
-    const bool first_cuts = rank(first, back) > rank(second, normal);
+    const bool first_cuts = rank(first, back) > rank(second, normal) + 1e-4; // round-off must not choose
     const Feature *cutter = first_cuts ? first : second, *other = first_cuts ? second : first;
     const Vector facing = first_cuts ? back : normal;
     patch->normal = normal;
@@ -88,6 +88,7 @@ void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vecto
         return;
     Outline outline;
     outline.count = other->count;
+    outline.slack = POINT_WIDTH * thickness;
     outline.corners = other->corners;
     const Vector level =
         cutter->count > 2 ? cut_to_face(&outline, cutter, facing) : cut_to_line(&outline, cutter, facing, thickness);
@@ -132,13 +133,17 @@ static void drop_far_and_double(Patch *patch, double margin, double thickness) {
     patch->count = kept;
 }
 
-static int first_of_best(const double *scores, int count) {
-    double most = 0;
-    for (int k = 0; k < count; k++)
+// Of the points that score about the most, the furthest along a fixed line: neither round-off nor their order chooses.
+static int steady_best(const Patch *patch, const double *scores) {
+    double most = 0, furthest = -INFINITY;
+    for (int k = 0; k < patch->count; k++)
         most = larger(most, scores[k]);
     int best = 0;
-    while (best < count - 1 && scores[best] * CLEARLY_MORE < most)
-        best++;
+    for (int k = 0; k < patch->count; k++) {
+        const double along = scores[k] >= ABOUT_AS_GOOD * most ? vector_dot(patch->points[k], ASKEW) : -INFINITY;
+        best = along > furthest ? k : best;
+        furthest = larger(along, furthest);
+    }
     return best;
 }
 
@@ -152,21 +157,21 @@ static double area(const Patch *patch, int a, int b, int c) {
 // under a body at rest it is noise. Returns how many add anything.
 static int choose_span(const Patch *patch, int chosen[MOST_POINTS]) {
     double scores[MOST_PATCH_POINTS];
-    int a = 0;
-    for (int k = 1; k < patch->count; k++)
-        a = vector_dot(vector_subtract(patch->points[k], patch->points[a]), ASKEW) > 0 ? k : a;
+    for (int k = 0; k < patch->count; k++)
+        scores[k] = 1;
+    const int a = steady_best(patch, scores);
     for (int k = 0; k < patch->count; k++)
         scores[k] = squared_distance(patch, a, k);
-    const int b = first_of_best(scores, patch->count);
+    const int b = steady_best(patch, scores);
     const double negligible = 1e-6 * squared_distance(patch, a, b);
     for (int k = 0; k < patch->count; k++)
         scores[k] = fabs(area(patch, a, b, k));
-    const int c = first_of_best(scores, patch->count);
+    const int c = steady_best(patch, scores);
     const double inward = area(patch, a, b, c), sign = inward > 0 ? -1 : 1;
     for (int k = 0; k < patch->count; k++)
         scores[k] =
             larger(sign * area(patch, a, b, k), larger(sign * area(patch, b, c, k), sign * area(patch, c, a, k)));
-    const int d = first_of_best(scores, patch->count);
+    const int d = steady_best(patch, scores);
     chosen[0] = a, chosen[1] = b, chosen[2] = c, chosen[3] = d;
     return fabs(inward) <= negligible ? 2 : scores[d] <= negligible ? 3 : 4;
 }

@@ -115,7 +115,18 @@ void placed_feature(Placed solid, Vector direction, Feature *feature) {
         feature->corners[k] = in_case(solid.frame, feature->corners[k]);
 }
 
-int placed_faces_near(Placed solid, Vector direction, Vector normals[MOST_CORNERS]) {
+static int nearest_corner(const Hull *hull, const HullFace *face, Vector point) {
+    int nearest = 0;
+    double least = INFINITY;
+    for (int k = 0; k < face->count; k++) {
+        const Vector offset = vector_subtract(hull_corner(hull, face, k), point);
+        if (vector_dot(offset, offset) < least)
+            nearest = k, least = vector_dot(offset, offset);
+    }
+    return hull->corners[face->first + nearest];
+}
+
+int placed_faces_near(Placed solid, Vector direction, Vector point, Vector normals[MOST_CORNERS]) {
     const Hull *hull = solid.convex->hull;
     const Vector own = frame_inward(solid.frame, direction);
     int count = 0;
@@ -125,7 +136,8 @@ int placed_faces_near(Placed solid, Vector direction, Vector normals[MOST_CORNER
                 normals[count++] = vector_scale(end ? 1 : -1, solid.frame->axes[0]);
         return count;
     }
-    const int *spokes = &hull->first_spokes[hull_furthest(hull, own)];
+    const Vector near = frame_inward(solid.frame, vector_subtract(point, solid.frame->centre));
+    const int *spokes = &hull->first_spokes[nearest_corner(hull, facing(hull, hull_furthest(hull, own), own), near)];
     for (int spoke = spokes[0]; spoke < spokes[1] && count < MOST_CORNERS; spoke++)
         normals[count++] = frame_outward(solid.frame, hull->faces[hull->spokes[spoke].face].normal);
     return count;

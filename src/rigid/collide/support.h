@@ -35,8 +35,9 @@ typedef struct {
 // The one that holds the furthest point, and looks most nearly in the direction.
 void placed_feature(Placed solid, Vector direction, Feature *feature);
 
-// The normals of the flat faces round the furthest point, or of some if there are many. Counts them.
-int placed_faces_near(Placed solid, Vector direction, Vector normals[MOST_CORNERS]);
+// The normals of the flat faces round one corner of that feature, the nearest to a point. Counts them, and may leave
+// some of many out.
+int placed_faces_near(Placed solid, Vector direction, Vector point, Vector normals[MOST_CORNERS]);
 
 // What lengths are small against, where two solids meet.
 static inline double pair_thickness(Placed first, Placed second) {
