@@ -25,6 +25,13 @@ void state_add_number(State *state, void *value, unsigned flags, const char *for
     state->numbers[state->number_count++] = number;
 }
 
+void state_add_list(State *state, double *values, int64_t length, const char *name) {
+    if (!length)
+        return;
+    state_add_number(state, values, NUMBER_SAVED, "%s", name);
+    state->numbers[state->number_count - 1].length = length;
+}
+
 void state_destroy(State *state) {
     free(state->fields);
     free(state->numbers);

@@ -43,6 +43,7 @@ typedef struct {
     char name[NAME_CAPACITY];
     unsigned flags;
     void *value;
+    int64_t length; // of a list of doubles, which is only saved; 0 for one value
 } Number;
 
 // A named set of particles: some or all of the rows of its model's table. It is a group in snapshots and checkpoints.
@@ -83,6 +84,8 @@ typedef struct {
 // `field` takes its name from the format.
 void state_add_field(State *state, Field field, const char *format, ...) PRINTF_LIKE(3);
 void state_add_number(State *state, void *value, unsigned flags, const char *format, ...) PRINTF_LIKE(4);
+// Adds nothing if it is empty.
+void state_add_list(State *state, double *values, int64_t length, const char *name);
 void state_destroy(State *state);
 // The first with that flag; NULL if there is none.
 const Field *state_find_field(const State *state, FieldFlags flag);

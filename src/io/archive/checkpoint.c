@@ -31,7 +31,9 @@ static void scatter(const Stored *stored, Box piece, const real *values) {
 
 static void write_state(Writer *writer, const State *state) {
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
-        if (number->flags & NUMBER_SAVED)
+        if (number->length)
+            writer_add_list(writer, number->name, H5T_NATIVE_DOUBLE, number->value, number->length);
+        else if (number->flags & NUMBER_SAVED)
             writer_add_attribute(writer, number->name, number_type(number), number->value);
     if (!state->block)
         return;
@@ -60,6 +62,8 @@ static int64_t saved_bytes(const State *state) {
 
 static void measure_model(Team *team, const State *state, int64_t *bytes, int64_t *objects) {
     *objects += (int64_t)(state->number_count + 3 * state->field_count);
+    for (size_t i = 0; i < state->number_count; i++)
+        *bytes += state->numbers[i].length * (int64_t)sizeof(double);
     if (state->block) {
         const Region region = region_whole(&state->block->layout.lattice);
         *bytes += writer_coordinate_bytes(&region) + saved_bytes(state);
@@ -182,7 +186,10 @@ static void restore_array(Reader *reader, const char *dataset, const Stored *sto
 
 static void restore_state(Reader *reader, const char *group, const State *state) {
     for (const Number *number = state->numbers; number < state->numbers + state->number_count; number++)
-        if (number->flags & NUMBER_SAVED)
+        if (number->length)
+            reader_get_box(reader, text_format("%s/%s", group, number->name).text,
+                           (Box){.high = {number->length, 1, 1}}, H5T_NATIVE_DOUBLE, number->value);
+        else if (number->flags & NUMBER_SAVED)
             reader_get_attribute(reader, group, number->name, number_type(number), number->value);
     if (!state->block)
         return;

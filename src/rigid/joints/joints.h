@@ -3,18 +3,19 @@
 #pragma once
 
 #include "particles/store/sharing.h"
+#include "rigid/joints/settings.h"
 #include "rigid/slots.h"
 #include "rigid/substep.h"
 
 typedef struct Joints Joints;
 
-// Local. These two fill the rows `joints` and `chains` of the section's options.
-extern const Option JOINTS_OPTION, CHAINS_OPTION;
+// Local. Checks what the joints and chains name. `sets` are those of the bodies.
+bool joints_check(const RigidSettings *settings, const Named *sets, Error *error);
 
 // Local. Adds their monitors and saved numbers to the world's state.
 Joints *joints_create(World *world);
 void joints_destroy(Joints *joints);
-// Fixes each joint in its bodies, where they now are.
+// Fixes each joint in its bodies. A resumed run has that from its checkpoint.
 bool joints_start(Joints *joints, Error *error);
 // Local, and the same on every rank. The longest step from `time`, up to `dt`, that follows the motors and targets.
 double joints_step_limit(const Joints *joints, double time, double dt);
