@@ -131,7 +131,8 @@ static inline bool clip_parallel(const BoxPair *pair, Facing facing, Patch *patc
     const int j = next_axis(facing.other_axis), k = next_axis(j);
     const Vector p = magnitudes(vector_scale(half.at[j], view->axes[j])),
                  q = magnitudes(vector_scale(half.at[k], view->axes[k]));
-    if (smaller(p.at[u] + q.at[v], p.at[v] + q.at[u]) > FLUSH_SLACK * pair->thickness)
+    if (smaller(p.at[u] + q.at[v], p.at[v] + q.at[u]) >
+        (facing.cosine > PARALLEL_FACES ? FLUSH_SLACK : GAP_SLACK) * pair->thickness)
         return false;
     const Vector middle =
         vector_step(view->centre, -copysign(half.at[facing.other_axis], facing.side * level.at[w]), level);

@@ -88,7 +88,9 @@ void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vecto
         return;
     Outline outline;
     outline.count = other->count;
-    outline.slack = POINT_WIDTH * thickness;
+    outline.slack = first->is_face && second->is_face && -vector_dot(first->normal, second->normal) > PARALLEL_FACES
+                        ? POINT_WIDTH * thickness
+                        : 0;
     outline.corners = other->corners;
     const Vector level =
         cutter->count > 2 ? cut_to_face(&outline, cutter, facing) : cut_to_line(&outline, cutter, facing, thickness);
