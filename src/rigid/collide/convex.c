@@ -42,7 +42,7 @@ static void make_hull(Convex *convex, ConvexKind kind, Hull *hull, Vector centre
     convex->principal = quaternion_multiply(turn, convex->principal);
 }
 
-// Its hull is made again once its axes are in order, for its vertices and faces to have their usual numbers.
+// Its hull is made again once its axes are in order, to be rid of the round-off of that turn.
 static void make_box(Convex *convex, Vector half, Vector centre, Quaternion turn) {
     make_hull(convex, CONVEX_BOX, hull_of_box(half, convex->dim), centre, turn);
     hull_destroy(convex->hull);

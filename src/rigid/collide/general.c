@@ -12,10 +12,15 @@ void pair_clip(Placed first, Placed second, Vector normal, Patch *patch) {
     patch_clip(patch, &features[0], &features[1], normal, pair_thickness(first, second));
 }
 
-static bool has_face_towards(Placed solid, Vector direction) {
+// Whether the first has a face in the plane of the second's face with this normal.
+static bool is_flush(Placed first, Placed second, Vector normal) {
     Feature feature;
-    placed_feature(solid, direction, &feature);
-    return feature.is_face && vector_dot(feature.normal, direction) > PARALLEL_FACES;
+    placed_feature(first, vector_scale(-1, normal), &feature);
+    if (!feature.is_face || -vector_dot(feature.normal, normal) < PARALLEL_FACES)
+        return false;
+    const double gap =
+        larger(placed_gap(first, second, normal), placed_gap(first, second, vector_scale(-1, feature.normal)));
+    return fabs(gap) < FLUSH_SLACK * pair_thickness(first, second);
 }
 
 // Whether a face beside the contact is flush with one of the other solid.
@@ -24,10 +29,8 @@ static bool only_grazes(Placed first, Placed second, const Separation *separatio
         return false;
     Vector faces[MOST_CORNERS];
     const int count = placed_faces_near(second, separation->normal, separation->point, faces);
-    const double slack = FLUSH_SLACK * pair_thickness(first, second);
     for (int k = 0; k < count; k++)
-        if (fabs(vector_dot(faces[k], separation->normal)) < BESIDE &&
-            fabs(placed_gap(first, second, faces[k])) < slack && has_face_towards(first, vector_scale(-1, faces[k])))
+        if (fabs(vector_dot(faces[k], separation->normal)) < BESIDE && is_flush(first, second, faces[k]))
             return true;
     return false;
 }
@@ -59,8 +62,14 @@ static void include_nearest(Patch *patch, const Separation *separation, int dim,
     patch_add(patch, separation->point, separation->gap);
 }
 
+static bool meet_in_one_point(Placed first, Placed second, Vector normal) {
+    if (first.convex->kind == CONVEX_CAPSULE && second.convex->kind == CONVEX_CAPSULE)
+        return fabs(vector_dot(vector_cross(first.frame->axes[0], second.frame->axes[0]), normal)) > CROSSING;
+    return first.convex->kind == CONVEX_SPHERE || second.convex->kind == CONVEX_SPHERE;
+}
+
 bool pair_spread(Placed first, Placed second, const Separation *separation, double margin, Manifold *manifold) {
-    if (first.convex->kind == CONVEX_SPHERE || second.convex->kind == CONVEX_SPHERE) {
+    if (meet_in_one_point(first, second, separation->normal)) {
         *manifold = (Manifold){1, separation->normal, {separation->point}, {separation->gap}};
         return true;
     }

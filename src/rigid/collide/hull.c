@@ -80,7 +80,6 @@ Hull *hull_of_polygon(const Vector *corners, int count) {
     return hull;
 }
 
-// In 3D a vertex has the number of its octant, and face 2 * axis + 1 looks along the axis.
 Hull *hull_of_box(Vector half, int dim) {
     if (dim == 2)
         return hull_of_polygon(

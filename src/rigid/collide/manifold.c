@@ -10,9 +10,8 @@ bool manifold_between(const Convex *first, const Frame *first_frame, const Conve
         return pair_of_boxes(a, b, margin, manifold);
     if (first->rounding > 0 && second->rounding > 0)
         return pair_of_rounded(a, b, margin, manifold);
-    if ((first->kind == CONVEX_SPHERE && second->kind == CONVEX_BOX) ||
-        (first->kind == CONVEX_BOX && second->kind == CONVEX_SPHERE))
-        return pair_of_sphere_and_box(a, b, margin, manifold);
+    if ((first->rounding > 0 && second->kind == CONVEX_BOX) || (first->kind == CONVEX_BOX && second->rounding > 0))
+        return pair_of_rounded_and_box(a, b, margin, manifold);
     return pair_of_any(a, b, margin, manifold);
 }
 

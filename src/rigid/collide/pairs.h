@@ -8,9 +8,9 @@
 bool pair_of_any(Placed first, Placed second, double margin, Manifold *manifold);
 // boxes.c
 bool pair_of_boxes(Placed first, Placed second, double margin, Manifold *manifold);
-// rounded.c. The first is for spheres and capsules; the second takes its two in either order.
+// rounded.c. For spheres and capsules; a box may come first or second.
 bool pair_of_rounded(Placed first, Placed second, double margin, Manifold *manifold);
-bool pair_of_sphere_and_box(Placed first, Placed second, double margin, Manifold *manifold);
+bool pair_of_rounded_and_box(Placed first, Placed second, double margin, Manifold *manifold);
 
 // general.c. Where the features that face each other along a normal overlap.
 void pair_clip(Placed first, Placed second, Vector normal, Patch *patch);

@@ -3,8 +3,7 @@
 
 // In thicknesses: how far to each side a line reaches, when another lies along it; and how close points count as one.
 static const double LINE_WIDTH = 0.02, POINT_WIDTH = 0.005;
-// Lines that cross at a greater sine than this meet in one point.
-static const double CROSSING = 0.2;
+
 // A feature that looks along the normal with a lesser cosine than this is seen edge on.
 static const double EDGE_ON = 0.1;
 static const double ABOUT_AS_GOOD = 0.98;

@@ -10,6 +10,8 @@
 static const double GAP_SLACK = 2e-4, FLUSH_SLACK = 0.01;
 // The cosine from which faces count as parallel.
 static const double PARALLEL_FACES = 0.9995;
+// Lines that cross at a greater sine than this meet in one point.
+static const double CROSSING = 0.2;
 
 enum { MOST_PATCH_POINTS = 2 * MOST_CORNERS + 2 };
 

@@ -46,18 +46,45 @@ static double distance_from_box(const Convex *box, Vector point, Vector *normal)
     return distance > 0 ? distance : fabs(point.at[nearest]) - box->half.at[nearest];
 }
 
-bool pair_of_sphere_and_box(Placed first, Placed second, double margin, Manifold *manifold) {
+// The point of a line that is nearest to a box, in the box's frame. The slope of the squared distance along the line
+// rises in straight pieces, which end where the line passes the plane of a face.
+static Vector nearest_to_box(const Convex *box, Vector middle, Vector along, double half_length) {
+    double places[8] = {[6] = -half_length, half_length}, slopes[8] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        const double rate = copysign(1 / (fabs(along.at[axis]) + 1e-100), along.at[axis]);
+        places[axis] = within((box->half.at[axis] - middle.at[axis]) * rate, half_length);
+        places[axis + 3] = within((-box->half.at[axis] - middle.at[axis]) * rate, half_length);
+    }
+    for (int axis = 0; axis < 3; axis++)
+#pragma omp simd
+        for (int k = 0; k < 8; k++) {
+            const double at = middle.at[axis] + places[k] * along.at[axis];
+            slopes[k] += (at - within(at, box->half.at[axis])) * along.at[axis];
+        }
+    int low = 6, high = 7;
+    for (int k = 0; k < 6; k++) {
+        low = (slopes[k] < 0) & (places[k] > places[low]) ? k : low;
+        high = (slopes[k] >= 0) & (places[k] < places[high]) ? k : high;
+    }
+    const double share = slopes[low] >= 0 ? 0 : slopes[high] <= 0 ? 1 : slopes[low] / (slopes[low] - slopes[high]);
+    return vector_step(middle, places[low] + share * (places[high] - places[low]), along);
+}
+
+bool pair_of_rounded_and_box(Placed first, Placed second, double margin, Manifold *manifold) {
     const bool box_is_first = first.convex->kind == CONVEX_BOX;
-    const Placed box = box_is_first ? first : second, sphere = box_is_first ? second : first;
-    const Vector centre = frame_inward(box.frame, vector_subtract(sphere.frame->centre, box.frame->centre));
-    Vector outward;
-    const double distance = distance_from_box(box.convex, centre, &outward), radius = sphere.convex->rounding;
+    const Placed box = box_is_first ? first : second, rounded = box_is_first ? second : first;
+    const bool is_capsule = rounded.convex->kind == CONVEX_CAPSULE;
+    Vector core = frame_inward(box.frame, vector_subtract(rounded.frame->centre, box.frame->centre)), outward;
+    if (is_capsule)
+        core =
+            nearest_to_box(box.convex, core, frame_inward(box.frame, rounded.frame->axes[0]), rounded.convex->ends[1]);
+    const double distance = distance_from_box(box.convex, core, &outward), radius = rounded.convex->rounding;
     if (distance - radius >= margin)
         return false;
-    outward = frame_outward(box.frame, outward);
-    *manifold = (Manifold){1,
-                           vector_scale(box_is_first ? -1 : 1, outward),
-                           {vector_step(sphere.frame->centre, box_is_first ? -distance : -radius, outward)},
-                           {distance - radius}};
-    return true;
+    if (is_capsule && distance < 1e-6 * radius)
+        return pair_of_any(first, second, margin, manifold);
+    const Vector point = vector_step(core, box_is_first ? -distance : -radius, outward);
+    const Separation separation = {vector_scale(box_is_first ? -1 : 1, frame_outward(box.frame, outward)),
+                                   distance - radius, vector_add(box.frame->centre, frame_outward(box.frame, point))};
+    return pair_spread(first, second, &separation, margin, manifold);
 }

@@ -108,7 +108,26 @@ static void revolved_feature(const Convex *convex, Vector direction, Feature *fe
         end_feature(convex, end, direction, feature);
 }
 
+// As its hull would give, but sooner.
+static void box_feature(Placed box, Vector direction, Feature *feature) {
+    const Vector own = frame_inward(box.frame, direction), *axes = box.frame->axes;
+    const double *half = box.convex->half.at;
+    const int w = largest_axis(magnitudes(own)), u = (w + 1) % 3, v = (w + 2) % 3;
+    const double side = copysign(1, own.at[w]);
+    const Vector middle = vector_step(box.frame->centre, side * half[w], axes[w]);
+    feature->is_face = true;
+    feature->normal = vector_scale(side, axes[w]);
+    feature->count = 4;
+    for (int k = 0; k < 4; k++)
+        feature->corners[k] = vector_step(vector_step(middle, k % 3 ? half[u] : -half[u], axes[u]),
+                                          side * (k / 2 ? half[v] : -half[v]), axes[v]);
+}
+
 void placed_feature(Placed solid, Vector direction, Feature *feature) {
+    if (solid.convex->kind == CONVEX_BOX && solid.convex->dim == 3) {
+        box_feature(solid, direction, feature);
+        return;
+    }
     (solid.convex->hull ? hull_feature : revolved_feature)(solid.convex, frame_inward(solid.frame, direction), feature);
     feature->normal = frame_outward(solid.frame, feature->normal);
     for (int k = 0; k < feature->count; k++)
