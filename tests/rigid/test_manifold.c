@@ -31,13 +31,6 @@ static Manifold meet(const Pair *pair, double margin) {
                : (Manifold){0};
 }
 
-static double least_gap(const Manifold *manifold) {
-    double least = INFINITY;
-    for (int k = 0; k < manifold->count; k++)
-        least = smaller(least, manifold->gaps[k]);
-    return least;
-}
-
 // Tries directions at random, ever closer to the best so far.
 static double widest_gap(const Pair *pair, Vector *normal) {
     const int dim = pair->specimens[0]->convex.dim;
@@ -135,7 +128,7 @@ static void check_against_search(const Pair *pair) {
     }
     const double gap = gap_along(pair, manifold.normal);
     CHECK(gap > widest - tolerance, "the normal parts them by %g, and another by %g", gap, widest);
-    CHECK_NEAR(least_gap(&manifold), gap, gap > 0 ? gap_tolerance(pair, 0) : tolerance);
+    CHECK_NEAR(manifold_least_gap(&manifold), gap, gap > 0 ? gap_tolerance(pair, 0) : tolerance);
     check_points(pair, &manifold, tolerance + 0.025 * thickness(pair)); // lines have a width, and clipping some slack
 }
 
@@ -156,8 +149,8 @@ static void check_symmetries(const Pair *pair) {
     CHECK((before.count > 0) == (after.count > 0), "%d points, and then %d", before.count, after.count);
     if (before.count == 0)
         return;
-    const double gap = least_gap(&before);
-    CHECK_NEAR(least_gap(&after), gap, gap_tolerance(pair, gap));
+    const double gap = manifold_least_gap(&before);
+    CHECK_NEAR(manifold_least_gap(&after), gap, gap_tolerance(pair, gap));
     CHECK_NEAR(gap_along(pair, vector_scale(-1, frame_inward(&motion, after.normal))), gap, gap_tolerance(pair, gap));
 }
 
@@ -193,7 +186,7 @@ static void check_lattice(int dim, const char *shape) {
             if (steps != 1)
                 continue;
             check_vector(manifold.normal.at, offset, 1e-5);
-            CHECK_NEAR(least_gap(&manifold), gap, 1e-5);
+            CHECK_NEAR(manifold_least_gap(&manifold), gap, 1e-5);
         }
     specimen_destroy(cube);
 }
@@ -224,6 +217,31 @@ TEST(body_that_slides_onto_a_flush_box_is_only_lifted) {
         specimen_destroy(slider);
     }
     specimen_destroy(floor);
+}
+
+TEST(ball_skims_the_next_tile_but_hits_a_step_and_rests_on_an_edge) {
+    static const struct {
+        Vector centre, move;
+        bool is_skimmed;
+    } balls[] = {{{{-2.08, 0.3, 0.999}}, {{0.1, 0.05, 0}}, true},
+                 {{{-2.2, 0.3, 0.95}}, {{0.2, 0, 0}}, false},
+                 {{{-2.08, 0.3, 0.999}}, {{0.1, 0, -0.1}}, false},
+                 {{{-2.05, 0.3, 0.997}}, {{0, 0, -0.001}}, false},
+                 {{{-1.9, 0.3, 0.999}}, {{0.1, 0, -0.001}}, false}};
+    Specimen *ball = specimen_create(3, "sphere: {radius: 0.5}"), *tile = specimen_create(3, "box: {size: [4, 4, 1]}");
+    for (size_t i = 0; i < sizeof balls / sizeof *balls; i++)
+        for (int side = 0; side < 2; side++) {
+            Pair pair;
+            pair.specimens[side] = ball, pair.frames[side] = upright(ball, balls[i].centre, 0, 0);
+            pair.specimens[!side] = tile, pair.frames[!side] = upright(tile, ORIGIN, 0, 0);
+            const Manifold manifold = meet(&pair, MARGIN);
+            const Vector move = vector_scale(side ? -1 : 1, balls[i].move);
+            CHECK(manifold.count == 1 &&
+                      manifold_is_skimmed(&manifold, placed(&pair, 0), placed(&pair, 1), move) == balls[i].is_skimmed,
+                  "ball %zu, side %d", i, side);
+        }
+    specimen_destroy(ball);
+    specimen_destroy(tile);
 }
 
 static const struct {
@@ -296,7 +314,7 @@ TEST(planes_and_triangles_meet_the_lowest_point) {
                   "pose %d is missed", pose);
             for (int route = 0; route < 3; route++) {
                 check_vector(found[route].normal.at, up, 1e-4);
-                CHECK_NEAR(least_gap(&found[route]), gap, 3 * GAP_SLACK * convex->inner_radius);
+                CHECK_NEAR(manifold_least_gap(&found[route]), gap, 3 * GAP_SLACK * convex->inner_radius);
             }
         }
         specimen_destroy(specimen);
@@ -309,6 +327,7 @@ int main(void) {
         cmocka_unit_test(swapping_them_and_moving_both_changes_nothing),
         cmocka_unit_test(cubes_of_a_lattice_meet_only_face_to_face),
         cmocka_unit_test(body_that_slides_onto_a_flush_box_is_only_lifted),
+        cmocka_unit_test(ball_skims_the_next_tile_but_hits_a_step_and_rests_on_an_edge),
         cmocka_unit_test(body_at_rest_keeps_its_points_and_they_surround_its_centre),
         cmocka_unit_test(planes_and_triangles_meet_the_lowest_point),
     };

@@ -15,8 +15,34 @@ bool manifold_between(const Convex *first, const Frame *first_frame, const Conve
     return pair_of_any(a, b, margin, manifold);
 }
 
+// Whether `other` keeps to the plane of a face of `owner`, and comes closer by far less than along the normal.
+static bool skims_face(Placed owner, Placed other, Vector normal, Vector point, Vector move) {
+    Vector faces[MOST_CORNERS];
+    const int count = placed_faces_near(owner, normal, point, faces);
+    const double slack = FLUSH_SLACK * pair_thickness(owner, other);
+    for (int k = 0; k < count; k++) {
+        const double rise = vector_dot(move, faces[k]);
+        if (rise < vector_dot(move, normal) / 2)
+            continue;
+        const double gap = placed_gap(other, owner, faces[k]);
+        if (gap < slack && gap + smaller(rise, 0) > -slack)
+            return true;
+    }
+    return false;
+}
+
+bool manifold_is_skimmed(const Manifold *manifold, Placed first, Placed second, Vector move) {
+    const double approach = -vector_dot(move, manifold->normal);
+    if ((first.convex->hull && second.convex->hull) || approach < GAP_SLACK * pair_thickness(first, second))
+        return false;
+    return skims_face(second, first, manifold->normal, manifold->points[0], move) ||
+           skims_face(first, second, vector_scale(-1, manifold->normal), manifold->points[0], vector_scale(-1, move));
+}
+
 bool manifold_with_plane(const Convex *convex, const Frame *frame, Vector point, Vector normal, double margin,
                          Manifold *manifold) {
+    if (vector_dot(vector_subtract(frame->centre, point), normal) - convex->outer_radius >= margin)
+        return false;
     Feature feature;
     placed_feature((Placed){convex, frame}, vector_scale(-1, normal), &feature);
     Patch patch;

@@ -1,7 +1,7 @@
 // Where two solids touch, or soon may. Points count from the domain's origin. Local.
 #pragma once
 
-#include "rigid/collide/convex.h"
+#include "rigid/collide/support.h"
 
 enum { MOST_POINTS = 4 }; // and 2 in 2D
 
@@ -13,10 +13,21 @@ typedef struct {
     double gaps[MOST_POINTS];   // along the normal; negative where they overlap
 } Manifold;
 
+static inline double manifold_least_gap(const Manifold *manifold) {
+    double least = manifold->gaps[0];
+    for (int k = 1; k < manifold->count; k++)
+        least = smaller(least, manifold->gaps[k]);
+    return least;
+}
+
 // Keeps points whose gap is under `margin`, and returns whether there are any. Solids with flush faces that could meet
 // only along the edge of those faces, as neighbours across a seam do, slide past each other and have none.
 bool manifold_between(const Convex *first, const Frame *first_frame, const Convex *second, const Frame *second_frame,
                       double margin, Manifold *manifold);
+
+// Whether the first, moving by `move` as the second sees it, only skims a face that it is flush with, although the
+// manifold stands in its way. That is how a ball meets the edge of the next tile; drop the manifold, or the ball hops.
+bool manifold_is_skimmed(const Manifold *manifold, Placed first, Placed second, Vector move);
 
 // The second solid is all that lies behind a plane.
 bool manifold_with_plane(const Convex *convex, const Frame *frame, Vector point, Vector normal, double margin,
