@@ -1,13 +1,13 @@
 // The least overlap of convex solids, by an expanding polytope (van den Bergen, Game Developers Conference, 2001). A
-// polytope of differences holds the origin. Its nearest face is pushed out to the furthest difference beyond it, until
-// there is none. In 2D the least overlap is across a side of one solid, so those are simply tried.
+// polytope of differences holds the origin. Its nearest side is pushed out to the furthest difference beyond it, until
+// there is none. In 2D the least overlap is across an edge of one solid, so those are simply tried.
 #include "rigid/collide/separation.h"
 
 #include "rigid/collide/hull.h"
 
-enum { MOST_VERTICES = 64, MOST_FACETS = 2 * MOST_VERTICES };
+enum { MOST_VERTICES = 64, MOST_SIDES = 2 * MOST_VERTICES };
 
-// In thicknesses: when to stop, and how far a point must lie above a facet to replace it.
+// In thicknesses: when to stop, and how far a point must lie above a side to replace it.
 static const double ACCURACY = 1e-7, ROUND_OFF = 1e-11;
 
 typedef struct {
@@ -19,12 +19,12 @@ typedef struct {
 typedef struct {
     int vertex_count, side_count;
     Difference vertices[MOST_VERTICES];
-    Side sides[MOST_FACETS];
+    Side sides[MOST_SIDES];
 } Polytope;
 
 // The edges round the sides that a new vertex replaces.
 typedef struct {
-    int count, edges[3 * MOST_FACETS][2];
+    int count, edges[3 * MOST_SIDES][2];
 } Horizon;
 
 static Vector any_across(Vector a) {
@@ -47,7 +47,7 @@ static bool add_side(Polytope *polytope, int a, int b, int c) {
     const Vector corner = polytope->vertices[a].at;
     const Vector normal = vector_unit(vector_cross(vector_subtract(polytope->vertices[b].at, corner),
                                                    vector_subtract(polytope->vertices[c].at, corner)));
-    if (polytope->side_count == MOST_FACETS || !isfinite(normal.at[0] + normal.at[1] + normal.at[2]))
+    if (polytope->side_count == MOST_SIDES || !isfinite(normal.at[0] + normal.at[1] + normal.at[2]))
         return false;
     polytope->sides[polytope->side_count++] = (Side){normal, vector_dot(normal, corner), {a, b, c}};
     return true;
@@ -140,13 +140,6 @@ static Difference try_normal(Placed first, Placed second, Vector normal, Separat
     if (vector_dot(lowest.at, normal) > best->gap)
         *best = (Separation){normal, vector_dot(lowest.at, normal), lowest.on_first};
     return lowest;
-}
-
-static Vector simplex_point(const Simplex *simplex) {
-    Vector point = {0};
-    for (int k = 0; k < simplex->count; k++)
-        point = vector_step(point, simplex->weights[k], simplex->corners[k].on_first);
-    return point;
 }
 
 static Separation overlap_in_space(Placed first, Placed second, const Simplex *simplex) {

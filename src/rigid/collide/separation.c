@@ -95,8 +95,7 @@ static Separation approach(Placed first, Placed second, double reach, Simplex *s
             return (Separation){0};
         normal = vector_scale(1 / distance, foot.at);
     }
-    for (int k = 0; k < simplex->count; k++)
-        best.point = vector_step(best.point, simplex->weights[k], simplex->corners[k].on_first);
+    best.point = simplex_point(simplex);
     return best;
 }
 

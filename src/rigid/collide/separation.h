@@ -24,6 +24,13 @@ typedef struct {
     double weights[4]; // of its point that is nearest to the origin
 } Simplex;
 
+static inline Vector simplex_point(const Simplex *simplex) {
+    Vector point = {0};
+    for (int k = 0; k < simplex->count; k++)
+        point = vector_step(point, simplex->weights[k], simplex->corners[k].on_first);
+    return point;
+}
+
 // The one that lies least far along a normal.
 static inline Difference difference_lowest(Placed first, Placed second, Vector normal) {
     const Vector on_first = placed_core_support(first, vector_scale(-1, normal));

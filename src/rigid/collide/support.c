@@ -95,17 +95,21 @@ static void end_feature(const Convex *convex, int end, Vector direction, Feature
 
 static void revolved_feature(const Convex *convex, Vector direction, Feature *feature) {
     const Vector outward = radial(direction);
+    *feature = (Feature){2, false, direction, {rim_point(convex, 0, outward), rim_point(convex, 1, outward)}};
+    const int end = furthest_end(convex, direction, outward);
+    const Vector line = vector_unit(vector_subtract(feature->corners[1], feature->corners[0]));
+    if (convex->radii[end] > 0 &&
+        (end ? direction.at[0] : -direction.at[0]) > vector_length(vector_across(direction, line)))
+        end_feature(convex, end, direction, feature);
+}
+
+static void rounded_feature(Placed solid, Vector direction, Feature *feature) {
+    const Vector middle = vector_step(solid.frame->centre, solid.convex->rounding, direction);
     feature->is_face = false;
     feature->normal = direction;
-    feature->count = convex->kind == CONVEX_SPHERE ? 1 : 2;
+    feature->count = solid.convex->kind == CONVEX_SPHERE ? 1 : 2;
     for (int end = 0; end < 2; end++)
-        feature->corners[end] = vector_step(rim_point(convex, end, outward), convex->rounding, direction);
-    const int end = furthest_end(convex, direction, outward);
-    if (convex->radii[end] == 0)
-        return;
-    const Vector line = vector_unit(vector_subtract(feature->corners[1], feature->corners[0]));
-    if ((end ? direction.at[0] : -direction.at[0]) > vector_length(vector_across(direction, line)))
-        end_feature(convex, end, direction, feature);
+        feature->corners[end] = vector_step(middle, solid.convex->ends[end], solid.frame->axes[0]);
 }
 
 // As its hull would give, but sooner.
@@ -123,15 +127,20 @@ static void box_feature(Placed box, Vector direction, Feature *feature) {
                                           side * (k / 2 ? half[v] : -half[v]), axes[v]);
 }
 
-void placed_feature(Placed solid, Vector direction, Feature *feature) {
-    if (solid.convex->kind == CONVEX_BOX && solid.convex->dim == 3) {
-        box_feature(solid, direction, feature);
-        return;
-    }
+static void any_feature(Placed solid, Vector direction, Feature *feature) {
     (solid.convex->hull ? hull_feature : revolved_feature)(solid.convex, frame_inward(solid.frame, direction), feature);
     feature->normal = frame_outward(solid.frame, feature->normal);
     for (int k = 0; k < feature->count; k++)
         feature->corners[k] = in_case(solid.frame, feature->corners[k]);
+}
+
+void placed_feature(Placed solid, Vector direction, Feature *feature) {
+    if (solid.convex->kind == CONVEX_BOX && solid.convex->dim == 3)
+        box_feature(solid, direction, feature);
+    else if (solid.convex->rounding > 0)
+        rounded_feature(solid, direction, feature);
+    else
+        any_feature(solid, direction, feature);
 }
 
 static int nearest_corner(const Hull *hull, const HullFace *face, Vector point) {
