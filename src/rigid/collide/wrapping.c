@@ -1,6 +1,8 @@
 // The convex hull of points, by Qhull (Barber, Dobkin and Huhdanpaa, ACM Trans. Math. Softw. 22, 1996).
 #include "rigid/collide/hull.h"
 
+#include <stddef.h>
+
 #ifdef SLURRY_QHULL
 
 #include "core/memory.h"
