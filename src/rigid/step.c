@@ -100,11 +100,11 @@ static void rebound(Stepper *stepper) {
 }
 
 static void take_substep(Stepper *stepper) {
+    rebound(stepper);
     slots_kick(&stepper->slots, &stepper->substep);
     joints_aim(stepper->world->joints, &stepper->slots, &stepper->substep);
     sweep(stepper, SWEEP_SOFT);
     slots_drift(&stepper->slots, &stepper->substep);
-    rebound(stepper);
     sweep(stepper, SWEEP_RIGID);
     batches_tally(stepper->batches, SWEEP_RIGID);
 }
@@ -119,7 +119,6 @@ static void solve(Stepper *stepper, Step pass, Vector gravity) {
     joints_prepare(world->joints, &stepper->slots, substep);
     share_velocities(stepper);
     slots_set_impulses_aside(&stepper->slots);
-    rebound(stepper);
     for (int i = 0; i < count; i++) {
         substep->start = pass.start + i * substep->dt;
         substep->gravity = population_gravity(&world->population, substep->start + substep->dt / 2);

@@ -7,7 +7,7 @@
 typedef enum {
     SWEEP_SOFT,   // before the bodies move: constraints give as springs, and push their errors out
     SWEEP_RIGID,  // after they have: it takes back the speed of that push
-    SWEEP_IMPACT, // in between, with impulses of its own that start from zero, as contacts rebound
+    SWEEP_IMPACT, // ahead of both, with impulses of its own that start from zero, as contacts rebound
 } SweepKind;
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     Vector gravity;
     double frequency; // that `softness` has
     Softness softness;
+    double forgiveness; // the share of an overlap that is left alone, beyond what its load explains
 } Substep;
 
 // The largest on this rank.

@@ -6,8 +6,8 @@
 #include "rigid/joints/joints.h"
 #include "solvers/integrator.h"
 
-#include <stdlib.h>
-static double RADIANS_PER_SUBSTEP = 0.8, LEAK = 0.06;
+// A higher frequency, or a larger leak, leaves a tall pile shaking.
+static const double RADIANS_PER_SUBSTEP = 0.8, LEAK = 0.06;
 // In a pass a body moves no further than its outer radius, and turns no more than this.
 static const double WIDEST_TURN = M_PI / 4;
 // Of the longest pass, and of the time in which a body falls through its outer radius: a step that the model chooses.
@@ -16,10 +16,7 @@ static const double SHARE_OF_PASS = 0.2, SHARE_OF_FALL = 0.03;
 static const double EASY_STRAIN = 0.5, AIMED_STRAIN = 0.75, UNBEARABLE_STRAIN = 4;
 
 void tempo_create(Tempo *tempo, World *world) {
-    if (getenv("RAD"))
-        RADIANS_PER_SUBSTEP = atof(getenv("RAD"));
-    if (getenv("LEAK"))
-        LEAK = atof(getenv("LEAK"));
+
     *tempo = (Tempo){world, drives_create(&world->population), &world_body(world, 0)->convex};
     for (int set = 1; set < world->population.set_count; set++)
         if (world_body(world, set)->convex.outer_radius < tempo->smallest->outer_radius)
@@ -75,11 +72,15 @@ double tempo_stable_step(Tempo *tempo) {
     return drives_step_limit(&tempo->drives, dt, SHARE_OF_PASS * tempo->smallest->outer_radius);
 }
 
+static double least_frequency(const Tempo *tempo) {
+    return RADIANS_PER_SUBSTEP * (double)tempo->world->settings->substeps / tempo->longest_step;
+}
+
 // A step that is shorter than others leaves the frequency as it is, or it would jolt whatever rests.
 static double bounded_frequency(const Tempo *tempo, Step step, double frequency) {
-    const RigidSettings *settings = tempo->world->settings;
-    return fmin(fmax(frequency, RADIANS_PER_SUBSTEP * (double)settings->substeps / tempo->longest_step),
-                RADIANS_PER_SUBSTEP * (double)settings->max_substeps / step.dt);
+
+    return fmin(fmax(frequency, least_frequency(tempo)),
+                RADIANS_PER_SUBSTEP * (double)tempo->world->settings->max_substeps / step.dt);
 }
 
 void tempo_begin_step(Tempo *tempo, Step step) {
@@ -94,11 +95,14 @@ double tempo_count_passes(const Tempo *tempo, Step rest, Vector gravity) {
                                               tempo->smallest->outer_radius, tempo->drives.horizon));
 }
 
+// Overlaps are pushed out no faster than at the least frequency. Otherwise a spring that has just been stiffened would
+// throw its load into the air.
 int tempo_divide(const Tempo *tempo, Step pass, Substep *substep) {
     const double count =
         larger((double)tempo->world->settings->substeps, ceil(pass.dt * tempo->frequency / RADIANS_PER_SUBSTEP - 1e-6));
     const double dt = pass.dt / count;
-    *substep = (Substep){pass.start, dt, .frequency = tempo->frequency, softness_create(tempo->frequency, LEAK, dt)};
+    *substep = (Substep){pass.start, dt, .frequency = tempo->frequency, softness_create(tempo->frequency, LEAK, dt),
+                         .forgiveness = larger(0, 1 - least_frequency(tempo) / tempo->frequency)};
     return (int)count;
 }
 

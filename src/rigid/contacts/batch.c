@@ -59,18 +59,19 @@ KERNEL void weigh_point(Batch *batch, int point, WideMask exists, int dim) {
     batch->points[point].sliding_mass = wide_keep(1 / sliding, exists);
 }
 
-KERNEL void load_point(Batch *batch, int point, const WideContact *contact, real dt, int dim) {
+KERNEL void load_point(Batch *batch, int point, const WideContact *contact, const Substep *substep, int dim) {
     BatchPoint *own = &batch->points[point];
     Wide arm[3], impulse[3];
     for (int axis = 0; axis < 3; axis++) {
         arm[axis] = contact->arms[axis][point];
-        impulse[axis] = dt * contact->forces[axis][point];
+        impulse[axis] = (real)substep->dt * contact->forces[axis][point];
     }
     batch_inward(batch, arm, own->arm, dim);
     batch_inward(batch, impulse, batch->impulses[point], dim);
     batch->impulses[point][NORMAL] = wide_max((Wide){0}, batch->impulses[point][NORMAL]);
     own->first_gap = own->gap = contact->gaps[point];
     weigh_point(batch, point, contact->count > (real)point, dim);
+    own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - batch_give(batch, point, substep));
 }
 
 KERNEL void start_warm(const Batch *batch, Slots *slots, int dim) {
@@ -84,7 +85,8 @@ KERNEL void start_warm(const Batch *batch, Slots *slots, int dim) {
     batch_scatter(batch, slots->velocity, gathered, &(Twists){0}, &change, dim);
 }
 
-KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots, real dt, int dim) {
+KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,
+                 const Substep *substep, int dim) {
     WideContact contact;
     for (size_t part = 0; part < sizeof contact / sizeof(Wide); part += 8)
         gather_octs((const real *)contacts + part, sizeof(Contact), listed, (Wide *)&contact + part);
@@ -103,12 +105,13 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
     for (int side = 0; side < 2; side++)
         load_mobility(batch, side, slots, dim);
     for (int point = 0; point < batch->point_count; point++)
-        load_point(batch, point, &contact, dt, dim);
+        load_point(batch, point, &contact, substep, dim);
     start_warm(batch, slots, dim);
 }
 
-void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots, real dt, int dim) {
-    dim == 3 ? load(batch, contacts, listed, slots, dt, 3) : load(batch, contacts, listed, slots, dt, 2);
+void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,
+                const Substep *substep, int dim) {
+    dim == 3 ? load(batch, contacts, listed, slots, substep, 3) : load(batch, contacts, listed, slots, substep, 2);
 }
 
 int batch_store(const Batch *batch, Contact contacts[], const int32_t listed[LANES], real dt) {

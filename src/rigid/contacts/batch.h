@@ -10,6 +10,7 @@ enum { NORMAL };
 typedef struct {
     Wide arm[3]; // from the first body's centre
     Wide first_gap, gap;
+    Wide slack;                     // the overlap that is not pushed out
     Wide normal_mass, sliding_mass; // 0 in lanes that lack the point
 } BatchPoint;
 
@@ -130,7 +131,15 @@ KERNEL void batch_follow(Batch *batch, const Slots *slots, int dim) {
         batch->points[point].gap = batch->points[point].first_gap + batch_slip(batch, point, &shifts, NORMAL, dim);
 }
 
-// batch.c. Fills a batch from the listed contacts, and gives the bodies the impulses of `dt` at their earlier forces.
-void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots, real dt, int dim);
+// The overlap at which a point carries its impulse at rest.
+KERNEL Wide batch_give(const Batch *batch, int point, const Substep *substep) {
+    return batch->impulses[point][NORMAL] /
+           ((real)(substep->frequency * substep->frequency * substep->dt) * batch->points[point].normal_mass);
+}
+
+// batch.c. Fills a batch from the listed contacts, and gives the bodies the impulses of a substep at their earlier
+// forces.
+void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,
+                const Substep *substep, int dim);
 // Gives them their forces and gaps. Returns how many carry a force.
 int batch_store(const Batch *batch, Contact contacts[], const int32_t listed[LANES], real dt);

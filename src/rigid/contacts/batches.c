@@ -83,8 +83,7 @@ void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Su
     batches->tallies = registers_reserve(batches->tallies, &batches->tally_capacity, at_surfaces, sizeof(Tally));
     memset(batches->tallies, 0, at_surfaces * sizeof(Tally));
     for (int64_t i = 0; i < batches->count; i++)
-        batch_load(&batches->items[i], list->items, batches->colouring.batches[i].items, slots, (real)substep->dt,
-                   batches->dim);
+        batch_load(&batches->items[i], list->items, batches->colouring.batches[i].items, slots, substep, batches->dim);
 }
 
 // One sweep over one batch.
@@ -105,7 +104,7 @@ KERNEL void press(Relaxation *work, int point, SweepKind kind, int dim) {
     const WideMask is_open = own->gap > 0;
     Wide allowance = wide_keep(own->gap * work->inverse_dt, is_open), leak = {0};
     if (kind == SWEEP_SOFT) {
-        allowance += wide_keep(own->gap * work->softness.rate, ~is_open);
+        allowance += wide_min((Wide){0}, own->gap + own->slack) * work->softness.rate;
         leak = wide_keep(work->softness.leak - leak, ~is_open);
     } else if (kind == SWEEP_IMPACT) {
         allowance = wide_select(work->rebounds[point] > 0, -work->rebounds[point], allowance);
@@ -113,7 +112,9 @@ KERNEL void press(Relaxation *work, int point, SweepKind kind, int dim) {
     const Wide error = batch_slip(work->batch, point, &work->velocity, NORMAL, dim) + allowance;
     const Wide wanted =
         kind == SWEEP_SOFT ? (leak - 1) * own->normal_mass * error - leak * *impulse : -own->normal_mass * error;
-    const Wide change = projected_above(impulse, wanted, (Wide){0});
+    // The rigid sweep leaves it to the next substep to slow down what is coming, as that may rebound.
+    const Wide change = projected_above(
+        impulse, kind == SWEEP_RIGID ? wide_keep(wanted, ~is_open | (*impulse > 0)) : wanted, (Wide){0});
     batch_push(work->batch, point, &work->velocity, NORMAL, change, dim);
     if (kind == SWEEP_RIGID)
         work->residual = wide_max(work->residual, wide_abs(change) / own->normal_mass);
@@ -135,7 +136,7 @@ KERNEL void sweep(Batches *batches, Slots *slots, const Substep *substep, SweepK
     Relaxation work = {.inverse_dt = (real)(1 / substep->dt), .softness = substep->softness};
     for (int64_t i = 0; i < batches->count; i++) {
         Batch *batch = &batches->items[i];
-        if (kind != SWEEP_SOFT)
+        if (kind == SWEEP_RIGID)
             batch_follow(batch, slots, dim);
         Wide gathered[2][8];
         const Twists before = work.velocity = batch_gather(batch, slots->velocity, gathered, dim);
@@ -163,9 +164,9 @@ void batches_sweep(Batches *batches, Slots *slots, const Substep *substep, Sweep
 
 // A body rebounds while there is still a gap, at the speed which it would have there after falling on to the surface
 // and coming back. The kernels for space serve the plane too, as this is rare.
-static bool foresee(Batch *batch, const Slots *slots, const Substep *substep, real least_speed, Wide rebounds[]) {
+static bool foresee(const Batch *batch, const Slots *slots, const Substep *substep, real least_speed, Wide rebounds[]) {
     Wide gathered[2][8], pull = {0};
-    batch_follow(batch, slots, 3);
+
     const Twists velocity = batch_gather(batch, slots->velocity, gathered, 3);
     for (int axis = 0; axis < 3; axis++)
         pull -= wide_keep((real)substep->gravity.at[axis] * batch->axes[NORMAL][axis], batch->inverse_mass[1] == 0);
@@ -215,15 +216,14 @@ void batches_tally(Batches *batches, SweepKind kind) {
 
 // An overlap counts as strain only as far as a load explains it, since more substeps are no cure for any other.
 void batches_review(const Batches *batches, const Substep *substep, Findings *findings) {
-    const real give = (real)(1 / (substep->frequency * substep->frequency * substep->dt));
+
     Wide penetration = {0}, strain = {0};
     for (const Batch *batch = batches->items; batch < batches->items + batches->count; batch++)
         for (int point = 0; point < batch->point_count; point++) {
             const BatchPoint *own = &batch->points[point];
             const Wide depth = wide_keep(-own->gap, own->normal_mass > 0);
             penetration = wide_max(penetration, depth);
-            strain = wide_max(strain, wide_min(depth, give * batch->impulses[point][NORMAL] / own->normal_mass) /
-                                          batch->thickness);
+            strain = wide_max(strain, wide_min(depth, batch_give(batch, point, substep)) / batch->thickness);
         }
     findings->residual = larger(findings->residual, batches->residual);
     findings->penetration = larger(findings->penetration, wide_largest(penetration));

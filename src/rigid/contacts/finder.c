@@ -9,8 +9,8 @@
 
 // A body at rest looks this share of its inner radius ahead.
 static const double SLACK = 0.02;
-// A gap of more than this share of the smaller outer radius is too wide to tell the normal of the coming contact.
-static const double WIDE_GAP = 0.02;
+// Over this share of the smaller outer radius, the normal of a coming contact is as good as known.
+static const double SHORT_WAY = 0.01;
 enum { MOST_APPROACHES = 3 };
 
 // What a body will do if nothing stops it.
@@ -172,13 +172,6 @@ void finder_survey(Finder *finder, Vector gravity, double dt) {
     group_pairs(finder, pairs);
 }
 
-static double least_gap(const Manifold *manifold) {
-    double least = manifold->gaps[0];
-    for (int i = 1; i < manifold->count; i++)
-        least = smaller(least, manifold->gaps[i]);
-    return least;
-}
-
 // Finds the manifold anew, with the first solid at `centre`. Returns whether there is one.
 typedef bool Look(void *context, Vector centre, Manifold *manifold);
 
@@ -189,8 +182,8 @@ static bool anticipate(Look *look, void *context, Vector move, double size, Vect
     const Vector start = *centre;
     double share = 0;
     for (int i = 0; i < MOST_APPROACHES; i++) {
-        const double gap = least_gap(manifold), approach = -vector_dot(move, manifold->normal);
-        if (gap < WIDE_GAP * size || gap >= (1 - share) * approach)
+        const double gap = manifold_least_gap(manifold), approach = -vector_dot(move, manifold->normal);
+        if (gap <= 0 || gap >= (1 - share) * approach || gap * vector_length(move) < SHORT_WAY * size * approach)
             break;
         share += gap / approach;
         *centre = vector_step(start, share, move);
@@ -259,6 +252,8 @@ static void meet_body(Finder *finder, Sharing *sharing, int32_t row, int32_t par
     Vector centre = own->frame.centre;
     Manifold manifold;
     if (!manifold_between(own->convex, &own->frame, other->convex, &other->frame, couple.margin, &manifold) ||
+        manifold_is_skimmed(&manifold, (Placed){own->convex, &own->frame}, (Placed){other->convex, &other->frame},
+                            move) ||
         !anticipate(look_at_body, &couple, move, smaller(own->convex->outer_radius, other->convex->outer_radius),
                     &centre, &manifold))
         return;
