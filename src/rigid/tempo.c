@@ -13,7 +13,7 @@ static const double WIDEST_TURN = M_PI / 4;
 // Of the longest pass, and of the time in which a body falls through its outer radius: a step that the model chooses.
 static const double SHARE_OF_PASS = 0.2, SHARE_OF_FALL = 0.03;
 // Strains, over the tolerated one. The frequency rises above 1 and sinks below the first.
-static const double EASY_STRAIN = 0.5, AIMED_STRAIN = 0.75, UNBEARABLE_STRAIN = 4;
+static const double EASY_STRAIN = 0.5, AIMED_STRAIN = 0.75, UNBEARABLE_STRAIN = 3;
 
 void tempo_create(Tempo *tempo, World *world) {
 

@@ -30,7 +30,7 @@ struct Sharing {
     Post requests, replies;
     Post common; // for each rank, this one too, the rows that both hold; never sent
     Post values;
-    bool has_routes;
+    int width; // of the last exchange; 0 if there has been none under this plan
 };
 
 Sharing *sharing_create(Store *store) {
@@ -178,7 +178,7 @@ void sharing_agree(Sharing *sharing) {
     const Copy *next = list_copies(sharing, sharing->copies, false);
     list_own_rows(sharing);
     list_copies(sharing, next, true);
-    sharing->has_routes = false;
+    sharing->width = 0;
 }
 
 const int32_t *sharing_holders(const Sharing *sharing) {
@@ -187,21 +187,22 @@ const int32_t *sharing_holders(const Sharing *sharing) {
 
 static void send_shares(Sharing *sharing, const real *records, int width) {
     const Parcels *common = &sharing->common.out;
-    if (!sharing->has_routes)
+    const bool has_routes = width == sharing->width;
+    if (!has_routes)
         post_clear(&sharing->values);
     for (size_t i = 0; i < common->count; i++) {
-        if (!sharing->has_routes)
+        if (!has_routes)
             post_write(&sharing->values, common->items[i].rank, common->items[i].length / 4 * width * sizeof(real));
         real *packed = (real *)sharing->values.out.items[i].bytes;
         for (Integers rows = integers_in(&common->items[i]); rows.first < rows.end; rows.first++, packed += width)
             strip_copy(packed, records + (ptrdiff_t)*rows.first * width, width * sizeof(real));
     }
-    (sharing->has_routes ? post_repeat : post_deliver)(&sharing->values);
-    sharing->has_routes = true;
+    (has_routes ? post_repeat : post_deliver)(&sharing->values);
+    sharing->width = width;
 }
 
 // Parcels come by rising rank, so every holder adds the same numbers in the same order.
-KERNEL void take_means(const Sharing *sharing, real *records, int width) {
+KERNEL void combine(const Sharing *sharing, real *records, int width, bool takes_mean) {
     const Parcels *common = &sharing->common.out, *values = &sharing->values.in;
     Integers all = {0};
     for (const Parcel *list = common->items; list < common->items + common->count; list++)
@@ -220,16 +221,24 @@ KERNEL void take_means(const Sharing *sharing, real *records, int width) {
                 record[c] += *packed++;
         }
     }
-    for (const int32_t *row = all.first; row < all.end; row++)
+    for (const int32_t *row = all.first; row < all.end && takes_mean; row++)
         for (int c = 0; c < width; c++)
             records[(ptrdiff_t)*row * width + c] /= (real)sharing->holders[*row];
 }
 
-void sharing_average(Sharing *sharing, real *records, int width) {
+static void exchange(Sharing *sharing, real *records, int width, bool takes_mean) {
     if (sharing->store->team->size == 1)
         return;
     send_shares(sharing, records, width);
-    width == 8   ? take_means(sharing, records, 8)
-    : width == 4 ? take_means(sharing, records, 4)
-                 : take_means(sharing, records, width);
+    width == 8   ? combine(sharing, records, 8, takes_mean)
+    : width == 4 ? combine(sharing, records, 4, takes_mean)
+                 : combine(sharing, records, width, takes_mean);
+}
+
+void sharing_average(Sharing *sharing, real *records, int width) {
+    exchange(sharing, records, width, true);
+}
+
+void sharing_add_up(Sharing *sharing, real *records, int width) {
+    exchange(sharing, records, width, false);
 }

@@ -21,6 +21,6 @@ void sharing_agree(Sharing *sharing);
 
 // For each row and ghost, the number of ranks that hold a copy. Its owner always does.
 const int32_t *sharing_holders(const Sharing *sharing);
-// Collective, with one exchange. `records` has `width` reals for each row and ghost, and the width is the same for all
-// calls under one plan. Every copy gets the same bits.
+// Collective, with one exchange. `records` has `width` reals for each row and ghost. Every copy gets the same bits.
 void sharing_average(Sharing *sharing, real *records, int width);
+void sharing_add_up(Sharing *sharing, real *records, int width);
