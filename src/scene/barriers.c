@@ -179,6 +179,10 @@ static double face_distance(const Barriers *barriers, int face, const Vector *po
     return face % 2 ? barriers->size.at[face / 2] - point->at[face / 2] : point->at[face / 2];
 }
 
+const Obstacles *barriers_obstacles(const Barriers *barriers) {
+    return barriers->obstacles;
+}
+
 Bounds barriers_occupied(const Barriers *barriers) {
     return barriers->occupied;
 }
@@ -286,16 +290,35 @@ Encounter barriers_meet_face(const Barriers *barriers, int face, Vector point) {
     return encounter;
 }
 
-Encounter barriers_meet_obstacle(const Barriers *barriers, int obstacle, Vector point, double share) {
-    const Nearest nearest =
-        obstacles_nearest_between(barriers->obstacles, obstacle, vector_add(point, barriers->origin), share);
-    const Vector place = nearest_place(&nearest), normal = vector_from(nearest.normal);
-    const Passage passage = obstacles_passage(barriers->obstacles, nearest.obstacle, place, share);
-    Encounter encounter = {{FACE_COUNT + nearest.obstacle, nearest.distance, normal, passage.last, passage.arm},
+static Encounter meet_nearest(const Barriers *barriers, const Nearest *nearest, double share) {
+    const Vector place = nearest_place(nearest), normal = vector_from(nearest->normal);
+    const Passage passage = obstacles_passage(barriers->obstacles, nearest->obstacle, place, share);
+    Encounter encounter = {{FACE_COUNT + nearest->obstacle, nearest->distance, normal, passage.last, passage.arm},
                            passage.first,
                            passage.shift,
                            passage.sweep};
     add_sliding(barriers, place, &encounter);
+    return encounter;
+}
+
+Encounter barriers_meet_obstacle(const Barriers *barriers, int obstacle, Vector point, double share) {
+    const Nearest nearest =
+        obstacles_nearest_between(barriers->obstacles, obstacle, vector_add(point, barriers->origin), share);
+    return meet_nearest(barriers, &nearest, share);
+}
+
+Encounter barriers_meet_at(const Barriers *barriers, int surface, Vector point, Vector normal) {
+    if (surface < FACE_COUNT)
+        return barriers_meet_face(barriers, surface, point);
+    const int obstacle = surface - FACE_COUNT;
+    Vector place = vector_add(point, barriers->origin);
+    if (barriers->scene->domain.periodic)
+        place = vector_from(obstacles_nearest_between(barriers->obstacles, obstacle, place, 1).point);
+    Nearest nearest = {.obstacle = obstacle};
+    memcpy(nearest.normal, normal.at, sizeof nearest.normal);
+    memcpy(nearest.point, place.at, sizeof nearest.point);
+    Encounter encounter = meet_nearest(barriers, &nearest, 1);
+    encounter.touch.spin = vector_from(obstacles_twist(barriers->obstacles, obstacle).spin);
     return encounter;
 }
 

@@ -22,6 +22,8 @@ double barriers_surface_speed(const Barriers *barriers);
 // As obstacles_step_limit().
 double barriers_step_limit(const Barriers *barriers, double time, double dt, double distance, double horizon);
 
+// In the case's coordinates.
+const Obstacles *barriers_obstacles(const Barriers *barriers);
 // A box that holds all obstacles at present.
 Bounds barriers_occupied(const Barriers *barriers);
 // A bit for each solid face, and this one for all obstacles.
@@ -62,6 +64,8 @@ typedef struct {
 Encounter barriers_meet_face(const Barriers *barriers, int face, Vector point);
 // Once `share` of the step has passed. `obstacle` may be ANY_OBSTACLE, if there is one.
 Encounter barriers_meet_obstacle(const Barriers *barriers, int obstacle, Vector point, double share);
+// At the step's end, for a point on a surface that is pressed along a given normal, as an edge can be along many.
+Encounter barriers_meet_at(const Barriers *barriers, int surface, Vector point, Vector normal);
 // Whether a surface neither moves nor slides.
 bool barriers_stand_still(const Barriers *barriers, int surface);
 
