@@ -30,11 +30,11 @@ typedef enum {
     COLUMN_PRIMARY = COLUMN_SHOWN | COLUMN_SAVED | COLUMN_GIVEN,
 } ColumnFlags;
 
-// A named quantity. Snapshots hold a vector as [n,3], with zeros for any component that it lacks, and a tensor as
-// [n,6].
+// A named quantity. Snapshots hold a vector as [n,3], with zeros for any component that it lacks, a quaternion as
+// [n,4] and a tensor as [n,6].
 typedef struct {
     char name[128];
-    int components; // 1, the dimension, or 6 for a symmetric tensor
+    int components; // 1, the dimension, 4 as for a quaternion, or 6 for a symmetric tensor
     unsigned flags;
     Strip *strips[6];
     size_t offsets[6]; // within a row of each strip

@@ -50,6 +50,12 @@ typedef struct {
     double *values;
 } Numbers;
 
+// What formulas fill if their option has a `word`.
+typedef struct {
+    Expression *formulas[3];
+    bool is_word;
+} FormulasOrWord;
+
 // Sections under names of the user's choosing.
 typedef struct {
     int count;
@@ -130,6 +136,7 @@ struct Option {
     const Option *table;
     size_t item_size;
     const char *shorthand; // the key that a bare value in the place of the section is given to
+    const char *word;      // that may stand in the place of formulas
     const void *kind;      // what choosing this key of a `one_of` section means
     // Why the key does not apply, given the earlier keys of its section; NULL if it does. A key that does not apply is
     // refused, and left out of the filled-in case.

@@ -37,12 +37,7 @@ void ledger_declare(Continuum *continuum) {
     continuum->ledger = ledger;
     for (int i = 0; i < population->set_count; i++)
         declare_account(state, &ledger->bodies[i], population->sets[i].name, continuum->dim);
-    Contents *all = &ledger->total.contents;
-    state_add_number(state, &all->count, NUMBER_MONITORED, MPM_NAME ".count");
-    state_add_number(state, &all->kinetic_energy, NUMBER_MONITORED, MPM_NAME ".kinetic_energy");
-    state_add_number(state, &all->mass, NUMBER_MONITORED, MPM_NAME ".mass");
-    for (int axis = 0; axis < continuum->dim; axis++)
-        state_add_number(state, &all->momentum[axis], NUMBER_MONITORED, MPM_NAME ".momentum_%s", axis_name(axis));
+    contents_declare(state, &ledger->total.contents, MPM_NAME, continuum->dim);
     declare_account(state, &ledger->total, MPM_NAME, continuum->dim);
 }
 
@@ -122,9 +117,7 @@ bool continuum_measure(Continuum *continuum, const double elastic_energies[], Er
     (void)error;
     Population *population = &continuum->population;
     Ledger *ledger = continuum->ledger;
-    const Error waiting = population->local_error; // gravity that fails is for the step to report
-    ledger->gravity = population_gravity(population, population->time);
-    population->local_error = waiting;
+    ledger->gravity = population_present_gravity(population);
     for (int i = 0; i < population->set_count; i++)
         ledger->bodies[i] = (Account){.elastic_energy = elastic_energies ? elastic_energies[i] : 0};
     population_measure_by(population, add_rows);

@@ -187,7 +187,8 @@ static SetSettings make_set(MpmBody *body, Arena *arena) {
     if (place)
         *place = body->place;
     body->place = (Placement){.per_cell = body->place.per_cell};
-    return (SetSettings){{&BODY_KIND.variant, body}, place, .lifetime = NAN, .section = MPM_BODIES};
+    return (SetSettings){
+        {&BODY_KIND.variant, body}, place, .lifetime = NAN, .section = MPM_BODIES, .has_bare_place = true};
 }
 
 bool mpm_list_sets(MpmSettings *settings, const Scene *scene, Arena *arena, Named *sets, Error *error) {

@@ -30,13 +30,17 @@ Text set_key(const SetSettings *settings, const char *name) {
 }
 
 Text set_place_key(const SetSettings *settings, const char *key) {
-    return text_format("%s%s", key, settings->section ? "" : ".place");
+    return text_format("%s%s", key, settings->has_bare_place ? "" : ".place");
 }
 
 const char *particles_column_name(const SetSettings *settings, int index) {
     static const char *const COMMON[] = {"id", "position", "velocity", "birth_time"};
     return index < LENGTH(COMMON) ? COMMON[index]
                                   : ((const ParticleKind *)settings->kind.variant)->shown[index - LENGTH(COMMON)];
+}
+
+const char *particles_annex_name(const SetSettings *settings) {
+    return ((const ParticleKind *)settings->kind.variant)->annex;
 }
 
 static const SetSettings *settings_of(ParticleCase source, int index) {

@@ -15,7 +15,8 @@ typedef struct {
     struct Placement *place; // either may be NULL
     struct Emission *emit;
     double lifetime;
-    const char *section; // that names it, if not `particles`; the keys of its place are then its own
+    const char *section; // that names it, if not `particles`
+    bool has_bare_place; // the keys of its place are its own
 } SetSettings;
 
 // As in "particles.dust" and "particles.dust.place".
@@ -26,6 +27,9 @@ extern const Option SET_OPTIONS[];
 
 // The columns that a snapshot of the set's kind can hold, besides fields of the fluid; NULL after the last.
 const char *particles_column_name(const SetSettings *settings, int index);
+
+// The group that the set's model adds to snapshots; NULL if there is none.
+const char *particles_annex_name(const SetSettings *settings);
 
 // What particles need to know of the fluid before there is one.
 typedef struct {

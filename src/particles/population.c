@@ -44,6 +44,7 @@ Model population_declare(Population *population, const ModelOperations *operatio
     population->velocity = columns_find(&store->rows, "velocity");
     population->diameter = columns_find(&store->rows, "diameter");
     population->spin = columns_find(&store->rows, "spin");
+    population->orientation = columns_find(&store->rows, "orientation");
     population->membership = population->set_count > 1 ? columns_find(&store->rows, "set") : NULL;
     Particles *particles = &state->particles;
     particles->table = &store->rows;
@@ -214,5 +215,12 @@ Vector population_gravity(Population *population, double time) {
         gravity.at[axis] = expression_evaluate(formulas[axis], (double[3]){0}, time);
     if (!isfinite(gravity.at[0] + gravity.at[1] + gravity.at[2]))
         error_at_key(&population->local_error, "gravity", "not finite at t = %g", time);
+    return gravity;
+}
+
+Vector population_present_gravity(Population *population) {
+    const Error waiting = population->local_error;
+    const Vector gravity = population_gravity(population, population->time);
+    population->local_error = waiting;
     return gravity;
 }

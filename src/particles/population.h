@@ -16,6 +16,7 @@ typedef struct {
     bool (*create)(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
     const char *given[8]; // its COLUMN_GIVEN columns but the position, for checking a file without making a model
     const char *shown[8]; // the columns that its snapshots can hold, beyond those of every kind
+    const char *annex;    // the name of its model's, if that has one
 } ParticleKind;
 
 extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND;
@@ -29,9 +30,10 @@ struct Set {
     // table has them; a velocity that neither a formula nor a file gives is NaN if `velocity` is NULL.
     const Sizes *sizes;
     Expression *const *velocity, *const *spin;
-    double density, mass; // the first for particles with a diameter
-    bool is_hard;         // its particles may overlap neither each other nor a solid
-    bool is_fixed;        // they never move, so they may overlap others that are fixed, and solids
+    const FormulasOrWord *rotation; // for the column `orientation`: degrees about the axes, or else at random
+    double density, mass;           // the first for particles with a diameter
+    bool is_hard;                   // its particles may overlap neither each other nor a solid
+    bool is_fixed;                  // they never move, so they may overlap others that are fixed, and solids
     bool leaves_at_walls;
 
     int64_t next_id, emitted;
@@ -47,8 +49,9 @@ struct Population {
     Set *sets;
     int set_count;
     Column *membership, *birth_time; // NULL unless there are several sets, and unless one has `emit` or a lifetime
-    Column *velocity, *diameter, *spin;
-    Column *mass; // NULL unless the kind gives each particle its own
+    Column *velocity, *diameter, *spin, *orientation;
+    const struct Figures *figures; // NULL unless the kind sets it, for hard particles that are not round
+    Column *mass;                  // NULL unless the kind gives each particle its own
     double time;
     int64_t steps;     // the kind counts them, and keeps the time
     Error local_error; // a failure on this rank, which waits to be agreed
@@ -68,6 +71,9 @@ bool population_measure(void *self, Error *error);
 typedef struct {
     double count, mass, kinetic_energy, momentum[3];
 } Contents;
+
+// Local. As monitors of all sets together, under the model's name.
+void contents_declare(State *state, Contents *contents, const char *name, int dim);
 
 // Local. Adds the particles of some rows, which are of one set and have not left.
 typedef void RowAdder(void *model, int64_t first, int64_t end, Contents *contents);
@@ -102,6 +108,12 @@ static inline double particle_inertia(int dim) {
     return dim == 3 ? 1. / 10 : 1. / 8;
 }
 
+// Of the ball that holds a hard particle.
+static inline double population_diameter(const Population *population, int64_t row) {
+    return population->diameter ? column_get(population->diameter, 0, row)
+                                : sizes_largest(population_set(population, row)->sizes);
+}
+
 static inline double population_mass(const Population *population, int64_t row) {
     const Set *set = population_set(population, row);
     if (population->mass)
@@ -121,3 +133,5 @@ void population_count_out(Population *population, int64_t row, int surface);
 void population_fail(Population *population, int64_t row, const char *format, ...) PRINTF_LIKE(3);
 // A failure waits in `local_error`.
 Vector population_gravity(Population *population, double time);
+// For monitors: a failure is left for the step to report.
+Vector population_present_gravity(Population *population);

@@ -65,6 +65,14 @@ void tally_declare(Population *population, Set *set) {
                            text_format("left_by_%s", scene_surface_name(scene, surface)).text);
 }
 
+void contents_declare(State *state, Contents *contents, const char *name, int dim) {
+    state_add_number(state, &contents->count, NUMBER_MONITORED, "%s.count", name);
+    state_add_number(state, &contents->kinetic_energy, NUMBER_MONITORED, "%s.kinetic_energy", name);
+    state_add_number(state, &contents->mass, NUMBER_MONITORED, "%s.mass", name);
+    for (int axis = 0; axis < dim; axis++)
+        state_add_number(state, &contents->momentum[axis], NUMBER_MONITORED, "%s.momentum_%s", name, axis_name(axis));
+}
+
 void tally_add(Set *set, int fate) {
     set->tally->losses[fate - FATE_EXPIRED].pending++;
 }

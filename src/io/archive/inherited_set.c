@@ -16,7 +16,7 @@ static Text path_of(const Heir *heir, const char *name) {
     return text_format("%s/%s", heir->part.group, name);
 }
 
-// From a snapshot's dataset [n], [n,3] or [n,6].
+// From a snapshot's dataset [n], [n,3], [n,4] or [n,6].
 static void read_shown(const Heir *heir, const Column *column) {
     const SetPart *part = &heir->part;
     const Text dataset = path_of(heir, column->name);

@@ -20,6 +20,8 @@ static hid_t stored_type(const Column *column) {
 static Text dataset_name(const char *prefix, const Column *column, int component) {
     static const char *const OF_VECTOR[] = {"_x", "_y", "_z"}, *const OF_TENSOR[] = {"_xx", "_xy", "_xz",
                                                                                      "_yy", "_yz", "_zz"};
+    if (column->components == 4)
+        return text_format("%s%s_%d", prefix, column->name, component);
     const char *ending = column->components > 3   ? OF_TENSOR[component]
                          : column->components > 1 ? OF_VECTOR[component]
                                                   : "";

@@ -126,6 +126,8 @@ static Text describe_value(const Option *option) {
         text_append(&text, " with one key");
     if (option->shorthand)
         text_append(&text, ", or just the %s", option->shorthand);
+    if (option->word)
+        text_append(&text, ", or %s", option->word);
     if (option->may_be_uniform)
         text_append(&text, ", or one for all");
     if (option->optional || option->may_be_none)

@@ -97,6 +97,8 @@ static json_t *section_schema(const Option *section, json_t *definitions) {
 
 static json_t *vector_schema(const Option *option) {
     json_t *schema = per_axis_schema(number_schema(option, "number"));
+    if (option->word)
+        schema = json_pack("{s[o{ss}]}", "anyOf", schema, "const", option->word);
     return option->may_be_uniform || option->is_axial
                ? json_pack("{s[oo]}", "anyOf", schema, number_schema(option, "number"))
                : schema;

@@ -153,6 +153,11 @@ static bool read_counts(Reader *reader, const Value *value) {
 }
 
 static bool read_formulas(Reader *reader, const Value *value) {
+    const char *word = value->option->word;
+    if (word && value->node->kind == NODE_SCALAR && strcmp(value->node->text, word) == 0)
+        return ((FormulasOrWord *)value->member)->is_word = true;
+    if (word && value->node->kind != NODE_LIST && reader->dim == 3)
+        return refuse(reader, value, text_format("a list of 3, one for each axis, or %s", word).text);
     if (value->option->is_axial && reader->dim == 2)
         return read_formula(reader, &(Value){value->option, value->node, value->key, (Expression **)value->member + 2});
     return read_per_axis(reader, value, read_formula, sizeof(Expression *));

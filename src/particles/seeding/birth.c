@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "particles/seeding/figure.h"
 
 uint64_t birth_seed(const Population *population, const Set *set, Stream stream, int64_t id) {
     const uint64_t seed = random_mix((uint64_t)population->source.scene->seed + stream * RANDOM_INCREMENT);
@@ -52,7 +53,7 @@ static bool evaluate(const Population *population, const Column *column, Express
 
 // The columns that a row is still to get; NULL for each that it has, or that the table lacks.
 typedef struct {
-    const Column *diameter, *velocity, *spin;
+    const Column *diameter, *velocity, *spin, *orientation;
 } Blanks;
 
 static bool fill_in(const Population *population, const Set *set, Blanks blanks, const Motion *motion, int64_t row,
@@ -63,12 +64,13 @@ static bool fill_in(const Population *population, const Set *set, Blanks blanks,
     for (int c = 0; blanks.velocity && !motion->has_velocity && c < blanks.velocity->components; c++)
         column_set(blanks.velocity, c, row, NAN);
     return (!blanks.velocity || evaluate(population, blanks.velocity, motion->velocity, row, error)) &&
-           (!blanks.spin || evaluate(population, blanks.spin, motion->spin, row, error));
+           (!blanks.spin || evaluate(population, blanks.spin, motion->spin, row, error)) &&
+           (!blanks.orientation || motion->has_orientation || figure_orient(population, row, error));
 }
 
 bool birth_complete(Population *population, const Set *set, Motion motion, int64_t first, int64_t id, Error *error) {
     const Store *store = &population->store;
-    const Blanks all = {population->diameter, population->velocity, population->spin};
+    const Blanks all = {population->diameter, population->velocity, population->spin, population->orientation};
     bool is_finite = true;
     for (int64_t row = first; row < store->rows.count; row++, id++) {
         column_integers(store->id)[row] = id;
@@ -95,9 +97,9 @@ static const Column *if_lacking(const Population *population, const Set *set, co
 }
 
 bool seeding_adopt(Population *population, const Set *set, Error *error) {
-    const Blanks blanks = {if_lacking(population, set, population->diameter),
-                           if_lacking(population, set, population->velocity),
-                           if_lacking(population, set, population->spin)};
+    const Blanks blanks = {
+        if_lacking(population, set, population->diameter), if_lacking(population, set, population->velocity),
+        if_lacking(population, set, population->spin), if_lacking(population, set, population->orientation)};
     if (blanks.diameter && !set->sizes)
         return error_at_key(error, text_format("particles.%s.diameter", set->name).text,
                             "this key is missing, and the file of initial.from has no diameters");

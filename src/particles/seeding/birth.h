@@ -4,7 +4,7 @@
 #include "particles/population.h"
 
 // Each use of random numbers has its own.
-typedef enum { STREAM_DIAMETER = 1, STREAM_PLACE, STREAM_JITTER, STREAM_TURN } Stream;
+typedef enum { STREAM_DIAMETER = 1, STREAM_PLACE, STREAM_JITTER, STREAM_TURN, STREAM_ROTATION } Stream;
 
 uint64_t birth_seed(const Population *population, const Set *set, Stream stream, int64_t id);
 // 0 if the set has no sizes.
@@ -18,7 +18,8 @@ Vector birth_place(const Population *population, int64_t row);
 // Formulas for a new particle; NULL for zero.
 typedef struct {
     Expression *velocity[3], *spin[3];
-    bool has_velocity; // if not, it is NaN for the kind to fill in
+    bool has_orientation; // a file gives it, so it is left zero
+    bool has_velocity;    // if not, it is NaN for the kind to fill in
 } Motion;
 
 // That of the set.

@@ -10,6 +10,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "particles/seeding/birth.h"
+#include "particles/seeding/figure.h"
 
 #include <stdlib.h>
 
@@ -43,13 +44,14 @@ typedef struct {
     int64_t count;
     Portion home;
     Newcomer *newcomers;
-    Store store;  // whose ids are indices among the newcomers
-    Column *turn; // trial * count + index, or SETTLED or BLOCKED
+    Store store;               // whose ids are indices among the newcomers
+    Column *turn;              // trial * count + index, or SETTLED or BLOCKED
+    Column *set, *orientation; // NULL unless the particles have figures
     Post post;
     int64_t round;
 } Crowd;
 
-static void add_ball(Crowd *crowd, Vector centre, double diameter, int64_t index, int64_t turn) {
+static int64_t add_ball(Crowd *crowd, Vector centre, double diameter, int64_t index, int64_t turn) {
     Store *store = &crowd->store;
     const int64_t row = columns_append(&store->rows, 1);
     for (int axis = 0; axis < store->dim; axis++)
@@ -57,6 +59,18 @@ static void add_ball(Crowd *crowd, Vector centre, double diameter, int64_t index
     column_set(store->diameter, 0, row, diameter);
     column_integers(store->id)[row] = index;
     column_integers(crowd->turn)[row] = turn;
+    return row;
+}
+
+static void give_figure(const Crowd *crowd, int64_t row, Stance stance) {
+    column_integers(crowd->set)[row] = stance.set - crowd->source->population->sets;
+    orientation_set(crowd->orientation, row, stance.turn);
+}
+
+static void add_newcomer(Crowd *crowd, Vector centre, double diameter, int64_t index, int64_t turn) {
+    const int64_t row = add_ball(crowd, centre, diameter, index, turn);
+    if (crowd->set)
+        give_figure(crowd, row, figure_at(crowd->source->population, crowd->source->set, centre));
 }
 
 // Through periodic faces too.
@@ -77,10 +91,13 @@ static void add_residents(Crowd *crowd) {
     const Bounds bounds = source_bounds(source);
     for (int64_t row = 0; row < store->rows.count; row++) {
         const Vector centre = birth_place(population, row);
-        const double diameter = column_get(population->diameter, 0, row);
-        if (column_integers(store->id)[row] != DROPPED &&
-            is_near(store, &bounds, centre, (diameter + sizes_largest(source->set->sizes)) / 2))
-            add_ball(crowd, centre, diameter, 0, SETTLED);
+        const double diameter = population_diameter(population, row);
+        if (column_integers(store->id)[row] == DROPPED ||
+            !is_near(store, &bounds, centre, (diameter + sizes_largest(source->set->sizes)) / 2))
+            continue;
+        const int64_t ball = add_ball(crowd, centre, diameter, 0, SETTLED);
+        if (crowd->set)
+            give_figure(crowd, ball, figure_of_row(population, row));
     }
 }
 
@@ -97,6 +114,10 @@ static void create_crowd(Crowd *crowd, const Source *source, int64_t count) {
     store->position = columns_add(&store->rows, "position", store->dim, POSITION_FLAGS);
     store->diameter = columns_add(&store->rows, "diameter", 1, COLUMN_GHOSTED);
     crowd->turn = columns_add(&store->rows, "turn", 1, COLUMN_INTEGER | COLUMN_GHOSTED);
+    if (population->figures) {
+        crowd->set = columns_add(&store->rows, "set", 1, COLUMN_INTEGER | COLUMN_GHOSTED);
+        crowd->orientation = columns_add(&store->rows, "orientation", 4, COLUMN_GHOSTED);
+    }
     add_residents(crowd);
 }
 
@@ -148,22 +169,30 @@ static double send_trials(Crowd *crowd, Heat heat, double each) {
         Vector centre;
         for (int64_t trial = 0; trial < newcomer->trials; trial++)
             if (draw(crowd, newcomer, trial, &centre))
-                add_ball(crowd, centre, newcomer->diameter, index, trial * crowd->count + index);
+                add_newcomer(crowd, centre, newcomer->diameter, index, trial * crowd->count + index);
     }
     return sum;
 }
 
-static bool overlap(const Store *store, int64_t first, int64_t second) {
+static Stance stance_of(const Crowd *crowd, int64_t row) {
+    return (Stance){crowd->source->population->sets + column_integers(crowd->set)[row],
+                    store_position(&crowd->store, row), orientation_get(crowd->orientation, row)};
+}
+
+static bool overlap(const Crowd *crowd, int64_t first, int64_t second) {
+    const Store *store = &crowd->store;
     const Vector between = vector_subtract(store_position(store, first), store_position(store, second));
     const double reach = (column_get(store->diameter, 0, first) + column_get(store->diameter, 0, second)) / 2;
-    return vector_dot(between, between) < reach * reach;
+    return vector_dot(between, between) < reach * reach &&
+           (!crowd->set || crowd->source->population->figures->overlap(stance_of(crowd, first),
+                                                                       stance_of(crowd, second)) > FIGURES_TOUCH);
 }
 
 static void block_trials(Crowd *crowd, Pairs pairs) {
     int64_t *turns = column_integers(crowd->turn);
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t first = pairs.first[i], second = pairs.second[i];
-        if ((turns[first] == SETTLED) != (turns[second] == SETTLED) && overlap(&crowd->store, first, second))
+        if ((turns[first] == SETTLED) != (turns[second] == SETTLED) && overlap(crowd, first, second))
             turns[turns[first] == SETTLED ? second : first] = BLOCKED;
     }
     store_refresh_ghosts(&crowd->store, (const Column *const[]){crowd->turn, NULL});
@@ -177,7 +206,7 @@ static void judge_trials(Crowd *crowd, Pairs pairs) {
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t first = pairs.first[i], second = pairs.second[i];
         if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] &&
-            overlap(store, first, second))
+            overlap(crowd, first, second))
             has_lost[turns[first] > turns[second] ? first : second] = true;
     }
     post_clear(&crowd->post);
@@ -206,7 +235,7 @@ static double settle_winners(Crowd *crowd) {
     for (Newcomer *newcomer = crowd->newcomers; newcomer < end_of_newcomers(crowd); newcomer++) {
         if (newcomer->winner < newcomer->trials) {
             newcomer->has_place = draw(crowd, newcomer, newcomer->winner, &newcomer->centre);
-            add_ball(crowd, newcomer->centre, newcomer->diameter, index_of(crowd, newcomer), SETTLED);
+            add_newcomer(crowd, newcomer->centre, newcomer->diameter, index_of(crowd, newcomer), SETTLED);
             count++;
         }
         newcomer->attempts += newcomer->trials;
@@ -258,7 +287,8 @@ Gathering crowd_gather(const Source *source, int64_t count, bool is_patient) {
     Gathering gathering = {count, crowd.home.first, play(&crowd, is_patient ? PATIENT : HASTY)};
     for (const Newcomer *newcomer = crowd.newcomers; newcomer < end_of_newcomers(&crowd); newcomer++)
         if (newcomer->has_place)
-            gathering.volume += particle_volume(crowd.store.dim, newcomer->diameter);
+            gathering.volume += crowd.set ? source->set->mass / source->set->density
+                                          : particle_volume(crowd.store.dim, newcomer->diameter);
         else if (gathering.count == count)
             gathering.count = index_of(&crowd, newcomer);
     team_sum(crowd.team, &gathering.volume, 1);

@@ -44,7 +44,7 @@ bool seeding_is_due(const Population *population, const Set *set) {
 }
 
 static Text key_of(const Set *set) {
-    return text_format("particles.%s.emit", set->name);
+    return text_format("%s.emit", set_key(set->settings, set->name).text);
 }
 
 static Gathering scatter(Source source, int64_t count) {

@@ -16,6 +16,19 @@ typedef struct {
     int component;
 } Target;
 
+static bool is_orientation(const Column *column) {
+    return column && column->components == 4;
+}
+
+// In 2D it turns about z alone.
+static int list_orientation(const Column *column, int dim, Target targets[4]) {
+    for (int c = 0; c < 4; c++) {
+        targets[c] = (Target){.column = dim == 3 || c == 0 || c == 3 ? column : NULL, .component = c};
+        snprintf(targets[c].name, sizeof targets->name, "%s_%c", column->name, "wxyz"[c]);
+    }
+    return 4;
+}
+
 // Lists all names that a file may use, and returns how many. In 2D, `spin` is the same as `spin_z`.
 static int list_targets(const Columns *table, int dim, Target targets[MOST_TARGETS]) {
     int count = 0;
@@ -25,6 +38,10 @@ static int list_targets(const Columns *table, int dim, Target targets[MOST_TARGE
         const bool is_about_z = dim == 2 && strcmp(column->name, "spin") == 0;
         if (!(column->flags & COLUMN_GIVEN))
             continue;
+        if (is_orientation(column)) {
+            count += list_orientation(column, dim, targets + count);
+            continue;
+        }
         const int last = column->components - 1;
         if (last == 0 || is_about_z) {
             targets[count] = (Target){.column = column, .component = last};
@@ -104,6 +121,19 @@ static const char *unmet_demand(const Target *target, double value) {
     return isfinite((real)value) ? NULL : "finite in " REAL_NAME " precision";
 }
 
+// Scales the row's orientation, if it has one, to unit length.
+static bool normalise(const Listing *listing, double values[]) {
+    const int count = listing->records.header.count;
+    double length = 0;
+    for (int i = 0; i < count; i++)
+        length = is_orientation(listing->targets[i].column) ? hypot(length, values[i]) : length;
+    for (int i = 0; i < count; i++)
+        if (is_orientation(listing->targets[i].column) && !isfinite(values[i] /= length))
+            return sheet_refuse(&listing->records.sheet,
+                                text_format("the orientation is all zeros; orientation_w is 1 for no turn"));
+    return true;
+}
+
 // False at the end, and after a failure.
 static bool read_row(Listing *listing, double values[]) {
     const Sheet *sheet = &listing->records.sheet;
@@ -117,7 +147,7 @@ static bool read_row(Listing *listing, double values[]) {
     }
     if (!check_positive(&listing->records, listing->diameter, values) ||
         !check_positive(&listing->records, listing->mass, values) ||
-        !check_positive(&listing->records, listing->volume, values))
+        !check_positive(&listing->records, listing->volume, values) || !normalise(listing, values))
         return false;
     Text reason;
     return !region_refuses(listing->region, point_of(listing, values), false, &reason) || sheet_refuse(sheet, reason);
@@ -169,6 +199,7 @@ static Motion remaining_motion(const Listing *listing, const Population *populat
         }
         if (target->column && target->column == population->spin)
             motion.spin[target->component] = NULL;
+        motion.has_orientation |= is_orientation(target->column);
     }
     return motion;
 }

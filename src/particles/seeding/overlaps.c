@@ -2,9 +2,9 @@
 #include "particles/seeding/overlaps.h"
 
 #include "particles/seeding/birth.h"
-#include "particles/seeding/region.h"
+#include "particles/seeding/figure.h"
 
-// Of the smaller diameter. A bed that has settled under its weight stays well below it.
+// Of the smaller diameter or thickness. A bed that has settled under its weight stays well below it.
 static const double MOST_OVERLAP = 0.05;
 // In diameters.
 static const double LEAST_PERIOD = 2.2;
@@ -18,14 +18,10 @@ static bool check_period_lengths(const Domain *domain, double diameter, Error *e
     return true;
 }
 
-static double diameter_of(const Population *population, int64_t row) {
-    return column_get(population->diameter, 0, row);
-}
-
 static double largest_diameter(Population *population) {
     double largest = 0;
     for (int64_t row = 0; row < population->store.rows.count; row++)
-        largest = larger(largest, diameter_of(population, row));
+        largest = larger(largest, population_diameter(population, row));
     for (const Set *set = population->sets; set < population->sets + population->set_count; set++)
         if (set->settings->emit && set->sizes)
             largest = larger(largest, sizes_largest(set->sizes));
@@ -40,19 +36,29 @@ typedef struct {
     const char *solid;
 } Overlap;
 
-static void consider_pair(const Population *population, int64_t row, int64_t other, Overlap *worst) {
+static double share_between(const Population *population, int64_t row, int64_t other) {
     const Store *store = &population->store;
-    const double first = diameter_of(population, row), second = diameter_of(population, other);
+    const double first = population_diameter(population, row), second = population_diameter(population, other);
     const double distance = vector_length(vector_subtract(store_position(store, row), store_position(store, other)));
     const double share = ((first + second) / 2 - distance) / smaller(first, second);
+    const Figures *figures = population->figures;
+    if (!figures || share <= 0)
+        return share;
+    return figures->may_overlap(population, population_key(population, row), population_key(population, other))
+               ? 0
+               : figures->overlap(figure_of_row(population, row), figure_of_row(population, other));
+}
+
+static void consider_pair(const Population *population, int64_t row, int64_t other, Overlap *worst) {
+    const double share = share_between(population, row, other);
     if (share > worst->share &&
         !(population_set(population, row)->is_fixed && population_set(population, other)->is_fixed))
         *worst = (Overlap){share, row, other};
 }
 
 static Text name_of(const Population *population, int64_t row) {
-    return text_format("grain %lld of %s", (long long)column_integers(population->store.id)[row],
-                       population_set(population, row)->name);
+    return text_format("%s %lld of %s", population->figures ? "body" : "grain",
+                       (long long)column_integers(population->store.id)[row], population_set(population, row)->name);
 }
 
 // Reports the worst of all ranks.
@@ -62,27 +68,35 @@ static bool accept(Population *population, Overlap worst, Error *error) {
     if (share > MOST_OVERLAP && share == worst.share) {
         const bool blames_other = !worst.solid && population_set(population, worst.row)->is_fixed;
         const Set *set = population_set(population, blames_other ? worst.other : worst.row);
-        error_at_key(error, text_format("particles.%s.place", set->name).text,
-                     "%s at %s overlaps %s by %.3g%% of its diameter, and would explode; at most %g%% is allowed. "
+        error_at_key(error, set_place_key(set->settings, set_key(set->settings, set->name).text).text,
+                     "%s at %s overlaps %s by %.3g%% of its %s, and would explode; at most %g%% is allowed. "
                      "Move them apart, or make them smaller",
                      name_of(population, worst.row).text,
                      text_point(birth_place(population, worst.row).at, population->store.dim).text,
                      worst.solid ? worst.solid : name_of(population, worst.other).text, 100 * share,
-                     100 * MOST_OVERLAP);
+                     population->figures ? "thickness" : "diameter", 100 * MOST_OVERLAP);
     }
     return team_agree(population->team, error);
 }
 
-static Overlap find_in_solids(const Population *population) {
+// Its depth is a share, as that of an overlap.
+static Intrusion intrusion_of(Population *population, const Region *region, int64_t row) {
+    if (population->figures)
+        return population->figures->intrusion(population, figure_of_row(population, row));
+    const double diameter = population_diameter(population, row);
+    const Intrusion intrusion = region_intrusion(region, birth_place(population, row), diameter / 2);
+    return (Intrusion){intrusion.depth / diameter, intrusion.solid};
+}
+
+static Overlap find_in_solids(Population *population) {
     Region region = region_create(population->source.scene, NULL, false);
     Overlap worst = {0};
     for (int64_t row = 0; row < population->store.rows.count; row++) {
-        const double diameter = diameter_of(population, row);
         if (population_set(population, row)->is_fixed)
             continue;
-        const Intrusion intrusion = region_intrusion(&region, birth_place(population, row), diameter / 2);
-        if (intrusion.depth / diameter > worst.share)
-            worst = (Overlap){intrusion.depth / diameter, row, .solid = intrusion.solid};
+        const Intrusion intrusion = intrusion_of(population, &region, row);
+        if (intrusion.depth > worst.share)
+            worst = (Overlap){intrusion.depth, row, .solid = intrusion.solid};
     }
     region_destroy(&region);
     return worst;

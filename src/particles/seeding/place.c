@@ -1,6 +1,7 @@
 // A set's first particles. Each rank makes a consecutive share of them.
 #include "particles/seeding/birth.h"
 #include "particles/seeding/crowd.h"
+#include "particles/seeding/figure.h"
 #include "particles/seeding/listing.h"
 #include "particles/seeding/overlaps.h"
 #include "particles/seeding/sites.h"
@@ -15,15 +16,21 @@ static void place_points(Population *population, Points points) {
         birth_append(population, region_point(points, i));
 }
 
-static void add_site(void *population, Vector point) {
-    birth_append(population, point);
+static void add_site(void *source, Vector point) {
+    birth_append(((Source *)source)->population, point);
+}
+
+static bool fits_site(const void *self, Vector point) {
+    const Source *source = self;
+    return figure_fits(source->population, source->set, point);
 }
 
 // Ids, and so diameters, follow from which sites are taken, so each site has room for the largest.
 static void place_lattice(Population *population, const Set *set, const Region *region) {
-    const Sites sites = {region, set->settings->place, set->sizes ? sizes_largest(set->sizes) / 2 : 0,
-                         birth_seed(population, set, STREAM_JITTER, 0)};
-    sites_visit(&sites, population->team->rank, population->team->size, add_site, population);
+    const Sites sites = {region, set->settings->place,
+                         set->sizes && !population->figures ? sizes_largest(set->sizes) / 2 : 0,
+                         birth_seed(population, set, STREAM_JITTER, 0), population->figures ? fits_site : NULL};
+    sites_visit(&sites, population->team->rank, population->team->size, add_site, &(Source){population, set});
 }
 
 static bool place_apart(Source source, int64_t count, Error *error) {
@@ -34,9 +41,10 @@ static bool place_apart(Source source, int64_t count, Error *error) {
     const Gathering gathering = crowd_gather(&source, count, true);
     return gathering.count == count ||
            error_at_key(error, key_of(source.set, "count").text,
-                        "only %lld of %lld grains found room at random, at a solid fraction of %.2f. Use spacing, "
+                        "only %lld of %lld %s found room at random, at a solid fraction of %.2f. Use spacing, "
                         "which packs them more closely, or give them more room",
-                        (long long)gathering.placed, (long long)count, gathering.volume / source.volume);
+                        (long long)gathering.placed, (long long)count, source.population->figures ? "bodies" : "grains",
+                        gathering.volume / source.volume);
 }
 
 static bool place_at_random(Population *population, const Set *set, const Region *region, Error *error) {

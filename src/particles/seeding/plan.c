@@ -92,9 +92,10 @@ static bool check_file(const Scene *scene, const SetSettings *settings, bool who
     columns_add(&table, "position", dim, COLUMN_GIVEN);
     for (const char *const *name = ((const ParticleKind *)settings->kind.variant)->given; *name; name++)
         columns_add(&table, *name,
-                    strcmp(*name, "velocity") == 0 ? dim
-                    : strcmp(*name, "spin") == 0   ? 3
-                                                   : 1,
+                    strcmp(*name, "velocity") == 0      ? dim
+                    : strcmp(*name, "spin") == 0        ? 3
+                    : strcmp(*name, "orientation") == 0 ? 4
+                                                        : 1,
                     COLUMN_GIVEN);
     if (settings->emit || !isnan(settings->lifetime))
         columns_add(&table, "birth_time", 1, COLUMN_GIVEN);
@@ -109,7 +110,7 @@ static bool check_file(const Scene *scene, const SetSettings *settings, bool who
 bool seeding_plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     if (!settings->place && !settings->emit && !source.inherits)
         return error_at_key(error, key, "has no particles; give it %s",
-                            settings->section ? "a shape or a file" : "place or emit");
+                            settings->has_bare_place ? "a shape or a file" : "place or emit");
     bool is_valid = check_file(source.scene, settings, false, key, error);
     double emitted = 0;
     plan->count = 0;

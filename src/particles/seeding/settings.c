@@ -28,7 +28,8 @@ const Option PLACEMENT_OPTIONS[] = {
     {"file", OPTION_FILE, offsetof(Placement, file), .is_streamed = true, .conflict = unless_it_is_the_first_way,
      .help = "A CSV file with a row for each: x, y, z, and any of the set's columns, such as velocity_x or diameter."},
     {"count", OPTION_INTEGER, offsetof(Placement, count), .range = AT_LEAST(1), .conflict = unless_it_is_the_first_way,
-     .help = "This many, at random. Grains do not overlap, and fill up to about a third of the space."},
+     .help =
+         "This many, at random. Grains and rigid bodies do not overlap, and fill up to about a third of the space."},
     {"spacing", OPTION_NUMBER, offsetof(Placement, spacing), .range = ABOVE(0), .unit = "length",
      .conflict = unless_it_is_the_first_way,
      .help = "A square or cubic lattice, which starts half of this from the low corner of the shape."},

@@ -74,15 +74,20 @@ bool sites_yield(const Sites *sites, Vector point) {
     return false;
 }
 
+static bool admits(const Walk *walk, Vector point) {
+    const Sites *sites = walk->sites;
+    return region_admits(sites->region, point, sites->radius) && (!sites->fits || sites->fits(walk->context, point));
+}
+
 static void try_site(const Walk *walk) {
     const Sites *sites = walk->sites;
     const double jitter = sites->place->jitter;
-    if (!region_admits(sites->region, walk->point, sites->radius) || sites_yield(sites, walk->point))
+    if (!admits(walk, walk->point) || sites_yield(sites, walk->point))
         return;
     Vector moved = walk->point;
     for (int axis = 0; jitter > 0 && axis < sites->region->dim; axis++)
         moved.at[axis] += jitter * (2 * random_uniform(sites->seed, (uint64_t)(3 * walk->passed + axis)) - 1);
-    const bool moves = jitter > 0 && region_admits(sites->region, moved, sites->radius);
+    const bool moves = jitter > 0 && admits(walk, moved);
     walk->visit(walk->context, moves ? moved : walk->point);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const Placement *place;
     double radius; // that a site keeps clear of solids
     uint64_t seed; // for the jitter; a site stays put where that would leave the region
+    bool (*fits)(const void *context, Vector point); // a further test, given the visitor's context; may be NULL
 } Sites;
 
 // Whether the shape of a previous placement holds the point.

@@ -152,6 +152,10 @@ bool sizes_finish(void *section, const char *key, int dim, Error *error) {
     return distribution->prepare(sizes, text_format("%s.%s", key, sizes->chosen->key).text, error);
 }
 
+Sizes sizes_all_alike(double diameter) {
+    return (Sizes){SIZES_OPTIONS, {diameter, diameter}, diameter};
+}
+
 double sizes_smallest(const Sizes *sizes) {
     return sizes->range.low;
 }

@@ -18,6 +18,8 @@ typedef struct Sizes {
 extern const Option SIZES_OPTIONS[];
 bool sizes_finish(void *section, const char *key, int dim, Error *error);
 
+Sizes sizes_all_alike(double diameter);
+
 double sizes_smallest(const Sizes *sizes);
 double sizes_largest(const Sizes *sizes);
 // A function of the seed alone.
