@@ -34,7 +34,7 @@ typedef struct {
     void (*save)(void *model);
 } ModelOperations;
 
-typedef struct {
+typedef struct Model {
     const char *name; // its group in snapshots
     const ModelOperations *operations;
     void *self;

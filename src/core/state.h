@@ -46,12 +46,24 @@ typedef struct {
     int64_t length; // of a list of doubles, which is only saved; 0 for one value
 } Number;
 
+#define LIKENESS_NAME "surface"
+
+// The cells that show a set to the eye. Each row has points of its own, which the same cells join.
+typedef struct {
+    int point_count, cell_count;
+    int corners;    // of each cell: 2 for lines, 3 for triangles, and more for polygons
+    int32_t *cells; // [cell_count][corners]
+    // Local. Where a row's points lie, from its position.
+    void (*trace)(const void *model, int64_t row, double points[][3]);
+} Likeness;
+
 // A named set of particles: some or all of the rows of its model's table. It is a group in snapshots and checkpoints.
 typedef struct {
     const char *name;
     bool is_inherited; // `initial.from` has given it its rows, so it is not seeded
     uint64_t lacking;  // the COLUMN_GIVEN columns that the file did not have, a bit for each place in the table's list
     double density;    // where the rows hold their mass, that of their unstrained material; else 0
+    const Likeness *likeness; // NULL if its rows are shown as points
 } RowSet;
 
 // A model's particles. The table has the columns `id` and `position`.
@@ -75,6 +87,9 @@ typedef struct {
 typedef struct {
     const struct Block *block; // NULL if the model has no fields
     Particles particles;
+    // One more set, which is worked out from the particles for snapshots alone; NULL if there is none. It has a name, a
+    // state with particles, and no operations.
+    const struct Model *annex;
     Field *fields;
     Number *numbers;
     size_t field_count, number_count, field_capacity, number_capacity;

@@ -1,27 +1,67 @@
 #include "io/output/shown_set.h"
 
+#include "core/memory.h"
 #include "io/archive/library.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-static int bytes_of(const ShownSet *set, const Column *column, int value_bytes) {
-    const bool is_wide = column->flags & COLUMN_INTEGER || (column->flags & COLUMN_PLACE && set->has_far_origin);
-    return is_wide ? 8 : value_bytes;
+#define LIKENESS_SUFFIX "." LIKENESS_NAME
+
+// One of the set's two groups: that of its rows, in which each is a point and a cell, or that of its likeness.
+typedef struct {
+    const ShownSet *set;
+    const Likeness *likeness;
+    int value_bytes;
+} Group;
+
+static Rows repeat(Rows rows, int times) {
+    return (Rows){rows.first * times, rows.count * times, rows.total * times};
 }
 
-static int cell_bytes(const ShownSet *set) {
-    return set->selection.share.total > INT32_MAX ? sizeof(int64_t) : sizeof(int32_t);
+static int points_per_row(Group group) {
+    return group.likeness ? group.likeness->point_count : 1;
+}
+
+static Rows points_of(Group group) {
+    return repeat(group.set->selection.share, points_per_row(group));
+}
+
+static Rows cells_of(Group group) {
+    return repeat(group.set->selection.share, group.likeness ? group.likeness->cell_count : 1);
+}
+
+// A likeness shows the orientation by itself.
+static bool holds(Group group, const Column *column) {
+    return !group.likeness || column->components != 4;
+}
+
+static int bytes_of(Group group, const Column *column) {
+    const bool is_wide = column->flags & COLUMN_INTEGER || (column->flags & COLUMN_PLACE && group.set->has_far_origin);
+    return is_wide ? 8 : group.value_bytes;
+}
+
+static int cell_bytes(Group group) {
+    return points_of(group).total > INT32_MAX ? sizeof(int64_t) : sizeof(int32_t);
+}
+
+static int64_t group_bytes(Group group) {
+    const ShownSet *set = group.set;
+    int point_bytes = 0;
+    for (int i = 0; i < set->column_count; i++)
+        if (holds(group, set->columns[i]))
+            point_bytes += column_shown_width(set->columns[i]) * bytes_of(group, set->columns[i]);
+    return points_of(group).total * point_bytes +
+           cells_of(group).total * (group.likeness ? group.likeness->corners : 1) * cell_bytes(group);
 }
 
 int64_t shown_set_bytes(const ShownSet *set, int value_bytes) {
-    int row_bytes = cell_bytes(set);
-    for (int i = 0; i < set->column_count; i++)
-        row_bytes += column_shown_width(set->columns[i]) * bytes_of(set, set->columns[i], value_bytes);
-    return set->selection.share.total * row_bytes;
+    return group_bytes((Group){set, NULL, value_bytes}) +
+           (set->likeness ? group_bytes((Group){set, set->likeness, value_bytes}) : 0);
 }
 
 typedef struct {
-    const ShownSet *set;
+    Group group;
     const Column *column;
     int bytes;
     bool overflows;
@@ -30,75 +70,147 @@ typedef struct {
 static void gather_integers(void *self, int64_t first, int64_t count, void *values) {
     const Source *source = self;
     const Column *column = source->column;
-    const int64_t *rows = source->set->selection.rows + first;
+    const int64_t *rows = source->group.set->selection.rows + first;
     int64_t *next = values;
     for (int64_t i = 0; i < count; i++)
         for (int c = 0; c < column_shown_width(column); c++)
             *next++ = c < column->components ? *(const int64_t *)column_at(column, c, rows[i]) : 0;
 }
 
+// Returns whether it is too large for single precision.
+KERNEL bool put_number(void *values, int64_t index, double value, bool is_single) {
+    if (is_single)
+        ((float *)values)[index] = (float)value;
+    else
+        ((double *)values)[index] = value;
+    return (fabs(value) > FLT_MAX) & (fabs(value) <= DBL_MAX);
+}
+
 // Only a place is shown as other than it is stored.
 static void gather_numbers(void *self, int64_t first, int64_t count, void *values) {
     Source *source = self;
-    const Columns *table = source->set->selection.model->state->particles.table;
+    const Selection *selection = &source->group.set->selection;
+    const Columns *table = selection->model->state->particles.table;
     const Column column = *source->column;
-    const int64_t *rows = source->set->selection.rows + first, width = column_shown_width(&column);
+    const int64_t *rows = selection->rows + first, width = column_shown_width(&column);
     const bool is_single = source->bytes == sizeof(float);
     bool overflows = false;
     for (int c = 0; c < width; c++)
         for (int64_t i = 0; i < count; i++) {
             const double value = column.flags & COLUMN_PLACE ? columns_show(table, source->column, c, rows[i])
                                                              : column_get(&column, c, rows[i]);
-            overflows |= (fabs(value) > FLT_MAX) & (fabs(value) <= DBL_MAX);
-            if (is_single)
-                ((float *)values)[i * width + c] = (float)value;
-            else
-                ((double *)values)[i * width + c] = value;
+            overflows |= put_number(values, i * width + c, value, is_single);
         }
     source->overflows |= overflows && is_single;
 }
 
-static void gather_cells(void *self, int64_t first, int64_t count, void *values) {
-    const Source *source = self;
-    first += source->set->selection.share.first;
-    for (int64_t i = 0; i < count; i++)
-        if (source->bytes == sizeof(int32_t))
-            ((int32_t *)values)[i] = (int32_t)(first + i);
-        else
-            ((int64_t *)values)[i] = first + i;
+static void gather_rows(void *self, int64_t first, int64_t count, void *values) {
+    (((Source *)self)->column->flags & COLUMN_INTEGER ? gather_integers : gather_numbers)(self, first, count, values);
 }
 
-bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer) {
-    const Rows rows = set->selection.share;
-    Source source = {set};
-    selection_begin_group(&set->selection, writer);
-    for (int i = 0; i < set->column_count; i++) {
-        const Column *column = source.column = set->columns[i];
-        const bool is_integer = column->flags & COLUMN_INTEGER;
-        source.bytes = bytes_of(set, column, value_bytes);
-        writer_add_column(writer, &(RowArray){column->name,
-                                              is_integer ? H5T_NATIVE_INT64 : library_float_type((size_t)source.bytes),
-                                              rows, column->components > 1 ? column_shown_width(column) : 0,
-                                              is_integer ? gather_integers : gather_numbers, &source});
+// Each point of a likeness gets its row's value.
+static void gather_copies(void *self, int64_t first, int64_t count, void *values) {
+    const Source *source = self;
+    const size_t bytes = (size_t)column_shown_width(source->column) * (size_t)source->bytes;
+    const int64_t each = points_per_row(source->group);
+    char *next = values;
+    for (int64_t point = first, end = first; point < first + count; point++, next += bytes)
+        if (point < end) {
+            memcpy(next, next - bytes, bytes);
+        } else {
+            gather_rows(self, point / each, 1, next);
+            end = (point / each + 1) * each;
+        }
+}
+
+static void gather_traces(void *self, int64_t first, int64_t count, void *values) {
+    const Source *source = self;
+    const Selection *selection = &source->group.set->selection;
+    const int64_t each = points_per_row(source->group);
+    double(*offsets)[3] = memory_allocate((size_t)each, sizeof *offsets), centre[3];
+    for (int64_t point = first; point < first + count;) {
+        const int64_t index = point / each, row = selection->rows[index];
+        source->group.likeness->trace(selection->model->self, row, offsets);
+        for (int axis = 0; axis < 3; axis++)
+            centre[axis] = columns_show(selection->model->state->particles.table, source->column, axis, row);
+        for (; point < first + count && point < (index + 1) * each; point++)
+            for (int axis = 0; axis < 3; axis++)
+                put_number(values, 3 * (point - first) + axis, centre[axis] + offsets[point - index * each][axis],
+                           source->bytes == sizeof(float));
     }
-    source.bytes = cell_bytes(set);
-    writer_add_column(writer,
-                      &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64,
-                                  rows, 0, gather_cells, &source});
+    free(offsets);
+}
+
+static void gather_cells(void *self, int64_t first, int64_t count, void *values) {
+    const Source *source = self;
+    const Likeness vertex = {1, 1, 1, (int32_t[]){0}},
+                   likeness = *(source->group.likeness ? source->group.likeness : &vertex);
+    const int32_t length = likeness.cell_count * likeness.corners;
+    int64_t start = points_of(source->group).first + first / likeness.cell_count * likeness.point_count;
+    int32_t corner = (int32_t)(first % likeness.cell_count) * likeness.corners;
+    for (int64_t i = 0; i < count * likeness.corners; i++) {
+        if (source->bytes == sizeof(int32_t))
+            ((int32_t *)values)[i] = (int32_t)start + likeness.cells[corner];
+        else
+            ((int64_t *)values)[i] = start + likeness.cells[corner];
+        if (++corner == length) {
+            corner = 0;
+            start += likeness.point_count;
+        }
+    }
+}
+
+static bool write_group(Group group, Writer *writer) {
+    Source source = {group};
+    for (int i = 0; i < group.set->column_count; i++) {
+        const Column *column = source.column = group.set->columns[i];
+        source.bytes = bytes_of(group, column);
+        const hid_t type = column->flags & COLUMN_INTEGER ? H5T_NATIVE_INT64 : library_float_type((size_t)source.bytes);
+        RowArray array = {column->name,     type,
+                          points_of(group), column->components > 1 ? column_shown_width(column) : 0,
+                          gather_rows,      &source};
+        if (group.likeness)
+            array.gather = column->flags & COLUMN_PLACE ? gather_traces : gather_copies;
+        if (holds(group, column))
+            writer_add_column(writer, &array);
+    }
+    source.bytes = cell_bytes(group);
+    writer_add_column(
+        writer, &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64,
+                            cells_of(group), group.likeness ? group.likeness->corners : 0, gather_cells, &source});
     return source.overflows;
 }
 
+static const char *name_of(const ShownSet *set) {
+    return set->selection.model->state->particles.sets[set->selection.set].name;
+}
+
+bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer) {
+    selection_begin_group(&set->selection, writer);
+    const bool overflows = write_group((Group){set, NULL, value_bytes}, writer);
+    if (set->likeness) {
+        writer_begin_group(writer, text_format("%s" LIKENESS_SUFFIX, name_of(set)).text);
+        write_group((Group){set, set->likeness, value_bytes}, writer);
+    }
+    return overflows;
+}
+
+// ParaView's older reader fails on a table of no cells, and takes a list of no points.
 XdmfGrid shown_set_describe(const ShownSet *set, int value_bytes, const char *file) {
-    const Particles *particles = &set->selection.model->state->particles;
-    const Column *position = columns_find(particles->table, "position");
-    XdmfGrid grid = {set->index.text, file, particles->sets[set->selection.set].name};
-    xdmf_set_points(&grid, set->selection.share.total, bytes_of(set, position, value_bytes), cell_bytes(set));
+    const Group group = {set, set->selection.share.total ? set->likeness : NULL, value_bytes};
+    const Column *position = columns_find(set->selection.model->state->particles.table, "position");
+    XdmfGrid grid = {set->index.text, file, name_of(set), group.likeness ? LIKENESS_SUFFIX : NULL};
+    if (group.likeness)
+        xdmf_set_cells(&grid, points_of(group).total, cells_of(group).total, set->likeness->corners,
+                       bytes_of(group, position), cell_bytes(group));
+    else
+        xdmf_set_points(&grid, points_of(group).total, bytes_of(group, position), cell_bytes(group));
     for (int i = 0; i < set->column_count; i++) {
         const Column *column = set->columns[i];
         if (column->flags & COLUMN_INTEGER)
             xdmf_add_integers(&grid, column->name, column->components);
-        else if (column != position)
-            xdmf_add_field(&grid, column->name, column->components, bytes_of(set, column, value_bytes));
+        else if (column != position && holds(group, column))
+            xdmf_add_field(&grid, column->name, column->components, bytes_of(group, column));
     }
     return grid;
 }

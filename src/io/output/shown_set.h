@@ -1,4 +1,5 @@
-// A set of particles as a snapshot holds it: a group with a dataset [n] or [n,3] for each column.
+// A set of particles as a snapshot holds it: a group with a dataset [n] or [n,width] for each column. Its likeness is a
+// second group, NAME.surface, whose points repeat the values of their rows, and which the index then shows.
 #pragma once
 
 #include "io/archive/selection.h"
@@ -8,8 +9,9 @@ typedef struct {
     Selection selection;
     Text index; // the name of its XDMF file
     int column_count;
-    const Column **columns; // `id` and `position` among them
-    bool has_far_origin;    // so places need double precision
+    const Column **columns;   // `id` and `position` among them
+    bool has_far_origin;      // so places need double precision
+    const Likeness *likeness; // NULL if it has none, or that is left out
 } ShownSet;
 
 // Local. A bound on the size of its arrays.

@@ -107,7 +107,7 @@ static bool write_file(Team *team, const Snapshot *snapshot, bool *overflows, Er
         bytes += box_volume(region_shape(&snapshot->region)) * snapshot->fields[i]->components * snapshot->value_bytes;
     for (int i = 0; i < snapshot->set_count; i++) {
         bytes += shown_set_bytes(&snapshot->sets[i], snapshot->value_bytes);
-        objects += snapshot->sets[i].column_count + 3;
+        objects += (int64_t)(snapshot->sets[i].column_count + 4) * (snapshot->sets[i].likeness ? 2 : 1);
     }
 
     const Path path = path_format("%s/%s", snapshot->folder, snapshot->file);

@@ -10,8 +10,8 @@ static const char FOOTER[] = "    </Grid>\n  </Domain>\n</Xdmf>\n";
 
 static void print_data_item(XdmfGrid *grid, const char *name, const char *shape, const char *type, int bytes) {
     buffer_print(&grid->xml,
-                 "          <DataItem Dimensions=\"%s\" NumberType=\"%s\" Precision=\"%d\" %s%s:/%s/%s</DataItem>\n",
-                 shape, type, bytes, FILE_START, grid->file, grid->group, name);
+                 "          <DataItem Dimensions=\"%s\" NumberType=\"%s\" Precision=\"%d\" %s%s:/%s%s/%s</DataItem>\n",
+                 shape, type, bytes, FILE_START, grid->file, grid->group, grid->suffix ? grid->suffix : "", name);
 }
 
 // The counts of cells plus `extra`, slowest axis first.
@@ -56,10 +56,16 @@ static void print_positions(XdmfGrid *grid, int64_t points, int bytes) {
     buffer_print(&grid->xml, "        </Geometry>\n");
 }
 
+void xdmf_set_cells(XdmfGrid *grid, int64_t points, int64_t cells, int corners, int position_bytes, int cell_bytes) {
+    const char *type = corners == 2 ? "Polyline" : corners == 3 ? "Triangle" : "Polygon";
+    grid->shape = text_format("%lld", (long long)points);
+    grid->is_on_points = true;
+    print_cells(grid, type, cells, corners, text_format("%lld %d", (long long)cells, corners).text, cell_bytes);
+    print_positions(grid, points, position_bytes);
+}
+
 void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners) {
-    print_cells(grid, corners == 3 ? "Triangle" : "Polyline", cells, corners,
-                text_format("%lld %d", (long long)cells, corners).text, sizeof(int64_t));
-    print_positions(grid, points, sizeof(double));
+    xdmf_set_cells(grid, points, cells, corners, sizeof(double), sizeof(int64_t));
 }
 
 void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes) {
@@ -70,19 +76,12 @@ void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell
 }
 
 static void print_attribute(XdmfGrid *grid, const char *name, int components, const char *type, int bytes) {
-    const bool is_tensor = components > 3, is_vector = components > 1;
-    buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"%s\">\n", name,
-                 is_tensor   ? "Tensor6"
-                 : is_vector ? "Vector"
-                             : "Scalar",
+    static const char *const KINDS[] = {[1] = "Scalar", [3] = "Vector", [4] = "Matrix", [6] = "Tensor6"};
+    const int width = components == 2 ? 3 : components;
+    buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"%s\">\n", name, KINDS[width],
                  grid->is_on_points ? "Node" : "Cell");
-    print_data_item(grid, name,
-                    text_format("%s%s", grid->shape.text,
-                                is_tensor   ? " 6"
-                                : is_vector ? " 3"
-                                            : "")
-                        .text,
-                    type, bytes);
+    print_data_item(grid, name, (width > 1 ? text_format("%s %d", grid->shape.text, width) : grid->shape).text, type,
+                    bytes);
     buffer_print(&grid->xml, "        </Attribute>\n");
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     const char *name;
     const char *file, *group; // the former relative to the index
+    const char *suffix;       // of the group's name; may be NULL
     Text shape;               // of a field
     Buffer xml;
     bool is_on_points; // its fields are, where others lie on cells
@@ -19,9 +20,12 @@ typedef struct {
 void xdmf_set_region(XdmfGrid *grid, const Region *region);
 // It holds `position` [points,3], and `cells` [cells,corners] of triangles or of lines.
 void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners);
+// The same, with fields on the points. Cells of more than three corners are polygons.
+void xdmf_set_cells(XdmfGrid *grid, int64_t points, int64_t cells, int corners, int position_bytes, int cell_bytes);
 // It holds `position` [count,3], and `cells` [count] that counts from 0, without which there is nothing to draw.
 void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes);
-// Values on the cells of a region, or on the points. Six components are a symmetric tensor: xx, xy, xz, yy, yz, zz.
+// Values on the cells of a region, or on the points. Four components stay as they are, and six are a symmetric tensor:
+// xx, xy, xz, yy, yz, zz.
 void xdmf_add_field(XdmfGrid *grid, const char *name, int components, int value_bytes);
 void xdmf_add_integers(XdmfGrid *grid, const char *name, int components);
 

@@ -25,7 +25,8 @@ static const char *precision_name(int index) {
     SCHEDULE_OPTIONS(offsetof(SeriesSettings, schedule), NULL),                                                        \
         {"fields", OPTION_NAMES, offsetof(SeriesSettings, fields),                                                     \
          .help = "From velocity, pressure, vorticity, q_criterion, eddy_viscosity, the scalars and the particles' "    \
-                 "columns. By default the velocity, the pressure, the scalars and every column. Always stored are "    \
+                 "columns, which for rigid bodies include surface and contacts. "                                      \
+                 "By default the velocity, the pressure, the scalars and every column. Always stored are "             \
                  "solid, and the particles' id, position and velocity."},                                              \
     {                                                                                                                  \
         "precision", OPTION_CHOICE, offsetof(SeriesSettings, precision), "single",                                     \
@@ -132,6 +133,16 @@ static bool holds_fluid(Series series) {
     return series.subjects.fluid.settings->enabled && holds_group(series, FLUID_NAME);
 }
 
+// NULL if the case has none, or the series leaves it out.
+static const char *held_annex(Series series) {
+    const SeriesSettings *settings = series.settings;
+    const char *name = series.subjects.sets->count ? particles_annex_name(series.subjects.sets->items) : NULL;
+    return name && (named_has(&settings->sets, name) || named_has(&settings->fields, name) ||
+                    (!settings->sets.count && !settings->fields.count))
+               ? name
+               : NULL;
+}
+
 static int count_sets(Series series) {
     int count = 0;
     for (int i = 0; i < series.subjects.sets->count; i++)
@@ -166,6 +177,8 @@ static bool validate_group(Series series, const char *name, Error *error) {
         offer(&lookup, FLUID_NAME);
     for (int i = 0; i < series.subjects.sets->count; i++)
         offer(&lookup, series.subjects.sets->names[i]);
+    if (series.subjects.sets->count && particles_annex_name(series.subjects.sets->items))
+        offer(&lookup, particles_annex_name(series.subjects.sets->items));
     return settle(&lookup, key_of(series, ".sets").text, error);
 }
 
@@ -173,7 +186,12 @@ static bool is_always_shown(const Column *column) {
     return !strcmp(column->name, "id") || !strcmp(column->name, "position") || !strcmp(column->name, "velocity");
 }
 
-static void offer_columns(Lookup *lookup, Series series, const Particles *particles) {
+static void offer_columns(Lookup *lookup, Series series, const State *state) {
+    const Particles *particles = &state->particles;
+    if (particles->set_count && particles->sets->likeness)
+        offer(lookup, LIKENESS_NAME);
+    if (state->annex)
+        offer(lookup, state->annex->name);
     for (int set = 0; set < particles->set_count; set++)
         for (size_t i = 0; i < particles->table->column_count && holds_group(series, particles->sets[set].name); i++)
             if (particles->table->list[i]->flags & COLUMN_SHOWN || is_always_shown(particles->table->list[i]))
@@ -202,7 +220,7 @@ bool series_validate_fields(Series series, Models models, Error *error) {
         if (holds_fluid(series))
             offer_fields(&lookup, series.subjects.fluid);
         for (int i = 0; i < models.count; i++)
-            offer_columns(&lookup, series, &models.items[i].state->particles);
+            offer_columns(&lookup, series, models.items[i].state);
         if (!settle(&lookup, key_of(series, ".fields").text, error))
             return false;
     }
@@ -235,7 +253,9 @@ bool series_validate(Series series, Error *error) {
 static Text index_name(Series series, const char *group) {
     if (!series.stream)
         return text_format("%s", group);
-    const bool is_main = holds_fluid(series) ? strcmp(group, FLUID_NAME) == 0 : count_sets(series) == 1;
+    const bool is_annex = held_annex(series) && strcmp(group, held_annex(series)) == 0;
+    const bool is_main =
+        holds_fluid(series) ? strcmp(group, FLUID_NAME) == 0 : count_sets(series) == (is_annex ? 0 : 1);
     return is_main ? text_format("%s", series.stream) : text_format("%s.%s", series.stream, group);
 }
 
@@ -246,6 +266,8 @@ void series_list_indexes(Series series, json_t *names) {
     for (int i = 0; i < sets->count; i++)
         if (holds_group(series, sets->names[i]))
             json_array_append_new(names, json_sprintf("%s.xdmf", index_name(series, sets->names[i]).text));
+    if (held_annex(series))
+        json_array_append_new(names, json_sprintf("%s.xdmf", index_name(series, held_annex(series)).text));
 }
 
 // Names that are all the particles' leave the fluid its usual fields.
@@ -265,13 +287,15 @@ static void choose_fields(Series series, const Model *model, Snapshot *snapshot)
 }
 
 // Likewise, beside the fluid a set keeps all its columns unless one of its own is named.
-static void choose_columns(Series series, const Columns *table, ShownSet *set) {
-    const Named *named = &series.settings->fields;
+static void choose_columns(Series series, const Named *named, ShownSet *set) {
+    const Particles *particles = &set->selection.model->state->particles;
+    const Columns *table = particles->table;
     bool keeps_all = !named->count || holds_fluid(series);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = table->list[i];
         keeps_all &= !(column->flags & COLUMN_SHOWN) || is_always_shown(column) || !named_has(named, column->name);
     }
+    set->likeness = keeps_all || named_has(named, LIKENESS_NAME) ? particles->sets[set->selection.set].likeness : NULL;
     set->columns = ALLOCATE(const Column *, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = table->list[i];
@@ -302,11 +326,21 @@ static bool has_far_origin(const Lattice *lattice) {
     return is_far;
 }
 
-static void choose_sets(Series series, const Model *model, Team *team, Snapshot *snapshot, Error *field_error) {
-    const Particles *particles = &model->state->particles;
+static ShownSet show_set(Series series, const Named *fields, const Model *model, int index, Team *team) {
     const Lattice lattice = domain_lattice(&series.subjects.fluid.scene->domain);
     const Extent extent = extent_of(series.settings, &lattice);
     const bool is_cut = series.settings->slice.enabled || series.settings->box.enabled;
+    ShownSet set = {selection_of_present(team, model, index, is_cut ? &extent : NULL),
+                    index_name(series, model->state->particles.sets[index].name),
+                    .has_far_origin = has_far_origin(&lattice)};
+    choose_columns(series, fields, &set);
+    return set;
+}
+
+// An annex keeps all its columns.
+static void choose_sets(Series series, const Model *model, Team *team, Snapshot *snapshot, Error *field_error) {
+    const Particles *particles = &model->state->particles;
+    const Model *annex = model->state->annex;
     bool is_fresh = !particles->refresh;
     for (int index = 0; index < particles->set_count; index++) {
         if (!holds_group(series, particles->sets[index].name))
@@ -314,16 +348,17 @@ static void choose_sets(Series series, const Model *model, Team *team, Snapshot 
         if (!is_fresh)
             particles->refresh(model->self, field_error);
         is_fresh = true;
-        ShownSet *set = &snapshot->sets[snapshot->set_count++];
-        *set = (ShownSet){selection_of_present(team, model, index, is_cut ? &extent : NULL),
-                          index_name(series, particles->sets[index].name), .has_far_origin = has_far_origin(&lattice)};
-        choose_columns(series, particles->table, set);
+        snapshot->sets[snapshot->set_count++] = show_set(series, &series.settings->fields, model, index, team);
+    }
+    if (annex && held_annex(series)) {
+        annex->state->particles.refresh(annex->self, field_error);
+        snapshot->sets[snapshot->set_count++] = show_set(series, &(Named){0}, annex, 0, team);
     }
 }
 
 bool series_write(Series series, Models models, Team *team, Snapshot snapshot, Error *field_error, Error *error) {
     snapshot.value_bytes = series.settings->precision == DOUBLE_PRECISION ? sizeof(double) : sizeof(float);
-    snapshot.sets = ALLOCATE(ShownSet, count_sets(series));
+    snapshot.sets = ALLOCATE(ShownSet, count_sets(series) + 1);
     for (const Model *model = models.items; model < models.items + models.count; model++) {
         if (model->state->block && holds_group(series, model->name))
             choose_fields(series, model, &snapshot);
