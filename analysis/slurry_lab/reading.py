@@ -52,9 +52,10 @@ class Snapshot:
 
     @property
     def sets(self) -> list[str]:
-        """The names of the particle sets."""
+        """The names of the particle sets, without the surfaces that draw them and the contacts of rigid bodies."""
         with h5py.File(self.path) as file:
-            return [name for name, group in file.items() if "id" in group and "position" in group]
+            found = (name for name, group in file.items() if "id" in group and "position" in group)
+            return [name for name in found if "." not in name and "partner_id" not in file[name]]
 
     def particles(self, name: str) -> Table:
         """A set's columns, in the order of the ids."""

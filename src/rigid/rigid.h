@@ -9,6 +9,7 @@
 
 #define RIGID_NAME "rigid"
 #define RIGID_BODIES RIGID_NAME ".bodies"
+#define RIGID_CONTACTS "contacts" // their group in snapshots
 
 typedef struct {
     bool enabled;
@@ -26,11 +27,16 @@ typedef struct {
     const char *material_name;
     const Material *material;
     Expression *velocity[3], *spin[3];
+    FormulasOrWord rotation;
+    SetSettings set; // as the keys give it
+    Sizes sizes;     // of the ball that holds it
 } RigidBody;
 
 // Local.
 extern const Option RIGID_OPTIONS[];
-// Checks the section against the scene, and gives each entry of `bodies` as a set.
-bool rigid_list_sets(RigidSettings *settings, const Scene *scene, Arena *arena, Named *sets, Error *error);
+// Checks the section against the scene, and gives each entry of `bodies` as a set, which takes over its `place` and
+// `emit`. The case `inherits` if it has `initial.from`.
+bool rigid_list_sets(RigidSettings *settings, const Scene *scene, bool inherits, Arena *arena, Named *sets,
+                     Error *error);
 // Also of settings that were read in part.
 void rigid_destroy_settings(RigidSettings *settings);

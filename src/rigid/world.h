@@ -44,6 +44,9 @@ typedef struct World {
     struct Joints *joints;
     struct Stepper *stepper;
     Progress progress;
+    struct Fitting *fitting;
+    struct Accounts *accounts;
+    struct Gallery *gallery;
 } World;
 
 // Local.

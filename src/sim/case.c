@@ -42,11 +42,13 @@ const Option CASE_OPTIONS[] = {
     {"initial", OPTION_SECTION, offsetof(Settings, initial), .table = INITIAL_OPTIONS,
      .help = "An earlier run to start from."},
     {"fluid", OPTION_SECTION, offsetof(Settings, fluid), .optional = true, .table = FLUID_OPTIONS,
-     .help = "The incompressible fluid that fills the box. A case needs it, particles, both, or mpm."},
+     .help = "The incompressible fluid that fills the box. A case needs it, particles, both, mpm or rigid."},
     {"particles", OPTION_NAMED, offsetof(Settings, particles), .table = SET_OPTIONS, .item_size = sizeof(SetSettings),
      .help = "Sets of particles, each of one kind."},
     {MPM_NAME, OPTION_SECTION, offsetof(Settings, mpm), .optional = true, .table = MPM_OPTIONS,
      .help = "Solids, soil, snow and liquid with a free surface, by the material point method."},
+    {RIGID_NAME, OPTION_SECTION, offsetof(Settings, rigid), .optional = true, .table = RIGID_OPTIONS,
+     .help = "Rigid bodies, with contact, friction and joints."},
     {"pressure", OPTION_SECTION, offsetof(Settings, pressure), .table = POISSON_OPTIONS,
      .conflict = unless_there_is_a_fluid, .help = "How the pressure equation is solved."},
     {"time", OPTION_SECTION, offsetof(Settings, time), .required = true, .table = TIME_OPTIONS,
@@ -135,6 +137,15 @@ static bool plan_models(Case *loaded, Error *error) {
     return true;
 }
 
+static bool list_bodies(Case *loaded, Error *error) {
+    Settings *settings = &loaded->settings;
+    if (settings->rigid.enabled)
+        return rigid_list_sets(&settings->rigid, &settings->scene, settings->initial.from != NULL, &loaded->arena,
+                               &settings->particles, error);
+    return !settings->mpm.enabled ||
+           mpm_list_sets(&settings->mpm, &settings->scene, &loaded->arena, &settings->particles, error);
+}
+
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {
     *loaded = (Case){.scope = scope_create(), .ranks = ranks};
     loaded->path = arena_copy_text(&loaded->arena, source->path);
@@ -149,9 +160,7 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     Settings *settings = &loaded->settings;
     settings->mpm.pressure = &settings->pressure;
     return read_settings(loaded, team, error) && consistency_check(settings, error) &&
-           scene_validate(&settings->scene, error) &&
-           (!settings->mpm.enabled ||
-            mpm_list_sets(&settings->mpm, &settings->scene, &loaded->arena, &settings->particles, error)) &&
+           scene_validate(&settings->scene, error) && list_bodies(loaded, error) &&
            time_settings_validate(&settings->time, error) &&
            output_validate(&settings->output, case_subjects(loaded), error) && plan_models(loaded, error);
 }
@@ -159,6 +168,7 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
 void case_destroy(Case *loaded) {
     particles_destroy_settings(&loaded->settings.particles);
     mpm_destroy_settings(&loaded->settings.mpm);
+    rigid_destroy_settings(&loaded->settings.rigid);
     scene_destroy(&loaded->settings.scene);
     inputs_destroy(&loaded->inputs);
     scope_destroy(loaded->scope);

@@ -5,6 +5,7 @@
 #include "grid/fluid.h"
 #include "io/case/document.h"
 #include "mpm/mpm.h"
+#include "rigid/rigid.h"
 #include "sim/initial.h"
 #include "sim/inputs.h"
 #include "sim/output/output.h"
@@ -15,8 +16,9 @@ typedef struct {
     Scene scene;
     InitialSettings initial;
     FluidSettings fluid;
-    Named particles; // of SetSettings; once the case is checked, those of `mpm` if it has that section
+    Named particles; // of SetSettings; once the case is checked, the bodies of `mpm` or `rigid` if it has any
     MpmSettings mpm;
+    RigidSettings rigid;
     PoissonSettings pressure;
     TimeSettings time;
     OutputSettings output;

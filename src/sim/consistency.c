@@ -1,5 +1,6 @@
 #include "sim/consistency.h"
 
+#include "rigid/joints/settings.h"
 #include "scene/space.h"
 
 #include <math.h>
@@ -38,8 +39,18 @@ static bool check_without_fluid(const Settings *settings, Error *error) {
             error_at_key(error, "output.averages", "averages are taken on cells, so the case needs domain.cells"));
 }
 
+// Apart from the entries of `own`.
+static const char *rigid_bearer(const RigidSettings *rigid, const Named *own, const char *name) {
+    return !strcmp(name, RIGID_NAME)                                  ? "the monitors of all bodies"
+           : !strcmp(name, RIGID_CONTACTS)                            ? "the contacts between bodies"
+           : !strcmp(name, WORLD_NAME)                                ? "the ground that joints hold on to"
+           : own != &rigid->bodies && named_has(&rigid->bodies, name) ? "a body"
+           : own == &rigid->chains && named_has(&rigid->joints, name) ? "a joint"
+                                                                      : NULL;
+}
+
 // A set's name is that of its monitors, its index and its group in files. NULL if nothing else has it.
-static const char *other_bearer(const Settings *settings, const char *name) {
+static const char *other_bearer(const Settings *settings, const Named *own, const char *name) {
     for (int face = 0; face < FACE_COUNT; face++)
         if (strcmp(name, face_name(face)) == 0)
             return "a face of the domain";
@@ -49,15 +60,19 @@ static const char *other_bearer(const Settings *settings, const char *name) {
            : named_has(&settings->scene.obstacles, name)                   ? "an obstacle"
            : named_has(&settings->fluid.scalars, name)                     ? "a scalar"
            : named_has(&settings->output.streams, name)                    ? "a stream"
+           : settings->rigid.enabled                                       ? rigid_bearer(&settings->rigid, own, name)
                                                                            : NULL;
+}
+
+static bool refuse_name(const char *section, const char *name, const char *bearer, Error *error) {
+    return error_at_key(error, text_format("%s.%s", section, name).text, "'%s' already names %s; choose another name",
+                        name, bearer);
 }
 
 static bool check_names(const Settings *settings, const char *section, const Named *sets, Error *error) {
     for (int i = 0; i < sets->count; i++)
-        if (other_bearer(settings, sets->names[i]))
-            return error_at_key(error, text_format("%s.%s", section, sets->names[i]).text,
-                                "'%s' already names %s; choose another name", sets->names[i],
-                                other_bearer(settings, sets->names[i]));
+        if (other_bearer(settings, sets, sets->names[i]))
+            return refuse_name(section, sets->names[i], other_bearer(settings, sets, sets->names[i]), error);
     return true;
 }
 
@@ -100,10 +115,34 @@ static bool check_mpm(const Settings *settings, Error *error) {
     return check_names(settings, MPM_BODIES, &settings->mpm.bodies, error) && check_without_fluid(settings, error);
 }
 
+static bool check_rigid(const Settings *settings, Error *error) {
+    const RigidSettings *rigid = &settings->rigid;
+    const Named *obstacles = &settings->scene.obstacles, *streams = &settings->output.streams;
+    const char *rival = settings->fluid.enabled     ? FLUID_NAME
+                        : settings->particles.count ? "particles"
+                        : settings->mpm.enabled     ? MPM_NAME
+                                                    : NULL;
+    if (rival)
+        return error_at_key(error, rival,
+                            "this and the rigid bodies would pass through each other, so a case has only one of them. "
+                            "A solid whose motion is known can be an obstacle");
+    for (int i = 0; i < obstacles->count + streams->count; i++) {
+        const char *name = i < obstacles->count ? obstacles->names[i] : streams->names[i - obstacles->count];
+        if (!strcmp(name, RIGID_NAME) || !strcmp(name, RIGID_CONTACTS))
+            return refuse_name(i < obstacles->count ? "obstacles" : "output.streams", name,
+                               rigid_bearer(rigid, NULL, name), error);
+    }
+    return check_names(settings, RIGID_BODIES, &rigid->bodies, error) &&
+           check_names(settings, JOINTS_KEY, &rigid->joints, error) &&
+           check_names(settings, CHAINS_KEY, &rigid->chains, error) && check_without_fluid(settings, error);
+}
+
 bool consistency_check(const Settings *settings, Error *error) {
     const Named *sets = &settings->particles;
     if (!check_probes(settings, error))
         return false;
+    if (settings->rigid.enabled)
+        return check_rigid(settings, error);
     if (settings->mpm.enabled)
         return check_mpm(settings, error);
     if (!check_names(settings, "particles", sets, error))
@@ -114,5 +153,5 @@ bool consistency_check(const Settings *settings, Error *error) {
                             "this key is missing; a fluid needs the number of cells along each axis");
     return sets->count ? check_without_fluid(settings, error)
                        : error_at_key(error, FLUID_NAME,
-                                      "this key is missing; a case needs a fluid, particles or both, or mpm");
+                                      "this key is missing; a case needs a fluid, particles or both, or mpm, or rigid");
 }

@@ -1,14 +1,13 @@
 #include "sim/resume.h"
 
+#include "rigid/joints/settings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static bool may_change(const char *key) {
-    static const char *const sections[] = {"time", "pressure", "output", "checkpoint"};
-    for (int i = 0; i < LENGTH(sections); i++)
-        if (strcmp(key, sections[i]) == 0)
-            return true;
-    return false;
+    const char *sections[] = {"time", "pressure", "output", "checkpoint"};
+    return named_has(&(Named){LENGTH(sections), sections}, key);
 }
 
 static bool same_apart_from_spaces(const char *a, const char *b) {
@@ -50,7 +49,12 @@ static bool refuse_change(const char *key, const Node *present, const Node *earl
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error);
 
-// Sets take their turns, and their rows in a shared table, in the order of the case.
+// Sets take their turns, and their rows in a shared table, in the order of the case. Joints are solved in it.
+static bool is_ordered(const char *key) {
+    const char *sections[] = {"particles", MPM_BODIES, RIGID_BODIES, JOINTS_KEY, CHAINS_KEY};
+    return named_has(&(Named){LENGTH(sections), sections}, key);
+}
+
 static bool has_same_order(const char *key, const Node *present, const Node *earlier, Error *error) {
     for (const Node *a = present->first, *b = earlier->first; a && b; a = a->next, b = b->next)
         if (strcmp(a->key, b->key) != 0)
@@ -68,8 +72,7 @@ static bool compare_maps(const char *key, const Node *present, const Node *earli
                 !compare(inner.text, node_find(present, child->key), node_find(earlier, child->key), error))
                 return false;
         }
-    return (strcmp(key, "particles") != 0 && strcmp(key, MPM_BODIES) != 0) ||
-           has_same_order(key, present, earlier, error);
+    return !is_ordered(key) || has_same_order(key, present, earlier, error);
 }
 
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error) {

@@ -78,6 +78,12 @@ static void print_mpm(const Case *loaded, FILE *stream) {
             solver ? "; pressure by " : "", solver ? solver : "");
 }
 
+static void print_rigid(const RigidSettings *rigid, FILE *stream) {
+    fprintf(stream, "solver    projected Gauss-Seidel with %lld to %lld substeps, and %d joint%s\n",
+            (long long)rigid->substeps, (long long)rigid->max_substeps, rigid->joints.count,
+            rigid->joints.count == 1 ? "" : "s");
+}
+
 static void print_sets(const Case *loaded, FILE *stream) {
     const Named *sets = &loaded->settings.particles;
     for (int i = 0; i < sets->count; i++) {
@@ -109,7 +115,7 @@ static void print_layout(const Case *loaded, FILE *stream) {
 
 static void print_warnings(const Case *loaded, FILE *stream) {
     const Settings *settings = &loaded->settings;
-    if (settings->time.dt > case_stable_step(loaded))
+    if (settings->time.dt > case_stable_step(loaded) && !settings->rigid.enabled) // which splits a long step
         fprintf(stream, "warning   time.dt is above the stable step of about %.3g\n", case_stable_step(loaded));
     if (loaded->fluid_plan.warning.text[0])
         fprintf(stream, "warning   %s\n", loaded->fluid_plan.warning.text);
@@ -130,6 +136,8 @@ void summary_print(const Case *loaded, FILE *stream) {
         print_fluid(&loaded->fluid_plan, stream);
     if (loaded->settings.mpm.enabled)
         print_mpm(loaded, stream);
+    if (loaded->settings.rigid.enabled)
+        print_rigid(&loaded->settings.rigid, stream);
     print_sets(loaded, stream);
     fprintf(stream, "step      %s\n", describe_step(loaded).text);
     print_layout(loaded, stream);

@@ -217,3 +217,27 @@ def test_a_liquid_is_drawn_without_gaps(tmp_path, dim):
     assert blue[row - 10 : row + 10, column - 10 : column + 10].mean() > 0.9  # the domain's edges may cross it
     if dim == 2:  # a unit of length is 160 pixels
         assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((160, 80), abs=6)
+
+
+def plank(dim):
+    """It lies on the floor, and is half as long as the box."""
+    shape = {"box": {"min": [0.5, *[0] * (dim - 1)], "max": [1.5, *[0.5] * (dim - 1)]}}
+    return {
+        "gravity": [*[0] * (dim - 1), -1],
+        "domain": {"size": [2, *[1] * (dim - 1)]},
+        "materials": {"wood": {"density": 1, "friction": 0.5}},
+        "rigid": {"bodies": {"plank": {"shape": shape, "material": "wood"}}},
+    }
+
+
+@needs_paraview
+@pytest.mark.parametrize("dim", [2, 3])
+def test_rigid_bodies_are_drawn_as_their_shapes_and_contacts_on_request(tmp_path, dim):
+    run = simulate(tmp_path, plank(dim), {})
+    assert [cloud.look for cloud in choose_scene(run, "normal_force").clouds] == ["faceted", "lines"]
+    done = render(run, "--field", "id")
+    assert done.returncode == 0, done.stderr
+    rows, columns = np.nonzero(coloured(run.folder / "render/last.png")[1][: 300 if dim == 2 else 230])
+    assert len(rows) > 0.6 * np.ptp(rows) * np.ptp(columns) > 1000
+    if dim == 2:  # a unit of length is 160 pixels
+        assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((160, 80), abs=4)

@@ -1,4 +1,4 @@
-"""Run by pvpython as `paraview_points.py JSON INDEX...`: the particles that each XDMF reader sees at each time."""
+"""Run by pvpython as `paraview_points.py JSON INDEX...`: what each XDMF reader draws at each time, corner by corner."""
 
 import json
 import sys
@@ -11,7 +11,8 @@ def describe(reader, time):
     grid = reader.GetClientSideObject().GetOutputDataObject(0)
     while grid.IsA("vtkMultiBlockDataSet"):
         grid = grid.GetBlock(0)
-    drawn = [grid.GetCell(cell).GetPointId(0) for cell in range(grid.GetNumberOfCells())]
+    cells = (grid.GetCell(cell) for cell in range(grid.GetNumberOfCells()))
+    drawn = [cell.GetPointId(corner) for cell in cells for corner in range(cell.GetNumberOfPoints())]
     data = grid.GetPointData()
     arrays = [data.GetArray(index) for index in range(data.GetNumberOfArrays())]
     columns = {array.GetName(): [array.GetTuple(point) for point in drawn] for array in arrays}

@@ -24,6 +24,7 @@ BEADS = [[0.3, 0.45, 0.8], [0.2, 0.7, 0.7], [0.5, 0.85, 0.4], [1, 0.9, 0.15]]  #
 WATER = [[0.1, 0.3, 0.7], [0.15, 0.55, 0.85], [0.55, 0.85, 0.95], [0.9, 0.97, 1]]
 RADII = {"granular": 0.6, "solid": 0.9}  # in spacings: grains stay apart, and the spheres of a solid merge
 SMOOTHING, SAMPLES = 1.2, 2e6  # a liquid's kernel in spacings, and the most points at which it is summed
+SHARP_DEGREES = 35  # between the faces at an edge
 SEEDS = 64  # of streamlines
 GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -179,6 +180,22 @@ def liquid_shape(reader: Any, cloud: Job, job: Job) -> Any:
     return painted
 
 
+def show_bodies(reader: Any, cloud: Job, view: Any, job: Job) -> None:
+    """Sharp edges are inked, which tells bodies of one colour apart. Plain ones let the contacts show through."""
+    flat, skin = job["flat"], simple.ExtractSurface(registrationName=cloud["name"] + " skin", Input=reader)
+    faces = skin
+    if cloud["look"] == "rounded" and not flat:
+        smooth = getattr(simple, "SurfaceNormals", None) or simple.GenerateSurfaceNormals  # renamed in ParaView 6
+        faces = smooth(registrationName=cloud["name"] + " shaded", Input=skin, FeatureAngle=SHARP_DEGREES)
+    display = show_coloured(faces, view, job, not flat) if cloud["coloured"] else show_plain(faces, view, STONE)
+    display.Representation = "Surface With Edges" if flat else "Surface"
+    display.EdgeColor, display.Opacity = INK, 1 if cloud["coloured"] else 0.25
+    if not flat:
+        edges = simple.FeatureEdges(registrationName=cloud["name"] + " edges", Input=skin)
+        edges.FeatureAngle = SHARP_DEGREES
+        show_plain(edges, view, INK).Opacity = display.Opacity
+
+
 def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) -> None:
     """Spheres are shaded discs that face the camera, which cost far less than triangles."""
     look = cloud["look"]
@@ -193,6 +210,9 @@ def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) 
     elif look == "spheres":
         display.Representation, display.ShaderPreset, display.GaussianRadius = "Point Gaussian", "Sphere", 0.5
         display.ScaleByArray, display.SetScaleArray, display.UseScaleFunction = 1, ["POINTS", "diameter"], 0
+    elif look == "lines":
+        display.LineWidth = max(2, job["size"][1] / 240)
+        display.Ambient, display.Diffuse, display.Specular = 1, 0, 0
     elif look == "dots":
         display.Representation, display.RenderPointsAsSpheres = "Points", 1
         display.PointSize = max(2, job["size"][1] / max(80, 4 * math.sqrt(cloud["most"])))
@@ -246,7 +266,10 @@ def render(job: Job) -> None:
     if job["index"]:
         show_fluid(readers[job["index"]], view, job)
     for cloud, tint in zip(job["clouds"], itertools.cycle(TINTS)):
-        show_cloud(readers[cloud["index"]], cloud, tint, view, job)
+        if cloud["look"] in ("faceted", "rounded"):
+            show_bodies(readers[cloud["index"]], cloud, view, job)
+        else:
+            show_cloud(readers[cloud["index"]], cloud, tint, view, job)
     for index in job["surfaces"]:
         show_surface(readers[index], view, job)
     if job["view"] != "map":

@@ -6,7 +6,8 @@ import numpy as np
 
 from slurry_lab.reading import Array, Run, Snapshot
 
-HIDDEN_COLUMNS = ("position", "cells")
+HIDDEN_COLUMNS = ("position", "cells", "orientation")
+CONTACTS, LOAD = "contacts", "normal_force"  # of rigid bodies
 LOOKS = {"liquid": "liquid", "drucker_prager": "granular", "snow": "granular"}  # by material model; others are "solid"
 TENSOR_WEIGHTS = 1, 2, 2, 1, 2, 1  # how often each stored component is in the whole tensor
 
@@ -15,7 +16,9 @@ TENSOR_WEIGHTS = 1, 2, 2, 1, 2, 1  # how often each stored component is in the w
 class Cloud:
     name: str
     index: str
-    look: str  # "spheres" of their diameters, "dots", or for a body "granular", "solid" or "liquid"
+    # "spheres" of their diameters, "dots", for material points "granular", "solid" or "liquid", and for rigid bodies
+    # "faceted" or "rounded", with their contacts as "lines"
+    look: str
     coloured: bool  # by the scene's field; otherwise plain
     most: int  # particles at any one time
     spacing: float | None = None  # of a body's particles at the start
@@ -24,12 +27,18 @@ class Cloud:
 
 def columns(snapshot: Snapshot) -> list[str]:
     """Those of any set."""
-    names = (column for name in snapshot.sets for column in snapshot.fields(name))
+    names = [column for name in snapshot.sets for column in snapshot.fields(name)]
+    names += [LOAD] if LOAD in snapshot.fields(CONTACTS) else []
     return [name for name in dict.fromkeys(names) if name not in HIDDEN_COLUMNS]
 
 
+def groups(snapshot: Snapshot, column: str | None) -> list[str]:
+    """Those that are drawn: the contacts only if their load gives the colour."""
+    return snapshot.sets + ([CONTACTS] if column == LOAD and LOAD in snapshot.fields(CONTACTS) else [])
+
+
 def values_of(snapshot: Snapshot, column: str) -> list[Array]:
-    return [snapshot[f"{name}/{column}"] for name in snapshot.sets if column in snapshot.fields(name)]
+    return [snapshot[f"{name}/{column}"] for name in groups(snapshot, column) if column in snapshot.fields(name)]
 
 
 def extremes(arrays: list[Array]) -> Array:
@@ -52,6 +61,14 @@ def body_look(run: Run, name: str) -> str | None:
     return LOOKS.get(run.case["materials"][body["material"]]["model"], "solid") if body else None
 
 
+def rigid_look(run: Run, name: str) -> str | None:
+    """None for a group that has no surface."""
+    if not run.snapshots[0].fields(f"{name}.surface"):
+        return None
+    body = run.case["rigid"]["bodies"].get(name)
+    return "lines" if not body else "faceted" if body["shape"].keys() & {"box", "mesh"} else "rounded"
+
+
 def body_spacing(run: Run, name: str) -> float | None:
     """None if its volumes are not stored, or it has no particles."""
     first = run.snapshots[0]
@@ -69,6 +86,8 @@ def extent(run: Run, name: str) -> list[list[float]] | None:
 def choose_cloud(run: Run, name: str, column: str | None) -> Cloud:
     stored = run.snapshots[0].fields(name)
     index, most = str(run.folder.resolve() / f"{name}.xdmf"), max(len(each[f"{name}/id"]) for each in run.snapshots)
+    if look := rigid_look(run, name):
+        return Cloud(name, index, look, column in stored, most)
     if (look := body_look(run, name)) and (spacing := body_spacing(run, name)):
         return Cloud(
             name, index, look, column in stored, most, spacing, extent(run, name) if look == "liquid" else None
@@ -78,7 +97,7 @@ def choose_cloud(run: Run, name: str, column: str | None) -> Cloud:
 
 
 def choose_clouds(run: Run, column: str | None) -> list[Cloud]:
-    return [choose_cloud(run, name, column) for name in run.snapshots[0].sets]
+    return [choose_cloud(run, name, column) for name in groups(run.snapshots[0], column)]
 
 
 def default_column(run: Run) -> str:

@@ -115,7 +115,7 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
 
 
 def label_of(field: str) -> str:
-    return {"velocity": "speed", "stress": "stress norm"}.get(field, field)
+    return {"velocity": "speed", "stress": "stress norm", "normal_force": "contact force"}.get(field, field)
 
 
 def particle_scene(run: Run, column: str) -> Scene:
