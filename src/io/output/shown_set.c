@@ -13,10 +13,17 @@ typedef struct {
     const ShownSet *set;
     const Likeness *likeness;
     int value_bytes;
+    int rank; // of the writer
 } Group;
 
-static Rows repeat(Rows rows, int times) {
-    return (Rows){rows.first * times, rows.count * times, rows.total * times};
+// ParaView's older reader fails on arrays of no length, so a likeness of nothing is one cell of no size.
+static bool is_blank(Group group) {
+    return group.likeness && !group.set->selection.share.total;
+}
+
+static Rows repeat(Group group, int times) {
+    const Rows rows = group.set->selection.share;
+    return is_blank(group) ? (Rows){0, group.rank == 0, 1} : (Rows){rows.first * times, rows.count * times, rows.total * times};
 }
 
 static int points_per_row(Group group) {
@@ -24,11 +31,11 @@ static int points_per_row(Group group) {
 }
 
 static Rows points_of(Group group) {
-    return repeat(group.set->selection.share, points_per_row(group));
+    return repeat(group, points_per_row(group));
 }
 
 static Rows cells_of(Group group) {
-    return repeat(group.set->selection.share, group.likeness ? group.likeness->cell_count : 1);
+    return repeat(group, group.likeness ? group.likeness->cell_count : 1);
 }
 
 // A likeness shows the orientation by itself.
@@ -141,6 +148,17 @@ static void gather_traces(void *self, int64_t first, int64_t count, void *values
     free(offsets);
 }
 
+// It lies at the table's origin, and its ids are -1.
+static void gather_blank(void *self, int64_t first, int64_t count, void *values) {
+    (void)first, (void)count;
+    const Source *source = self;
+    const Column *column = source->column;
+    const double *origin = source->group.set->selection.model->state->particles.table->origin;
+    memset(values, column->flags & COLUMN_INTEGER ? -1 : 0, (size_t)column_shown_width(column) * (size_t)source->bytes);
+    for (int axis = 0; axis < 3 && column->flags & COLUMN_PLACE; axis++)
+        put_number(values, axis, origin[axis], source->bytes == sizeof(float));
+}
+
 static void gather_cells(void *self, int64_t first, int64_t count, void *values) {
     const Source *source = self;
     const Likeness vertex = {1, 1, 1, (int32_t[]){0}},
@@ -149,10 +167,11 @@ static void gather_cells(void *self, int64_t first, int64_t count, void *values)
     int64_t start = points_of(source->group).first + first / likeness.cell_count * likeness.point_count;
     int32_t corner = (int32_t)(first % likeness.cell_count) * likeness.corners;
     for (int64_t i = 0; i < count * likeness.corners; i++) {
+        const int64_t point = is_blank(source->group) ? 0 : start + likeness.cells[corner];
         if (source->bytes == sizeof(int32_t))
-            ((int32_t *)values)[i] = (int32_t)start + likeness.cells[corner];
+            ((int32_t *)values)[i] = (int32_t)point;
         else
-            ((int64_t *)values)[i] = start + likeness.cells[corner];
+            ((int64_t *)values)[i] = point;
         if (++corner == length) {
             corner = 0;
             start += likeness.point_count;
@@ -170,7 +189,7 @@ static bool write_group(Group group, Writer *writer) {
                           points_of(group), column->components > 1 ? column_shown_width(column) : 0,
                           gather_rows,      &source};
         if (group.likeness)
-            array.gather = column->flags & COLUMN_PLACE ? gather_traces : gather_copies;
+            array.gather = is_blank(group) ? gather_blank : column->flags & COLUMN_PLACE ? gather_traces : gather_copies;
         if (holds(group, column))
             writer_add_column(writer, &array);
     }
@@ -190,14 +209,13 @@ bool shown_set_write(const ShownSet *set, int value_bytes, Writer *writer) {
     const bool overflows = write_group((Group){set, NULL, value_bytes}, writer);
     if (set->likeness) {
         writer_begin_group(writer, text_format("%s" LIKENESS_SUFFIX, name_of(set)).text);
-        write_group((Group){set, set->likeness, value_bytes}, writer);
+        write_group((Group){set, set->likeness, value_bytes, writer->team->rank}, writer);
     }
     return overflows;
 }
 
-// ParaView's older reader fails on a table of no cells, and takes a list of no points.
 XdmfGrid shown_set_describe(const ShownSet *set, int value_bytes, const char *file) {
-    const Group group = {set, set->selection.share.total ? set->likeness : NULL, value_bytes};
+    const Group group = {set, set->likeness, value_bytes};
     const Column *position = columns_find(set->selection.model->state->particles.table, "position");
     XdmfGrid grid = {set->index.text, file, name_of(set), group.likeness ? LIKENESS_SUFFIX : NULL};
     if (group.likeness)
