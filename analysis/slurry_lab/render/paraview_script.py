@@ -189,7 +189,7 @@ def show_bodies(reader: Any, cloud: Job, view: Any, job: Job) -> None:
         faces = smooth(registrationName=cloud["name"] + " shaded", Input=skin, FeatureAngle=SHARP_DEGREES)
     display = show_coloured(faces, view, job, not flat) if cloud["coloured"] else show_plain(faces, view, STONE)
     display.Representation = "Surface With Edges" if flat else "Surface"
-    display.EdgeColor, display.Opacity = INK, 1 if cloud["coloured"] else 0.25
+    display.EdgeColor, display.Opacity = INK, 1 if cloud["coloured"] else 0.25 if flat else 0.05
     if not flat:
         edges = simple.FeatureEdges(registrationName=cloud["name"] + " edges", Input=skin)
         edges.FeatureAngle = SHARP_DEGREES

@@ -23,7 +23,8 @@ static bool is_blank(Group group) {
 
 static Rows repeat(Group group, int times) {
     const Rows rows = group.set->selection.share;
-    return is_blank(group) ? (Rows){0, group.rank == 0, 1} : (Rows){rows.first * times, rows.count * times, rows.total * times};
+    return is_blank(group) ? (Rows){0, group.rank == 0, 1}
+                           : (Rows){rows.first * times, rows.count * times, rows.total * times};
 }
 
 static int points_per_row(Group group) {
@@ -189,7 +190,9 @@ static bool write_group(Group group, Writer *writer) {
                           points_of(group), column->components > 1 ? column_shown_width(column) : 0,
                           gather_rows,      &source};
         if (group.likeness)
-            array.gather = is_blank(group) ? gather_blank : column->flags & COLUMN_PLACE ? gather_traces : gather_copies;
+            array.gather = is_blank(group)                ? gather_blank
+                           : column->flags & COLUMN_PLACE ? gather_traces
+                                                          : gather_copies;
         if (holds(group, column))
             writer_add_column(writer, &array);
     }
