@@ -64,15 +64,26 @@ static double initial_gravity(const Scene *scene) {
     return isfinite(vector_length(gravity)) ? vector_length(gravity) : 0;
 }
 
+// A mesh's own place is seldom chosen.
+static Text describe_unused(const SetSettings *settings, const char *key) {
+    const RigidBody *body = settings->kind.own;
+    Text note = {""};
+    if (!settings->has_bare_place && (settings->place || settings->emit) &&
+        strcmp(body->shape->chosen->key, "mesh") != 0 && vector_length(body->shape->centre) > 0)
+        note = text_format("%s.shape gives only the form, as its centres of mass are placed or emitted", key);
+    if (body->material->rolling_friction > 0)
+        text_append(&note, "%smaterials.%s.rolling_friction acts on grains, and not on %s", note.text[0] ? "; " : "",
+                    body->material_name, key);
+    return note;
+}
+
 static bool plan(ParticleCase source, const SetSettings *settings, const char *key, SetPlan *plan, Error *error) {
     const RigidBody *body = settings->kind.own;
     const Domain *domain = &source.scene->domain;
     const double diameter = sizes_largest(&body->sizes);
     plan->bytes = BYTES_PER_BODY;
     plan->stable_step = stepper_resting_step(&body->convex, initial_gravity(source.scene));
-    if (body->material->rolling_friction > 0)
-        plan->note =
-            text_format("materials.%s.rolling_friction acts on grains, and not on %s", body->material_name, key);
+    plan->note = describe_unused(settings, key);
     for (int axis = 0; axis < domain->size.dim; axis++)
         if (domain->periodic & 1U << axis && domain->size.length[axis] < LEAST_PERIOD * diameter * (1 - 1e-6))
             return error_at_key(error, "domain.size",
@@ -86,7 +97,7 @@ static const ParticleKind BODY_KIND = {{RIGID_NAME},
                                        plan,
                                        world_create,
                                        .given = {"orientation", "velocity", "spin"},
-                                       .shown = {"orientation", "spin", LIKENESS_NAME, RIGID_CONTACTS},
+                                       .shown = {"orientation", "spin", LIKENESS_NAME},
                                        .annex = RIGID_CONTACTS};
 
 static bool find_material(RigidBody *body, const char *key, const Scene *scene, Error *error) {

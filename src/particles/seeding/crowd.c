@@ -192,8 +192,9 @@ static void block_trials(Crowd *crowd, Pairs pairs) {
     int64_t *turns = column_integers(crowd->turn);
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t first = pairs.first[i], second = pairs.second[i];
-        if ((turns[first] == SETTLED) != (turns[second] == SETTLED) && overlap(crowd, first, second))
-            turns[turns[first] == SETTLED ? second : first] = BLOCKED;
+        const int64_t trial = turns[first] == SETTLED ? second : first;
+        if (turns[trial] >= 0 && turns[first + second - trial] == SETTLED && overlap(crowd, first, second))
+            turns[trial] = BLOCKED;
     }
     store_refresh_ghosts(&crowd->store, (const Column *const[]){crowd->turn, NULL});
 }
@@ -205,9 +206,9 @@ static void judge_trials(Crowd *crowd, Pairs pairs) {
     bool *has_lost = ALLOCATE(bool, store->rows.count + store->rows.ghost_count);
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t first = pairs.first[i], second = pairs.second[i];
-        if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] &&
-            overlap(crowd, first, second))
-            has_lost[turns[first] > turns[second] ? first : second] = true;
+        const int64_t later = turns[first] > turns[second] ? first : second;
+        if (turns[first] >= 0 && turns[second] >= 0 && indices[first] != indices[second] && !has_lost[later])
+            has_lost[later] = overlap(crowd, first, second);
     }
     post_clear(&crowd->post);
     for (int64_t row = 0; row < store->rows.count; row++) {

@@ -133,10 +133,15 @@ static bool holds_fluid(Series series) {
     return series.subjects.fluid.settings->enabled && holds_group(series, FLUID_NAME);
 }
 
-// NULL if the case has none, or the series leaves it out.
+// NULL if the case has none. A model that has one is alone in its case.
+static const char *annex_name(Series series) {
+    return series.subjects.sets->count ? particles_annex_name(series.subjects.sets->items) : NULL;
+}
+
+// NULL also if the series leaves it out.
 static const char *held_annex(Series series) {
     const SeriesSettings *settings = series.settings;
-    const char *name = series.subjects.sets->count ? particles_annex_name(series.subjects.sets->items) : NULL;
+    const char *name = annex_name(series);
     return name && (named_has(&settings->sets, name) || named_has(&settings->fields, name) ||
                     (!settings->sets.count && !settings->fields.count))
                ? name
@@ -177,8 +182,8 @@ static bool validate_group(Series series, const char *name, Error *error) {
         offer(&lookup, FLUID_NAME);
     for (int i = 0; i < series.subjects.sets->count; i++)
         offer(&lookup, series.subjects.sets->names[i]);
-    if (series.subjects.sets->count && particles_annex_name(series.subjects.sets->items))
-        offer(&lookup, particles_annex_name(series.subjects.sets->items));
+    if (annex_name(series))
+        offer(&lookup, annex_name(series));
     return settle(&lookup, key_of(series, ".sets").text, error);
 }
 
@@ -210,6 +215,8 @@ static bool could_hold(Series series, const char *name, Error *error) {
     for (int set = 0; count_sets(series) && set < series.subjects.sets->count; set++)
         for (int i = 0; particles_column_name(&sets[set], i); i++)
             offer(&lookup, particles_column_name(&sets[set], i));
+    if (annex_name(series))
+        offer(&lookup, annex_name(series));
     return settle(&lookup, key_of(series, ".fields").text, error);
 }
 
