@@ -18,7 +18,7 @@ from slurry_lab.reading import open_run
 
 SIZES = [5050]
 SUBSTEPS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32
-NEGLIGIBLE = 1e-5  # as the energy of one box that topples late in a heap, which is a matter of chance
+NEGLIGIBLE = 3e-5  # the energy left in a mixed heap is chance: Box3D's goes from 1e-5 to 2e-5 as the start shifts
 AGREEMENT = 0.05  # heaps are chaotic, and a softer one is lower
 
 

@@ -15,7 +15,7 @@ def judge(trial: Trial, name: str, end: float) -> Outcome:
         "light": boxes([1, 1, 1], [0, 0, 0.5]),
         "heavy": boxes([1, 1, 1], [*OFFSETS[name], 1.5]) | {"material": "dense"},
     }
-    run = film(trial, rigid_case([4, 4, 4], bodies, end, materials), 60, name)
+    run = film(trial, rigid_case([4, 4, 4], bodies, end, materials), round(20 * end), name)
     time, heavy = track(run, "heavy")
     moved = heavy["position"][:, 0] - heavy["position"][0, 0]
     checks = [
