@@ -63,6 +63,10 @@ void sharing_label(Sharing *sharing) {
         homes[row] = first + row;
 }
 
+void sharing_label_ghost(Sharing *sharing, int32_t ghost, int owner, int32_t owners_row) {
+    column_integers(sharing->home)[ghost] = ((int64_t)owner << 32) + owners_row;
+}
+
 static int owner_of(const Copy *copy) {
     return (int)(copy->home >> 32);
 }

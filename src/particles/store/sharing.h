@@ -19,6 +19,9 @@ int32_t sharing_use(Sharing *sharing, int32_t row);
 // Collective.
 void sharing_agree(Sharing *sharing);
 
+// For a ghost that is appended by other means, before the copies are found.
+void sharing_label_ghost(Sharing *sharing, int32_t ghost, int owner, int32_t owners_row);
+
 // For each row and ghost, the number of ranks that hold a copy. Its owner always does.
 const int32_t *sharing_holders(const Sharing *sharing);
 // Collective, with one exchange. `records` has `width` reals for each row and ghost. Every copy gets the same bits.

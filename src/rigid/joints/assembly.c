@@ -1,6 +1,8 @@
 // Checks the joints against the bodies, and fixes them in those at the start of a run.
 #include "rigid/joints/joint.h"
 
+#include "particles/seeding/figure.h"
+
 #include <stdlib.h>
 
 // How far a joint may start past a limit or from its motor's goal, in radians or thicknesses.
@@ -62,9 +64,19 @@ static bool check_bodies(const Joints *joints, Error *error) {
     return true;
 }
 
-// Where the case puts a member, which is what its anchors refer to.
+// Where the case puts a member, which is what its anchors refer to. One from `initial.from` may have moved since, and
+// only `place.points` tells from where.
 static Posture described_posture(const Joints *joints, int member) {
-    return joints_posture(joints, member);
+    const Population *population = &joints->world->population;
+    const Member *body = &joints->linkage.members[member];
+    const Set *set = &population->sets[body->set];
+    const Placement *place = set->settings->place;
+    if (member == THE_WORLD || !population->state.particles.sets[body->set].is_inherited || !place ||
+        body->id >= place->points.count)
+        return joints_posture(joints, member);
+    const Stance stance = figure_at(population, set, vector_from(place->points.positions[body->id]));
+    return (Posture){stance.centre,
+                     quaternion_multiply(stance.turn, world_body(joints->world, body->set)->convex.principal)};
 }
 
 // A point in a member, by its principal axes.
@@ -137,7 +149,8 @@ static void mount(Joints *joints, int index) {
 static void start_state(const Joints *joints, const Joint *joint) {
     const JointSettings *settings = joint->settings;
     const bool has_goal = motor_has_goal(&settings->motor);
-    const double goal = has_goal ? schedule_at(joints, &joint->schedule, 0) / joint_unit(settings) : 0;
+    const double goal =
+        has_goal ? timeline_at(&joint->timeline, 0, &joints->world->population.local_error) / joint_unit(settings) : 0;
     Posture postures[2];
     joints_postures(joints, joint, postures);
     const double middle = (settings->limits.min + settings->limits.max) / 2;
@@ -146,11 +159,11 @@ static void start_state(const Joints *joints, const Joint *joint) {
                                                                                   : middle};
     geometry_measure(&geometry, joint, postures, joints->world->dim);
     const double at = geometry.coordinate;
-    *joint->state = (JointState){.apart = geometry.apart,
-                                 .coordinate = at,
-                                 .shown = at * joint_unit(settings),
-                                 .goal = clamped(has_goal ? goal : at, settings->limits.min, settings->limits.max),
-                                 .setpoint = at};
+    *joint->state =
+        (JointState){.apart = geometry.apart,
+                     .coordinate = at,
+                     .shown = at * joint_unit(settings),
+                     .motor = {clamped(has_goal ? goal : at, settings->limits.min, settings->limits.max), at}};
 }
 
 static bool check_start(const Joints *joints, int index, Error *error) {
@@ -164,12 +177,12 @@ static bool check_start(const Joints *joints, int index, Error *error) {
     if (state->coordinate < settings->limits.min - leeway || state->coordinate > settings->limits.max + leeway)
         return error_at_key(error, linkage_key(&joints->linkage, index, isnan(settings->cone) ? "limits" : "cone").text,
                             "the joint starts at %.9g, which is out of this range", state->shown);
-    if (joint->has_motor && fabs(state->goal - state->coordinate) > leeway && isinf(joint->max_speed) &&
+    if (joint->has_motor && fabs(state->motor.goal - state->coordinate) > leeway && isinf(joint->max_speed) &&
         isinf(settings->motor.max_effort))
         return error_at_key(error, linkage_key(&joints->linkage, index, "motor").text,
                             "asks for %.9g at t = 0, but the joint starts at %.9g; start from there, or give the "
                             "max_speed at which to catch up",
-                            state->goal * joint_unit(settings), state->shown);
+                            state->motor.goal * joint_unit(settings), state->shown);
     return true;
 }
 

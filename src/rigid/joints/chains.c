@@ -35,12 +35,12 @@ static bool turns(const Lever *lever) {
 }
 
 void chain_create(const Joints *joints, Chain *chain) {
-    const Waypoint *frames = chain->settings->keyframes.items;
+    const Cue *frames = chain->settings->keyframes.items;
     for (int axis = 0; axis < joints->world->dim; axis++) {
         chain->target[axis].formula = chain->settings->target[axis];
         for (int i = 0; i < chain->settings->keyframes.count; i++)
             spline_add(&chain->target[axis].spline, frames[i].time, frames[i].point.at[axis]);
-        schedule_finish(&chain->target[axis], joints->horizon);
+        timeline_finish(&chain->target[axis], joints->horizon);
     }
     chain->levers = ALLOCATE(Lever, chain->limb->count);
     for (int i = 0; i < chain->limb->count; i++) {
@@ -60,7 +60,7 @@ void chain_destroy(Chain *chain) {
 static Vector target_at(const Joints *joints, const Chain *chain, double time) {
     Vector target;
     for (int axis = 0; axis < 3; axis++)
-        target.at[axis] = schedule_at(joints, &chain->target[axis], time);
+        target.at[axis] = timeline_at(&chain->target[axis], time, &joints->world->population.local_error);
     return joints_place(joints, target);
 }
 
@@ -135,7 +135,7 @@ static void propose(const Problem *problem, Vector error, double damping) {
 static double share_within(const Problem *problem, double dt) {
     double share = 1;
     for (const Lever *lever = problem->levers; lever < problem->end; lever++)
-        share = fmin(share, dt * lever->joint->max_speed / fabs(lever->value - lever->joint->state->goal));
+        share = fmin(share, dt * lever->joint->max_speed / fabs(lever->value - lever->joint->state->motor.goal));
     return share;
 }
 
@@ -159,7 +159,7 @@ static void descend(const Problem *problem, double dt) {
 static bool adopt(const Problem *problem, double dt, double distance) {
     const double share = share_within(problem, dt);
     for (Lever *lever = problem->levers; lever < problem->end; lever++)
-        lever->trial = lever->joint->state->goal + share * (lever->value - lever->joint->state->goal);
+        lever->trial = lever->joint->state->motor.goal + share * (lever->value - lever->joint->state->motor.goal);
     if (!(vector_length(try_out(problem)) < distance - LEAST_GAIN * problem->length))
         return false;
     for (Lever *lever = problem->levers; lever < problem->end; lever++)
@@ -169,8 +169,10 @@ static bool adopt(const Problem *problem, double dt, double distance) {
 
 // Starts from the goals, with the hinges bent by `nudge` to alternate sides.
 static void restart(const Problem *problem, double nudge) {
-    for (Lever *lever = problem->levers; lever < problem->end; lever++, nudge = -nudge)
-        lever->value = within_limits(lever, lever->joint->state->goal + (turns(lever) ? nudge : 0));
+    for (Lever *lever = problem->levers; lever < problem->end; lever++) {
+        nudge = turns(lever) ? -nudge : nudge;
+        lever->value = within_limits(lever, lever->joint->state->motor.goal + (turns(lever) ? nudge : 0));
+    }
 }
 
 static Problem pose_problem(const Joints *joints, const Chain *chain, double time) {
@@ -181,7 +183,7 @@ static Problem pose_problem(const Joints *joints, const Chain *chain, double tim
                                  lever->joint->thickness);
     for (Lever *lever = problem.levers; lever < problem.end; lever++) {
         lever->scale = turns(lever) ? 1 : problem.length / chain->limb->count;
-        lever->joint->next_goal = lever->joint->state->goal;
+        lever->joint->next_goal = lever->joint->state->motor.goal;
     }
     return problem;
 }

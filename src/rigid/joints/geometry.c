@@ -82,6 +82,7 @@ static void measure_distance(Geometry *geometry, const Joint *joint) {
 void geometry_measure(Geometry *geometry, const Joint *joint, const Posture postures[2], int dim) {
     Quaternion turns[2];
     for (int side = 0; side < 2; side++) {
+        geometry->turns[side] = postures[side].turn;
         geometry->arms[side] = quaternion_turn(postures[side].turn, joint->mounting->arms[side]);
         turns[side] = quaternion_multiply(postures[side].turn, joint->mounting->turns[side]);
     }
@@ -113,6 +114,20 @@ static Vector centripetal(Vector spin, Vector arm) {
     return vector_cross(spin, vector_cross(spin, arm));
 }
 
+// The rate of change of a free body's spin, by Euler's equations.
+static Vector wobble(const Convex *convex, Quaternion turn, Vector spin) {
+    if (!convex || convex->moments.at[0] == convex->moments.at[2])
+        return (Vector){0};
+    const double *moments = convex->moments.at;
+    const Vector own = quaternion_turn(quaternion_invert(turn), spin);
+    Vector rate;
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+        rate.at[axis] = (moments[next] - moments[last]) / moments[axis] * own.at[next] * own.at[last];
+    }
+    return quaternion_turn(turn, rate);
+}
+
 // The anchors accelerate towards the bodies' centres. A slider's directions turn with the second body, which adds the
 // Coriolis and centrifugal terms, and a length grows as its ends move across it.
 void geometry_find_bends(const Geometry *geometry, const Joint *joint, const Velocities velocities[2], int count,
@@ -127,6 +142,11 @@ void geometry_find_bends(const Geometry *geometry, const Joint *joint, const Vel
     for (int i = 0; i < count; i++)
         bends[i] = geometry->is_angular[i] ? vector_dot(geometry->rows[i].angular[0], angular)
                                            : vector_dot(geometry->rows[i].linear, linear);
+    for (int side = 0; side < 2; side++) {
+        const Vector rate = wobble(joint->convexes[side], geometry->turns[side], velocities[side].spin);
+        for (int i = 0; i < count; i++)
+            bends[i] += (side ? -1 : 1) * vector_dot(geometry->rows[i].angular[side], rate);
+    }
     if (joint->settings->type == JOINT_DISTANCE) {
         const Vector across = vector_across(drift, geometry->rows[0].linear);
         const double squared = vector_dot(across, across), length = geometry->coordinate;

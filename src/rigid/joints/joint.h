@@ -24,6 +24,12 @@ typedef struct {
 // What acts along a joint's coordinate.
 enum { BY_MOTOR, BY_MIN, BY_MAX, EFFORT_COUNT };
 
+typedef struct {
+    double goal;     // where it is asked to be
+    double setpoint; // where it holds the joint, which lags if it lacks speed or strength
+    double speed;    // at which that came there
+} Motor;
+
 // At the end of a pass. Checkpoints hold it.
 typedef struct {
     Vector force, torque; // on the first body, the latter about its anchor
@@ -31,9 +37,7 @@ typedef struct {
     Vector apart;      // from the second anchor to the first, which tells their periodic images
     double coordinate; // an angle with its whole turns, a position or a length
     double shown;      // the same in the user's unit
-    double goal;       // where the motor is asked to be
-    double setpoint;   // where it holds the joint, which lags if it lacks speed or strength
-    double speed;      // of the setpoint
+    Motor motor;
 } JointState;
 
 // A value in time, from a formula or from keyframes.
@@ -41,18 +45,19 @@ typedef struct {
     Expression *formula;
     Spline spline;
     Variation variation;
-} Schedule;
+} Timeline;
 
 typedef struct {
     const JointSettings *settings;
     Mounting *mounting;
     JointState *state;
     const Tie *tie;
-    Vector basis[3];         // at the start; the last is the axis
-    double thickness, lever; // of the thinner body, and the length that makes an angle comparable with it
-    bool has_motor;          // of its own, or from a chain
+    const Convex *convexes[2]; // NULL for the world
+    Vector basis[3];           // at the start; the last is the axis
+    double thickness, lever;   // of the thinner body, and the length that makes an angle comparable with it
+    bool has_motor;            // of its own, or from a chain
     double max_speed;
-    Schedule schedule;
+    Timeline timeline;
     double next_goal; // that its chain has for the end of this pass
 } Joint;
 
@@ -66,7 +71,7 @@ typedef struct {
     const Limb *limb;
     Tip *tip;
     double *distance; // from the tip to the target
-    Schedule target[3];
+    Timeline target[3];
     struct Lever *levers;
 } Chain;
 
@@ -93,14 +98,21 @@ typedef struct {
     Screw rows[MOST_ROWS];
     bool is_angular[MOST_ROWS];
     double gaps[MOST_ROWS]; // and the coordinate
+    Quaternion turns[2];    // of the principal axes
     Vector arms[2], apart;
     double coordinate;
 } Geometry;
 
+// The inverses of a body's mass and inertia.
+typedef struct {
+    double linear;
+    Vector angular[3];
+} Mobility;
+
 // All that a joint has applied in a substep.
 typedef struct {
-    Screw screw;
-    Vector couple; // about the anchor
+    Vector linear, couple; // on the first body, the latter about its anchor
+    Velocities changes[2]; // that they have made
     double efforts[EFFORT_COUNT];
 } Impulses;
 
@@ -110,14 +122,15 @@ typedef struct {
     int32_t rows[2], slots[2]; // the former -1 for the world
     Vector centres[2];         // at the start of the pass, as the images that belong together
     Geometry geometry;
-    bool is_stale;
-    int count; // of the rows in use
+    Mobility mobilities[2];
+    bool is_stale; // the bodies have moved since those were found
+    int count;     // of the rows in use
     // J M^-1 J^T = L D L^T, with D on the diagonal, and L^-1 of the gaps.
     double factors[MOST_ROWS][MOST_ROWS], inverse_pivots[MOST_ROWS], gaps[MOST_ROWS];
     double bends[MOST_ROWS];  // the accelerations that the rows have as the bodies coast
     Velocities velocities[2]; // as the last rigid sweep left them
     Impulses impulses, set_aside;
-    double goal, setpoint, speed; // of the motor; the second at the end of the substep
+    Motor motor; // at the end of the substep
     double residual;
 } Active;
 
@@ -132,7 +145,7 @@ struct Joints {
     Mounting *mountings;
     JointState *states; // and after them the chains' distances
     Tip *tips;
-    double horizon; // over which schedules are surveyed
+    double horizon; // over which timelines are surveyed
     Step pass;
     Substep substep; // the latest
 };
@@ -168,13 +181,12 @@ void geometry_find_bends(const Geometry *geometry, const Joint *joint, const Vel
 // solve.c
 Posture active_posture(const Active *active, const Slots *slots, int side);
 
-// motors.c. The first is for a schedule that has its formula or its knots, or neither.
-void schedule_finish(Schedule *schedule, double horizon);
-// A value that is not finite gives 0, and its failure waits in the population's `local_error`.
-double schedule_at(const Joints *joints, const Schedule *schedule, double time);
+// motors.c. The first is for a timeline that has its formula or its knots, or neither.
+void timeline_finish(Timeline *timeline, double horizon);
+// A value that is not finite is a failure, and gives 0.
+double timeline_at(const Timeline *timeline, double time, Error *error);
 void motor_create(const Joints *joints, Joint *joint);
-// Moves a motor's goal and setpoint over an interval.
-void motor_advance(const Joints *joints, const Joint *joint, double start, double dt, double *goal, double *setpoint);
+Motor motor_advance(const Joints *joints, const Joint *joint, Motor motor, double start, double dt, Error *error);
 
 // chains.c
 void chain_create(const Joints *joints, Chain *chain);

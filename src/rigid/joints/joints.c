@@ -54,8 +54,9 @@ static void create_joint(Joints *joints, int index) {
     for (int side = 0; side < 2; side++)
         if (joint->tie->members[side] != THE_WORLD) {
             const int set = joints->linkage.members[joint->tie->members[side]].set;
-            joint->thickness = smaller(joint->thickness, 2 * world_body(joints->world, set)->convex.inner_radius);
-            joint->lever = smaller(joint->lever, world_body(joints->world, set)->convex.outer_radius);
+            const Convex *convex = joint->convexes[side] = &world_body(joints->world, set)->convex;
+            joint->thickness = smaller(joint->thickness, 2 * convex->inner_radius);
+            joint->lever = smaller(joint->lever, convex->outer_radius);
         }
     motor_create(joints, joint);
 }
@@ -91,7 +92,7 @@ void joints_destroy(Joints *joints) {
     if (!joints)
         return;
     for (int i = 0; i < joints->count; i++)
-        free(joints->items[i].schedule.spline.knots);
+        free(joints->items[i].timeline.spline.knots);
     for (int i = 0; i < joints->chain_count; i++)
         chain_destroy(&joints->chains[i]);
     linkage_destroy(&joints->linkage);
@@ -164,7 +165,7 @@ static int solver_of(const Joints *joints, const Tie *tie) {
     return (int)joints->bodies[is_first ? first : second].rank;
 }
 
-static int32_t append_ghost(const Joints *joints, int member) {
+static int32_t append_ghost(const Joints *joints, Sharing *sharing, int member) {
     Store *store = &joints->world->population.store;
     const Whereabouts *body = &joints->bodies[member];
     const int64_t row = store->rows.count + store->rows.ghost_count;
@@ -182,11 +183,11 @@ static int32_t append_ghost(const Joints *joints, int member) {
         copy->spin[axis] = (real)body->spin.at[axis];
     }
     column_integers(store->id)[row] = joints->linkage.members[member].id;
-    column_integers(columns_find(&store->rows, "home"))[row] = ((int64_t)body->rank << 32) + (int64_t)body->row;
+    sharing_label_ghost(sharing, (int32_t)row, (int)body->rank, (int32_t)body->row);
     return (int32_t)row;
 }
 
-static void activate(Joints *joints, const Joint *joint) {
+static void activate(Joints *joints, Sharing *sharing, const Joint *joint) {
     Active *active = &joints->actives[joints->active_count++];
     active->joint = joint;
     Posture postures[2];
@@ -195,14 +196,15 @@ static void activate(Joints *joints, const Joint *joint) {
         const int member = joint->tie->members[side];
         const Whereabouts *body = &joints->bodies[member];
         active->centres[side] = postures[side].centre;
-        active->rows[side] = member == THE_WORLD                                       ? -1
-                             : (int)body->rank == joints->world->population.team->rank ? (int32_t)body->row
-                                                                                       : append_ghost(joints, member);
+        active->rows[side] = member == THE_WORLD ? -1
+                             : (int)body->rank == joints->world->population.team->rank
+                                 ? (int32_t)body->row
+                                 : append_ghost(joints, sharing, member);
     }
 }
 
 void joints_gather(Joints *joints, Sharing *sharing, Step pass) {
-    (void)sharing;
+
     if (!joints->count)
         return;
     joints->pass = pass;
@@ -212,7 +214,7 @@ void joints_gather(Joints *joints, Sharing *sharing, Step pass) {
     joints->active_count = 0;
     for (const Joint *joint = joints->items; joint < joints->items + joints->count; joint++)
         if (solver_of(joints, joint->tie) == joints->world->population.team->rank)
-            activate(joints, joint);
+            activate(joints, sharing, joint);
 }
 
 void joints_claim(Joints *joints, Sharing *sharing) {
@@ -225,14 +227,12 @@ void joints_claim(Joints *joints, Sharing *sharing) {
 static void record(const Joints *joints, const Active *active, const Slots *slots) {
     const Joint *joint = active->joint;
     const double rate = 1 / joints->substep.dt, coordinate = active->geometry.coordinate;
-    *joint->state = (JointState){vector_scale(rate, active->impulses.screw.linear),
+    *joint->state = (JointState){vector_scale(rate, active->impulses.linear),
                                  vector_scale(rate, active->impulses.couple),
                                  .apart = active->geometry.apart,
                                  .coordinate = coordinate,
                                  .shown = coordinate * joint_unit(joint->settings),
-                                 .goal = active->goal,
-                                 .setpoint = active->setpoint,
-                                 .speed = active->speed};
+                                 .motor = active->motor};
     for (int i = 0; i < EFFORT_COUNT; i++)
         joint->state->efforts[i] = rate * active->impulses.efforts[i];
     for (const Chain *chain = joints->chains; chain < joints->chains + joints->chain_count; chain++)

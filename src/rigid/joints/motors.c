@@ -6,34 +6,33 @@
 // The furthest that a motor moves in a step that the model picks, in radians or thicknesses.
 static const double LONGEST_STRIDE = 0.1;
 
-static double schedule_value(const Schedule *schedule, double time) {
-    if (schedule->spline.count)
-        return spline_at(&schedule->spline, time).value;
-    return schedule->formula ? expression_evaluate(schedule->formula, (double[3]){0}, time) : 0;
+static double timeline_value(const Timeline *timeline, double time) {
+    if (timeline->spline.count)
+        return spline_at(&timeline->spline, time).value;
+    return timeline->formula ? expression_evaluate(timeline->formula, (double[3]){0}, time) : 0;
 }
 
-static double signal_of(void *schedule, const double point[3], double time) {
+static double signal_of(void *timeline, const double point[3], double time) {
     (void)point;
-    return schedule_value(schedule, time);
+    return timeline_value(timeline, time);
 }
 
-static bool schedule_varies(const Schedule *schedule) {
-    return schedule->spline.count > 1 || (schedule->formula && expression_variables(schedule->formula));
+static bool timeline_varies(const Timeline *timeline) {
+    return timeline->spline.count > 1 || (timeline->formula && expression_variables(timeline->formula));
 }
 
-void schedule_finish(Schedule *schedule, double horizon) {
-    if (schedule->spline.count)
-        spline_join(&schedule->spline);
-    if (schedule_varies(schedule))
-        schedule->variation = variation_of_rate((Signal){signal_of, schedule}, horizon);
+void timeline_finish(Timeline *timeline, double horizon) {
+    if (timeline->spline.count)
+        spline_join(&timeline->spline);
+    if (timeline_varies(timeline))
+        timeline->variation = variation_of_rate((Signal){signal_of, timeline}, horizon);
 }
 
-double schedule_at(const Joints *joints, const Schedule *schedule, double time) {
-    const double value = schedule_value(schedule, time);
-    if (isfinite(value) || !schedule->formula)
+double timeline_at(const Timeline *timeline, double time, Error *error) {
+    const double value = timeline_value(timeline, time);
+    if (isfinite(value) || !timeline->formula)
         return value;
-    error_at_key(&joints->world->population.local_error, expression_key(schedule->formula), "is not finite at t = %g",
-                 time);
+    error_at_key(error, expression_key(timeline->formula), "is not finite at t = %g", time);
     return 0;
 }
 
@@ -43,49 +42,48 @@ void motor_create(const Joints *joints, Joint *joint) {
     joint->has_motor = motor->enabled || chain >= 0;
     joint->max_speed =
         chain >= 0 && isinf(motor->max_speed) ? joints->chains[chain].settings->max_speed : motor->max_speed;
-    joint->schedule.formula = motor->speed ? motor->speed : motor->angle ? motor->angle : motor->position;
-    const Waypoint *frames = motor->keyframes.items;
+    joint->timeline.formula = motor->speed ? motor->speed : motor->angle ? motor->angle : motor->position;
+    const Cue *frames = motor->keyframes.items;
     for (int i = 0; i < motor->keyframes.count; i++)
-        spline_add(&joint->schedule.spline, frames[i].time,
+        spline_add(&joint->timeline.spline, frames[i].time,
                    isnan(frames[i].angle) ? frames[i].position : frames[i].angle);
-    schedule_finish(&joint->schedule, joints->horizon);
+    timeline_finish(&joint->timeline, joints->horizon);
 }
 
-static double goal_at(const Joints *joints, const Joint *joint, double time) {
+static double goal_at(const Joints *joints, const Joint *joint, double time, Error *error) {
     if (joint->tie->chain < 0)
-        return schedule_at(joints, &joint->schedule, time) / joint_unit(joint->settings);
-    const double share = (time - joints->pass.start) / joints->pass.dt;
-    return joint->state->goal + share * (joint->next_goal - joint->state->goal);
+        return timeline_at(&joint->timeline, time, error) / joint_unit(joint->settings);
+    const double share = (time - joints->pass.start) / joints->pass.dt, first = joint->state->motor.goal;
+    return first + share * (joint->next_goal - first);
 }
 
-void motor_advance(const Joints *joints, const Joint *joint, double start, double dt, double *goal, double *setpoint) {
-    const JointSettings *settings = joint->settings;
-    double move;
-    if (settings->motor.speed)
-        move = dt * schedule_at(joints, &joint->schedule, start + dt / 2);
+Motor motor_advance(const Joints *joints, const Joint *joint, Motor motor, double start, double dt, Error *error) {
+    const double min = joint->settings->limits.min, max = joint->settings->limits.max;
+    double speed;
+    if (joint->settings->motor.speed)
+        speed = timeline_at(&joint->timeline, start + dt / 2, error);
     else {
-        const double lag = *setpoint - *goal;
+        const double lag = motor.setpoint - motor.goal;
         const double root = larger(0, sqrt(fabs(lag)) - dt / 2 * sqrt(joint->mounting->braking));
-        *goal = clamped(goal_at(joints, joint, start + dt), settings->limits.min, settings->limits.max);
-        move = *goal + copysign(root * root, lag) - *setpoint;
+        motor.goal = clamped(goal_at(joints, joint, start + dt, error), min, max);
+        speed = (motor.goal + copysign(root * root, lag) - motor.setpoint) / dt;
     }
-    const double next = *setpoint + clamped(move, -dt * joint->max_speed, dt * joint->max_speed);
-    *setpoint = clamped(next, smaller(settings->limits.min, *setpoint), larger(settings->limits.max, *setpoint));
+    speed = clamped(speed, -joint->max_speed, joint->max_speed);
+    speed = clamped(speed, smaller(min - motor.setpoint, 0) / dt, larger(max - motor.setpoint, 0) / dt);
+    return (Motor){motor.goal, motor.setpoint + dt * speed, speed};
 }
 
-static double follow(const Schedule *schedule, double time, double dt) {
-    return schedule_varies(schedule) ? variation_limit(&schedule->variation, time, dt) : dt;
+static double follow(const Timeline *timeline, double time, double dt) {
+    return timeline_varies(timeline) ? variation_limit(&timeline->variation, time, dt) : dt;
 }
 
 static double limit_stride(const Joints *joints, const Joint *joint, double time, double dt) {
     const double stride = LONGEST_STRIDE * (joint->settings->type == JOINT_HINGE ? 1 : joint->thickness);
     if (joint->tie->chain >= 0)
         return smaller(dt, stride / joint->max_speed);
-    double goal = joint->state->goal, setpoint = joint->state->setpoint;
-    const double probe = smaller(dt, joints->horizon);
-    motor_advance(joints, joint, time, probe, &goal, &setpoint);
-    const double move = fabs(setpoint - joint->state->setpoint);
-    return move > stride ? probe * stride / move : dt;
+    const Motor ahead =
+        motor_advance(joints, joint, joint->state->motor, time, smaller(dt, joints->horizon), &(Error){0});
+    return smaller(dt, stride / fabs(ahead.speed));
 }
 
 double joints_step_limit(const Joints *joints, double time, double dt) {
@@ -94,6 +92,6 @@ double joints_step_limit(const Joints *joints, double time, double dt) {
             dt = follow(&chain->target[axis], time, dt);
     for (const Joint *joint = joints->items; joint < joints->items + joints->count; joint++)
         if (joint->has_motor)
-            dt = limit_stride(joints, joint, time, follow(&joint->schedule, time, dt));
+            dt = limit_stride(joints, joint, time, follow(&joint->timeline, time, dt));
     return dt;
 }

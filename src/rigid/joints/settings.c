@@ -12,10 +12,10 @@ static const char *monitoring_name(int index) {
 }
 
 static const Option MOTOR_KEYFRAME_OPTIONS[] = {
-    {"time", OPTION_NUMBER, offsetof(Waypoint, time), .required = true, .unit = "time",
+    {"time", OPTION_NUMBER, offsetof(Cue, time), .required = true, .unit = "time",
      .help = "Later than that of the keyframe before."},
-    {"angle", OPTION_NUMBER, offsetof(Waypoint, angle), .unit = "degrees", .help = "That of a hinge."},
-    {"position", OPTION_NUMBER, offsetof(Waypoint, position), .unit = "length",
+    {"angle", OPTION_NUMBER, offsetof(Cue, angle), .unit = "degrees", .help = "That of a hinge."},
+    {"position", OPTION_NUMBER, offsetof(Cue, position), .unit = "length",
      .help = "That of a slider, or the length of a distance joint."},
     {0},
 };
@@ -34,7 +34,7 @@ static const Option MOTOR_OPTIONS[] = {
      .conflict = unless_it_is_the_first_order,
      .help = "The position of a slider, or the length of a distance joint, in t."},
     {"keyframes", OPTION_LIST, offsetof(MotorSettings, keyframes), .table = MOTOR_KEYFRAME_OPTIONS,
-     .item_size = sizeof(Waypoint), .conflict = unless_it_is_the_first_order,
+     .item_size = sizeof(Cue), .conflict = unless_it_is_the_first_order,
      .help = "Angles or positions at given times, joined by a spline that starts and ends at rest."},
     {"max_torque", OPTION_NUMBER, offsetof(MotorSettings, max_torque), .range = ABOVE(0), .unit = "force*length",
      .help = "The most that a hinge's motor gives; unbounded if absent."},
@@ -118,9 +118,9 @@ const Option JOINT_OPTIONS[] = {
 };
 
 static const Option CHAIN_KEYFRAME_OPTIONS[] = {
-    {"time", OPTION_NUMBER, offsetof(Waypoint, time), .required = true, .unit = "time",
+    {"time", OPTION_NUMBER, offsetof(Cue, time), .required = true, .unit = "time",
      .help = "Later than that of the keyframe before."},
-    {"position", OPTION_VECTOR, offsetof(Waypoint, point), .required = true, .unit = "length",
+    {"position", OPTION_VECTOR, offsetof(Cue, point), .required = true, .unit = "length",
      .help = "That of the target."},
     {0},
 };
@@ -138,7 +138,7 @@ const Option CHAIN_OPTIONS[] = {
     {"target", OPTION_FORMULAS, offsetof(ChainSettings, target), .variables = USES_TIME, .unit = "length",
      .help = "Where the tip is to be, in t."},
     {"keyframes", OPTION_LIST, offsetof(ChainSettings, keyframes), .table = CHAIN_KEYFRAME_OPTIONS,
-     .item_size = sizeof(Waypoint), .conflict = unless_it_has_no_target,
+     .item_size = sizeof(Cue), .conflict = unless_it_has_no_target,
      .help = "In place of `target`: positions at given times, joined by a spline that starts and ends at rest."},
     {"max_speed", OPTION_NUMBER, offsetof(ChainSettings, max_speed), .required = true, .range = ABOVE(0),
      .unit = "radians/time or length/time", .help = "The fastest that it drives a joint whose motor does not say."},
@@ -150,7 +150,7 @@ static bool refuse(bool is_wrong, const char *section, const char *key, const ch
 }
 
 static bool check_times(const List *keyframes, const char *key, Error *error) {
-    const Waypoint *frames = keyframes->items;
+    const Cue *frames = keyframes->items;
     for (int i = 1; i < keyframes->count; i++)
         if (frames[i].time <= frames[i - 1].time)
             return error_at_key(error, text_format("%s.keyframes[%d].time", key, i).text,
@@ -166,7 +166,7 @@ static bool check_kind_of_goal(bool turns, bool has_angle, bool has_position, co
 
 static bool finish_motor(MotorSettings *motor, bool turns, const char *key, Error *error) {
     for (int i = 0; i < motor->keyframes.count; i++) {
-        const Waypoint *frame = (const Waypoint *)motor->keyframes.items + i;
+        const Cue *frame = (const Cue *)motor->keyframes.items + i;
         const Text own = text_format("%s.keyframes[%d]", key, i);
         if (!check_kind_of_goal(turns, !isnan(frame->angle), !isnan(frame->position), own.text, error) ||
             !refuse(isnan(turns ? frame->angle : frame->position), own.text, turns ? "angle" : "position",

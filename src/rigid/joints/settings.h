@@ -15,12 +15,12 @@ typedef enum { MONITORED_AUTO, MONITORED_TRUE, MONITORED_FALSE } Monitoring;
 typedef struct {
     double time, angle, position; // the angle in degrees
     Vector point;
-} Waypoint;
+} Cue;
 
 typedef struct {
     bool enabled;
     Expression *speed, *angle, *position; // the angle in degrees
-    List keyframes;                       // of Waypoint
+    List keyframes;                       // of Cue
     double max_torque, max_force;
     double max_effort, max_speed; // the former is whichever of those two applies; infinite if there is none
 } MotorSettings;
@@ -44,7 +44,7 @@ typedef struct {
     const char *body;
     Vector tip;
     Expression *target[3];
-    List keyframes; // of Waypoint
+    List keyframes; // of Cue
     double max_speed;
 } ChainSettings;
 

@@ -16,11 +16,22 @@ static Velocities velocities_of(const Slots *slots, int32_t slot) {
                         vector_of_part(&slots->velocity[slot], ANGULAR)};
 }
 
+// The slots' inertia is that of the pass's start, with which a steady torque would do work on a body that turns.
+static Mobility mobility_of(const Slots *slots, int32_t slot, const Convex *convex, Quaternion turn) {
+    Mobility mobility = {slots->mobility[slot][INVERSE_MASS]};
+    const Frame frame = frame_create((Vector){0}, turn);
+    for (int own = 0; own < 3 && convex; own++)
+        for (int axis = 0; axis < 3; axis++)
+            mobility.angular[axis] =
+                vector_step(mobility.angular[axis],
+                            mobility.linear / convex->moments.at[own] * frame.axes[own].at[axis], frame.axes[own]);
+    return mobility;
+}
+
 // The change of spin from an angular impulse.
-static Vector spin_from(const Slots *slots, int32_t slot, Vector a) {
-    const real *m = (const real *)&slots->mobility[slot];
-    return (Vector){{m[0] * a.at[0] + m[1] * a.at[1] + m[2] * a.at[2], m[1] * a.at[0] + m[3] * a.at[1] + m[4] * a.at[2],
-                     m[2] * a.at[0] + m[4] * a.at[1] + m[5] * a.at[2]}};
+static Vector spin_from(const Mobility *mobility, Vector a) {
+    const Vector *rows = mobility->angular;
+    return (Vector){{vector_dot(rows[0], a), vector_dot(rows[1], a), vector_dot(rows[2], a)}};
 }
 
 static double screw_dot(const Screw *a, const Screw *b) {
@@ -28,37 +39,37 @@ static double screw_dot(const Screw *a, const Screw *b) {
            vector_dot(a->angular[1], b->angular[1]);
 }
 
-static void screw_step(Screw *a, double factor, const Screw *b) {
-    a->linear = vector_step(a->linear, factor, b->linear);
-    for (int side = 0; side < 2; side++)
-        a->angular[side] = vector_step(a->angular[side], factor, b->angular[side]);
+static Velocities velocities_step(Velocities a, double factor, Velocities b) {
+    return (Velocities){vector_step(a.velocity, factor, b.velocity), vector_step(a.spin, factor, b.spin)};
 }
 
-static void push(const Active *active, Slots *slots, const Screw *impulse) {
-    for (int side = 0; side < 2; side++) {
-        const int32_t slot = active->slots[side];
-        const double sign = side ? -1 : 1;
-        const Vector linear = vector_scale(sign * slots->mobility[slot][INVERSE_MASS], impulse->linear);
-        const Vector angular = vector_scale(sign, spin_from(slots, slot, impulse->angular[side]));
-        for (int axis = 0; axis < 3; axis++) {
-            slots->velocity[slot][LINEAR + axis] += (real)linear.at[axis];
-            slots->velocity[slot][ANGULAR + axis] += (real)angular.at[axis];
-        }
-    }
+static void push(Slots *slots, int32_t slot, Velocities change) {
+    const double *v = change.velocity.at, *w = change.spin.at;
+    slots->velocity[slot] += (Oct){(real)v[0], (real)v[1], (real)v[2], (real)w[0], (real)w[1], (real)w[2]};
 }
 
-// Adds multiples of the rows to what has been applied, and to `sum`.
-static void add_rows(Active *active, const double multipliers[], Screw *sum) {
+// Applies multiples of the rows, and takes back the changes of velocity that are `undone`.
+static void apply(Active *active, Slots *slots, const double multipliers[], const Velocities undone[2]) {
     const Geometry *geometry = &active->geometry;
-    Screw added = {0};
+    Impulses *impulses = &active->impulses;
+    Screw sum = {0};
     for (int i = 0; i < active->count; i++) {
-        screw_step(&added, multipliers[i], &geometry->rows[i]);
+        const Screw *row = &geometry->rows[i];
+        sum.linear = vector_step(sum.linear, multipliers[i], row->linear);
+        for (int side = 0; side < 2; side++)
+            sum.angular[side] = vector_step(sum.angular[side], multipliers[i], row->angular[side]);
         if (geometry->is_angular[i])
-            active->impulses.couple =
-                vector_step(active->impulses.couple, multipliers[i], geometry->rows[i].angular[0]);
+            impulses->couple = vector_step(impulses->couple, multipliers[i], row->angular[0]);
     }
-    screw_step(&active->impulses.screw, 1, &added);
-    screw_step(sum, 1, &added);
+    impulses->linear = vector_add(impulses->linear, sum.linear);
+    for (int side = 0; side < 2; side++) {
+        const Mobility *mobility = &active->mobilities[side];
+        const double sign = side ? -1 : 1;
+        const Velocities change = {vector_scale(sign * mobility->linear, sum.linear),
+                                   vector_scale(sign, spin_from(mobility, sum.angular[side]))};
+        impulses->changes[side] = velocities_step(impulses->changes[side], 1, change);
+        push(slots, active->slots[side], undone ? velocities_step(change, -1, undone[side]) : change);
+    }
 }
 
 // What has been applied, by the present rows.
@@ -69,7 +80,7 @@ static void find_multipliers(const Active *active, double multipliers[]) {
         multipliers[i] = i == geometry->held
                              ? impulses->efforts[BY_MOTOR] + impulses->efforts[BY_MIN] - impulses->efforts[BY_MAX]
                          : geometry->is_angular[i] ? vector_dot(geometry->rows[i].angular[0], impulses->couple)
-                                                   : vector_dot(geometry->rows[i].linear, impulses->screw.linear);
+                                                   : vector_dot(geometry->rows[i].linear, impulses->linear);
 }
 
 // These three multiply by L^-1, L^-T and L^T in place.
@@ -91,14 +102,12 @@ static void decouple(const Active *active, double values[]) {
             values[j] += active->factors[i][j] * values[i];
 }
 
-static void factorise(Active *active, const Slots *slots) {
+static void factorise(Active *active) {
     const Screw *rows = active->geometry.rows;
-    const double inverse_mass =
-        (double)slots->mobility[active->slots[0]][INVERSE_MASS] + slots->mobility[active->slots[1]][INVERSE_MASS];
+    const Mobility *first = &active->mobilities[0], *second = &active->mobilities[1];
     for (int i = 0; i < active->count; i++) {
-        const Screw response = {vector_scale(inverse_mass, rows[i].linear),
-                                {spin_from(slots, active->slots[0], rows[i].angular[0]),
-                                 spin_from(slots, active->slots[1], rows[i].angular[1])}};
+        const Screw response = {vector_scale(first->linear + second->linear, rows[i].linear),
+                                {spin_from(first, rows[i].angular[0]), spin_from(second, rows[i].angular[1])}};
         double scaled[MOST_ROWS]; // this row of L D
         for (int j = 0; j <= i; j++) {
             scaled[j] = screw_dot(&response, &rows[j]);
@@ -123,22 +132,22 @@ static void measure(Active *active, const Slots *slots, int dim) {
     const Posture postures[2] = {active_posture(active, slots, 0), active_posture(active, slots, 1)};
     geometry_measure(&active->geometry, joint, postures, dim);
     active->count = active->geometry.held + (joint->has_motor || joint->settings->limits.enabled);
-    factorise(active, slots);
+    for (int side = 0; side < 2; side++)
+        active->mobilities[side] = mobility_of(slots, active->slots[side], joint->convexes[side], postures[side].turn);
+    factorise(active);
     memcpy(active->gaps, active->geometry.gaps, sizeof active->gaps);
     substitute_forward(active, active->gaps);
     active->is_stale = false;
 }
 
 // Replaces the impulses that the velocities hold with their like along the present rows.
-static void redirect(Active *active, Slots *slots, const Screw *held) {
+static void redirect(Active *active, Slots *slots) {
     double multipliers[MOST_ROWS];
     find_multipliers(active, multipliers);
-    Screw change = {0};
-    screw_step(&change, -1, held);
-    active->impulses.screw = (Screw){0};
-    active->impulses.couple = (Vector){0};
-    add_rows(active, multipliers, &change);
-    push(active, slots, &change);
+    const Impulses before = active->impulses;
+    active->impulses = (Impulses){0};
+    memcpy(active->impulses.efforts, before.efforts, sizeof before.efforts);
+    apply(active, slots, multipliers, before.changes);
 }
 
 void joints_prepare(Joints *joints, Slots *slots, const Substep *substep) {
@@ -150,15 +159,13 @@ void joints_prepare(Joints *joints, Slots *slots, const Substep *substep) {
             active->slots[side] = active->rows[side] < 0 ? slots->ground : active->slots[side];
         }
         active->geometry.coordinate = state->coordinate;
-        active->goal = state->goal;
-        active->setpoint = state->setpoint;
-        active->speed = state->speed;
+        active->motor = state->motor;
         active->impulses =
-            (Impulses){{vector_scale(substep->dt, state->force)}, vector_scale(substep->dt, state->torque)};
+            (Impulses){vector_scale(substep->dt, state->force), vector_scale(substep->dt, state->torque)};
         for (int i = 0; i < EFFORT_COUNT; i++)
             active->impulses.efforts[i] = substep->dt * state->efforts[i];
         measure(active, slots, joints->world->dim);
-        redirect(active, slots, &(Screw){0});
+        redirect(active, slots);
     }
 }
 
@@ -167,16 +174,15 @@ static void aim_motor(const Joints *joints, Active *active, const Substep *subst
     const int last = active->geometry.held;
     const double slack = 2 * active->joint->settings->motor.max_effort * active->factors[last][last] /
                          (substep->frequency * substep->frequency);
-    const double before = active->setpoint =
-        clamped(active->setpoint, active->gaps[last] - slack, active->gaps[last] + slack);
-    motor_advance(joints, active->joint, substep->start, substep->dt, &active->goal, &active->setpoint);
-    active->speed = (active->setpoint - before) / substep->dt;
+    active->motor.setpoint = clamped(active->motor.setpoint, active->gaps[last] - slack, active->gaps[last] + slack);
+    active->motor = motor_advance(joints, active->joint, active->motor, substep->start, substep->dt,
+                                  &joints->world->population.local_error);
 }
 
 void joints_aim(Joints *joints, Slots *slots, const Substep *substep) {
     joints->substep = *substep;
     for (Active *active = joints->actives; active < joints->actives + joints->active_count; active++) {
-        redirect(active, slots, &active->impulses.screw);
+        redirect(active, slots);
         geometry_find_bends(&active->geometry, active->joint, active->velocities, active->count, substep->dt,
                             active->bends);
         if (active->joint->has_motor)
@@ -213,8 +219,8 @@ static double drive(Active *active, const Substep *substep, SweepKind kind, doub
     double *efforts = active->impulses.efforts, change = 0;
     if (active->joint->has_motor && (kind != SWEEP_IMPACT || isinf(settings->motor.max_effort))) {
         const double most = settings->motor.max_effort * substep->dt;
-        const double error =
-            velocity - active->speed + soft.rate * (at - active->setpoint + substep->dt * active->speed);
+        const double speed = active->motor.speed, offset = at - (active->motor.setpoint - substep->dt * speed);
+        const double error = velocity - speed + soft.rate * offset;
         change = exert(&efforts[BY_MOTOR], -mass * error, soft.leak, -most, most);
     }
     for (int limit = BY_MIN; limit <= BY_MAX; limit++) {
@@ -252,9 +258,7 @@ static void solve(Active *active, Slots *slots, const Substep *substep, SweepKin
                                                         (geometry->is_angular[i] ? active->joint->lever : 1));
     }
     substitute_backward(active, changes);
-    Screw impulse = {0};
-    add_rows(active, changes, &impulse);
-    push(active, slots, &impulse);
+    apply(active, slots, changes, NULL);
 }
 
 void joints_sweep(Joints *joints, Slots *slots, const Substep *substep, SweepKind kind) {
@@ -273,7 +277,7 @@ static double overshoot(const Active *active) {
     const JointSettings *settings = active->joint->settings;
     const double at = active->gaps[active->geometry.held];
     return larger(larger(settings->limits.min - at, at - settings->limits.max),
-                  active->joint->has_motor ? fabs(at - active->setpoint) : 0);
+                  active->joint->has_motor ? fabs(at - active->motor.setpoint) : 0);
 }
 
 // The smaller of each row's gap and what its load would open at rest: more substeps mend neither a gap without a load
