@@ -12,8 +12,6 @@ static const double RADIANS_PER_SUBSTEP = 0.8, LEAK = 0.06;
 static const double WIDEST_TURN = M_PI / 4;
 // Of the longest pass, and of the time in which a body falls through its outer radius: a step that the model chooses.
 static const double SHARE_OF_PASS = 0.2, SHARE_OF_FALL = 0.03;
-// Strains, over the tolerated one. The frequency rises above 1 and sinks below the first.
-static const double EASY_STRAIN = 0.5, AIMED_STRAIN = 0.75, UNBEARABLE_STRAIN = 3;
 
 void tempo_create(Tempo *tempo, World *world) {
 
@@ -107,11 +105,7 @@ int tempo_divide(const Tempo *tempo, Step pass, Substep *substep) {
 }
 
 bool tempo_adapt(Tempo *tempo, Step step, double strain) {
-    const double before = tempo->frequency, share = strain / tempo->world->settings->penetration;
-    const double slowest_fall = share < EASY_STRAIN / 5 ? 0.9 : 0.98;
-    const double factor = share > 1             ? sqrt(share / AIMED_STRAIN)
-                          : share < EASY_STRAIN ? larger(sqrt(share / EASY_STRAIN), slowest_fall)
-                                                : 1;
-    tempo->frequency = bounded_frequency(tempo, step, factor * before);
-    return share > UNBEARABLE_STRAIN && tempo->frequency > 1.5 * before;
+    const double before = tempo->frequency, excess = strain / tempo->world->settings->penetration;
+    tempo->frequency = bounded_frequency(tempo, step, projected_refinement(excess) * before);
+    return projected_is_worth_repeating(excess, tempo->frequency / before);
 }

@@ -6,6 +6,8 @@
 
 #include "core/simd.h"
 
+#include <math.h>
+
 // Moves a multiplier no lower than `low`, and returns how far.
 KERNEL Wide projected_above(Wide *multiplier, Wide change, Wide low) {
     const Wide before = *multiplier;
@@ -36,4 +38,19 @@ typedef struct {
 // At rest the row carries gap * frequency^2 / (J M^-1 J^T). A smaller leak damps it more.
 static inline Softness softness_create(double frequency, double leak, double dt) {
     return (Softness){(real)(frequency * frequency * dt * leak / (1 - leak)), (real)leak};
+}
+
+// What a fixed number of sweeps leaves unsolved goes as the square of the substep. Given that over its tolerance, this
+// is how many times finer the substeps should be. They coarsen slowly, and only where there is room, so that a body at
+// rest is left in peace.
+static inline double projected_refinement(double excess) {
+    const double easy = 0.5, aimed = 0.75;
+    return excess > 1      ? sqrt(excess / aimed)
+           : excess < easy ? fmax(sqrt(excess / easy), excess < easy / 5 ? 0.9 : 0.98)
+                           : 1;
+}
+
+// Whether to solve again with the refinement that has been granted.
+static inline bool projected_is_worth_repeating(double excess, double refinement) {
+    return excess > 2 && refinement > 1.5;
 }
