@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     int body;
     Vector shift; // from the body
+    unsigned cut; // a bit for each periodic axis along which it is not repeated
 } Image;
 
 struct Obstacles {
@@ -47,18 +48,19 @@ struct Obstacles {
 };
 
 // The whole numbers of periods by which a body is repeated along an axis. One without ends, or that stands still and
-// reaches past both faces, is cut by them instead.
-static void find_repeats(const Obstacles *obstacles, const Body *body, Bounds bounds, int axis, double range[2]) {
+// reaches past both faces, is cut by them instead; that is returned.
+static bool find_repeats(const Obstacles *obstacles, const Body *body, Bounds bounds, int axis, double range[2]) {
     const double period = obstacles->period.at[axis], low = bounds.low.at[axis], high = bounds.high.at[axis];
     const double first = obstacles->domain.low.at[axis], last = first + period, slack = obstacles->space.tolerance;
     range[0] = range[1] = 0;
     if (period == 0 || !isfinite(high - low) ||
         (!body->shifts && !body->swings && low < first - slack && high > last + slack))
-        return;
+        return period > 0;
     // An image over half a period from the domain is never the nearest.
     const double central = round((first + last - low - high) / (2 * period));
     range[0] = fmax(ceil((first - period / 2 - high) / period), central - 1);
     range[1] = fmin(floor((last + period / 2 - low) / period), central + 1);
+    return false;
 }
 
 static void add_image(Obstacles *obstacles, Shape part, Image image) {
@@ -79,7 +81,7 @@ static void add_images(Obstacles *obstacles, Image image, const Bounds *bounds, 
         return;
     }
     double range[2];
-    find_repeats(obstacles, body, *bounds, axis, range);
+    image.cut |= (unsigned)find_repeats(obstacles, body, *bounds, axis, range) << axis;
     for (int i = 0; i == 0 || i <= range[1] - range[0]; i++) {
         image.shift.at[axis] = (range[0] + i) * obstacles->period.at[axis];
         add_images(obstacles, image, bounds, axis + 1);
@@ -227,6 +229,52 @@ bool obstacles_are_clear(const Obstacles *obstacles, const double point[3], doub
     if (sample.distance < 0)
         *inside = obstacles->images[sample.part].body;
     return fabs(sample.distance) >= reach;
+}
+
+typedef struct {
+    const Obstacles *obstacles;
+    Vector point;
+    unsigned crossed; // a bit for each axis along which the point has been taken through a periodic face
+    void (*visit)(void *context, const Appearance *appearance);
+    void *context;
+} Lookout;
+
+static void show_part(void *context, int part) {
+    const Lookout *lookout = context;
+    const Obstacles *obstacles = lookout->obstacles;
+    const Image *image = &obstacles->images[part];
+    if (lookout->crossed & ~image->cut)
+        return;
+    const Shape *placed = &obstacles->parts[part];
+    Appearance appearance = {image->body, placed->placed.body, &placed->placed.pose, lookout->point, EVERYWHERE};
+    for (int axis = 0; axis < 3; axis++)
+        if (image->cut & 1U << axis) {
+            appearance.region.low.at[axis] = obstacles->domain.low.at[axis] - obstacles->space.tolerance;
+            appearance.region.high.at[axis] = obstacles->domain.high.at[axis] + obstacles->space.tolerance;
+        }
+    lookout->visit(lookout->context, &appearance);
+}
+
+static void look_out(Lookout lookout, double reach, int axis) {
+    const Obstacles *obstacles = lookout.obstacles;
+    if (axis == 3) {
+        hierarchy_visit(&obstacles->all.group.hierarchy, &lookout.point, &reach, show_part, &lookout);
+        return;
+    }
+    look_out(lookout, reach, axis + 1);
+    const double period = obstacles->period.at[axis], place = lookout.point.at[axis];
+    lookout.crossed |= 1U << axis;
+    for (int side = -1; period > 0 && side <= 1; side += 2) {
+        lookout.point.at[axis] = place + side * period;
+        if (bounds_excess(&obstacles->domain, lookout.point, axis) < reach)
+            look_out(lookout, reach, axis + 1);
+    }
+}
+
+void obstacles_visit(const Obstacles *obstacles, Vector point, double reach,
+                     void (*visit)(void *context, const Appearance *appearance), void *context) {
+    if (obstacles->count)
+        look_out((Lookout){obstacles, wrap(obstacles, point.at), 0, visit, context}, reach, 0);
 }
 
 Bounds obstacles_bounds(const Obstacles *obstacles) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scene/scene.h"
-#include "scene/vector.h"
+#include "scene/shapes/shape.h"
 
 typedef struct Obstacles Obstacles;
 
@@ -27,6 +27,19 @@ Nearest obstacles_nearest_within(const Obstacles *obstacles, const double point[
 // Whether no surface comes within `radius` of the point. It may say no for lack of knowledge, but is quick to say yes
 // far from any. `inside` then tells which obstacle holds the point; -1 for none.
 bool obstacles_are_clear(const Obstacles *obstacles, const double point[3], double radius, int *inside);
+
+// An obstacle in one of the places where it is seen.
+typedef struct {
+    int obstacle;
+    const Shape *shape; // as the case gives it
+    const Pose *pose;
+    Vector point;  // the periodic image of the point that was asked about
+    Bounds region; // where it exists, as periodic faces may cut it
+} Appearance;
+
+// Visits each that may come within `reach` of the point.
+void obstacles_visit(const Obstacles *obstacles, Vector point, double reach,
+                     void (*visit)(void *context, const Appearance *appearance), void *context);
 
 // A box that holds them all, with their periodic images, and one that holds one, without.
 Bounds obstacles_bounds(const Obstacles *obstacles);

@@ -48,6 +48,9 @@ typedef struct {
     Vector at[3];
 } Facet;
 
+// The facet is a face of a solid, anticlockwise from outside; or, if it has a `rounding`, the middle of a sheet.
+typedef void FacetVisit(void *context, const Facet *facet, double rounding);
+
 static inline Vector vertex_of(const Triangles *triangles, int32_t vertex) {
     return vector_load(triangles->vertices[vertex]);
 }

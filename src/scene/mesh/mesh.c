@@ -222,6 +222,32 @@ bool mesh_is_clear(const Mesh *mesh, const double point[3], double radius, bool 
     return *inside || !surface_is_within(&mesh->sheets, own, reach + mesh->half_thickness);
 }
 
+typedef struct {
+    const Mesh *mesh;
+    const Surface *surface;
+    double rounding;
+    FacetVisit *visit;
+    void *context;
+} Tour;
+
+static void visit_triangle(void *context, int32_t triangle) {
+    const Tour *tour = context;
+    Facet facet = facet_of(&tour->surface->triangles, triangle);
+    for (int k = 0; k < 3; k++)
+        facet.at[k] = point_in_case(tour->mesh, facet.at[k]);
+    tour->visit(tour->context, &facet, tour->rounding * tour->mesh->unit);
+}
+
+void mesh_visit(const Mesh *mesh, Vector point, double reach, FacetVisit *visit, void *context) {
+    const Vector own = own_point(mesh, point.at);
+    Tour tours[] = {{mesh, solid_boundary(&mesh->solid), 0, visit, context},
+                    {mesh, &mesh->sheets, mesh->half_thickness, visit, context}};
+    for (Tour *tour = tours; tour < tours + 2; tour++)
+        if (tour->surface->triangles.count > 0)
+            bvh_visit(&tour->surface->bvh, bounds_widen((Bounds){own, own}, reach / mesh->unit + tour->rounding),
+                      visit_triangle, tour);
+}
+
 const Triangles *mesh_triangles(const Mesh *mesh) {
     return &mesh->drawn;
 }

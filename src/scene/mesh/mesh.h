@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "io/input/triangles.h"
+#include "scene/mesh/facet.h"
 
 typedef struct Mesh Mesh;
 
@@ -27,6 +27,9 @@ double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]);
 
 // Whether no surface comes within `radius` of the point; if so, `inside` is set. It may say no for lack of knowledge.
 bool mesh_is_clear(const Mesh *mesh, const double point[3], double radius, bool *inside);
+
+// Visits at least the triangles that come within `reach` of the point.
+void mesh_visit(const Mesh *mesh, Vector point, double reach, FacetVisit *visit, void *context);
 
 // For drawing: in place, and anticlockwise from outside; open parts have no thickness. They belong to the mesh.
 const Triangles *mesh_triangles(const Mesh *mesh);

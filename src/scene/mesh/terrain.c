@@ -120,6 +120,8 @@ typedef struct {
     Vector point;
     bool any_will_do, is_done;
     Approach nearest;
+    FacetVisit *visit; // if set, it gets the triangles instead
+    void *context;
 } Search;
 
 // Its outermost nodes are on the edges of the file's cells.
@@ -165,7 +167,24 @@ static double square_bound(const Search *search, int level, int64_t i, int64_t j
     return squared;
 }
 
+static void visit_quad(const Search *search, int64_t i, int64_t j) {
+    for (int half = 0; half < 2 && search->terrain->dim == 3; half++) {
+        const Facet facet = quad_half(search, i, j, half);
+        search->visit(search->context, &facet, 0);
+    }
+    if (search->terrain->dim == 2 && j == 1) {
+        const Vector left = swap_up(search->terrain, node_point(search, i, j));
+        const Vector right = swap_up(search->terrain, node_point(search, i + 1, j));
+        const Facet side = {{right, left, vector_add(left, vector_along(2, right.at[0] - left.at[0]))}};
+        search->visit(search->context, &side, 0);
+    }
+}
+
 static void search_quad(Search *search, int64_t i, int64_t j) {
+    if (search->visit) {
+        visit_quad(search, i, j);
+        return;
+    }
     const double before = search->nearest.squared;
     for (int half = 0; half < 2; half++) {
         const Facet facet = quad_half(search, i, j, half);
@@ -198,18 +217,31 @@ static void search_square(Search *search, int level, int64_t i, int64_t j) {
     }
 }
 
-static Search search_within(const Terrain *terrain, const double point[3], double radius, bool any_will_do) {
+// Its outermost nodes lie at least `beyond` past the point.
+static Search search_around(const Terrain *terrain, const double point[3], double radius, double beyond) {
     Search search = search_over_grid(terrain);
     search.point = terrain->dim == 2 ? (Vector){{point[0], 0, point[1]}} : vector_load(point);
-    search.any_will_do = any_will_do;
     search.nearest.squared = radius * radius;
     for (int axis = 0; axis < 2; axis++) {
         double *ends = search.outermost[axis];
-        ends[0] = fmin(ends[0], search.point.at[axis] - terrain->heights.spacing[axis]);
-        ends[1] = fmax(ends[1], search.point.at[axis] + terrain->heights.spacing[axis]);
+        ends[0] = fmin(ends[0], search.point.at[axis] - terrain->heights.spacing[axis] - beyond);
+        ends[1] = fmax(ends[1], search.point.at[axis] + terrain->heights.spacing[axis] + beyond);
     }
+    return search;
+}
+
+static Search search_within(const Terrain *terrain, const double point[3], double radius, bool any_will_do) {
+    Search search = search_around(terrain, point, radius, 0);
+    search.any_will_do = any_will_do;
     search_square(&search, terrain->top, 0, 0);
     return search;
+}
+
+void terrain_visit(const Terrain *terrain, Vector point, double reach, FacetVisit *visit, void *context) {
+    Search search = search_around(terrain, point.at, reach, reach);
+    search.visit = visit;
+    search.context = context;
+    search_square(&search, terrain->top, 0, 0);
 }
 
 static bool is_below_ground(const Search *search) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "io/input/triangles.h"
+#include "scene/mesh/facet.h"
 
 typedef struct Terrain Terrain;
 
@@ -30,6 +30,10 @@ double terrain_distance(const Terrain *terrain, const double point[3], double no
 
 // Whether no surface comes within `radius` of the point; if so, `inside` is set.
 bool terrain_is_clear(const Terrain *terrain, const double point[3], double radius, bool *inside);
+
+// Visits at least the triangles that come within `reach` of the point. In 2D each is a side of the profile, from its
+// first corner to its second, and the third lies off the plane.
+void terrain_visit(const Terrain *terrain, Vector point, double reach, FacetVisit *visit, void *context);
 
 // For drawing: the ground over the file's cells, anticlockwise from above. In 2D, a ribbon one cell wide about z = 0.
 // Release them with triangles_free().

@@ -1,0 +1,135 @@
+// Bulges that are known only by a distance: an expression's, and the edges along which the parts of an intersection cut
+// each other. Halving the space round the body finds seeds on them. From each, alternating projections between the
+// surface and the body (Cheney and Goldstein, Proc. AMS 10, 1959) go down to where the two are nearest, sped up by
+// Aitken's extrapolation. Where they run side by side the seeds stay put, and so span the patch.
+//
+// The body is shrunk a little for this, so that the two have a direction between them even when they touch.
+#include "rigid/collide/obstacles/site.h"
+
+enum { MOST_ROUNDS = 12 };
+
+// In inner radii of the body: what it shrinks by, and how far a seed's cell reaches.
+static const double SKIN = 0.04, CELL = 0.6;
+// As a share of its reach, the least cell, which limits the work for a slender body.
+static const double LEAST_CELL = 0.08;
+// The sines between the normals of the body and the surface at which they agree, and at which they run side by side.
+static const double AGREED = 1e-5, ALONGSIDE = 0.02;
+// Steps that shrink by less than this lead along something straight.
+static const double STRAIGHT = 0.98;
+
+typedef struct {
+    const Site *site;
+    Region region;
+    Placed core;
+    double cell;
+} Descent;
+
+// A point of the surface, and the way from it to the core.
+typedef struct {
+    Vector place, normal;
+    double distance;
+    double slant; // the sine between that way and the surface's normal
+} Foothold;
+
+Separation ridges_look(Placed solid, Vector point) {
+    const Convex speck = {CONVEX_SPHERE, solid.convex->dim, .inner_radius = solid.convex->inner_radius};
+    const Frame frame = frame_create(point, NO_TURN);
+    Separation separation;
+    separation_find(solid, (Placed){&speck, &frame}, INFINITY, &separation);
+    return separation;
+}
+
+static Foothold look_at_core(const Descent *descent, Vector place) {
+    const Separation way = ridges_look(descent->core, place);
+    return (Foothold){place, way.normal, way.gap + descent->core.convex->rounding};
+}
+
+// An expression's distance is right to first order only, so a second look mends the first.
+static Vector project(const Descent *descent, Vector point, Vector *normal) {
+    Sample sample = site_sample(descent->site, descent->region, point);
+    *normal = sample.normal;
+    point = vector_step(point, -sample.distance, sample.normal);
+    if (descent->region.shape->kind != &EXPRESSION_KIND)
+        return point;
+    sample = site_sample(descent->site, descent->region, point);
+    return vector_step(point, -sample.distance, sample.normal);
+}
+
+// It looks from no further than a cell, lest another surface be nearer.
+static Foothold step_down(const Descent *descent, Foothold from) {
+    const double reach = smaller(larger(from.distance, SKIN * descent->core.convex->inner_radius), 2 * descent->cell);
+    Vector normal;
+    Foothold next = look_at_core(descent, project(descent, vector_step(from.place, reach, from.normal), &normal));
+    next.slant = vector_length(vector_subtract(next.normal, normal));
+    return next;
+}
+
+static Foothold descend(const Descent *descent, Foothold at) {
+    for (int round = 0; round < MOST_ROUNDS && at.slant > AGREED; round++) {
+        const Foothold first = step_down(descent, at), second = step_down(descent, first);
+        const Vector before = vector_subtract(first.place, at.place),
+                     after = vector_subtract(second.place, first.place);
+        const double ratio = vector_dot(before, after) / vector_dot(before, before);
+        at = second;
+        if (at.slant <= AGREED || !isfinite(ratio) || (ratio > STRAIGHT && at.slant < ALONGSIDE))
+            break;
+        const double most = descent->cell / vector_length(after);
+        for (double gain = ratio < 1 ? smaller(ratio / (1 - ratio), most) : most; gain > 0.05; gain /= 4) {
+            const Foothold leap = step_down(descent, look_at_core(descent, vector_step(at.place, gain, after)));
+            if (leap.distance < at.distance) {
+                at = leap;
+                break;
+            }
+        }
+    }
+    return at;
+}
+
+// The smooth parts of an intersection are pieces of their own.
+static bool is_on_ridge(const Descent *descent, Vector point, double reach) {
+    if (descent->region.shape->kind->is_group)
+        return pieces_crossing(descent->site, descent->region, point, reach, NULL) > 1;
+    return fabs(site_sample(descent->site, descent->region, point).distance) < reach;
+}
+
+static void grow_seed(const Descent *descent, Vector seed) {
+    const Site *site = descent->site;
+    const Vector start = project(descent, seed, &(Vector){0});
+    const Foothold found = descend(descent, step_down(descent, look_at_core(descent, start)));
+    if (found.slant >= ALONGSIDE || !is_on_ridge(descent, found.place, SKIN * site->body.convex->inner_radius))
+        return;
+    const Vector lowest = placed_support(site->body, vector_scale(-1, found.normal));
+    const double gap = vector_dot(vector_subtract(lowest, found.place), found.normal);
+    site_report(site, &(Manifold){1, found.normal, {vector_step(found.place, gap, found.normal)}, {gap}});
+}
+
+// Of a box along the body's axes.
+static void find_seeds(const Descent *descent, Vector centre, Vector half) {
+    const Site *site = descent->site;
+    const double radius = vector_length(half);
+    if (!is_on_ridge(descent, centre, radius))
+        return;
+    if (radius <= descent->cell) {
+        if (ridges_look(site->body, centre).gap < site->margin + radius)
+            grow_seed(descent, centre);
+        return;
+    }
+    const int axis = largest_axis(half);
+    half.at[axis] /= 2;
+    for (int side = -1; side <= 1; side += 2)
+        find_seeds(descent, vector_step(centre, side * half.at[axis], site->body.frame->axes[axis]), half);
+}
+
+void ridges_meet(const Site *site, Region region) {
+    const Convex *convex = site->body.convex;
+    Frame shrunk = *site->body.frame;
+    Vector half = {0};
+    for (int axis = 0; axis < convex->dim; axis++) {
+        half.at[axis] = convex->half.at[axis] + site->margin;
+        if (convex->rounding == 0)
+            shrunk.axes[axis] =
+                vector_scale(1 - SKIN * convex->inner_radius / convex->half.at[axis], shrunk.axes[axis]);
+    }
+    const double cell = larger(CELL * convex->inner_radius, LEAST_CELL * site_reach(site));
+    find_seeds(&(Descent){site, region, {convex, &shrunk}, cell}, site->body.frame->centre, half);
+}

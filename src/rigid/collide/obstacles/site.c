@@ -1,0 +1,50 @@
+#include "rigid/collide/obstacles/site.h"
+
+static Vector arm_in_case(const Site *site, Vector point) {
+    return pose_turn(site->appearance->pose, vector_subtract(point, site->body.frame->centre));
+}
+
+Sample site_sample(const Site *site, Region region, Vector point) {
+    Space unwalled = *site->space; // the walls are not in the obstacle's frame
+    unwalled.walls = EVERYWHERE;
+    return sample_signed(region.sign, shape_nearest(region.shape, &unwalled, point));
+}
+
+Sample site_sample_all(const Site *site, Vector point) {
+    const Nearest nearest =
+        obstacles_nearest(site->obstacles, vector_add(site->appearance->point, arm_in_case(site, point)).at);
+    return (Sample){nearest.distance, pose_unturn(site->appearance->pose, vector_from(nearest.normal))};
+}
+
+static bool is_within_periodic_faces(const Site *site, Vector place) {
+    const Vector point = vector_add(site->appearance->point, arm_in_case(site, place));
+    for (int axis = 0; axis < 3; axis++)
+        if (bounds_excess(&site->appearance->region, point, axis) > 0)
+            return false;
+    return true;
+}
+
+// A body may lie deep in the part of a piece that is cut away.
+static bool is_left_by_cutter(const Site *site, Vector point, Vector place, double gap) {
+    if (!site->cutter.shape)
+        return true;
+    const double thickness = site->gathering->thickness;
+    const double slack = larger(2 * GAP_SLACK * thickness, 2 * site->space->tolerance);
+    return site_sample(site, site->cutter, place).distance < slack &&
+           (gap > -slack || site_sample(site, site->cutter, point).distance < gap / 2 + slack);
+}
+
+void site_report(const Site *site, const Manifold *manifold) {
+    Manifold kept = {0, pose_turn(site->appearance->pose, manifold->normal)};
+    for (int k = 0; k < manifold->count; k++) {
+        const Vector point = manifold->points[k], place = vector_step(point, -manifold->gaps[k], manifold->normal);
+        if (manifold->gaps[k] < site->margin &&
+            vector_dot(vector_subtract(site->body.frame->centre, place), manifold->normal) > 0 &&
+            is_within_periodic_faces(site, place) && is_left_by_cutter(site, point, place, manifold->gaps[k])) {
+            kept.points[kept.count] = arm_in_case(site, point);
+            kept.gaps[kept.count++] = manifold->gaps[k];
+        }
+    }
+    if (kept.count)
+        gathering_add(site->gathering, FACE_COUNT + site->appearance->obstacle, &kept);
+}
