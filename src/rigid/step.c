@@ -12,6 +12,7 @@ typedef struct Stepper {
     World *world;
     Tempo tempo;
     Sharing *sharing;
+    Courses courses;
     Finder *finder;
     Batches *batches;
     Slots slots;
@@ -22,8 +23,9 @@ typedef struct Stepper {
 
 void stepper_create(World *world) {
     Stepper *stepper = world->stepper = ALLOCATE(Stepper, 1);
-    *stepper = (Stepper){world, .sharing = sharing_create(&world->population.store), finder_create(world),
-                         batches_create(world->dim)};
+    *stepper = (Stepper){world, .sharing = sharing_create(&world->population.store), .courses = {world}};
+    stepper->finder = finder_create(&stepper->courses);
+    stepper->batches = batches_create(world->dim);
     tempo_create(&stepper->tempo, world);
     State *state = &world->population.state;
     const unsigned flags = NUMBER_MONITORED | NUMBER_SAVED;
@@ -37,6 +39,7 @@ void stepper_destroy(Stepper *stepper) {
     if (!stepper)
         return;
     sharing_destroy(stepper->sharing);
+    courses_destroy(&stepper->courses);
     finder_destroy(stepper->finder);
     batches_destroy(stepper->batches);
     slots_destroy(&stepper->slots);
@@ -56,7 +59,7 @@ static void find_constraints(Stepper *stepper, Step pass, Vector gravity) {
     Timer *timer = &world->population.team->timer;
     const Phase outer = timer_enter(timer, PHASE_NEIGHBOURS);
     sharing_label(stepper->sharing);
-    finder_survey(stepper->finder, gravity, pass.dt);
+    courses_survey(&stepper->courses, gravity, pass.dt);
     joints_gather(world->joints, stepper->sharing, pass);
     sharing_find_copies(stepper->sharing);
     timer_enter(timer, PHASE_COLLISIONS);
@@ -133,7 +136,7 @@ typedef struct {
 } Verdict;
 
 static Verdict review(const Stepper *stepper) {
-    Verdict verdict = {.has_strays = finder_has_strays(stepper->finder, &stepper->slots)};
+    Verdict verdict = {.has_strays = courses_have_strays(&stepper->courses, &stepper->slots)};
     batches_review(stepper->batches, &stepper->substep, &verdict.findings);
     joints_review(stepper->world->joints, &verdict.findings);
     team_max(stepper->world->population.team, (double *)&verdict, sizeof verdict / sizeof(double));

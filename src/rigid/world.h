@@ -22,7 +22,9 @@ typedef struct {
     real normal[3], friction;
     real apart[3], restitution; // the former from the body's centre to the partner's
     Quad forces[3];             // on the body, at the end of the last step
-    real count, thickness, unused[2];
+    real count, thickness;
+    real wear, is_kept; // how far the bodies' surfaces have turned since it was found, if that was before this pass
+
     uint64_t partner; // its key
     int32_t slots[2];
 } Contact;

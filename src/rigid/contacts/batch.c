@@ -6,7 +6,7 @@ typedef struct {
     Wide arms[3][MOST_POINTS], gaps[MOST_POINTS];
     Wide normal[3], friction, apart[3], restitution;
     Wide forces[3][MOST_POINTS];
-    Wide count, thickness, unused[2];
+    Wide count, thickness, wear, is_kept;
 } WideContact;
 
 _Static_assert(sizeof(WideContact) == LANES * offsetof(Contact, partner), "the two have the same layout");

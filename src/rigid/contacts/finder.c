@@ -5,26 +5,13 @@
 #include "core/gather.h"
 #include "core/random.h"
 #include "rigid/contacts/recall.h"
-#include "rigid/joints/joints.h"
 
-// A body at rest looks this share of its inner radius ahead.
-static const double SLACK = 0.02;
 // Over this share of the smaller outer radius, the normal of a coming contact is as good as known.
 static const double SHORT_WAY = 0.01;
+// Two bodies keep their contact, whose gaps the solver follows, until they have moved by this share of the smaller
+// inner radius.
+static const double RESTING_MOVE = 0.01;
 enum { MOST_APPROACHES = 3 };
-
-// What a body will do if nothing stops it.
-typedef struct {
-    const Convex *convex;
-    uint64_t key;
-    Frame frame;
-    Vector move;
-    double distance, bulge; // the length of that, and how far its surface may reach out besides
-} Course;
-
-typedef struct {
-    Quad low, high;
-} Sweep;
 
 typedef struct {
     double friction, restitution;
@@ -36,12 +23,10 @@ struct Finder {
     Coefficients *coefficients; // by partner, which is a set or then a surface, and by set
     bool has_restitution;
     uint64_t *surface_keys;
-    double dt;
-    Course *courses;
-    Sweep *sweeps;
-    int32_t *starts, *partners; // each row's, and after finder_collide() its contacts start there
+    const Courses *courses;
     ContactList list;
-    size_t course_capacity, sweep_capacity, start_capacity, partner_capacity, contact_capacity, surface_capacity;
+    int32_t *starts; // of each row's contacts
+    size_t start_capacity, contact_capacity, surface_capacity;
 };
 
 static void pair_materials(Finder *finder) {
@@ -61,10 +46,11 @@ static void pair_materials(Finder *finder) {
         }
 }
 
-Finder *finder_create(World *world) {
+Finder *finder_create(const Courses *courses) {
+    World *world = courses->world;
     const Scene *scene = world->population.source.scene;
     Finder *finder = ALLOCATE(Finder, 1);
-    finder->world = world;
+    *finder = (Finder){world, .courses = courses};
     finder->links = recall_declare(&world->population.store.rows);
     finder->surface_keys = ALLOCATE(uint64_t, scene_surface_count(scene));
     for (int surface = 0; surface < scene_surface_count(scene); surface++)
@@ -74,8 +60,7 @@ Finder *finder_create(World *world) {
 }
 
 void finder_destroy(Finder *finder) {
-    void *const owned[] = {finder->coefficients, finder->surface_keys,     finder->courses,
-                           finder->sweeps,       finder->starts,           finder->partners,
+    void *const owned[] = {finder->coefficients, finder->surface_keys,     finder->starts,
                            finder->list.items,   finder->list.at_surfaces, finder};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
@@ -83,93 +68,6 @@ void finder_destroy(Finder *finder) {
 
 bool finder_has_restitution(const Finder *finder) {
     return finder->has_restitution;
-}
-
-static void plot_course(Finder *finder, int64_t row, Vector gravity) {
-    const World *world = finder->world;
-    const BodyRow *state = world_row(world, row);
-    Course *course = &finder->courses[row];
-    const Convex *convex = course->convex = world_convex(world, row);
-    const double dt = finder->dt;
-    course->key = population_key(&world->population, row);
-    course->frame = world_frame(world, row);
-    course->move = vector_scale(dt, vector_step(vector_of_reals(state->velocity), dt / 2, gravity));
-    course->distance = vector_length(course->move);
-    const double swing = dt * convex_sweeping_spin(convex, &course->frame, vector_of_reals(state->spin));
-    course->bulge = SLACK * convex->inner_radius + dt * dt / 8 * vector_length(gravity) +
-                    smaller(swing * convex->outer_radius, convex->outer_radius - convex->inner_radius);
-    const Vector extent = convex_extent(convex, &course->frame);
-    Sweep sweep = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        const double centre = course->frame.centre.at[axis], reach = extent.at[axis] + course->bulge;
-        sweep.low[axis] = (real)(centre - reach + smaller(course->move.at[axis], 0));
-        sweep.high[axis] = (real)(centre + reach + larger(course->move.at[axis], 0));
-    }
-    finder->sweeps[row] = sweep;
-}
-
-static void measure_reaches(const Finder *finder, Vector gravity) {
-    const World *world = finder->world;
-    const double dt = finder->dt, fall = dt * dt * vector_length(gravity);
-    for (int64_t row = 0; row < world->population.store.rows.count; row++) {
-        BodyRow *state = world_row(world, row);
-        const Convex *convex = world_convex(world, row);
-        state->reach = (real)(2 * (convex->outer_radius + SLACK * convex->inner_radius + fall +
-                                   dt * vector_length(vector_of_reals(state->velocity))));
-    }
-}
-
-static bool sweeps_overlap(const Sweep *a, const Sweep *b) {
-    const __typeof__(a->low < b->low) apart = (a->low > b->high) | (b->low > a->high);
-    return !(apart[0] | apart[1] | apart[2]);
-}
-
-// Keeps the pairs that may meet and are this rank's to solve, with the lower key first. Returns how many.
-static int64_t sift_pairs(const Finder *finder, Pairs pairs) {
-    int64_t overlapping = 0, kept = 0;
-    for (int64_t i = 0; i < pairs.count; i++) {
-        const int32_t first = pairs.first[overlapping] = pairs.first[i],
-                      second = pairs.second[overlapping] = pairs.second[i];
-        overlapping += sweeps_overlap(&finder->sweeps[first], &finder->sweeps[second]);
-    }
-    for (int64_t i = 0; i < overlapping; i++) {
-        const int32_t a = pairs.first[i], b = pairs.second[i];
-        const uint64_t key = finder->courses[a].key, other = finder->courses[b].key;
-        pairs.first[kept] = key < other ? a : b;
-        pairs.second[kept] = key < other ? b : a;
-        kept += key != other && pairs.first[kept] < finder->world->population.store.rows.count &&
-                !joints_exempt(finder->world->joints, key, other);
-    }
-    return kept;
-}
-
-static void group_pairs(Finder *finder, Pairs pairs) {
-    const size_t rows = (size_t)finder->world->population.store.rows.count;
-    int32_t *starts = finder->starts =
-        memory_reserve(finder->starts, &finder->start_capacity, rows + 2, sizeof *starts);
-    finder->partners = memory_reserve(finder->partners, &finder->partner_capacity, (size_t)pairs.count, sizeof *starts);
-    memset(starts, 0, (rows + 2) * sizeof *starts);
-    for (int64_t i = 0; i < pairs.count; i++)
-        starts[pairs.first[i] + 2]++;
-    for (size_t row = 0; row < rows; row++)
-        starts[row + 2] += starts[row + 1];
-    for (int64_t i = 0; i < pairs.count; i++)
-        finder->partners[starts[pairs.first[i] + 1]++] = pairs.second[i];
-}
-
-void finder_survey(Finder *finder, Vector gravity, double dt) {
-    Store *store = &finder->world->population.store;
-    finder->dt = dt;
-    measure_reaches(finder, gravity);
-    store_gather_ghosts(store, 0);
-    const int64_t count = store->rows.count + store->rows.ghost_count;
-    finder->courses = registers_reserve(finder->courses, &finder->course_capacity, (size_t)count, sizeof(Course));
-    finder->sweeps = registers_reserve(finder->sweeps, &finder->sweep_capacity, (size_t)count, sizeof(Sweep));
-    for (int64_t row = 0; row < count; row++)
-        plot_course(finder, row, gravity);
-    Pairs pairs = store_find_pairs(store, 0);
-    pairs.count = sift_pairs(finder, pairs);
-    group_pairs(finder, pairs);
 }
 
 // Finds the manifold anew, with the first solid at `centre`. Returns whether there is one.
@@ -204,15 +102,11 @@ static Contact *append_contact(Finder *finder) {
             memcpy(list->items, old, (size_t)list->count * sizeof(Contact));
         free(old);
     }
-    return memset(&list->items[list->count++], 0, sizeof(Contact));
+    return &list->items[list->count++];
 }
 
-// `partner` is a set, or the number of sets plus a surface.
-static Contact *add_contact(Finder *finder, int32_t row, int partner, const Manifold *manifold, Vector centre,
-                            Vector other_centre) {
-    const int set = (int)world_row(finder->world, row)->set;
-    const Coefficients coefficients = finder->coefficients[partner * finder->world->population.set_count + set];
-    Contact *contact = append_contact(finder);
+static Contact *add_contact(Finder *finder, const Manifold *manifold, Vector centre, Vector other_centre) {
+    Contact *contact = memset(append_contact(finder), 0, sizeof(Contact));
     for (int i = 0; i < manifold->count; i++) {
         for (int axis = 0; axis < 3; axis++)
             contact->arms[axis][i] = (real)(manifold->points[i].at[axis] - centre.at[axis]);
@@ -222,12 +116,18 @@ static Contact *add_contact(Finder *finder, int32_t row, int partner, const Mani
         contact->normal[axis] = (real)manifold->normal.at[axis];
         contact->apart[axis] = (real)(other_centre.at[axis] - centre.at[axis]);
     }
+    contact->count = (real)manifold->count;
+    return contact;
+}
+
+// `partner` is a set, or the number of sets plus a surface.
+static void assign(const Finder *finder, Contact *contact, int32_t row, int partner, double inner_radius) {
+    const int set = (int)world_row(finder->world, row)->set;
+    const Coefficients coefficients = finder->coefficients[partner * finder->world->population.set_count + set];
     contact->friction = (real)coefficients.friction;
     contact->restitution = (real)coefficients.restitution;
-    contact->count = (real)manifold->count;
-    contact->thickness = (real)(2 * finder->courses[row].convex->inner_radius);
+    contact->thickness = (real)(2 * inner_radius);
     contact->slots[0] = row;
-    return contact;
 }
 
 typedef struct {
@@ -243,23 +143,40 @@ static bool look_at_body(void *context, Vector centre, Manifold *manifold) {
                             manifold);
 }
 
-static void meet_body(Finder *finder, Sharing *sharing, int32_t row, int32_t partner) {
-    const Course *own = &finder->courses[row], *other = &finder->courses[partner];
-    const Vector move = vector_subtract(own->move, other->move);
+static Contact *collide(Finder *finder, const Course *own, const Course *other, Vector move) {
     // Either may be stopped on the way.
     const double closing = larger(vector_length(move), larger(own->distance, other->distance));
+    const double size = smaller(own->convex->outer_radius, other->convex->outer_radius);
     Couple couple = {own, other, closing + own->bulge + other->bulge};
     Vector centre = own->frame.centre;
     Manifold manifold;
-    if (!manifold_between(own->convex, &own->frame, other->convex, &other->frame, couple.margin, &manifold) ||
-        manifold_is_skimmed(&manifold, (Placed){own->convex, &own->frame}, (Placed){other->convex, &other->frame},
-                            move) ||
-        !anticipate(look_at_body, &couple, move, smaller(own->convex->outer_radius, other->convex->outer_radius),
-                    &centre, &manifold))
+    const bool may_touch =
+        manifold_between(own->convex, &own->frame, other->convex, &other->frame, couple.margin, &manifold) &&
+        !manifold_is_skimmed(&manifold, (Placed){own->convex, &own->frame}, (Placed){other->convex, &other->frame},
+                             move) &&
+        anticipate(look_at_body, &couple, move, size, &centre, &manifold);
+    return may_touch ? add_contact(finder, &manifold, centre, other->frame.centre) : NULL;
+}
+
+static Contact *keep(Finder *finder, const Contact *resting) {
+    Contact *contact = append_contact(finder);
+    *contact = *resting;
+    contact->is_kept = true;
+    return contact;
+}
+
+static void meet_body(Finder *finder, Sharing *sharing, Memory memory, int32_t row, int32_t partner) {
+    const Course *own = &finder->courses->items[row], *other = &finder->courses->items[partner];
+    const Vector move = vector_subtract(own->move, other->move);
+    const double inner_radius = smaller(own->convex->inner_radius, other->convex->inner_radius),
+                 swing = own->swing + other->swing;
+    const Contact *resting = recall_resting(memory, other->key, vector_subtract(other->frame.centre, own->frame.centre),
+                                            RESTING_MOVE * inner_radius - swing - vector_length(move));
+    Contact *contact = resting ? keep(finder, resting) : collide(finder, own, other, move);
+    if (!contact)
         return;
-    Contact *contact =
-        add_contact(finder, row, (int)world_row(finder->world, partner)->set, &manifold, centre, other->frame.centre);
-    contact->thickness = (real)smaller(contact->thickness, 2 * other->convex->inner_radius);
+    assign(finder, contact, row, (int)world_row(finder->world, partner)->set, inner_radius);
+    contact->wear += (real)swing;
     contact->partner = other->key;
     contact->slots[1] = sharing_use(sharing, partner);
 }
@@ -301,19 +218,20 @@ static Vector middle_on_surface(const Manifold *manifold) {
 
 static void meet_surface(Finder *finder, int32_t row, Meeting *meeting) {
     const Population *population = &finder->world->population;
-    const Course *course = &finder->courses[row];
+    const Course *course = &finder->courses->items[row];
     Manifold *manifold = &meeting->manifold;
     Approach approach = {finder->world->surroundings, course, meeting->surface};
     const Vector middle = middle_on_surface(manifold);
     const SurfaceMotion motion = surroundings_motion(approach.surroundings, meeting->surface, middle, manifold->normal);
     Vector centre = course->frame.centre;
     if (meeting->surface >= FACE_COUNT &&
-        !anticipate(look_at_surface, &approach, vector_step(course->move, -finder->dt, motion.touch.velocity),
+        !anticipate(look_at_surface, &approach, vector_step(course->move, -finder->courses->dt, motion.touch.velocity),
                     course->convex->outer_radius, &centre, manifold))
         return;
     ContactList *list = &finder->list;
     const bool moves = !barriers_stand_still(population->barriers, meeting->surface);
-    Contact *contact = add_contact(finder, row, population->set_count + meeting->surface, manifold, centre, middle);
+    Contact *contact = add_contact(finder, manifold, centre, middle);
+    assign(finder, contact, row, population->set_count + meeting->surface, course->convex->inner_radius);
     contact->partner = finder->surface_keys[meeting->surface];
     contact->slots[1] = (int32_t)(population->store.rows.count + population->store.rows.ghost_count) +
                         (moves ? ++list->moving_count : 0);
@@ -324,46 +242,34 @@ static void meet_surface(Finder *finder, int32_t row, Meeting *meeting) {
 
 static void collide_row(Finder *finder, Sharing *sharing, int32_t row) {
     const Links *links = &finder->world->population.store.rows.links;
-    const Course *course = &finder->courses[row];
-    const int32_t first = finder->list.count;
-    for (int32_t i = finder->starts[row]; i < finder->starts[row + 1]; i++)
-        meet_body(finder, sharing, row, finder->partners[i]);
+    const Courses *courses = finder->courses;
+    const Contact *earlier = strip_row(finder->links, column_integers(links->first)[row]);
+    const Memory memory = {earlier, earlier + column_integers(links->count)[row]};
+    const int32_t first = finder->starts[row] = finder->list.count;
+    for (int32_t i = courses->starts[row]; i < courses->starts[row + 1]; i++)
+        meet_body(finder, sharing, memory, row, courses->partners[i]);
     Meeting meetings[MOST_MEETINGS];
-    const int count =
-        meet_surroundings(&(Approach){finder->world->surroundings, course}, course->frame.centre, meetings);
+    const Approach approach = {finder->world->surroundings, &courses->items[row]};
+    const int count = meet_surroundings(&approach, approach.course->frame.centre, meetings);
     for (int i = 0; i < count; i++)
         meet_surface(finder, row, &meetings[i]);
     if (finder->list.count > first)
-        recall_forces(finder->list.items + first, finder->list.count - first,
-                      strip_row(finder->links, column_integers(links->first)[row]), column_integers(links->count)[row]);
-    finder->starts[row] = first;
+        recall_forces(finder->list.items + first, finder->list.count - first, memory);
 }
 
 ContactList *finder_collide(Finder *finder, Sharing *sharing) {
     const Columns *rows = &finder->world->population.store.rows;
     ContactList *list = &finder->list;
+    finder->starts = memory_reserve(finder->starts, &finder->start_capacity, (size_t)rows->count + 1, sizeof(int32_t));
     list->count = list->surface_count = list->moving_count = 0;
     for (int32_t row = 0; row < rows->count; row++)
         collide_row(finder, sharing, row);
     finder->starts[rows->count] = list->count;
-    Contact *filler = append_contact(finder);
+    Contact *filler = memset(append_contact(finder), 0, sizeof(Contact));
     filler->normal[0] = filler->thickness = 1;
     filler->slots[0] = filler->slots[1] = (int32_t)(rows->count + rows->ghost_count);
     list->count--;
     return list;
-}
-
-bool finder_has_strays(const Finder *finder, const Slots *slots) {
-    bool has_strays = false;
-    for (int64_t row = 0; row < finder->world->population.store.rows.count; row++) {
-        const Course *course = &finder->courses[row];
-        for (int axis = 0; axis < 3; axis++) {
-            const double middle = course->move.at[axis] / 2;
-            has_strays |=
-                fabs(slots->shift[row][LINEAR + axis] - middle) > fabs(middle) + course->convex->inner_radius / 2;
-        }
-    }
-    return has_strays;
 }
 
 void finder_remember(const Finder *finder) {

@@ -1,8 +1,8 @@
-// Finds the contacts that may act during a pass, with the forces that they had before. Local unless marked.
+// Finds the contacts that may act during a pass, with the forces that they had before. Local.
 #pragma once
 
 #include "particles/store/sharing.h"
-#include "rigid/slots.h"
+#include "rigid/contacts/courses.h"
 
 typedef struct {
     int32_t contact;
@@ -18,17 +18,13 @@ typedef struct {
 
 typedef struct Finder Finder;
 
-// Adds the links to the world's table.
-Finder *finder_create(World *world);
+// Adds the links to the world's table. The courses must outlive it.
+Finder *finder_create(const Courses *courses);
 void finder_destroy(Finder *finder);
 // Whether any two things that may meet would rebound.
 bool finder_has_restitution(const Finder *finder);
 
-// Collective. Gathers the ghosts and the pairs that may meet within `dt`.
-void finder_survey(Finder *finder, Vector gravity, double dt);
-// Once no more ghosts will come. The list holds until the next survey.
+// Once the courses are surveyed and no more ghosts will come. The list holds until the next call.
 ContactList *finder_collide(Finder *finder, Sharing *sharing);
-// Whether a body has left the space that was searched by so much that it may have passed through something.
-bool finder_has_strays(const Finder *finder, const Slots *slots);
 // Makes the contacts the links of their rows.
 void finder_remember(const Finder *finder);

@@ -8,6 +8,7 @@ Strip *recall_declare(Columns *rows) {
     Strip *strip = columns_add_strip(table, sizeof(Contact), false);
     columns_add_within(table, strip, offsetof(Contact, partner), "partner", 1, COLUMN_INTEGER | COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, count), "count", 1, COLUMN_SAVED);
+    columns_add_within(table, strip, offsetof(Contact, wear), "wear", 1, COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, normal), "normal", 3, COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, apart), "apart", 3, COLUMN_SAVED);
     columns_add_within(table, strip, offsetof(Contact, gaps), "gaps", MOST_POINTS, COLUMN_SAVED);
@@ -18,6 +19,17 @@ Strip *recall_declare(Columns *rows) {
                            text_format("forces_%s", axis_name(axis)).text, MOST_POINTS, COLUMN_SAVED);
     }
     return strip;
+}
+
+const Contact *recall_resting(Memory memory, uint64_t partner, Vector apart, double allowance) {
+    for (const Contact *old = memory.first; old < memory.end; old++) {
+        if (old->partner != partner || old->wear >= allowance)
+            continue;
+        const Vector moved = vector_subtract(apart, vector_of_reals(old->apart));
+        if (vector_dot(moved, moved) < (allowance - old->wear) * (allowance - old->wear))
+            return old;
+    }
+    return NULL;
 }
 
 static bool continues(const Contact *present, const Contact *earlier) {
@@ -45,11 +57,11 @@ static void consider(Heirs *heirs, const Contact *present, int index, const Cont
     }
 }
 
-void recall_forces(Contact present[], int64_t present_count, const Contact earlier[], int64_t earlier_count) {
-    for (const Contact *old = earlier; old < earlier + earlier_count; old++) {
+void recall_forces(Contact present[], int64_t present_count, Memory memory) {
+    for (const Contact *old = memory.first; old < memory.end; old++) {
         Heirs heirs = {(real)INFINITY - (Quad){0}, {-1, -1, -1, -1}};
         for (int i = 0; i < present_count; i++)
-            if (continues(&present[i], old))
+            if (!present[i].is_kept && continues(&present[i], old))
                 consider(&heirs, &present[i], i, old);
         for (int point = 0; point < MOST_POINTS && heirs.place[point] >= 0; point++) {
             Contact *heir = &present[heirs.place[point] / MOST_POINTS];
