@@ -264,7 +264,7 @@ bool bench_integrators(const BenchOptions *options, Error *error) {
         return true;
     json_t *list = json_array();
     for (const Problem *problem = PROBLEMS; problem < PROBLEMS + LENGTH(PROBLEMS); problem++)
-        for (int index = 0; integrator_at(index); index++) {
+        for (int index = 0; integrator_at(index)->family != INTEGRATORS_POSITIONAL; index++) {
             const Figures figures = measure(integrator_at(index), problem);
             if (options->json)
                 json_array_append_new(list, to_json(integrator_at(index), problem, figures));

@@ -43,6 +43,36 @@ KERNEL void scatter_octs(void *first, size_t stride, const int32_t rows[LANES], 
     }
 }
 
+// Register `part` of the listed quads, one after another.
+KERNEL Wide join_quads(const Quad quads[], const int32_t rows[LANES], int64_t part) {
+#if LANES == 16
+    const int32_t *four = rows + 4 * part;
+    return __builtin_shufflevector(__builtin_shufflevector(quads[four[0]], quads[four[1]], OCT_LANES_FROM(0)),
+                                   __builtin_shufflevector(quads[four[2]], quads[four[3]], OCT_LANES_FROM(0)),
+                                   OCT_LANES_FROM(0), OCT_LANES_FROM(8));
+#elif LANES == 8
+    return __builtin_shufflevector(quads[rows[2 * part]], quads[rows[2 * part + 1]], OCT_LANES_FROM(0));
+#else
+    return wide_load((const real *)&quads[rows[part * LANES / 4]] + part * LANES % 4);
+#endif
+}
+
+KERNEL void gather_quads(const Quad quads[], const int32_t rows[LANES], Wide parts[4]) {
+    Wide joined[4];
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; part++)
+        joined[part] = join_quads(quads, rows, part);
+    wide_load_records(joined, 4, parts);
+}
+
+KERNEL void scatter_quads(Quad quads[], const int32_t rows[LANES], const Wide parts[4]) {
+    Quad joined[LANES];
+    wide_store_quads(joined, parts);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        quads[rows[lane]] = joined[lane];
+}
+
 // As memory_reserve(), but on a register boundary. The contents are not kept.
 static inline void *registers_reserve(void *array, size_t *capacity, size_t needed, size_t size) {
     if (array && needed <= *capacity)

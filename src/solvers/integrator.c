@@ -76,6 +76,8 @@ static const Integrator INTEGRATORS[] = {
                 {B1 + B2 + B3 + A4, 3, {{ERROR, ERROR, E4}, {STATE, SUM, A4}, {SUM, SUM, B4}}},
                 {1,                 2, {{ERROR, ERROR, E5}, {STATE, SUM, B5}}}},
      .real_limit = 4.8, .imaginary_limit = 3.3},
+
+    {"xpbd", INTEGRATORS_POSITIONAL, .order = 1},
 };
 // clang-format on
 

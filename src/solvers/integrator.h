@@ -8,10 +8,11 @@
 
 // A family is a bit for each of its schemes. A model names those that it takes in the `only` of its key.
 enum {
-    INTEGRATORS_EXPLICIT = 0x1F,   // Runge-Kutta stages
-    INTEGRATORS_SYMPLECTIC = 0xE0, // leaps, for positions and velocities
-    INTEGRATORS_IMPLICIT = 0x100,  // linearised solves
-    INTEGRATORS_ADAPTIVE = 0x200,  // stages, and an estimate of their error
+    INTEGRATORS_EXPLICIT = 0x1F,    // Runge-Kutta stages
+    INTEGRATORS_SYMPLECTIC = 0xE0,  // leaps, for positions and velocities
+    INTEGRATORS_IMPLICIT = 0x100,   // linearised solves
+    INTEGRATORS_ADAPTIVE = 0x200,   // stages, and an estimate of their error
+    INTEGRATORS_POSITIONAL = 0x400, // sweeps over constraints, which are the model's own
 };
 
 // f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.

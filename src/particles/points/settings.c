@@ -57,7 +57,7 @@ static const char *unless_bouncing(const void *section, const Option *option) {
 static const Option POINT_OPTIONS[] = {
     {"integrator", OPTION_CHOICE, offsetof(PointSettings, integrator), "velocity_verlet", .choice = integrator_name,
      .only = INTEGRATORS_EXPLICIT | INTEGRATORS_SYMPLECTIC | INTEGRATORS_IMPLICIT | INTEGRATORS_ADAPTIVE,
-     .help = "The scheme in time."},
+     .why_only = "xpbd needs springs", .help = "The scheme in time."},
     {"tolerance", OPTION_NUMBER, offsetof(PointSettings, tolerance), "1e-8", .range = TOLERANCE_RANGE,
      .conflict = unless_adaptive,
      .help = "The most error in an adaptive step, as a share of the domain's shortest side and of the highest speed."},

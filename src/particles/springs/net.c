@@ -1,0 +1,295 @@
+#include "particles/springs/net.h"
+
+#include "core/random.h"
+#include "particles/tally.h"
+
+// Where it matters, nodes move to their owners once one has drifted this many of its spacings. A pass adds up to one
+// more.
+static const double DRIFT = 3;
+
+Net *net_create(Cloth *cloth) {
+    Columns *rows = &cloth->population.store.rows;
+    Net *net = ALLOCATE(Net, 1);
+    net->anchor = columns_add_strip(rows, sizeof(Quad), false);
+    columns_add_within(rows, net->anchor, 0, "anchor", cloth->dim, COLUMN_SAVED);
+    return net;
+}
+
+void net_destroy(Net *net) {
+    if (!net)
+        return;
+    colouring_destroy(&net->colouring);
+    void *const owned[] = {net->strands, net->rows, net->used, net};
+    for (int i = 0; i < LENGTH(owned); i++)
+        free(owned[i]);
+}
+
+static Columns *table_of(const Cloth *cloth) {
+    return (Columns *)&cloth->population.store.rows;
+}
+
+static Portion links_of(const Cloth *cloth, int64_t row) {
+    const Links *links = &table_of(cloth)->links;
+    const int64_t first = column_integers(links->first)[row];
+    return (Portion){first, first + column_integers(links->count)[row]};
+}
+
+static Spring *spring_at(const Cloth *cloth, int64_t link) {
+    return (Spring *)cloth->springs->rows + link;
+}
+
+// Those of rows that have gone, and of ghosts, would pile up otherwise. The rest then follow their rows' order.
+static void tidy_links(Cloth *cloth) {
+    Columns *rows = table_of(cloth);
+    int32_t *kept = ALLOCATE(int32_t, rows->links.table->count), count = 0;
+    for (int64_t row = 0; row < rows->count; row++) {
+        const Portion links = links_of(cloth, row);
+        column_integers(rows->links.first)[row] = count;
+        for (int64_t link = links.first; link < links.end; link++)
+            kept[count++] = (int32_t)link;
+    }
+    store_keep_links(&cloth->population.store, kept, count);
+    free(kept);
+}
+
+// The rows and ghosts by key, with open addressing.
+typedef struct {
+    const Population *population;
+    int32_t *rows; // each plus one
+    uint64_t mask;
+} Roster;
+
+static int32_t *look_up(const Roster *index, uint64_t key) {
+    uint64_t place = random_mix(key) & index->mask;
+    while (index->rows[place] && population_key(index->population, index->rows[place] - 1) != key)
+        place = (place + 1) & index->mask;
+    return &index->rows[place];
+}
+
+// Fills in `rows`, and returns whether every node was found.
+static bool find_ends(Cloth *cloth) {
+    const Columns *rows = table_of(cloth);
+    Net *net = cloth->net;
+    Roster index = {&cloth->population, .mask = 1};
+    while (index.mask < 2 * (uint64_t)(rows->count + rows->ghost_count))
+        index.mask = 2 * index.mask + 1;
+    index.rows = store_lend_scratch(&cloth->population.store, (index.mask + 1) * sizeof(int32_t));
+    for (int32_t row = (int32_t)(rows->count + rows->ghost_count); row-- > 0;)
+        *look_up(&index, population_key(index.population, row)) = row + 1;
+    net->rows = memory_reserve(net->rows, &net->row_capacity, (size_t)rows->links.table->count, sizeof *net->rows);
+    bool has_all = true;
+    for (int64_t row = 0; row < rows->count; row++)
+        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++)
+            for (int i = 0; i < 2; i++) {
+                const int64_t id = i ? spring_at(cloth, links.first)->third : spring_at(cloth, links.first)->partner;
+                const uint64_t key = population_set(index.population, row)->key + (uint64_t)id;
+                net->rows[links.first][i] = id == NO_NODE ? NO_NODE : *look_up(&index, key) - 1;
+                has_all &= id == NO_NODE || net->rows[links.first][i] != NO_NODE;
+            }
+    return has_all;
+}
+
+static bool drift_matters(const Cloth *cloth) {
+    return cloth->population.source.scene->domain.periodic ||
+           (cloth->collides_with_itself && cloth->population.team->size > 1);
+}
+
+// The ghosts reach as far as the springs do, however stretched, and as far as nodes may drift towards each other.
+static void gather_ends(Cloth *cloth) {
+    Store *store = &cloth->population.store;
+    const int64_t link_count = store->rows.links.table->count;
+    double gap = 0;
+    for (int64_t link = 0; link < link_count; link++)
+        gap = larger(gap, spring_at(cloth, link)->length);
+    for (int64_t row = 0; row < store->rows.count && cloth->collides_with_itself; row++)
+        gap = larger(gap, 2 * (DRIFT + 1) * (*cloth_position(cloth, row))[3]);
+    team_max(store->team, &gap, 1);
+    for (double lacks_some = 1; lacks_some; gap *= 2) {
+        store->rows.links.table->count = link_count;
+        sharing_label(cloth->sharing);
+        store_gather_ghosts(store, gap);
+        lacks_some = !find_ends(cloth) && gap < vector_length(store->domain.high);
+        team_max(store->team, &lacks_some, 1);
+    }
+    store->rows.links.table->count = link_count;
+}
+
+static void claim_ends(const Cloth *cloth) {
+    const Columns *rows = table_of(cloth);
+    Net *net = cloth->net;
+    net->used_count = 0;
+    sharing_find_copies(cloth->sharing);
+    for (int32_t *end = *net->rows; end < net->rows[rows->links.table->count]; end++) {
+        if (*end < rows->count)
+            continue;
+        net->used = memory_reserve(net->used, &net->used_capacity, net->used_count + 1, sizeof *net->used);
+        net->used[net->used_count++] = *end = sharing_use(cloth->sharing, *end);
+    }
+    sharing_agree(cloth->sharing);
+}
+
+void net_claim(const Cloth *cloth) {
+    sharing_find_copies(cloth->sharing);
+    for (size_t i = 0; i < cloth->net->used_count; i++)
+        sharing_use(cloth->sharing, cloth->net->used[i]);
+}
+
+static void fill_strand(const Cloth *cloth, Strand *strand, const Colour *colour, const int32_t owners[]) {
+    const int32_t zero = (int32_t)(table_of(cloth)->count + table_of(cloth)->ghost_count);
+    for (int lane = 0; lane < LANES; lane++) {
+        const int32_t link = colour->items[lane];
+        const Spring *spring = link < 0 ? &(Spring){.length = 1} : spring_at(cloth, link);
+        strand->ends[0][lane] = link < 0 ? zero : owners[link];
+        strand->ends[1][lane] = link < 0 ? zero : cloth->net->rows[link][0];
+        strand->length[lane] = spring->length;
+        strand->stiffness[lane] = spring->stiffness;
+        strand->damping[lane] = spring->damping;
+    }
+}
+
+static bool pulls(const Cloth *cloth, int64_t link) {
+    const Spring *spring = spring_at(cloth, link);
+    return cloth->net->rows[link][0] != NO_NODE && (spring->stiffness > 0 || spring->damping > 0);
+}
+
+static void make_strands(const Cloth *cloth) {
+    const Columns *rows = table_of(cloth);
+    Net *net = cloth->net;
+    int32_t *owners = ALLOCATE(int32_t, rows->links.table->count);
+    colouring_begin(&net->colouring, (int32_t)(rows->count + rows->ghost_count), -1);
+    for (int32_t row = 0; row < rows->count; row++)
+        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++) {
+            owners[links.first] = row;
+            if (pulls(cloth, links.first))
+                colouring_add(&net->colouring, (int32_t)links.first, row, net->rows[links.first][0]);
+        }
+    colouring_close(&net->colouring);
+    net->count = net->colouring.count;
+    net->strands = registers_reserve(net->strands, &net->capacity, (size_t)net->count, sizeof(Strand));
+    for (int64_t i = 0; i < net->count; i++)
+        fill_strand(cloth, &net->strands[i], &net->colouring.batches[i], owners);
+    free(owners);
+}
+
+// By Gershgorin's circles, for springs that lie in any direction.
+static void bound_rates(Cloth *cloth) {
+    const Columns *rows = table_of(cloth);
+    Net *net = cloth->net;
+    real(*sums)[2] =
+        store_lend_scratch(&cloth->population.store, (size_t)(rows->count + rows->ghost_count) * sizeof *sums);
+    double most[4] = {0, 0, -INFINITY, -INFINITY};
+    for (int64_t row = 0; row < rows->count; row++)
+        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++) {
+            if (!pulls(cloth, links.first))
+                continue;
+            const Spring *spring = spring_at(cloth, links.first);
+            const int64_t ends[] = {row, net->rows[links.first][0]};
+            const bool both_move = (*cloth_velocity(cloth, ends[0]))[3] > 0 && (*cloth_velocity(cloth, ends[1]))[3] > 0;
+            for (int end = 0; end < 2; end++) {
+                sums[ends[end]][0] += (real)(1 + both_move) * spring->stiffness;
+                sums[ends[end]][1] += (real)(1 + both_move) * spring->damping;
+            }
+            most[2] = larger(most[2], -spring->damping / spring->stiffness);
+        }
+    sharing_add_up(cloth->sharing, *sums, 2);
+    for (int64_t row = 0; row < rows->count; row++) {
+        for (int i = 0; i < 2; i++)
+            most[i] = larger(most[i], sums[row][i] * (*cloth_velocity(cloth, row))[3]);
+        most[3] = larger(most[3], -(*cloth_position(cloth, row))[3]);
+    }
+    team_max(cloth->population.team, most, LENGTH(most));
+    net->frequency = sqrt(most[0]);
+    net->damping = most[1];
+    net->is_damped = most[1] > 0;
+    net->relaxation = -most[2];
+    net->spacing = -most[3];
+}
+
+static void weave(Cloth *cloth) {
+    tidy_links(cloth);
+    gather_ends(cloth);
+    claim_ends(cloth);
+    make_strands(cloth);
+    bound_rates(cloth);
+}
+
+// The ghosts are up to date.
+static void cut_off_leavers(const Cloth *cloth) {
+    for (int64_t link = 0; link < table_of(cloth)->links.table->count; link++)
+        for (int i = 0; i < 2; i++) {
+            const int32_t row = cloth->net->rows[link][i];
+            if (row == NO_NODE || tally_fate(&cloth->population, row) == FATE_STAYS)
+                continue;
+            spring_at(cloth, link)->third = NO_NODE;
+            if (i == 0)
+                spring_at(cloth, link)->partner = NO_NODE;
+        }
+}
+
+void net_renew(Cloth *cloth) {
+    Store *store = &cloth->population.store;
+    const Phase outer = timer_enter(&store->team->timer, PHASE_NEIGHBOURS);
+    if (cloth->net->rows) {
+        store_refresh_ghosts(store, (const Column *[]){store->position, NULL});
+        cut_off_leavers(cloth);
+    }
+    population_renew(&cloth->population);
+    if (store->team->size > 1 && isfinite(cloth->net->spacing) && cloth->net->spacing > 0)
+        store_sort(store, 2 * cloth->net->spacing);
+    memcpy(cloth->net->anchor->rows, cloth->position->rows, (size_t)store->rows.count * sizeof(Quad));
+    weave(cloth);
+    timer_leave(&store->team->timer, outer);
+}
+
+static void swap_with_anchors(const Cloth *cloth) {
+    for (int64_t row = 0; row < table_of(cloth)->count; row++)
+        for (int axis = 0; axis < cloth->dim; axis++) {
+            Quad *anchor = (Quad *)cloth->net->anchor->rows + row;
+            const real kept = (*anchor)[axis];
+            (*anchor)[axis] = (*cloth_position(cloth, row))[axis];
+            (*cloth_position(cloth, row))[axis] = kept;
+        }
+}
+
+void net_restore(Cloth *cloth) {
+    swap_with_anchors(cloth);
+    weave(cloth);
+    swap_with_anchors(cloth);
+}
+
+// A rope has an edge for each node, and a sheet two or three.
+void net_measure_breadth(const Cloth *cloth) {
+    const Columns *rows = table_of(cloth);
+    double sums[2] = {(double)rows->count, 0};
+    for (int64_t link = 0; link < rows->links.table->count; link++)
+        sums[1] += spring_at(cloth, link)->is_edge;
+    team_sum(cloth->population.team, sums, LENGTH(sums));
+    const double nodes = sums[0] / cloth->population.set_count;
+    cloth->net->breadth = larger((sums[1] > sums[0] ? sqrt(nodes) : nodes) - 1, 1);
+}
+
+bool net_is_stale(const Cloth *cloth) {
+    const Store *store = &cloth->population.store;
+    for (int64_t row = -1; (row = store_next_outside(store, &store->domain, row + 1)) < store->rows.count;)
+        if (tally_fate(&cloth->population, row) != FATE_STAYS)
+            return true;
+    bool has_drifted = false;
+    for (int64_t row = 0, count = drift_matters(cloth) ? store->rows.count : 0; row < count; row++) {
+        const Quad place = *cloth_position(cloth, row), drift = place - ((const Quad *)cloth->net->anchor->rows)[row];
+        has_drifted |=
+            drift[0] * drift[0] + drift[1] * drift[1] + drift[2] * drift[2] > DRIFT * DRIFT * place[3] * place[3];
+    }
+    return has_drifted;
+}
+
+// A spring joins the nearest images of its ends.
+void net_measure_spans(const Cloth *cloth) {
+    const double *periods = table_of(cloth)->period;
+    *cloth_position(cloth, table_of(cloth)->count + table_of(cloth)->ghost_count) = (Quad){0};
+    for (Strand *strand = cloth->net->strands; strand < cloth->net->strands + cloth->net->count; strand++) {
+        strand_difference(strand, cloth->position->rows, strand->span, 3);
+        for (int axis = 0; axis < 3; axis++)
+            for (int lane = 0; lane < LANES && periods[axis] > 0; lane++)
+                strand->span[axis][lane] -= (real)(periods[axis] * round(strand->span[axis][lane] / periods[axis]));
+    }
+}

@@ -1,0 +1,101 @@
+// The springs that a rank solves, with one in each lane, and the ghosts that they need. Nodes stay on their ranks for
+// as long as those ghosts will do. Collective unless marked.
+#pragma once
+
+#include "core/gather.h"
+#include "particles/springs/cloth.h"
+#include "solvers/colouring.h"
+
+// No two lanes share a node, but for the one that stays zero.
+typedef struct {
+    int32_t ends[2][LANES];
+    Wide span[3]; // from the first end to the second, as the pass began
+    Wide length, stiffness, damping;
+    Wide tension; // a scheme may keep it here
+} Strand;
+
+typedef struct Net {
+    Strand *strands;
+    int64_t count;
+    bool is_damped;
+    int32_t (*rows)[2]; // for each link of an own row, the nodes of its partner and its third; NO_NODE for none
+
+    double spacing;            // the least of the nodes' on any rank
+    double frequency, damping; // bounds on the rates of all modes
+    double relaxation;         // the least time of any spring: its damping over its stiffness
+    double breadth;            // about how many springs lie across a set, or 1
+
+    Strip *anchor; // where each node was as the ghosts were chosen
+    Colouring colouring;
+    int32_t *used; // the ghosts that springs act on
+    size_t used_count, capacity, row_capacity, used_capacity;
+} Net;
+
+// Local, and adds a column.
+Net *net_create(Cloth *cloth);
+void net_destroy(Net *net);
+
+// Counts out the nodes that have left, and moves the others to their owners.
+void net_renew(Cloth *cloth);
+// As it was before a checkpoint.
+void net_restore(Cloth *cloth);
+// At the start.
+void net_measure_breadth(const Cloth *cloth);
+// Local. Whether this rank needs the first.
+bool net_is_stale(const Cloth *cloth);
+
+// Local. Starts a new plan of sharing with the ghosts of the springs. The last one holds otherwise.
+void net_claim(const Cloth *cloth);
+// Local. Takes the spans from the present positions.
+void net_measure_spans(const Cloth *cloth);
+
+// Springs as their nodes now are.
+typedef struct {
+    Wide direction[3], length, inverse_length;
+} Lie;
+
+// The value at each second end, less that at the first.
+KERNEL void strand_difference(const Strand *strand, const Quad values[], Wide difference[3], int dim) {
+    Wide first[4], second[4];
+    gather_quads(values, strand->ends[0], first);
+    gather_quads(values, strand->ends[1], second);
+    for (int axis = 0; axis < 3; axis++)
+        difference[axis] = axis < dim ? second[axis] - first[axis] : (Wide){0};
+}
+
+// `parting` is the difference of the shifts. A spring of no length has no direction.
+KERNEL Lie strand_lie(const Strand *strand, const Wide parting[3], int dim) {
+    Lie lie = {0};
+    for (int axis = 0; axis < dim; axis++) {
+        lie.direction[axis] = strand->span[axis] + parting[axis];
+        lie.length += lie.direction[axis] * lie.direction[axis];
+    }
+    lie.length = wide_sqrt(lie.length);
+    lie.inverse_length = wide_keep(1 / lie.length, lie.length > 0);
+    for (int axis = 0; axis < dim; axis++)
+        lie.direction[axis] *= lie.inverse_length;
+    return lie;
+}
+
+// Damping acts on the speed along the spring alone, so it leaves rigid motion as it is.
+KERNEL Wide strand_tension(const Strand *strand, const Quad shift[], const Quad velocity[], Lie *lie, int dim) {
+    Wide parting[3];
+    strand_difference(strand, shift, parting, dim);
+    *lie = strand_lie(strand, parting, dim);
+    const Wide elastic = strand->stiffness * (lie->length - strand->length);
+    if (!velocity)
+        return elastic;
+    strand_difference(strand, velocity, parting, dim);
+    return elastic + strand->damping * wide_dot(lie->direction, parting);
+}
+
+// Adds a vector to each first end, and takes it from the second.
+KERNEL void strand_pull(const Strand *strand, const Wide pull[3], Quad sums[]) {
+    Quad quads[LANES];
+    wide_store_quads(quads, (Wide[]){pull[0], pull[1], pull[2], {0}});
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++) {
+        sums[strand->ends[0][lane]] += quads[lane];
+        sums[strand->ends[1][lane]] -= quads[lane];
+    }
+}

@@ -1,0 +1,48 @@
+// The ways to take the nodes through a pass. Each starts from their shifts, which are zero, and their velocities,
+// leaves both as they are at its end, and calls brushes_resolve() after each substep. Collective unless marked.
+#pragma once
+
+#include "particles/springs/net.h"
+
+// Local. What gravity and the air do to a node at some velocity.
+KERNEL void nodes_pull(const Nodes *nodes, int32_t node, const Quad *gravity, const Quad *velocity, Quad *pull) {
+    *pull = nodes->weight[node] * *gravity;
+    if (!nodes->wind)
+        return;
+    const Quad wind = nodes->wind[node], facing = nodes->facing[node], slip = *velocity - wind;
+    const real across = slip[0] * facing[0] + slip[1] * facing[1] + slip[2] * facing[2];
+    *pull -= wind[3] * slip + facing[3] * across * facing;
+    (*pull)[3] = 0;
+}
+
+// Local. A failure waits in the population's `local_error`.
+static inline void cloth_gravity(Cloth *cloth, double time, Quad *gravity) {
+    const Vector exact = population_gravity(&cloth->population, time);
+    *gravity = (Quad){(real)exact.at[0], (real)exact.at[1], (real)exact.at[2]};
+}
+
+// Local. Part `index` of `count` equal ones.
+static inline Step step_part(Step step, int64_t index, int64_t count) {
+    const double dt = step.dt / (double)count, start = step.start + (double)index * dt;
+    return (Step){start, dt, index + 1 == count ? step.end : start + dt};
+}
+
+// Their working memory. It starts zeroed, and its owner frees it.
+typedef struct {
+    Quad *quads;
+    size_t capacity;
+} Scratch;
+
+// explicit.c. Local. The longest substep that is stable where drag has this rate, and with `is_accurate` also resolves
+// the slowest vibrations.
+double explicit_longest_substep(const Cloth *cloth, double drag_rate, bool is_accurate);
+bool explicit_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps, Error *error);
+
+// xpbd.c. Leaves each spring's tension in its strand.
+void xpbd_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps);
+
+// implicit.c. The first is collective too, and may add monitors.
+typedef struct Backward Backward;
+Backward *cloth_implicit_create(Cloth *cloth, Error *error);
+void cloth_implicit_destroy(Backward *backward);
+bool cloth_implicit_advance(Backward *backward, Step pass, Error *error);

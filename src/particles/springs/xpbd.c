@@ -1,0 +1,92 @@
+// Extended position-based dynamics (Macklin, Mueller and Chentanez 2016), in small steps. A substep moves the nodes
+// freely, and then sweeps the springs by Gauss-Seidel towards the implicit Euler step, in which the tension is
+//     T = stiffness * (length - rest) + damping * (the change of the length) / dt
+// and moves each end by dt^2 T / mass. So a spring keeps its stiffness at any step, once the sweeps have converged.
+#include "particles/springs/outside.h"
+#include "particles/springs/schemes.h"
+
+// During the sweeps the last entry of a shift is the node's inverse mass, times the ranks that share it.
+KERNEL void relax(Strand *strand, Quad shift[], const Quad before[], real dt, bool is_first, int dim) {
+    Wide ends[2][4], parting[3] = {0}, lengthening = {0};
+    for (int end = 0; end < 2; end++)
+        gather_quads(shift, strand->ends[end], ends[end]);
+    for (int axis = 0; axis < dim; axis++)
+        parting[axis] = ends[1][axis] - ends[0][axis];
+    const Lie lie = strand_lie(strand, parting, dim);
+    if (before) {
+        strand_difference(strand, before, parting, dim);
+        lengthening = lie.length - strand_lie(strand, parting, dim).length;
+    }
+    const Wide tension = is_first ? (Wide){0} : strand->tension;
+    const Wide wanted = strand->stiffness * (lie.length - strand->length) + strand->damping * (1 / dt) * lengthening;
+    const Wide change =
+        (wanted - tension) / (1 + dt * (dt * strand->stiffness + strand->damping) * (ends[0][3] + ends[1][3]));
+    strand->tension = tension + change;
+    for (int end = 0; end < 2; end++) {
+        const Wide move = (end ? -dt : dt) * dt * change * ends[end][3];
+        for (int axis = 0; axis < dim; axis++)
+            ends[end][axis] += move * lie.direction[axis];
+        scatter_quads(shift, strand->ends[end], ends[end]);
+    }
+}
+
+KERNEL void relax_all(const Cloth *cloth, const Quad before[], real dt, bool is_first, int dim) {
+    const Net *net = cloth->net;
+    for (Strand *strand = net->strands; strand < net->strands + net->count; strand++)
+        relax(strand, cloth->nodes.shift, net->is_damped ? before : NULL, dt, is_first, dim);
+}
+
+// The air's drag is taken at the new velocity, across the node's facing and along it.
+static void blow(const Nodes *nodes, real dt) {
+    for (int32_t node = 0; node < nodes->count; node++) {
+        const Quad wind = nodes->wind[node], facing = nodes->facing[node], slip = nodes->velocity[node] - wind;
+        const real kept = 1 / (1 + dt * wind[3]), kept_along = 1 / (1 + dt * (wind[3] + facing[3]));
+        const real along = slip[0] * facing[0] + slip[1] * facing[1] + slip[2] * facing[2];
+        nodes->velocity[node] += (kept - 1) * slip + (kept_along - kept) * along * facing;
+        nodes->velocity[node][3] = 0;
+    }
+}
+
+static void move_freely(Cloth *cloth, Quad before[], Step substep) {
+    const Nodes nodes = cloth->nodes;
+    const int32_t *holders = sharing_holders(cloth->sharing);
+    const real dt = (real)substep.dt;
+    Quad gravity;
+    cloth_gravity(cloth, substep.end, &gravity);
+    for (int32_t node = 0; node < nodes.count; node++)
+        nodes.velocity[node] += dt * nodes.weight[node] * gravity;
+    if (nodes.wind)
+        blow(&nodes, dt);
+    for (int32_t node = 0; node < nodes.count; node++) {
+        before[node] = nodes.shift[node];
+        nodes.shift[node] +=
+            dt * nodes.velocity[node] + (Quad){0, 0, 0, nodes.inverse_mass[node] * (real)holders[node]};
+    }
+}
+
+// The velocity changes by the correction alone, as the difference of two shifts would cost a free flight its digits.
+static void take_velocities(const Nodes *nodes, const Quad before[], real dt) {
+    const Quad in_space = {1, 1, 1, 0};
+    for (int32_t node = 0; node < nodes->count; node++) {
+        const Quad shift = nodes->shift[node] * in_space;
+        nodes->velocity[node] += (shift - (before[node] + dt * nodes->velocity[node])) * (1 / dt);
+        nodes->shift[node] = shift;
+    }
+}
+
+void xpbd_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps) {
+    Quad *before = scratch->quads =
+        registers_reserve(scratch->quads, &scratch->capacity, cloth->nodes.count + 1U, sizeof(Quad));
+    before[cloth->nodes.count] = (Quad){0};
+    for (int64_t i = 0; i < substeps; i++) {
+        const Step substep = step_part(pass, i, substeps);
+        const real dt = (real)substep.dt;
+        move_freely(cloth, before, substep);
+        for (int64_t sweep = 0; sweep < cloth->scheme->iterations; sweep++) {
+            cloth->dim == 3 ? relax_all(cloth, before, dt, sweep == 0, 3) : relax_all(cloth, before, dt, sweep == 0, 2);
+            sharing_average(cloth->sharing, (real *)cloth->nodes.shift, 4);
+        }
+        take_velocities(&cloth->nodes, before, dt);
+        brushes_resolve(cloth, substep);
+    }
+}
