@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { IMPACT_SWEEPS = 8, STEPS_BETWEEN_SORTS = 16, MOST_PASSES = 100000, MOST_HALVINGS = 10 };
+enum { IMPACT_SWEEPS = 6, STEPS_BETWEEN_SORTS = 16, MOST_PASSES = 100000, MOST_HALVINGS = 10 };
 
 typedef struct Stepper {
     World *world;
@@ -85,6 +85,14 @@ static double least_rebounding_speed(const Stepper *stepper) {
     return larger(dt * vector_length(stepper->substep.gravity), 1e-4 * stepper->tempo.smallest->inner_radius / dt);
 }
 
+static void solve_impact(Stepper *stepper) {
+    joints_begin_impact(stepper->world->joints);
+    for (int i = 0; i < IMPACT_SWEEPS; i++)
+        sweep(stepper, SWEEP_IMPACT);
+    batches_tally(stepper->batches, SWEEP_IMPACT);
+    joints_end_impact(stepper->world->joints);
+}
+
 static void rebound(Stepper *stepper) {
     if (!finder_has_restitution(stepper->finder))
         return;
@@ -94,11 +102,9 @@ static void rebound(Stepper *stepper) {
     if (!is_hit)
         return;
     slots_begin_impact(&stepper->slots);
-    joints_begin_impact(stepper->world->joints);
-    for (int i = 0; i < IMPACT_SWEEPS; i++)
-        sweep(stepper, SWEEP_IMPACT);
-    batches_tally(stepper->batches, SWEEP_IMPACT);
-    joints_end_impact(stepper->world->joints);
+    solve_impact(stepper);
+    batches_expand(stepper->batches);
+    solve_impact(stepper);
     slots_end_impact(&stepper->slots);
 }
 

@@ -9,7 +9,7 @@
 // A higher frequency, or a larger leak, leaves a tall pile shaking.
 static const double RADIANS_PER_SUBSTEP = 0.8, LEAK = 0.06;
 // In a pass a body moves no further than its outer radius, and turns no more than this.
-static const double WIDEST_TURN = M_PI / 4;
+static const double WIDEST_TURN = M_PI / 4, SLENDER_TURN = 1;
 // Of the longest pass, and of the time in which a body falls through its outer radius: a step that the model chooses.
 static const double SHARE_OF_PASS = 0.2, SHARE_OF_FALL = 0.03;
 
@@ -25,6 +25,13 @@ void tempo_create(Tempo *tempo, World *world) {
     state_add_number(state, &tempo->longest_step, NUMBER_SAVED, "tempo.longest_step");
 }
 
+// Contacts act on the inertia that a body has at the start of a pass. A slender one that turned far would get the spin
+// that is due about its long axis about another, and gain energy.
+static double widest_turn(const Convex *convex) {
+    const double *moments = convex->moments.at;
+    return smaller(WIDEST_TURN, SLENDER_TURN * sqrt(smaller(moments[0] / moments[2], moments[2] / moments[0])));
+}
+
 static double raise_rate(World *world, int64_t row, double rate) {
     const Convex *convex = world_convex(world, row);
     const Vector spin = vector_of_reals(world_row(world, row)->spin);
@@ -34,10 +41,11 @@ static double raise_rate(World *world, int64_t row, double rate) {
         return rate;
     }
     rate = larger(rate, speed / convex->outer_radius);
-    if (vector_dot(spin, spin) <= rate * rate * WIDEST_TURN * WIDEST_TURN)
+    const double turn = widest_turn(convex);
+    if (vector_dot(spin, spin) <= rate * rate * turn * turn)
         return rate;
     const Frame frame = world_frame(world, row);
-    return larger(rate, convex_sweeping_spin(convex, &frame, spin) / WIDEST_TURN);
+    return larger(rate, convex_sweeping_spin(convex, &frame, spin) / turn);
 }
 
 bool tempo_survey(Tempo *tempo, Error *error) {

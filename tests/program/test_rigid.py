@@ -249,3 +249,18 @@ def test_a_toppling_box_does_the_same_in_any_unit_of_length(slurry, scale):
         return slurry.run(case).particles("box")["position"] / unit
 
     assert last(scale) == pytest.approx(last(1), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "size, friction, restitution, dt",
+    [([0.3, 0.02, 0.01], 0, 0, 1 / 60), ([0.2, 0.2, 0.2], 0.5, 0.9, 1 / 60), ([0.3, 0.2, 0.01], 0.5, 0.9, None)],
+    ids=["slender", "rough", "flat"],
+)
+def test_a_body_that_clatters_on_the_floor_gains_no_energy(slurry, size, friction, restitution, dt):
+    body = {"shape": {"box": {"size": size}}, "rotation": "random"}
+    bodies = {f"b{i}": body | at([[10 * i - 45, 0, 0.2]]) | {"spin": [30, 5 * i, 30 - 7 * i]} for i in range(10)}
+    case = scene([120, 40, 50], bodies, 3, friction=friction, restitution=restitution)
+    history = slurry.run(case, "output.history.every_steps=1", *([f"time.dt={dt}"] if dt else [])).history
+    for name in bodies:
+        energy = history[f"{name}.kinetic_energy"] + history[f"{name}.potential_energy"]
+        assert largest(energy - np.minimum.accumulate(energy)) < 0.01 * energy[0]

@@ -1,14 +1,17 @@
 // Contact and Coulomb friction at each point, as a complementarity problem for the impulse p and the slip u:
 //     0 <= p_n,  0 <= u_n + gap / dt,  and one of them is zero;      |p_t| <= friction p_n,  against u_t
-// It is solved by projected Gauss-Seidel, with a contact in each lane. Restitution is Newton's: an impact is the same
-// problem, with a least speed of parting at the points that rebound (Moreau 1988).
+// It is solved by projected Gauss-Seidel, with a contact in each lane. Restitution is Poisson's: an impact is the same
+// problem twice, first to stop the approach, and then with at least a share of that impulse at each point (Glocker and
+// Pfeiffer 1995). Newton's law of speeds would let friction add energy.
 #include "rigid/contacts/batches.h"
 
 #include "rigid/contacts/batch.h"
 #include "solvers/colouring.h"
 
 typedef struct {
-    Wide rebounds[MOST_POINTS]; // the least speeds of parting; 0 where there is none
+    Wide allowances[MOST_POINTS]; // the speed of approach that may remain
+    Wide shares[MOST_POINTS];     // of the impulse that stops a point, that which makes it rebound
+    Wide least[MOST_POINTS];      // normal impulses
     Wide impulses[MOST_POINTS][3];
 } Impact;
 
@@ -90,7 +93,7 @@ void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Su
 typedef struct {
     const Batch *batch;
     Wide (*impulses)[3];
-    const Wide *rebounds;
+    const Impact *impact;
     real inverse_dt;
     Softness softness;
     Twists velocity;
@@ -107,14 +110,15 @@ KERNEL void press(Relaxation *work, int point, SweepKind kind, int dim) {
         allowance += wide_min((Wide){0}, own->gap + own->slack) * work->softness.rate;
         leak = wide_keep(work->softness.leak - leak, ~is_open);
     } else if (kind == SWEEP_IMPACT) {
-        allowance = wide_select(work->rebounds[point] > 0, -work->rebounds[point], allowance);
+        allowance = work->impact->allowances[point];
     }
     const Wide error = batch_slip(work->batch, point, &work->velocity, NORMAL, dim) + allowance;
     const Wide wanted =
         kind == SWEEP_SOFT ? (leak - 1) * own->normal_mass * error - leak * *impulse : -own->normal_mass * error;
     // The rigid sweep leaves it to the next substep to slow down what is coming, as that may rebound.
-    const Wide change = projected_above(
-        impulse, kind == SWEEP_RIGID ? wide_keep(wanted, ~is_open | (*impulse > 0)) : wanted, (Wide){0});
+    const Wide change =
+        projected_above(impulse, kind == SWEEP_RIGID ? wide_keep(wanted, ~is_open | (*impulse > 0)) : wanted,
+                        kind == SWEEP_IMPACT ? work->impact->least[point] : (Wide){0});
     batch_push(work->batch, point, &work->velocity, NORMAL, change, dim);
     if (kind == SWEEP_RIGID)
         work->residual = wide_max(work->residual, wide_abs(change) / own->normal_mass);
@@ -142,7 +146,7 @@ KERNEL void sweep(Batches *batches, Slots *slots, const Substep *substep, SweepK
         const Twists before = work.velocity = batch_gather(batch, slots->velocity, gathered, dim);
         work.batch = batch;
         work.impulses = kind == SWEEP_IMPACT ? batches->impacts[i].impulses : batch->impulses;
-        work.rebounds = kind == SWEEP_IMPACT ? batches->impacts[i].rebounds : NULL;
+        work.impact = kind == SWEEP_IMPACT ? &batches->impacts[i] : NULL;
         for (int point = 0; point < batch->point_count; point++)
             press(&work, point, kind, dim);
         for (int point = 0; point < batch->point_count; point++)
@@ -162,11 +166,19 @@ void batches_sweep(Batches *batches, Slots *slots, const Substep *substep, Sweep
     batches->dim == 3 ? sweep_in(batches, slots, substep, kind, 3) : sweep_in(batches, slots, substep, kind, 2);
 }
 
+static void expect_no_impact(const Batch *batch, real dt, Impact *impact) {
+    for (int point = 0; point < batch->point_count; point++) {
+        impact->allowances[point] = wide_max((Wide){0}, batch->points[point].gap) * (1 / dt);
+        impact->shares[point] = batch->restitution;
+        impact->least[point] = (Wide){0};
+        memset(impact->impulses[point], 0, sizeof impact->impulses[point]);
+    }
+}
+
 // A body rebounds while there is still a gap, at the speed which it would have there after falling on to the surface
 // and coming back. The kernels for space serve the plane too, as this is rare.
-static bool foresee(const Batch *batch, const Slots *slots, const Substep *substep, real least_speed, Wide rebounds[]) {
+static bool foresee(const Batch *batch, const Slots *slots, const Substep *substep, real least_speed, Impact *impact) {
     Wide gathered[2][8], pull = {0};
-
     const Twists velocity = batch_gather(batch, slots->velocity, gathered, 3);
     for (int axis = 0; axis < 3; axis++)
         pull -= wide_keep((real)substep->gravity.at[axis] * batch->axes[NORMAL][axis], batch->inverse_mass[1] == 0);
@@ -179,7 +191,8 @@ static bool foresee(const Batch *batch, const Slots *slots, const Substep *subst
         const Wide squared = batch->restitution * batch->restitution * (speed * speed + gain) - gain;
         const WideMask hits = (own->normal_mass > 0) & (speed > least_speed) & (squared > 0) &
                               (batch->restitution > 0) & (own->gap < dt * (speed + dt * pull));
-        rebounds[point] = wide_keep(wide_sqrt(wide_abs(squared)), hits);
+        impact->allowances[point] = wide_keep(impact->allowances[point], ~hits);
+        impact->shares[point] = wide_select(hits, wide_sqrt(wide_abs(squared)) / speed, impact->shares[point]);
         is_hit |= wide_bits(hits);
     }
     return is_hit;
@@ -189,11 +202,21 @@ bool batches_foresee_impacts(Batches *batches, const Slots *slots, const Substep
     bool is_hit = false;
     batches->impacts =
         registers_reserve(batches->impacts, &batches->impact_capacity, (size_t)batches->count, sizeof(Impact));
-    memset(batches->impacts, 0, (size_t)batches->count * sizeof(Impact));
-    for (int64_t i = 0; i < batches->count; i++)
+    for (int64_t i = 0; i < batches->count; i++) {
+        expect_no_impact(&batches->items[i], (real)substep->dt, &batches->impacts[i]);
         if (batches->items[i].rebounds)
-            is_hit |= foresee(&batches->items[i], slots, substep, (real)least_speed, batches->impacts[i].rebounds);
+            is_hit |= foresee(&batches->items[i], slots, substep, (real)least_speed, &batches->impacts[i]);
+    }
     return is_hit;
+}
+
+void batches_expand(Batches *batches) {
+    for (int64_t i = 0; i < batches->count; i++)
+        for (int point = 0; point < batches->items[i].point_count; point++) {
+            Impact *impact = &batches->impacts[i];
+            impact->least[point] = impact->shares[point] * impact->impulses[point][NORMAL];
+            memset(impact->impulses[point], 0, sizeof impact->impulses[point]);
+        }
 }
 
 void batches_tally(Batches *batches, SweepKind kind) {

@@ -13,8 +13,10 @@ void batches_destroy(Batches *batches);
 void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Substep *substep);
 void batches_sweep(Batches *batches, Slots *slots, const Substep *substep, SweepKind kind);
 // Returns whether a contact with restitution would close in the next substep, at more than `least_speed`. The sweeps of
-// an impact then make it rebound.
+// an impact then stop it.
 bool batches_foresee_impacts(Batches *batches, const Slots *slots, const Substep *substep, double least_speed);
+// After those, and their tally. Further such sweeps make it rebound.
+void batches_expand(Batches *batches);
 // Adds the impulses of a substep, or of an impact, to those that the surfaces have had.
 void batches_tally(Batches *batches, SweepKind kind);
 
