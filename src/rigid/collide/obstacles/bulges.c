@@ -11,8 +11,8 @@
 
 // How far off the surface it is looked at, in thicknesses of the body.
 static const double LIFT = 0.01;
-// The cosine of a quarter of a degree.
-static const double NO_CREASE = 0.99999;
+// The cosines of a quarter of a degree, and of eight.
+static const double NO_CREASE = 0.99999, NEARLY_RIGHT = 0.99;
 
 typedef struct {
     const Shape *shape; // NULL for a facet
@@ -67,10 +67,25 @@ static bool meet_crease(const Site *site, const Bulge *bulge, Vector place, Vect
     return manifold->count > 0;
 }
 
+// A manifold takes a face's normal where that is nearly right, which hides that a roller is still short of the face.
+// Its own normals all pass through its axis.
+static Vector true_normal(const Site *site, Vector place, Vector normal) {
+    if (site->body.convex->hull || site->body.convex->kind == CONVEX_SPHERE)
+        return normal;
+    const Frame *frame = site->body.frame;
+    const Vector axis = frame->axes[0], inward = vector_across(vector_subtract(frame->centre, place), axis);
+    const Vector own = vector_step(vector_scale(vector_dot(normal, axis), axis),
+                                   vector_length(vector_across(normal, axis)), vector_direction(inward));
+    return vector_dot(own, normal) > NEARLY_RIGHT ? own : normal;
+}
+
 // Returns whether any of the manifold is left.
 static bool correct_at_seam(const Site *site, const Bulge *bulge, Manifold *manifold) {
     const double lift = LIFT * site->gathering->thickness;
-    const Vector normal = manifold->normal, place = manifold_nearest_place(manifold);
+    const Vector near = manifold_nearest_place(manifold); // clipping may leave it a little to the side
+    const Sample off = sample_bulge(site, bulge, near);
+    const Vector place = vector_step(near, -off.distance, off.normal),
+                 normal = true_normal(site, place, manifold->normal);
     const Vector probe = vector_step(place, lift, normal);
     const Sample whole = site_sample_all(site, probe);
     if (whole.distance > sample_bulge(site, bulge, probe).distance - 1e-7 * lift)

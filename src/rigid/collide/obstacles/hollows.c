@@ -34,6 +34,13 @@ static Sample look(const Hollow *hollow, Vector point, Vector offset) {
     return facets[0];
 }
 
+// A facet that is cut goes on where the solid does not, so a point may be far behind it and only graze the solid.
+static void report_point(const Site *site, Vector normal, Vector point, double gap) {
+    if (!site->cutter.shape || gap > -GAP_SLACK * site->gathering->thickness ||
+        site_sample(site, site->cutter, point).distance < gap / 2)
+        site_report(site, &(Manifold){1, normal, {point}, {gap}});
+}
+
 // An expression may also bulge. A corner that hangs over a bulge is not what will touch it.
 static void touch(const Hollow *hollow, Vector centre, double radius, Sample plane) {
     const Site *site = hollow->site;
@@ -43,7 +50,7 @@ static void touch(const Hollow *hollow, Vector centre, double radius, Sample pla
     if (hollow->region.shape->kind == &EXPRESSION_KIND && gap > GAP_SLACK * site->gathering->thickness &&
         ridges_look(site->body, vector_step(centre, -plane.distance, plane.normal)).gap < gap / 2)
         return;
-    site_report(site, &(Manifold){1, plane.normal, {vector_step(centre, -radius, plane.normal)}, {gap}});
+    report_point(site, plane.normal, vector_step(centre, -radius, plane.normal), gap);
 }
 
 static void meet_corner(const Hollow *hollow, Vector corner) {
@@ -52,10 +59,10 @@ static void meet_corner(const Hollow *hollow, Vector corner) {
 
 // In a funnel or a tube a ball touches all round, for which four places stand.
 static void meet_ball(const Hollow *hollow, Vector centre, double radius) {
+    if (hollow->region.shape->kind == &EXPRESSION_KIND) // whose distance is wrong as far off as the centre
+        return;
     const Sample nearest = look(hollow, centre, (Vector){0});
     touch(hollow, centre, radius, nearest);
-    if (hollow->region.shape->kind == &EXPRESSION_KIND)
-        return;
     const double reach = radius + hollow->site->margin;
     const Sample opposite = look(hollow, centre, vector_scale(reach, nearest.normal));
     if (vector_dot(opposite.normal, nearest.normal) > OTHER_SIDE)
@@ -101,7 +108,8 @@ static void meet_flat(const Site *site, Sample plane) {
     Manifold manifold;
     if (manifold_with_plane(body.convex, body.frame, vector_step(body.frame->centre, -plane.distance, plane.normal),
                             plane.normal, site->margin, &manifold))
-        site_report(site, &manifold);
+        for (int k = 0; k < manifold.count; k++)
+            report_point(site, plane.normal, manifold.points[k], manifold.gaps[k]);
 }
 
 // Only the first facet of a shape can be curved.

@@ -61,16 +61,18 @@ static void meet_group(const Site *site, Region region) {
         meet_intersection(site, region);
 }
 
-void pieces_meet(const Site *site, Region region) {
+void pieces_meet(const Site *whole, Region region) {
     const ShapeKind *kind = region.shape->kind;
+    Site site = *whole;
+    site.piece = region;
     if (kind->is_group)
-        meet_group(site, region);
+        meet_group(&site, region);
     else if (kind == &MESH_KIND || kind == &HEIGHTFIELD_KIND)
-        bulges_meet_facets(site, region);
+        bulges_meet_facets(&site, region);
     else if (kind == &EXPRESSION_KIND || kind == &HALFSPACE_KIND || region.sign < 0)
-        hollows_meet(site, region);
+        hollows_meet(&site, region);
     else
-        bulges_meet_solid(site, region.shape);
+        bulges_meet_solid(&site, region.shape);
     if (kind == &EXPRESSION_KIND)
-        ridges_meet(site, region);
+        ridges_meet(&site, region);
 }

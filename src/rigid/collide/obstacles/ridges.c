@@ -6,7 +6,7 @@
 // The body is shrunk a little for this, so that the two have a direction between them even when they touch.
 #include "rigid/collide/obstacles/site.h"
 
-enum { MOST_ROUNDS = 12 };
+enum { MOST_ROUNDS = 12, MOST_HALVINGS = 8 };
 
 // In inner radii of the body: what it shrinks by, and how far a seed's cell reaches.
 static const double SKIN = 0.04, CELL = 0.6;
@@ -14,6 +14,8 @@ static const double SKIN = 0.04, CELL = 0.6;
 static const double LEAST_CELL = 0.08;
 // The sines between the normals of the body and the surface at which they agree, and at which they run side by side.
 static const double AGREED = 1e-5, ALONGSIDE = 0.02;
+// In cells, a step of Newton's method that leaves no error to speak of.
+static const double LANDED = 1e-3;
 // Steps that shrink by less than this lead along something straight.
 static const double STRAIGHT = 0.98;
 
@@ -28,7 +30,8 @@ typedef struct {
 typedef struct {
     Vector place, normal;
     double distance;
-    double slant; // the sine between that way and the surface's normal
+    double slant;    // the sine between that way and the surface's normal
+    Vector downhill; // the part of that way along the surface
 } Foothold;
 
 Separation ridges_look(Placed solid, Vector point) {
@@ -39,29 +42,47 @@ Separation ridges_look(Placed solid, Vector point) {
     return separation;
 }
 
+static bool is_expression(const Descent *descent) {
+    return descent->region.shape->kind == &EXPRESSION_KIND;
+}
+
 static Foothold look_at_core(const Descent *descent, Vector place) {
     const Separation way = ridges_look(descent->core, place);
     return (Foothold){place, way.normal, way.gap + descent->core.convex->rounding};
 }
 
-// An expression's distance is right to first order only, so a second look mends the first.
+// An expression's distance is right to first order only, so it takes Newton's method.
 static Vector project(const Descent *descent, Vector point, Vector *normal) {
-    Sample sample = site_sample(descent->site, descent->region, point);
+    const int rounds = is_expression(descent) ? MOST_ROUNDS : 1;
+    Sample sample = {INFINITY};
+    for (int round = 0; round < rounds && fabs(sample.distance) > LANDED * descent->cell; round++) {
+        sample = site_sample(descent->site, descent->region, point);
+        point = vector_step(point, -sample.distance, sample.normal);
+    }
     *normal = sample.normal;
-    point = vector_step(point, -sample.distance, sample.normal);
-    if (descent->region.shape->kind != &EXPRESSION_KIND)
-        return point;
-    sample = site_sample(descent->site, descent->region, point);
-    return vector_step(point, -sample.distance, sample.normal);
+    return point;
 }
 
-// It looks from no further than a cell, lest another surface be nearer.
-static Foothold step_down(const Descent *descent, Foothold from) {
-    const double reach = smaller(larger(from.distance, SKIN * descent->core.convex->inner_radius), 2 * descent->cell);
+static Foothold land(const Descent *descent, Vector point) {
     Vector normal;
-    Foothold next = look_at_core(descent, project(descent, vector_step(from.place, reach, from.normal), &normal));
-    next.slant = vector_length(vector_subtract(next.normal, normal));
-    return next;
+    Foothold foothold = look_at_core(descent, project(descent, point, &normal));
+    foothold.downhill = vector_across(foothold.normal, normal);
+    foothold.slant = vector_length(vector_subtract(foothold.normal, normal));
+    return foothold;
+}
+
+// It looks from no further than its cell, lest another surface be nearer. An expression cannot tell its nearest point
+// from afar, so there the step keeps to the tangent plane.
+static Foothold step_down(const Descent *descent, Foothold from) {
+    double reach = smaller(larger(from.distance, SKIN * descent->core.convex->inner_radius), 2 * descent->cell);
+    if (!is_expression(descent))
+        return land(descent, vector_step(from.place, reach, from.normal));
+    for (int halving = 0; halving < MOST_HALVINGS && from.slant > AGREED; halving++, reach /= 2) {
+        const Foothold next = land(descent, vector_step(from.place, reach, from.downhill));
+        if (next.distance < from.distance)
+            return next;
+    }
+    return from;
 }
 
 static Foothold descend(const Descent *descent, Foothold at) {
@@ -75,7 +96,7 @@ static Foothold descend(const Descent *descent, Foothold at) {
             break;
         const double most = descent->cell / vector_length(after);
         for (double gain = ratio < 1 ? smaller(ratio / (1 - ratio), most) : most; gain > 0.05; gain /= 4) {
-            const Foothold leap = step_down(descent, look_at_core(descent, vector_step(at.place, gain, after)));
+            const Foothold leap = step_down(descent, land(descent, vector_step(at.place, gain, after)));
             if (leap.distance < at.distance) {
                 at = leap;
                 break;
@@ -87,16 +108,21 @@ static Foothold descend(const Descent *descent, Foothold at) {
 
 // The smooth parts of an intersection are pieces of their own.
 static bool is_on_ridge(const Descent *descent, Vector point, double reach) {
-    if (descent->region.shape->kind->is_group)
+    if (!is_expression(descent))
         return pieces_crossing(descent->site, descent->region, point, reach, NULL) > 1;
     return fabs(site_sample(descent->site, descent->region, point).distance) < reach;
 }
 
+// Where an expression has an edge its normals never agree with the body's, but no step leads further down.
+static bool is_at_kink(const Descent *descent, Foothold at) {
+    return is_expression(descent) && step_down(descent, at).distance > at.distance - LANDED * SKIN * descent->cell;
+}
+
 static void grow_seed(const Descent *descent, Vector seed) {
     const Site *site = descent->site;
-    const Vector start = project(descent, seed, &(Vector){0});
-    const Foothold found = descend(descent, step_down(descent, look_at_core(descent, start)));
-    if (found.slant >= ALONGSIDE || !is_on_ridge(descent, found.place, SKIN * site->body.convex->inner_radius))
+    const Foothold found = descend(descent, step_down(descent, land(descent, seed)));
+    if (!(found.slant < ALONGSIDE || is_at_kink(descent, found)) ||
+        !is_on_ridge(descent, found.place, SKIN * site->body.convex->inner_radius))
         return;
     const Vector lowest = placed_support(site->body, vector_scale(-1, found.normal));
     const double gap = vector_dot(vector_subtract(lowest, found.place), found.normal);

@@ -24,14 +24,16 @@ static bool is_within_periodic_faces(const Site *site, Vector place) {
     return true;
 }
 
+// A manifold's points may lie a little beside the piece.
+static bool is_cut_away(const Site *site, Vector point) {
+    const double slack = larger(2 * GAP_SLACK * site->gathering->thickness, 2 * site->space->tolerance);
+    const double distance = site_sample(site, site->cutter, point).distance;
+    return distance > slack && distance > site_sample(site, site->piece, point).distance + slack;
+}
+
 // A body may lie deep in the part of a piece that is cut away.
 static bool is_left_by_cutter(const Site *site, Vector point, Vector place, double gap) {
-    if (!site->cutter.shape)
-        return true;
-    const double thickness = site->gathering->thickness;
-    const double slack = larger(2 * GAP_SLACK * thickness, 2 * site->space->tolerance);
-    return site_sample(site, site->cutter, place).distance < slack &&
-           (gap > -slack || site_sample(site, site->cutter, point).distance < gap / 2 + slack);
+    return !site->cutter.shape || (!is_cut_away(site, place) && (gap > 0 || !is_cut_away(site, point)));
 }
 
 void site_report(const Site *site, const Manifold *manifold) {

@@ -21,7 +21,7 @@ typedef struct {
     const Appearance *appearance;
     const Catalogue *catalogue;
     Gathering *gathering;
-    Region cutter; // if it has a shape, the intersection that leaves only some of the present piece
+    Region piece, cutter; // if the latter has a shape, it is an intersection that leaves only some of the former
 } Site;
 
 static inline double site_reach(const Site *site) {
@@ -41,7 +41,7 @@ Sample site_sample_all(const Site *site, Vector point);
 void site_report(const Site *site, const Manifold *manifold);
 
 // pieces.c. Reports all contacts with a region.
-void pieces_meet(const Site *site, Region region);
+void pieces_meet(const Site *whole, Region region);
 // The parts of an intersection whose surfaces may come within `reach` of a point. Returns how many, and 0 if none of
 // the intersection is there. `visit` may be NULL.
 int pieces_crossing(const Site *site, Region intersection, Vector point, double reach,
