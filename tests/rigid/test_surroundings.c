@@ -103,7 +103,7 @@ TEST(flush_pieces_are_one_floor) {
     static const char *const bodies[] = {"box: {size: [1, 1, 1]}", "sphere: {radius: 0.5}",
                                          "cylinder: {radius: 0.5, length: 1, axis: [0, 1, 0]}",
                                          "capsule: {radius: 0.5, length: 1, axis: [0, 1, 0]}"};
-    for (size_t i = 0; i < LENGTH(floors) * LENGTH(bodies); i++) {
+    for (int i = 0; i < LENGTH(floors) * LENGTH(bodies); i++) {
         Trial trial = trial_create(stage_create(CUBE, floors[i / LENGTH(bodies)]), bodies[i % LENGTH(bodies)]);
         for (int place = -100; place <= 100; place++) {
             const double gap = 1e-3 * (place % 2);
@@ -112,7 +112,7 @@ TEST(flush_pieces_are_one_floor) {
             for (const Meeting *meeting = trial.meetings; meeting < trial.meetings + trial.count; meeting++) {
                 check_vector(meeting->manifold.normal.at, vector_along(2, 1), 1e-3);
                 for (int k = 0; k < meeting->manifold.count; k++)
-                    CHECK(fabs(meeting->manifold.gaps[k] - gap) < 1e-6, "body %zu has a gap of %g at %d", i,
+                    CHECK(fabs(meeting->manifold.gaps[k] - gap) < 1e-6, "body %d has a gap of %g at %d", i,
                           meeting->manifold.gaps[k], place);
             }
         }
@@ -219,8 +219,8 @@ TEST(every_body_is_stopped_at_the_surface_of_every_obstacle) {
         {"box: {size: [1, 1]}", "mesh: {file: cube.obj, scale: [3, 2, 0.01], rotation: [10, 20, 30]}"},
 #endif
     };
-    for (size_t i = 0; i < 2 * LENGTH(shapes); i++)
-        for (const char *const *body = specimen_shapes(2 + (int)i % 2); *body; body++) {
+    for (int i = 0; i < 2 * LENGTH(shapes); i++)
+        for (const char *const *body = specimen_shapes(2 + i % 2); *body; body++) {
             Trial trial = trial_create(stage_of_shape(i % 2 ? CUBE : SQUARE, shapes[i / 2][i % 2]), *body);
             describe_case("%s on %s", *body, shapes[i / 2][i % 2]);
             int stopped = 0;
@@ -229,6 +229,26 @@ TEST(every_body_is_stopped_at_the_surface_of_every_obstacle) {
             CHECK(stopped >= 3, "only %d were stopped", stopped);
             trial_destroy(&trial);
         }
+}
+
+TEST(deep_overlap_is_never_missed) {
+    static const char *const bars[] = {
+        "box: {size: [2, 9, 2]}",
+        "intersection: [box: {size: [2, 9, 9]}, box: {size: [9, 9, 2]}]",
+#ifdef SLURRY_HULLS
+        "mesh: {file: cube.obj, scale: [2, 9, 2], offset: [-1, -4.5, -1]}",
+#endif
+    };
+    for (int i = 0; i < LENGTH(bars); i++) {
+        Trial trial = trial_create(stage_of_shape(CUBE, bars[i]), "box: {size: [2, 1, 0.5]}");
+        describe_case("%s", bars[i]);
+        for (int index = 0; index < 300; index++) {
+            meet(&trial, scattered_point(3, index, 1.6), scattered_turn(3, index), 0);
+            const double sampled = sampled_gap(&trial), gap = least_gap_along(&trial, (Vector){0});
+            CHECK(sampled > -0.05 || gap < sampled / 4, "pose %d reports %g, and has %g", index, gap, sampled);
+        }
+        trial_destroy(&trial);
+    }
 }
 
 TEST(obstacle_is_met_through_a_periodic_face) {
@@ -262,6 +282,7 @@ int main(void) {
         cmocka_unit_test(flush_pieces_are_one_floor),
         cmocka_unit_test(floor_hides_no_step_or_ramp_ahead),
         cmocka_unit_test(every_body_is_stopped_at_the_surface_of_every_obstacle),
+        cmocka_unit_test(deep_overlap_is_never_missed),
         cmocka_unit_test(obstacle_is_met_through_a_periodic_face),
         cmocka_unit_test(surface_is_where_it_starts_and_accelerates_as_it_will),
     };

@@ -65,14 +65,14 @@ static void meet_appearance(void *context, const Appearance *appearance) {
     pieces_meet(&site, (Region){appearance->shape, 1});
 }
 
-// A body whose centre is buried leaves by the nearest way.
+// A body whose centre is buried, or all but, leaves by the nearest way.
 static int meet_obstacles(Visitor visitor, double reach, Meeting meetings[], int room) {
     Surroundings *surroundings = visitor.surroundings;
     const Obstacles *obstacles = barriers_obstacles(surroundings->barriers);
     const Placed body = visitor.body;
     const Vector centre = vector_add(body.frame->centre, surroundings->origin);
     const Nearest nearest = obstacles_nearest_within(obstacles, centre.at, reach);
-    if (nearest.distance <= 0) {
+    if (nearest.distance < body.convex->inner_radius / 4) {
         const Vector normal = vector_from(nearest.normal);
         meetings->surface = FACE_COUNT + nearest.obstacle;
         return manifold_with_plane(body.convex, body.frame, vector_step(body.frame->centre, -nearest.distance, normal),

@@ -101,7 +101,10 @@ static bool correct_at_seam(const Site *site, const Bulge *bulge, Manifold *mani
 
 static void meet_bulge(const Site *site, const Bulge *bulge) {
     Manifold manifold;
-    if (collide(site, bulge, NULL, &manifold) && correct_at_seam(site, bulge, &manifold))
+    if (!collide(site, bulge, NULL, &manifold) || !correct_at_seam(site, bulge, &manifold))
+        return;
+    // A facet has no back, unless it is a sheet.
+    if (bulge->shape || bulge->rounding > 0 || vector_dot(manifold.normal, bulge->front) > -NEARLY_RIGHT)
         site_report(site, &manifold);
 }
 

@@ -18,6 +18,7 @@ static const double AGREED = 1e-5, ALONGSIDE = 0.02;
 static const double LANDED = 1e-3;
 // Steps that shrink by less than this lead along something straight.
 static const double STRAIGHT = 0.98;
+static const double LEAST_GAIN = 0.05;
 
 typedef struct {
     const Site *site;
@@ -74,13 +75,24 @@ static Foothold land(const Descent *descent, Vector point) {
 // It looks from no further than its cell, lest another surface be nearer. An expression cannot tell its nearest point
 // from afar, so there the step keeps to the tangent plane.
 static Foothold step_down(const Descent *descent, Foothold from) {
-    double reach = smaller(larger(from.distance, SKIN * descent->core.convex->inner_radius), 2 * descent->cell);
+    const double reach = smaller(larger(from.distance, SKIN * descent->core.convex->inner_radius), 2 * descent->cell);
     if (!is_expression(descent))
         return land(descent, vector_step(from.place, reach, from.normal));
-    for (int halving = 0; halving < MOST_HALVINGS && from.slant > AGREED; halving++, reach /= 2) {
-        const Foothold next = land(descent, vector_step(from.place, reach, from.downhill));
+    for (int halving = 0; halving < MOST_HALVINGS && from.slant > AGREED; halving++) {
+        const Foothold next = land(descent, vector_step(from.place, ldexp(reach, -halving), from.downhill));
         if (next.distance < from.distance)
             return next;
+    }
+    return from;
+}
+
+// By `gain` times a step, or as much less as it takes to get further down.
+static Foothold leap(const Descent *descent, Foothold from, Vector step, double gain) {
+    while (gain > LEAST_GAIN) {
+        const Foothold next = step_down(descent, land(descent, vector_step(from.place, gain, step)));
+        if (next.distance < from.distance)
+            return next;
+        gain /= 4;
     }
     return from;
 }
@@ -95,13 +107,7 @@ static Foothold descend(const Descent *descent, Foothold at) {
         if (at.slant <= AGREED || !isfinite(ratio) || (ratio > STRAIGHT && at.slant < ALONGSIDE))
             break;
         const double most = descent->cell / vector_length(after);
-        for (double gain = ratio < 1 ? smaller(ratio / (1 - ratio), most) : most; gain > 0.05; gain /= 4) {
-            const Foothold leap = step_down(descent, land(descent, vector_step(at.place, gain, after)));
-            if (leap.distance < at.distance) {
-                at = leap;
-                break;
-            }
-        }
+        at = leap(descent, at, after, ratio < 1 ? smaller(ratio / (1 - ratio), most) : most);
     }
     return at;
 }
@@ -118,11 +124,16 @@ static bool is_at_kink(const Descent *descent, Foothold at) {
     return is_expression(descent) && step_down(descent, at).distance > at.distance - LANDED * SKIN * descent->cell;
 }
 
+// A point that has got inside the core must leave it, whatever it is.
+static bool is_contact(const Descent *descent, Foothold at) {
+    return at.distance < 0 || ((at.slant < ALONGSIDE || is_at_kink(descent, at)) &&
+                               is_on_ridge(descent, at.place, SKIN * descent->core.convex->inner_radius));
+}
+
 static void grow_seed(const Descent *descent, Vector seed) {
     const Site *site = descent->site;
     const Foothold found = descend(descent, step_down(descent, land(descent, seed)));
-    if (!(found.slant < ALONGSIDE || is_at_kink(descent, found)) ||
-        !is_on_ridge(descent, found.place, SKIN * site->body.convex->inner_radius))
+    if (!is_contact(descent, found))
         return;
     const Vector lowest = placed_support(site->body, vector_scale(-1, found.normal));
     const double gap = vector_dot(vector_subtract(lowest, found.place), found.normal);

@@ -36,12 +36,17 @@ static bool is_left_by_cutter(const Site *site, Vector point, Vector place, doub
     return !site->cutter.shape || (!is_cut_away(site, place) && (gap > 0 || !is_cut_away(site, point)));
 }
 
+// The far wall of what is cut, or of an expression, may be all that a point sees once it is in.
+static bool is_far_side(const Site *site, Vector place, Vector normal) {
+    return (site->cutter.shape || site->piece.shape->kind == &EXPRESSION_KIND) &&
+           vector_dot(vector_subtract(site->body.frame->centre, place), normal) <= 0;
+}
+
 void site_report(const Site *site, const Manifold *manifold) {
     Manifold kept = {0, pose_turn(site->appearance->pose, manifold->normal)};
     for (int k = 0; k < manifold->count; k++) {
         const Vector point = manifold->points[k], place = vector_step(point, -manifold->gaps[k], manifold->normal);
-        if (manifold->gaps[k] < site->margin &&
-            vector_dot(vector_subtract(site->body.frame->centre, place), manifold->normal) > 0 &&
+        if (manifold->gaps[k] < site->margin && !is_far_side(site, place, manifold->normal) &&
             is_within_periodic_faces(site, place) && is_left_by_cutter(site, point, place, manifold->gaps[k])) {
             kept.points[kept.count] = arm_in_case(site, point);
             kept.gaps[kept.count++] = manifold->gaps[k];
