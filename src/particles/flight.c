@@ -6,13 +6,9 @@
 #include "core/simd.h"
 #include "particles/walls/rebound.h"
 #include "scene/materials.h"
-#include "scene/space.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-// In one step. A particle that needs more, as one that is being crushed does, stays where it has got to.
-enum { MOST_HITS = 1000, MOST_RESTS = 32 };
 
 typedef struct {
     double restitution, friction;
@@ -39,19 +35,6 @@ const char *at_walls_name(int index) {
     return names[index];
 }
 
-static Airspace create_airspace(const Population *population) {
-    const Scene *scene = population->source.scene;
-    const Space space = domain_space(&scene->domain);
-    Airspace airspace = {population->barriers, vector_from(scene->domain.size.length),
-                         .has_obstacles = scene->obstacles.count > 0,
-                         .skin = larger(4 * space.tolerance, 8 * REAL_EPSILON * space.size)};
-    for (int face = 0; face < FACE_COUNT; face++) {
-        airspace.solid_faces |= (unsigned)scene_surface_is_solid(scene, face) << face;
-        airspace.open_faces |= (unsigned)scene_surface_is_open(scene, face) << face;
-    }
-    return airspace;
-}
-
 static Response find_response(const Scene *scene, const Material *material, int surface) {
     const Boundary *boundary = scene_surface(scene, surface);
     const Pairing pairing = materials_pair_with_surface(scene, material, boundary);
@@ -62,7 +45,7 @@ static Response find_response(const Scene *scene, const Material *material, int 
 Flight *flight_create(Population *population, AtWalls rule, const struct Material *material) {
     const Scene *scene = population->source.scene;
     Flight *flight = ALLOCATE(Flight, 1);
-    *flight = (Flight){population, rule, .airspace = create_airspace(population),
+    *flight = (Flight){population, rule, .airspace = airspace_create(scene, population->barriers),
                        .responses = ALLOCATE(Response, scene_surface_count(scene))};
     bool can_stick = false;
     for (int surface = 0; surface < scene_surface_count(scene); surface++) {
@@ -218,7 +201,7 @@ static bool meet(const Flight *flight, int64_t row, Path *path, Rebound *rebound
 static void fly(const Flight *flight, int64_t row, Path *path, Rebound *rebound) {
     Wall wall;
     while (path_reach_wall(path, &wall) && meet(flight, row, path, rebound, &wall))
-        if (path->met_count == MOST_HITS || rebound->rest_count == MOST_RESTS) {
+        if (rebound_is_exhausted(rebound, path)) {
             path_stop(path, &wall);
             return;
         }

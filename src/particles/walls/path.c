@@ -4,6 +4,9 @@
 // on the surface at its two ends, are empty and overlap: no wall can then lie between the ends.
 #include "particles/walls/path.h"
 
+#include "core/real.h"
+#include "scene/space.h"
+
 enum { MOST_LOOKS = 4096, MOST_PLANES = 3 };
 
 // In skins, below the level of rest. A particle is lifted to the first, and heads for the second on a surface that is
@@ -11,6 +14,17 @@ enum { MOST_LOOKS = 4096, MOST_PLANES = 3 };
 static const double LIFTED_DEPTH = 0.5, DEEPEST = 0.75;
 // In strides: how far a concave surface may reach into a ball, and how near the other side of a groove is.
 static const double SAG = 0.05, GROOVE_WIDTH = 0.01;
+
+Airspace airspace_create(const Scene *scene, const Barriers *barriers) {
+    const Space space = domain_space(&scene->domain);
+    Airspace airspace = {barriers, vector_from(scene->domain.size.length), .has_obstacles = scene->obstacles.count > 0,
+                         .skin = larger(4 * space.tolerance, 8 * REAL_EPSILON * space.size)};
+    for (int face = 0; face < FACE_COUNT; face++) {
+        airspace.solid_faces |= (unsigned)scene_surface_is_solid(scene, face) << face;
+        airspace.open_faces |= (unsigned)scene_surface_is_open(scene, face) << face;
+    }
+    return airspace;
+}
 
 static Waypoint between(Waypoint from, Waypoint to, double part) {
     if (part >= 1)

@@ -48,6 +48,9 @@ typedef struct {
     double skin;
 } Airspace;
 
+// The caller sets `swept` for each step.
+Airspace airspace_create(const Scene *scene, const Barriers *barriers);
+
 enum { REMEMBERED_WALLS = 4 };
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "particles/walls/path.h"
 
-enum { MOST_SUPPORTS = 4 };
+enum { MOST_SUPPORTS = 4, MOST_HITS = 1000, MOST_RESTS = 32 };
 
 // A wall that the particle rests on.
 typedef struct {
@@ -26,6 +26,10 @@ typedef struct {
 
 // Changes the end of the path and the velocity there.
 void rebound_from(Rebound *rebound, Path *path, const Wall *wall, double restitution, double friction);
+// A particle that has met so many walls in one step, as one that is being crushed does, stays where it has got to.
+static inline bool rebound_is_exhausted(const Rebound *rebound, const Path *path) {
+    return path->met_count == MOST_HITS || rebound->rest_count == MOST_RESTS;
+}
 // Puts the supports' loads on their surfaces.
 void rebound_finish(Rebound *rebound);
 // Gives the particle a surface's velocity.
