@@ -1,11 +1,16 @@
-// PETSc's CG on two shells, with vectors that wrap the caller's arrays.
+// A method of PETSc's KSP, with vectors that wrap the caller's arrays. It is the iteration of KSPCG with fewer passes
+// over memory, since those would take as long as a cheap product.
 #include "solvers/pcg.h"
 
-#include "core/memory.h"
+#include "core/gather.h"
 #include "solvers/poisson/petsc/session.h"
 
+#include <float.h>
 #include <math.h>
+#include <petsc/private/kspimpl.h>
 #include <stdlib.h>
+
+#define METHOD_NAME "slurry_pcg"
 
 struct Pcg {
     Team *team;
@@ -15,45 +20,115 @@ struct Pcg {
     Vec b, x;
     PcgSystem system;
     PcgResult result;
-    double first_norm;
+    double *residual, *direction, *image; // one block
+    size_t capacity;
 };
 
-static PetscErrorCode apply(void (*operation)(void *, const double[], double[]), void *context, Vec from, Vec to) {
-    const PetscScalar *input;
-    PetscScalar *output;
-    PetscCall(VecGetArrayRead(from, &input));
-    PetscCall(VecGetArray(to, &output));
-    operation(context, input, output);
-    PetscCall(VecRestoreArrayRead(from, &input));
-    return VecRestoreArray(to, &output);
+static double dot(const Pcg *pcg, const double one[], const double other[]) {
+    enum { CHAINS = 32 }; // sums that do not wait for each other
+    double sums[CHAINS] = {0}, sum = 0;
+    int64_t first = 0;
+    for (; first + CHAINS <= pcg->system.length; first += CHAINS)
+#pragma GCC unroll 32
+        for (int i = 0; i < CHAINS; i++)
+            sums[i] += one[first + i] * other[first + i];
+    for (; first < pcg->system.length; first++)
+        sum += one[first] * other[first];
+    for (int i = 0; i < CHAINS; i++)
+        sum += sums[i];
+    team_sum(pcg->team, &sum, 1);
+    return sum;
 }
 
-static PetscErrorCode multiply_shell(Mat matrix, Vec x, Vec product) {
-    Pcg *pcg;
-    PetscCall(MatShellGetContext(matrix, &pcg));
-    return apply(pcg->system.multiply, pcg->system.context, x, product);
-}
-
-static void divide(void *context, const double r[], double z[]) {
-    const PcgSystem *system = context;
+// Leaves the preconditioned residual in `image`, and returns its product with the residual.
+static double precondition(const Pcg *pcg) {
+    const PcgSystem *system = &pcg->system;
+    if (system->precondition)
+        system->precondition(system->context, pcg->residual, pcg->image);
+    else
 #pragma omp simd
-    for (int64_t i = 0; i < system->length; i++)
-        z[i] = r[i] / system->diagonal[i];
+        for (int64_t i = 0; i < system->length + system->copies; i++)
+            pcg->image[i] = pcg->residual[i] / system->diagonal[i];
+    return dot(pcg, pcg->residual, pcg->image);
 }
 
-static PetscErrorCode precondition_shell(PC pc, Vec r, Vec z) {
-    PcgSystem *system;
-    PetscCall(PCShellGetContext(pc, &system));
-    return apply(divide, system, r, z);
+static void start(Pcg *pcg) {
+    const size_t length = (size_t)(pcg->system.length + pcg->system.copies),
+                 room = (size_t)floats_round_up((int64_t)length);
+    pcg->residual = registers_reserve(pcg->residual, &pcg->capacity, room, 3 * sizeof(double));
+    pcg->direction = pcg->residual + room;
+    pcg->image = pcg->direction + room;
+    for (size_t i = 0; i < length; i++) {
+        pcg->residual[i] = pcg->system.b[i];
+        pcg->system.x[i] = pcg->direction[i] = 0;
+    }
 }
 
-static PetscErrorCode note_residual(KSP ksp, PetscInt iteration, PetscReal norm, void *self) {
+static void lower_residual(const Pcg *pcg, double alpha) {
+#pragma omp simd
+    for (int64_t i = 0; i < pcg->system.length + pcg->system.copies; i++)
+        pcg->residual[i] -= alpha * pcg->image[i];
+}
+
+static void advance_and_turn(const Pcg *pcg, double alpha, double beta) {
+#pragma omp simd
+    for (int64_t i = 0; i < pcg->system.length + pcg->system.copies; i++) {
+        pcg->system.x[i] += alpha * pcg->direction[i];
+        pcg->direction[i] = pcg->image[i] + beta * pcg->direction[i];
+    }
+}
+
+static KSPConvergedReason judge(const Pcg *pcg, double squared_residual, double error_bound) {
+    const PcgSystem *system = &pcg->system;
+    const PcgResult *result = &pcg->result;
+    if (!isfinite(result->residual))
+        return KSP_DIVERGED_NANORINF;
+    const double enough = fmax(system->tolerance * system->tolerance * result->energy, system->negligible);
+    if (squared_residual == 0 ||
+        (system->least_eigenvalue > 0 ? error_bound <= enough : result->residual <= system->tolerance))
+        return KSP_CONVERGED_RTOL;
+    return result->iterations < system->max_iterations ? KSP_CONVERGED_ITERATING : KSP_DIVERGED_ITS;
+}
+
+// By Gauss-Radau quadrature e.Ae <= radau * r.z, where radau starts as the inverse of the least eigenvalue (Meurant and
+// Tichy 2013). Should round-off spoil the recurrence, it starts again from there.
+static PetscErrorCode iterate(KSP ksp) {
+    Pcg *pcg;
+    PetscCall(KSPGetApplicationContext(ksp, &pcg));
+    const double least = fmax(pcg->system.least_eigenvalue, DBL_MIN);
+    start(pcg);
+    const double first = precondition(pcg);
+    advance_and_turn(pcg, 0, 0);
+    for (double squared = first, radau = 1 / least;; pcg->result.iterations++) {
+        pcg->result.residual = squared == 0 ? 0 : sqrt(squared / first);
+        if ((ksp->reason = judge(pcg, squared, radau * squared)))
+            return PETSC_SUCCESS;
+        pcg->system.multiply(pcg->system.context, pcg->direction, pcg->image);
+        const double alpha = squared / dot(pcg, pcg->direction, pcg->image);
+        if (!(alpha > 0)) {
+            ksp->reason = KSP_DIVERGED_INDEFINITE_MAT;
+            return PETSC_SUCCESS;
+        }
+        pcg->result.energy += alpha * squared;
+        lower_residual(pcg, alpha);
+        const double next = precondition(pcg), beta = next / squared;
+        advance_and_turn(pcg, alpha, beta);
+        radau = radau > alpha ? 1 / (least + beta / (radau - alpha)) : 1 / least;
+        squared = next;
+    }
+}
+
+// PETSc insists on this step.
+static PetscErrorCode set_up_method(KSP ksp) {
     (void)ksp;
-    Pcg *pcg = self;
-    if (iteration == 0)
-        pcg->first_norm = norm;
-    pcg->result.residual = norm == 0 ? 0 : norm / pcg->first_norm;
     return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create_method(KSP ksp) {
+    ksp->ops->setup = set_up_method;
+    ksp->ops->solve = iterate;
+    ksp->ops->destroy = KSPDestroyDefault;
+    return KSPSetSupportedNorm(ksp, KSP_NORM_NATURAL, PC_LEFT, 3);
 }
 
 static PetscErrorCode take_down(void *self) {
@@ -72,31 +147,25 @@ static PetscErrorCode set_up(void *self) {
     PetscCall(take_down(pcg));
     PetscCall(PetscIntCast(pcg->system.length, &length));
     PetscCall(MatCreateShell(comm, length, length, PETSC_DETERMINE, PETSC_DETERMINE, pcg, &pcg->matrix));
-    PetscCall(MatShellSetOperation(pcg->matrix, MATOP_MULT, (void (*)(void))multiply_shell));
     PetscCall(VecCreateMPIWithArray(comm, 1, length, PETSC_DETERMINE, NULL, &pcg->b));
     PetscCall(VecCreateMPIWithArray(comm, 1, length, PETSC_DETERMINE, NULL, &pcg->x));
     PetscCall(KSPCreate(comm, &pcg->ksp));
-    PetscCall(KSPSetType(pcg->ksp, KSPCG));
+    PetscCall(KSPRegister(METHOD_NAME, create_method));
+    PetscCall(KSPSetType(pcg->ksp, METHOD_NAME));
+    PetscCall(KSPSetApplicationContext(pcg->ksp, pcg));
     PetscCall(KSPSetNormType(pcg->ksp, KSP_NORM_NATURAL));
     PetscCall(KSPSetOperators(pcg->ksp, pcg->matrix, pcg->matrix));
-    PetscCall(KSPMonitorSet(pcg->ksp, note_residual, pcg, NULL));
     PetscCall(KSPGetPC(pcg->ksp, &pc));
-    PetscCall(PCSetType(pc, PCSHELL));
-    PetscCall(PCShellSetContext(pc, &pcg->system));
-    return PCShellSetApply(pc, precondition_shell);
+    return PCSetType(pc, PCNONE);
 }
 
 static PetscErrorCode solve(void *self) {
     Pcg *pcg = self;
-    PetscInt iterations;
     KSPConvergedReason reason;
     PetscCall(VecPlaceArray(pcg->b, pcg->system.b));
     PetscCall(VecPlaceArray(pcg->x, pcg->system.x));
-    PetscCall(KSPSetTolerances(pcg->ksp, pcg->system.tolerance, 0, 1e10, pcg->system.max_iterations));
     PetscCall(KSPSolve(pcg->ksp, pcg->b, pcg->x));
-    PetscCall(KSPGetIterationNumber(pcg->ksp, &iterations));
     PetscCall(KSPGetConvergedReason(pcg->ksp, &reason));
-    pcg->result.iterations = iterations;
     pcg->result.reason = reason > 0                   ? PCG_CONVERGED
                          : reason == KSP_DIVERGED_ITS ? PCG_OUT_OF_ITERATIONS
                                                       : PCG_BROKE_DOWN;
@@ -120,6 +189,7 @@ void pcg_destroy(Pcg *pcg) {
     if (pcg->ksp)
         session_call(&pcg->session, take_down, pcg);
     session_close(&pcg->session);
+    free(pcg->residual);
     free(pcg);
 }
 

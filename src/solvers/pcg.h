@@ -1,5 +1,5 @@
-// Conjugate gradients for A x = b, where A is symmetric, positive and known only by its action, with a diagonal
-// preconditioner. Each rank holds any number of the unknowns, and that number may change between solves. Collective.
+// Conjugate gradients for A x = b, where A is symmetric, positive and known only by its action. Each rank holds any
+// number of the unknowns, and that number may change between solves. Collective.
 #pragma once
 
 #include "core/team.h"
@@ -14,6 +14,15 @@ typedef struct {
     double *x; // the answer; the iteration starts from zero
     double tolerance;
     int max_iterations;
+
+    // The rest may be left out. Local, and in place of the diagonal. It holds an unknown at zero by giving zero for it.
+    void (*precondition)(void *context, const double residual[], double result[]);
+    // So many more entries follow in each vector. They repeat other ranks' unknowns, and count in no sum.
+    int64_t copies;
+    // If this is given, the error e is judged in place of the residual. The iteration ends once e.Ae is surely below
+    // tolerance^2 x.Ax, or below `negligible`.
+    double least_eigenvalue; // of the preconditioned matrix, or less
+    double negligible;
 } PcgSystem;
 
 typedef enum {
@@ -24,8 +33,9 @@ typedef enum {
 
 typedef struct {
     int64_t iterations;
-    double residual; // |b - A x| / |b| as the iteration carries it, in the norm that divides squares by the diagonal
+    double residual; // |b - A x| / |b| as the iteration carries it, in the norm of the preconditioner
     PcgReason reason;
+    double energy; // x.Ax
 } PcgResult;
 
 typedef struct Pcg Pcg;

@@ -264,6 +264,8 @@ bool cloth_advance(void *self, Step step, Error *error) {
     const Phase outer = timer_enter(&population->team->timer, PHASE_PARTICLES);
     cloth->motion->step = step;
     cloth->motion->substeps = 0;
+    if (cloth->motion->backward)
+        cloth_implicit_clear_counts(cloth->motion->backward);
     population->time = step.start;
     population->steps++;
     barriers_clear_loads(population->barriers);

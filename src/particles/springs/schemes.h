@@ -45,4 +45,6 @@ void xpbd_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps);
 typedef struct Backward Backward;
 Backward *cloth_implicit_create(Cloth *cloth, Error *error);
 void cloth_implicit_destroy(Backward *backward);
+// Local. As a step begins.
+void cloth_implicit_clear_counts(Backward *backward);
 bool cloth_implicit_advance(Backward *backward, Step pass, Error *error);

@@ -1,0 +1,235 @@
+// In a step of h, a spring of length l and direction n has the tension
+//     T = stiffness * (l - rest) + damping * (l - its length before) / h,
+// which rigid motion leaves alone, and resists a difference of its ends' velocities with
+//     h (h stiffness + damping) n n' + h^2 max(T, 0) / l (I - n n').
+// Without the second term under compression the matrix stays positive (Choi and Ko 2002). That term takes the tension
+// which the last linear solve foretold (Tournier, Nesme, Gilles and Faure 2015). The present one is no guide, since a
+// stiff spring that is turned along a tangent gets far too long, and would lock.
+#include "particles/springs/jacobian.h"
+
+// The resistance is along * n n' + across * I.
+typedef struct Slope {
+    Wide direction[3], along, across;
+} Slope;
+
+typedef double Doubles __attribute__((vector_size(4 * sizeof(double))));
+
+void jacobian_destroy(Jacobian *jacobian) {
+    void *const owned[] = {jacobian->blocks, jacobian->couplings, jacobian->slopes, jacobian->vectors};
+    for (int i = 0; i < LENGTH(owned); i++)
+        free(owned[i]);
+}
+
+static int32_t own_count(const Jacobian *jacobian) {
+    return (int32_t)jacobian->cloth->population.store.rows.count;
+}
+
+// These follow the slopes, as products do not need them.
+static Wide *lengths_before(const Jacobian *jacobian) {
+    return (Wide *)(jacobian->slopes + jacobian->cloth->net->count);
+}
+
+void jacobian_begin(Jacobian *jacobian, double dt) {
+    const Nodes *nodes = &jacobian->cloth->nodes;
+    const Net *net = jacobian->cloth->net;
+    const size_t room = (size_t)wide_round_up(nodes->count + 1);
+    jacobian->dt = (real)dt;
+    jacobian->blocks =
+        registers_reserve(jacobian->blocks, &jacobian->node_capacity, room, 2 * (sizeof(Symmetric) + sizeof(Quad)));
+    jacobian->inertia = jacobian->blocks + room;
+    jacobian->imbalance = (Quad *)(jacobian->inertia + room);
+    jacobian->change = jacobian->imbalance + room;
+    jacobian->change[nodes->count] = (Quad){0};
+    jacobian->vectors = registers_reserve(jacobian->vectors, &jacobian->vector_capacity, room, 2 * sizeof(Doubles));
+    jacobian->slopes = registers_reserve(jacobian->slopes, &jacobian->slope_capacity, (size_t)net->count,
+                                         sizeof(Slope) + sizeof(Wide));
+    for (int64_t i = 0; i < net->count; i++) {
+        Lie lie;
+        net->strands[i].tension = strand_tension(&net->strands[i], nodes->shift, NULL, &lie, 3);
+        lengths_before(jacobian)[i] = lie.length;
+    }
+}
+
+static void add_blocks(const Strand *strand, const Slope *slope, Symmetric blocks[]) {
+    Wide parts[8] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        const Wide scaled = slope->along * slope->direction[axis];
+        parts[axis] = scaled * slope->direction[axis] + slope->across;
+        parts[4 + axis] = scaled * slope->direction[(axis + 1) % 3];
+    }
+    _Alignas(Wide) Symmetric lanes[LANES];
+    wide_store_records(lanes, 8, parts);
+    for (int lane = 0; lane < LANES; lane++)
+        for (int end = 0; end < 2; end++)
+            symmetric_add(&blocks[strand->ends[end][lane]], &lanes[lane]);
+}
+
+void jacobian_linearise(Jacobian *jacobian) {
+    const Nodes *nodes = &jacobian->cloth->nodes;
+    const Net *net = jacobian->cloth->net;
+    const real dt = jacobian->dt;
+    memset(jacobian->imbalance, 0, (nodes->count + 1U) * sizeof(Quad));
+    memset(jacobian->blocks, 0, (nodes->count + 1U) * sizeof(Symmetric));
+    memset(jacobian->inertia, 0, (nodes->count + 1U) * sizeof(Symmetric));
+    jacobian->coupling_count = 0;
+    for (int64_t i = 0; i < net->count; i++) {
+        Strand *strand = &net->strands[i];
+        Lie lie;
+        const Wide elastic = strand_tension(strand, nodes->shift, NULL, &lie, 3),
+                   impulse = dt * elastic + strand->damping * (lie.length - lengths_before(jacobian)[i]),
+                   across = dt * dt * wide_max(strand->tension, (Wide){0}) * lie.inverse_length;
+        jacobian->slopes[i] = (Slope){{lie.direction[0], lie.direction[1], lie.direction[2]},
+                                      dt * (dt * strand->stiffness + strand->damping) - across,
+                                      across};
+        strand->tension = impulse * (1 / dt);
+        strand_pull(strand,
+                    (Wide[]){impulse * lie.direction[0], impulse * lie.direction[1], impulse * lie.direction[2]},
+                    jacobian->imbalance);
+        add_blocks(strand, &jacobian->slopes[i], jacobian->blocks);
+    }
+}
+
+void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance) {
+    jacobian->couplings = memory_reserve(jacobian->couplings, &jacobian->coupling_capacity,
+                                         jacobian->coupling_count + 1, sizeof(Coupling));
+    jacobian->couplings[jacobian->coupling_count++] = (Coupling){*resistance, {ends[0], ends[1]}};
+    for (int end = 0; end < 2; end++)
+        symmetric_add(&jacobian->blocks[ends[end]], resistance);
+}
+
+static void resist_by_springs(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
+    const Net *net = jacobian->cloth->net;
+    const Slope *slope = jacobian->slopes;
+    for (const Strand *strand = net->strands, *end = strand + net->count; strand < end; strand++, slope++) {
+        Wide parting[3], push[3];
+        strand_difference(strand, change, parting, 3);
+        const Wide along = slope->along * wide_dot(slope->direction, parting);
+        for (int axis = 0; axis < 3; axis++)
+            push[axis] = -along * slope->direction[axis] - slope->across * parting[axis];
+        strand_pull(strand, push, sums);
+    }
+}
+
+static void resist_by_couplings(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
+    for (size_t i = 0; i < jacobian->coupling_count; i++) {
+        const Coupling *coupling = &jacobian->couplings[i];
+        const Quad parting = change[coupling->ends[0]] - change[coupling->ends[1]];
+        Quad push = {0};
+        symmetric_apply(&coupling->resistance, &parting, &push);
+        sums[coupling->ends[0]] += push;
+        sums[coupling->ends[1]] -= push;
+    }
+}
+
+static void narrow(Quad quads[], const double values[], int32_t count) {
+#pragma omp simd
+    for (int64_t i = 0; i < 4 * (int64_t)count; i++)
+        ((real *)quads)[i] = (real)values[i];
+}
+
+static void widen(double values[], const Quad quads[], int32_t count) {
+#pragma omp simd
+    for (int64_t i = 0; i < 4 * (int64_t)count; i++)
+        values[i] = ((const real *)quads)[i];
+}
+
+static void multiply(void *context, const double x[], double product[]) {
+    const Jacobian *jacobian = context;
+    const int32_t count = jacobian->cloth->nodes.count;
+    const Symmetric *inertia = jacobian->inertia;
+    Quad *change = jacobian->change, *sums = jacobian->imbalance;
+    narrow(change, x, count);
+    for (int32_t node = 0; node < count; node++) {
+        Quad sum = {0};
+        symmetric_apply(&inertia[node], &change[node], &sum);
+        sums[node] = sum;
+    }
+    resist_by_springs(jacobian, change, sums);
+    resist_by_couplings(jacobian, change, sums);
+    sharing_add_up(jacobian->cloth->sharing, (real *)sums, 4);
+    widen(product, sums, count);
+}
+
+static void precondition(void *context, const double residual[], double result[]) {
+    const Jacobian *jacobian = context;
+    const Symmetric *inverses = jacobian->blocks;
+    for (int32_t node = 0, count = jacobian->cloth->nodes.count; node < count; node++) {
+        const Quad given = __builtin_convertvector(((const Doubles *)residual)[node], Quad);
+        Quad change = {0};
+        symmetric_apply(&inverses[node], &given, &change);
+        ((Doubles *)result)[node] = __builtin_convertvector(change, Doubles);
+    }
+}
+
+// By cofactors, in double. A little more on the diagonal keeps the inverse positive once it is rounded.
+static void invert(Symmetric *block) {
+    const double trace = block->diagonal[0] + block->diagonal[1] + block->diagonal[2];
+    if (!(trace > 0))
+        return;
+    const Doubles diagonal = __builtin_convertvector(block->diagonal, Doubles) * (1 / trace) + 8 * REAL_EPSILON,
+                  beside = __builtin_convertvector(block->beside, Doubles) * (1 / trace);
+    const Doubles on = QUAD_NEXT(diagonal) * QUAD_PREVIOUS(diagonal) - QUAD_NEXT(beside) * QUAD_NEXT(beside),
+                  off = QUAD_NEXT(beside) * QUAD_PREVIOUS(beside) - beside * QUAD_PREVIOUS(diagonal);
+    const double scale = 1 / (trace * (diagonal[0] * on[0] + beside[0] * off[0] + beside[2] * off[2]));
+    *block = (Symmetric){__builtin_convertvector(scale * on, Quad), __builtin_convertvector(scale * off, Quad)};
+    block->diagonal[3] = 0;
+}
+
+// The matrix is at least the inertia, so this over each node's mass bounds how much the preconditioner exceeds it.
+static real largest_row_sum(const Symmetric *block) {
+    real largest = 0;
+    for (int axis = 0; axis < 3; axis++)
+        largest = (real)larger(largest, block->diagonal[axis] + fabs((double)block->beside[axis]) +
+                                            fabs((double)block->beside[(axis + 2) % 3]));
+    return largest;
+}
+
+// Returns a bound on the least eigenvalue of the preconditioned matrix.
+static double invert_blocks(Jacobian *jacobian) {
+    const Cloth *cloth = jacobian->cloth;
+    const Nodes *nodes = &cloth->nodes;
+    const int32_t *holders = sharing_holders(cloth->sharing);
+    double stiffest = 0;
+    // The spare entry adds up the bound, which leaves out the inertia.
+    for (int32_t node = 0; node < nodes->count; node++) {
+        jacobian->blocks[node].diagonal[3] = largest_row_sum(&jacobian->blocks[node]);
+        symmetric_add(&jacobian->blocks[node], &jacobian->inertia[node]);
+    }
+    sharing_add_up(cloth->sharing, (real *)jacobian->blocks, 8);
+    for (int32_t node = 0; node < nodes->count; node++) {
+        stiffest = larger(stiffest, jacobian->blocks[node].diagonal[3] * nodes->inverse_mass[node]);
+        if (nodes->inverse_mass[node] > 0 && (node < own_count(jacobian) || holders[node]))
+            invert(&jacobian->blocks[node]);
+        else
+            jacobian->blocks[node] = (Symmetric){0};
+    }
+    team_max(cloth->population.team, &stiffest, 1);
+    return 1 / (1 + stiffest * (1 + 32 * REAL_EPSILON));
+}
+
+PcgSystem jacobian_pose(Jacobian *jacobian) {
+    const int64_t count = jacobian->cloth->nodes.count, own = own_count(jacobian);
+    double *b = jacobian->vectors;
+    sharing_add_up(jacobian->cloth->sharing, (real *)jacobian->imbalance, 4);
+    widen(b, jacobian->imbalance, (int32_t)count);
+    return (PcgSystem){.length = 4 * own,
+                       .copies = 4 * (count - own),
+                       .multiply = multiply,
+                       .precondition = precondition,
+                       .context = jacobian,
+                       .b = b,
+                       .x = b + 4 * wide_round_up(count),
+                       .least_eigenvalue = invert_blocks(jacobian)};
+}
+
+void jacobian_take(Jacobian *jacobian, const PcgSystem *system) {
+    const Net *net = jacobian->cloth->net;
+    narrow(jacobian->change, system->x, jacobian->cloth->nodes.count);
+    for (int64_t i = 0; i < net->count; i++) {
+        Strand *strand = &net->strands[i];
+        Wide parting[3];
+        strand_difference(strand, jacobian->change, parting, 3);
+        strand->tension +=
+            (jacobian->dt * strand->stiffness + strand->damping) * wide_dot(jacobian->slopes[i].direction, parting);
+    }
+}

@@ -1,0 +1,69 @@
+// The linear system of an implicit step, for the change of the nodes' velocities:
+//     (M + h C - h^2 K) change = the impulses that are out of balance.
+// Local unless marked.
+#pragma once
+
+#include "particles/springs/net.h"
+#include "solvers/pcg.h"
+
+// A symmetric matrix: xx, yy, zz and xy, yz, zx.
+typedef struct {
+    Quad diagonal, beside;
+} Symmetric;
+
+#define QUAD_NEXT(quad) __builtin_shufflevector(quad, quad, 1, 2, 0, 3)
+#define QUAD_PREVIOUS(quad) __builtin_shufflevector(quad, quad, 2, 0, 1, 3)
+#define QUAD_DOT(a, b) ((a)[0] * (b)[0] + (a)[1] * (b)[1] + (a)[2] * (b)[2])
+
+// sum += matrix * vector
+KERNEL void symmetric_apply(const Symmetric *matrix, const Quad *vector, Quad *sum) {
+    const Quad mirrored = matrix->beside * *vector;
+    *sum += matrix->diagonal * *vector + matrix->beside * QUAD_NEXT(*vector) + QUAD_PREVIOUS(mirrored);
+}
+
+KERNEL void symmetric_add(Symmetric *matrix, const Symmetric *other) {
+    matrix->diagonal += other->diagonal;
+    matrix->beside += other->beside;
+}
+
+// Adds the symmetric part of factor * a b'.
+KERNEL void symmetric_add_outer(Symmetric *matrix, real factor, const Quad *a, const Quad *b) {
+    matrix->diagonal += factor * *a * *b;
+    matrix->beside += factor / 2 * (*a * QUAD_NEXT(*b) + *b * QUAD_NEXT(*a));
+}
+
+// Two nodes that resist a difference of their velocities, besides those of the springs.
+typedef struct {
+    Symmetric resistance;
+    int32_t ends[2];
+} Coupling;
+
+// Starts zeroed but for its cloth. The arrays have an entry for each node, and one more.
+typedef struct {
+    Cloth *cloth;
+    // The caller adds to these between jacobian_linearise() and jacobian_pose(), for each term on one rank only.
+    Quad *imbalance;
+    Symmetric *inertia; // of own rows: the mass, and all else that resists a change of that node alone
+    Coupling *couplings;
+    size_t coupling_count, coupling_capacity;
+
+    Quad *change; // after jacobian_take()
+
+    struct Slope *slopes; // for each strand
+    Symmetric *blocks;    // on the diagonal, and later their inverses
+    double *vectors;      // b and x
+    real dt;
+    size_t node_capacity, slope_capacity, vector_capacity;
+} Jacobian;
+
+void jacobian_destroy(Jacobian *jacobian);
+
+// With the nodes as they are at the start of the step.
+void jacobian_begin(Jacobian *jacobian, double dt);
+// With the nodes as they are thought to be at its end. Starts the system anew, with the springs alone.
+void jacobian_linearise(Jacobian *jacobian);
+void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance);
+// Collective. Leaves the tolerances to the caller.
+PcgSystem jacobian_pose(Jacobian *jacobian);
+// Reads the solution, and foretells the springs' tensions from it.
+void jacobian_take(Jacobian *jacobian, const PcgSystem *system);
