@@ -5,11 +5,21 @@ const char *coupling_name(int index) {
     return NAMES[index];
 }
 
+bool coupling_check_push(ParticleCase source, int coupling, const char *key, Error *error) {
+    return source.fluid || coupling == COUPLING_ONE_WAY ||
+           error_at_key(error, text_format("%s.coupling", key).text, "there is no `fluid` to push");
+}
+
+bool coupling_check_density(ParticleCase source, const char *key, Error *error) {
+    return source.fluid->states_density ||
+           error_at_key(error, "fluid.density", "this is required, as %s has mass", key);
+}
+
 bool coupling_check_fluid(ParticleCase source, const char *key, Error *error) {
     if (!source.fluid)
         return error_at_key(error, key, "these particles need a `fluid`; without one, use `kind: point`");
-    if (!source.fluid->states_density)
-        return error_at_key(error, "fluid.density", "this is required, as %s has mass", key);
+    if (!coupling_check_density(source, key, error))
+        return false;
     return source.fluid->kinematic_viscosity > 0 ||
            error_at_key(error, "fluid.kinematic_viscosity", "the drag on %s needs a viscosity above 0", key);
 }
@@ -24,13 +34,17 @@ static void give_to_faces(const Block *block, const Row *row, const Quad *moment
         pending[i] += (before[i][axis] + after[i][axis]) / 2;
 }
 
-void feedback_deliver(Deposit *deposit, const int passes[3], Quad *momentum, const Medium *medium) {
+void feedback_give(Deposit *deposit, Quad *momentum, const Medium *medium) {
     const Block *block = &deposit->block;
-    deposit_collect(deposit, momentum, sizeof(Quad));
-    deposit_smooth(deposit, passes, momentum);
     deposit_share(deposit, momentum, sizeof(Quad));
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (int axis = 0; axis < block->dim; axis++)
             give_to_faces(block, &row, momentum, medium, axis);
     block_clear(block, momentum, sizeof(Quad));
+}
+
+void feedback_deliver(Deposit *deposit, const int passes[3], Quad *momentum, const Medium *medium) {
+    deposit_collect(deposit, momentum, sizeof(Quad));
+    deposit_smooth(deposit, passes, momentum);
+    feedback_give(deposit, momentum, medium);
 }

@@ -9,45 +9,25 @@
 // All before the bracket is the grain's resistance.
 #pragma once
 
-#include "domain/post.h"
-#include "particles/carried/carrier.h"
-#include "particles/carried/feedback.h"
+#include "particles/carried/probes.h"
 
 // The resistance of a grain on its own, over density V / d.
 static const double BED_LONE_RESISTANCE = 0.75;
 
-// What a grain sends to the rank that has the fluid round it. The answer takes its place.
 typedef struct {
-    real position[3], diameter;
-    real vector[3];  // its velocity, answered with the fluid's; or an impulse for the fluid
-    real resistance; // sent as 1 if the grain pushes the fluid, and 0 if not
-    int64_t row;
-} Probe;
-
-typedef struct {
-    const Carrier *carrier;
-    const FluidOutline *fluid;
-    bool has_moving_obstacles;
-    Deposit deposit;
-    int passes[3]; // of smoothing
-    Quad *open;    // the volume that obstacles leave, smoothed as that of the grains is
-    // These are zero between calls.
-    Quad *solid;  // the grains' volume; that times the solid fraction
-    Quad *forces; // an impulse, or how fast the drag grows with the slip
+    Probes probes;
+    Quad *solid; // the grains' volume; that times the solid fraction. It is zero between calls.
 } Bed;
 
 // Local. Refuses cells too small for grains of this diameter.
 bool bed_check_cells(const Lattice *lattice, double diameter, Error *error);
 // Local. It must not be moved.
-void bed_create(Bed *bed, ParticleCase source, Team *team, const Carrier *carrier);
+void bed_create(Bed *bed, const Population *population, const Carrier *carrier);
 void bed_destroy(Bed *bed);
 
-// The rest are collective. This one fits the smoothing to the largest grain.
-void bed_prepare(Bed *bed, double diameter);
-// Answers the probes with the fluid at `time`. Returns the fastest rate at which they slow that in any of this rank's
-// cells.
-double bed_answer(Bed *bed, const Parcels *probes, double time);
-void bed_push_fluid(Bed *bed, const Parcels *probes);
+// Collective. Answers the probes that have been sent with the fluid at `time` and their resistances, which come as 1 if
+// a grain pushes the fluid and 0 if not. Finds the drag's rate too. `diameter` is that of the largest grain.
+void bed_answer(Bed *bed, double diameter, double time);
 
 // The two terms in the bracket.
 KERNEL Wide bed_inertial_term(const Wide slip[3]) {

@@ -2,16 +2,13 @@
 // bed.h), and afterwards send them their impulse. In between, each leap takes the drag at its end, so that it is stable
 // however long, and a steady slip is exact.
 //
-// Grains that push the fluid see it as it is at the end of the step. For the fluid their drag is then a forward Euler
-// step, which is at its best when the step is one over the rate of the drag, and unstable from twice that.
+// Grains that push the fluid see it as it is at the end of the step.
 #include "particles/grains/immersion.h"
 
 #include "particles/grains/bed.h"
 
 #include <stdlib.h>
 
-// As multiples of that best step. One that followed the drag any more closely would swing from step to step.
-static const double CHOSEN_STEP = 0.7, LONGEST_CHOSEN_STEP = 1.5, LONGEST_FIXED_STEP = 2;
 // In cells.
 static const double LONGEST_MOVE = 0.5;
 
@@ -20,18 +17,14 @@ struct Immersion {
     Strip *flow;    // the fluid's velocity; the resistance
     Strip *impulse; // of the drag so far in this step; the mass of the fluid that is displaced
     bool pushes;
-    Territories owners; // of the fluid
-    Post post;
     Bed bed;
-    double drag_rate;   // the fastest at which the fluid is slowed anywhere
     double gravity;     // its size, less buoyancy, for the grains that it moves most
     double (*drags)[3]; // on each set in the last step
 };
 
 bool immersion_plan(ParticleCase source, const GrainSettings *own, const char *key, SetPlan *plan, Error *error) {
     if (!source.fluid)
-        return own->coupling == COUPLING_ONE_WAY ||
-               error_at_key(error, text_format("%s.coupling", key).text, "there is no `fluid` to push");
+        return coupling_check_push(source, own->coupling, key, error);
     plan->needs_fluid = true;
     plan->pushes_fluid = own->coupling == COUPLING_TWO_WAY;
     plan->fields = 12;
@@ -50,12 +43,10 @@ Immersion *immersion_create(Grains *grains, const Carrier *carrier) {
     if (!population->source.fluid)
         return NULL;
     Immersion *immersion = ALLOCATE(Immersion, 1);
-    *immersion = (Immersion){
-        grains, .owners = territories_create(population->source.fluid->layout, population->team->size),
-        .post = {population->team}, .drags = memory_allocate((size_t)population->set_count, sizeof *immersion->drags)};
+    *immersion = (Immersion){grains, .drags = memory_allocate((size_t)population->set_count, sizeof *immersion->drags)};
     immersion->flow = columns_add_strip(&population->store.rows, sizeof(Quad), false);
     immersion->impulse = columns_add_strip(&population->store.rows, sizeof(Quad), false);
-    state_add_number(&population->state, &immersion->drag_rate, NUMBER_SAVED, "immersion.drag_rate");
+    state_add_number(&population->state, &immersion->bed.probes.drag_rate, NUMBER_SAVED, "immersion.drag_rate");
     state_add_number(&population->state, &immersion->gravity, NUMBER_SAVED, "immersion.gravity");
     for (int i = 0; i < population->set_count; i++) {
         immersion->pushes |= set_pushes(&population->sets[i]);
@@ -63,7 +54,7 @@ Immersion *immersion_create(Grains *grains, const Carrier *carrier) {
             state_add_number(&population->state, &immersion->drags[i][axis], NUMBER_MONITORED | NUMBER_SAVED,
                              "%s.drag_%c", population->sets[i].name, "xyz"[axis]);
     }
-    bed_create(&immersion->bed, population->source, population->team, carrier);
+    bed_create(&immersion->bed, population, carrier);
     return immersion;
 }
 
@@ -71,32 +62,21 @@ void immersion_destroy(Immersion *immersion) {
     if (!immersion)
         return;
     bed_destroy(&immersion->bed);
-    post_destroy(&immersion->post);
-    territories_destroy(&immersion->owners);
     free(immersion->drags);
     free(immersion);
 }
 
 double immersion_step_limit(const Immersion *immersion) {
-    const Lattice *lattice = &immersion->bed.fluid->layout->lattice;
+    const Lattice *lattice = &immersion->bed.probes.fluid->layout->lattice;
     const double *spacing = lattice->spacing, speed = sqrt(immersion->grains->extremes.speed_squared);
     const double move = LONGEST_MOVE * fmin(fmin(spacing[0], spacing[1]), spacing[lattice->dim - 1]);
-    return fmin(CHOSEN_STEP / immersion->drag_rate,
+    return fmin(probes_step_limit(&immersion->bed.probes),
                 2 * move / (speed + sqrt(speed * speed + 2 * immersion->gravity * move)));
 }
 
-// Posts a grain's probe to the rank that has the fluid at `place`.
 static void send(Immersion *immersion, int64_t row, Quad place, Quad vector, bool pushes) {
-    const double *period = immersion->grains->population.store.rows.period;
-    Probe probe = {.diameter = place[3], .resistance = pushes, .row = row};
-    double point[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const bool wraps = period[axis] > 0 && (place[axis] < 0 || place[axis] >= period[axis]);
-        point[axis] = probe.position[axis] =
-            wraps ? (real)(place[axis] - period[axis] * floor(place[axis] / period[axis])) : place[axis];
-        probe.vector[axis] = vector[axis];
-    }
-    *(Probe *)post_write(&immersion->post, territories_owner(&immersion->owners, point), sizeof probe) = probe;
+    vector[3] = pushes;
+    probes_send(&immersion->bed.probes, row, &place, &vector);
 }
 
 // Each grain asks about the place that it will reach halfway through the step.
@@ -106,24 +86,20 @@ static void ask(Immersion *immersion, Step step) {
     const Stride *stride = immersion->grains->stride->rows;
     const real half = (real)(step.dt / 2 - population->store.rows.lead);
     const Quad ahead = {half, half, half, 0};
-    post_clear(&immersion->post);
+    post_clear(&immersion->bed.probes.post);
     for (int64_t row = 0; row < population->store.rows.count; row++)
         send(immersion, row, body[row] + ahead * stride[row].velocity, stride[row].velocity,
              set_pushes(population_set(population, row)));
-    post_deliver(&immersion->post);
-    bed_prepare(&immersion->bed, immersion->grains->largest);
-    immersion->drag_rate =
-        bed_answer(&immersion->bed, &immersion->post.in, immersion->pushes ? step.end : step.start + step.dt / 2);
-    post_return(&immersion->post);
-    team_max(population->team, &immersion->drag_rate, 1);
+    bed_answer(&immersion->bed, immersion->grains->largest, immersion->pushes ? step.end : step.start + step.dt / 2);
 }
 
 static real displaced_mass(const Immersion *immersion, real diameter) {
-    return (real)(immersion->bed.fluid->density * particle_volume(immersion->bed.deposit.block.dim, diameter));
+    return (real)(immersion->bed.probes.fluid->density *
+                  particle_volume(immersion->bed.probes.deposit.block.dim, diameter));
 }
 
 static void take_answers(const Immersion *immersion, real share_of_drag) {
-    const Parcels *parcels = &immersion->post.out;
+    const Parcels *parcels = &immersion->bed.probes.post.out;
     Quad *flow = immersion->flow->rows, *impulse = immersion->impulse->rows;
     for (const Parcel *parcel = parcels->items; parcel < parcels->items + parcels->count; parcel++)
         for (size_t i = 0; i < parcel->length / sizeof(Probe); i++) {
@@ -141,26 +117,16 @@ static double unbuoyed_gravity(Population *population, double time) {
     return share * vector_length(population_gravity(population, time));
 }
 
-static bool check_fixed_step(const Immersion *immersion, Error *error) {
-    return !(immersion->drag_rate * immersion->grains->population.source.time->dt > LONGEST_FIXED_STEP) ||
-           error_at_key(error, "time.dt",
-                        "the fluid cannot follow the drag of the grains; take at most %.3g, or leave it out to have "
-                        "it chosen",
-                        1 / immersion->drag_rate);
-}
-
 static bool survey(Immersion *immersion, Step step, Error *error) {
     Population *population = &immersion->grains->population;
-    if (!bed_check_cells(&immersion->bed.fluid->layout->lattice, immersion->grains->largest, error))
+    if (!bed_check_cells(&immersion->bed.probes.fluid->layout->lattice, immersion->grains->largest, error))
         return false;
     const Phase outer = timer_enter(&population->team->timer, PHASE_COUPLING);
     ask(immersion, step);
     immersion->gravity = unbuoyed_gravity(population, step.end);
-    // A flow that starts suddenly can outgrow the step that was chosen for it. The drag is then held back for that one.
-    const double excess = isnan(population->source.time->dt) ? immersion->drag_rate * step.dt / LONGEST_CHOSEN_STEP : 0;
-    take_answers(immersion, (real)(1 / fmax(excess, 1)));
+    take_answers(immersion, (real)probes_share_of_drag(&immersion->bed.probes, step));
     timer_leave(&population->team->timer, outer);
-    return check_fixed_step(immersion, error);
+    return probes_check_step(&immersion->bed.probes, "grains", error);
 }
 
 bool immersion_start(Immersion *immersion, Error *error) {
@@ -204,8 +170,8 @@ void immersion_leap(const Immersion *immersion, const Sweep *sweep, const Load *
             earlier_slip[axis] =
                 flow[axis] - velocity[axis] +
                 sweep->kick * wide_keep(inverse_mass * force[axis] + sweep->gravity[axis], inverse_mass > 0);
-        const Wide bracket =
-            bed_inertial_term(earlier_slip) + bed_viscous_term(body[3], immersion->bed.fluid->kinematic_viscosity);
+        const Wide bracket = bed_inertial_term(earlier_slip) +
+                             bed_viscous_term(body[3], immersion->bed.probes.fluid->kinematic_viscosity);
         const Wide explicit_grip = sweep->kick * flow[3] * bracket * bracket;
         const Wide grip = explicit_grip / (1 + explicit_grip * inverse_mass);
         for (int axis = 0; axis < 3; axis++) {
@@ -227,7 +193,7 @@ void immersion_end(Immersion *immersion, Step step) {
     const Phase outer = timer_enter(&population->team->timer, PHASE_COUPLING);
     const Quad *body = immersion->grains->body->rows, *impulse = immersion->impulse->rows;
     memset(immersion->drags, 0, (size_t)population->set_count * sizeof *immersion->drags);
-    post_clear(&immersion->post);
+    post_clear(&immersion->bed.probes.post);
     for (int64_t row = 0; row < population->store.rows.count; row++) {
         const Set *set = population_set(population, row);
         for (int axis = 0; axis < 3; axis++)
@@ -237,8 +203,9 @@ void immersion_end(Immersion *immersion, Step step) {
     }
     team_sum(population->team, *immersion->drags, 3 * population->set_count);
     if (immersion->pushes) {
-        post_deliver(&immersion->post);
-        bed_push_fluid(&immersion->bed, &immersion->post.in);
+        probes_deposit(&immersion->bed.probes);
+        probes_collect(&immersion->bed.probes);
+        probes_push_fluid(&immersion->bed.probes);
     }
     timer_leave(&population->team->timer, outer);
 }
