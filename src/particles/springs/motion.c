@@ -1,5 +1,6 @@
 // The time step of springs. It is cut into passes in which no node moves further than the nodes are apart, if there is
 // anything to meet. A pass finds the contacts and the air once, and a scheme takes as many substeps in it as it needs.
+#include "particles/springs/air.h"
 #include "particles/springs/outside.h"
 #include "particles/springs/schemes.h"
 #include "particles/springs/strain.h"
@@ -147,7 +148,7 @@ double cloth_stable_step(void *self) {
     const double fall = sqrt(2 * cloth->net->spacing / vector_length(population_present_gravity(&cloth->population)));
     const double dt =
         integrator_round_step(longest_pass(cloth, fmin(SHARE_OF_FALL * fall, SHARE_OF_RUN * drives->horizon)));
-    return drives_step_limit(drives, dt, cloth->net->spacing);
+    return drives_step_limit(drives, air_step_limit(cloth, dt), cloth->net->spacing);
 }
 
 static void prepare(Cloth *cloth, Step pass) {
