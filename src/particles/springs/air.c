@@ -120,6 +120,7 @@ static void make_room(Air *air, Nodes *nodes) {
     memset(air->canvases, 0, room * sizeof(Canvas));
     nodes->wind = (Quad *)(air->canvases + room);
     nodes->facing = nodes->wind + room;
+    nodes->path = nodes->shift;
     air->grips = (Grip *)(nodes->facing + room);
 }
 
@@ -220,7 +221,7 @@ void air_begin(Cloth *cloth, Step step, Step pass) {
 static void find_impulse(const Cloth *cloth, int32_t row, real dt, Quad *impulse) {
     const Nodes *nodes = &cloth->nodes;
     const Grip grip = cloth->air->grips[row];
-    const Quad facing = nodes->facing[row], passed = dt * nodes->wind[row] - nodes->shift[row];
+    const Quad facing = nodes->facing[row], passed = dt * nodes->wind[row] - nodes->path[row];
     const real along = passed[0] * facing[0] + passed[1] * facing[1] + passed[2] * facing[2];
     *impulse = grip.all_round * passed + grip.facing * along * facing;
     (*impulse)[3] = grip.all_round + (real)larger(grip.facing, 0);

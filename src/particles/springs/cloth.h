@@ -38,6 +38,8 @@ typedef struct {
     // NULL unless there is drag. The air's velocity and the rate at which it takes a node along, and a unit vector and
     // the further rate in that direction.
     Quad *wind, *facing;
+    // The integral of the velocity at which drag was taken. It is the shift, unless a scheme points it elsewhere.
+    Quad *path;
     size_t capacity;
 } Nodes;
 

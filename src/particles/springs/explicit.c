@@ -13,6 +13,7 @@ typedef struct {
     int32_t count;
     Quad *acceleration, *expected;      // the latter is the velocity at which a leap takes the damping
     Quad *registers[REGISTER_COUNT][2]; // of the shift and the velocity
+    Quad *dragged;                      // the velocity at which a leap last took the drag; NULL if there is none
     bool has_acceleration;
     double time; // of the state, between stages
 } Explicit;
@@ -65,6 +66,8 @@ static void accelerate(Explicit *self, const Quad velocity[], double time) {
         nodes_pull(&nodes, node, &gravity, &velocity[node], &pull);
         acceleration[node] = nodes.inverse_mass[node] * acceleration[node] + pull;
     }
+    if (self->dragged)
+        memcpy(self->dragged, velocity, self->count * sizeof(Quad));
     self->has_acceleration = true;
 }
 
@@ -90,6 +93,8 @@ static bool leap(void *model, const Leap *part, double dt, double time, Error *e
     if (!part->reuses)
         accelerate(self, looks_ahead ? self->expected : nodes->velocity, time);
     add_scaled(nodes->velocity, nodes->velocity, part->kick * dt, self->acceleration, self->count);
+    if (self->dragged)
+        add_scaled(nodes->path, nodes->path, part->kick * dt, self->dragged, self->count);
     add_scaled(nodes->shift, nodes->shift, part->after * dt, nodes->velocity, self->count);
     return true;
 }
@@ -115,7 +120,7 @@ bool explicit_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substep
     const size_t count = cloth->nodes.count + 1U,
                  spare = integrator->register_count ? integrator->register_count - 1 : 0;
     Quad *next = scratch->quads =
-        registers_reserve(scratch->quads, &scratch->capacity, (2 + 2 * spare) * count, sizeof(Quad));
+        registers_reserve(scratch->quads, &scratch->capacity, (4 + 2 * spare) * count, sizeof(Quad));
     Explicit self = {cloth,
                      cloth->nodes.count,
                      next,
@@ -125,6 +130,10 @@ bool explicit_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substep
     for (size_t r = 1; r <= spare; r++)
         for (size_t i = 0; i < 2; i++)
             self.registers[r][i] = next + (2 * r + i) * count;
+    if (integrator->leap_count && cloth->nodes.wind) {
+        self.dragged = next + (2 + 2 * spare) * count;
+        cloth->nodes.path = memset(self.dragged + count, 0, count * sizeof(Quad));
+    }
     for (int64_t i = 0; i < substeps; i++) {
         const Step substep = step_part(pass, i, substeps);
         if (!integrator_step(integrator, &DYNAMICS, &self, NULL, substep, error))

@@ -9,6 +9,8 @@
 // A step that the model chooses is at most these shares of the time in which a node falls by its spacing, and of the
 // run.
 static const double SHARE_OF_FALL = 0.1, SHARE_OF_RUN = 1e-3;
+// The drag's rate times a substep of xpbd. The sweeps do not feel the drag, which loses about this share of its force.
+static const double MOST_DRAG = 0.02;
 static const double MOST_PASSES = 1e5, MOST_SUBSTEPS = 1e9;
 
 typedef struct Progression {
@@ -195,7 +197,8 @@ static void solve_by_positions(Cloth *cloth, Step pass) {
     Progression *motion = cloth->motion;
     const SchemeSettings *scheme = cloth->scheme;
     const double shortest = motion->step.dt / (double)scheme->max_substeps,
-                 longest = motion->step.dt / (double)scheme->substeps;
+                 longest =
+                     fmax(fmin(motion->step.dt / (double)scheme->substeps, MOST_DRAG / fastest_drag(cloth)), shortest);
     Nodes *nodes = &cloth->nodes;
     Quad *start =
         memcpy(memory_set_aside(nodes->count + 1U, sizeof(Quad)), nodes->velocity, nodes->count * sizeof(Quad));

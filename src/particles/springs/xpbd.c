@@ -44,6 +44,7 @@ static void blow(const Nodes *nodes, real dt) {
         const real along = slip[0] * facing[0] + slip[1] * facing[1] + slip[2] * facing[2];
         nodes->velocity[node] += (kept - 1) * slip + (kept_along - kept) * along * facing;
         nodes->velocity[node][3] = 0;
+        nodes->path[node] += dt * nodes->velocity[node];
     }
 }
 
@@ -76,8 +77,10 @@ static void take_velocities(const Nodes *nodes, const Quad before[], real dt) {
 
 void xpbd_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps) {
     Quad *before = scratch->quads =
-        registers_reserve(scratch->quads, &scratch->capacity, cloth->nodes.count + 1U, sizeof(Quad));
+        registers_reserve(scratch->quads, &scratch->capacity, cloth->nodes.count + 1U, 2 * sizeof(Quad));
     before[cloth->nodes.count] = (Quad){0};
+    if (cloth->nodes.wind)
+        cloth->nodes.path = memset(before + cloth->nodes.count + 1, 0, cloth->nodes.count * sizeof(Quad));
     for (int64_t i = 0; i < substeps; i++) {
         const Step substep = step_part(pass, i, substeps);
         const real dt = (real)substep.dt;
