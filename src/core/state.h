@@ -48,13 +48,17 @@ typedef struct {
 
 #define LIKENESS_NAME "surface"
 
-// The cells that show a set to the eye. Each row has points of its own, which the same cells join.
+// The cells that show a set to the eye. Either each row has points of its own, which the same cells join, or the rows
+// are the points, and it has only `corners` and `join`.
 typedef struct {
     int point_count, cell_count;
     int corners;    // of each cell: 2 for lines, 3 for triangles, and more for polygons
     int32_t *cells; // [cell_count][corners]
     // Local. Where a row's points lie, from its position.
     void (*trace)(const void *model, int64_t row, double points[][3]);
+    // Collective. This rank's `count` rows in a file are its points from `first` on. Returns the rank's share of the
+    // cells that have all their corners there, for the caller to free.
+    int64_t *(*join)(void *model, int corners, const int64_t rows[], int64_t first, int64_t count, int64_t *cell_count);
 } Likeness;
 
 // A named set of particles: some or all of the rows of its model's table. It is a group in snapshots and checkpoints.

@@ -2,7 +2,7 @@
 #include "particles/population.h"
 
 static const ParticleKind *const KINDS[] = {
-    &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, NULL,
+    &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, &SPRINGS_KIND, NULL,
 };
 
 static const Variant *kind_variant(int index) {
@@ -33,6 +33,10 @@ Text set_place_key(const SetSettings *settings, const char *key) {
     return text_format("%s%s", key, settings->has_bare_place ? "" : ".place");
 }
 
+bool set_is_seeded(const SetSettings *settings) {
+    return settings->place || settings->emit || ((const ParticleKind *)settings->kind.variant)->places_itself;
+}
+
 const char *particles_column_name(const SetSettings *settings, int index) {
     static const char *const COMMON[] = {"id", "position", "velocity", "birth_time"};
     return index < LENGTH(COMMON) ? COMMON[index]
@@ -55,7 +59,8 @@ bool particles_plan(ParticleCase source, SetPlan plans[], Error *error) {
     for (int i = 0; i < source.sets->count; i++) {
         const Text key = set_key(settings_of(source, i), source.sets->names[i]);
         plans[i] = (SetPlan){kind_of(source, i)->variant.name, .stable_step = INFINITY};
-        if (!seeding_plan(source, settings_of(source, i), key.text, &plans[i], error) ||
+        if (!(kind_of(source, i)->places_itself ||
+              seeding_plan(source, settings_of(source, i), key.text, &plans[i], error)) ||
             !kind_of(source, i)->plan(source, settings_of(source, i), key.text, &plans[i], error))
             return false;
     }
@@ -71,8 +76,13 @@ bool particles_check_files(ParticleCase source, Error *error) {
 }
 
 void particles_destroy_settings(const Named *sets) {
-    for (int i = 0; i < sets->count; i++)
-        seeding_destroy_settings((SetSettings *)sets->items + i);
+    for (int i = 0; i < sets->count; i++) {
+        SetSettings *settings = (SetSettings *)sets->items + i;
+        const ParticleKind *kind = (const ParticleKind *)settings->kind.variant;
+        seeding_destroy_settings(settings);
+        if (kind && kind->destroy_settings)
+            kind->destroy_settings(settings->kind.own);
+    }
 }
 
 static bool joins_earlier_set(ParticleCase source, int index) {

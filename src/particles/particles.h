@@ -22,6 +22,8 @@ typedef struct {
 // As in "particles.dust" and "particles.dust.place".
 Text set_key(const SetSettings *settings, const char *name);
 Text set_place_key(const SetSettings *settings, const char *key);
+// Whether the case gives it particles, without `initial.from`.
+bool set_is_seeded(const SetSettings *settings);
 
 extern const Option SET_OPTIONS[];
 

@@ -224,3 +224,10 @@ Vector population_present_gravity(Population *population) {
     population->local_error = waiting;
     return gravity;
 }
+
+Vector population_potential_gravity(Population *population) {
+    Vector gravity = population_present_gravity(population);
+    for (int axis = 0; axis < population->store.dim; axis++)
+        gravity.at[axis] *= population->store.rows.period[axis] == 0;
+    return gravity;
+}

@@ -17,9 +17,11 @@ typedef struct {
     const char *given[8]; // its COLUMN_GIVEN columns but the position, for checking a file without making a model
     const char *shown[8]; // the columns that its snapshots can hold, beyond those of every kind
     const char *annex;    // the name of its model's, if that has one
+    bool places_itself;   // from keys of its own, in place of `place` and `emit`
+    void (*destroy_settings)(void *own); // also those that were read in part; may be NULL
 } ParticleKind;
 
-extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND;
+extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND, SPRINGS_KIND;
 
 struct Set {
     const char *name;
@@ -135,3 +137,5 @@ void population_fail(Population *population, int64_t row, const char *format, ..
 Vector population_gravity(Population *population, double time);
 // For monitors: a failure is left for the step to report.
 Vector population_present_gravity(Population *population);
+// The part of that along the axes that do not wrap, as no potential exists along the others.
+Vector population_potential_gravity(Population *population);

@@ -278,15 +278,18 @@ static bool is_reserved(const char *name) {
     return strcmp(name, "fluid") == 0 || strcmp(name, "pressure") == 0;
 }
 
+bool obstacle_check(const Obstacle *obstacle, const Domain *domain, Error *error) {
+    return shape_validate(obstacle->shape, domain_bounds(domain), error) &&
+           (!obstacle->motion || movement_at(obstacle->motion, 0, domain_space(domain).size, &(Kinematics){0}, error));
+}
+
 static bool validate_obstacle(const Scene *scene, int index, Error *error) {
     const Obstacle *obstacle = (const Obstacle *)scene->obstacles.items + index;
     const char *name = scene->obstacles.names[index];
     if (is_reserved(name))
         return error_at_key(error, text_format("obstacles.%s", name).text,
                             "'%s' already names monitors; choose another name", name);
-    return shape_validate(obstacle->shape, domain_bounds(&scene->domain), error) &&
-           (!obstacle->motion ||
-            movement_at(obstacle->motion, 0, domain_space(&scene->domain).size, &(Kinematics){0}, error));
+    return obstacle_check(obstacle, &scene->domain, error);
 }
 
 bool scene_validate(const Scene *scene, Error *error) {

@@ -66,6 +66,8 @@ typedef struct {
 extern const Option DOMAIN_OPTIONS[], OBSTACLE_OPTIONS[];
 // The `finish` of an obstacle's section.
 bool obstacle_finish(void *section, const char *key, int dim, Error *error);
+// Whether its shape, and its motion at time zero, are finite.
+bool obstacle_check(const Obstacle *obstacle, const Domain *domain, Error *error);
 
 // The checks that span several keys.
 bool scene_validate(const Scene *scene, Error *error);

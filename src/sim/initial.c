@@ -67,7 +67,7 @@ static bool inspect_set(Reader *reader, ParticleCase heirs, int index, Error *er
     const int found = saved_sets_dimension(reader, name), dim = heirs.scene->domain.size.dim;
     if (found > dim)
         error_at_key(error, KEY, "%s has %s in 3D, and this case is 2D", reader->path, name);
-    if (found != dim && !settings->place && !settings->emit && !reader->failed)
+    if (found != dim && !set_is_seeded(settings) && !reader->failed)
         error_at_key(error, set_key(settings, name).text, "needs %s, since %s has no %dD set of this name",
                      settings->has_bare_place ? "a shape or a file" : "`place` or `emit`", reader->path, dim);
     return found == dim;

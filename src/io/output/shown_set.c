@@ -35,8 +35,36 @@ static Rows points_of(Group group) {
     return repeat(group, points_per_row(group));
 }
 
+static bool is_joined(Group group) {
+    return group.set->joins.share.total > 0;
+}
+
 static Rows cells_of(Group group) {
-    return repeat(group, group.likeness ? group.likeness->cell_count : 1);
+    return is_joined(group) ? group.set->joins.share : repeat(group, group.likeness ? group.likeness->cell_count : 1);
+}
+
+static int corners_of(Group group) {
+    return is_joined(group) ? group.set->joins.corners : group.likeness ? group.likeness->corners : 1;
+}
+
+void shown_set_choose_likeness(ShownSet *set, bool is_wanted, Team *team) {
+    const Selection *selection = &set->selection;
+    const Likeness *likeness = selection->model->state->particles.sets[selection->set].likeness;
+    if (!likeness || !likeness->join) {
+        set->likeness = is_wanted ? likeness : NULL;
+        return;
+    }
+    int64_t count = 0;
+    set->joins.corners = likeness->corners;
+    set->joins.points = likeness->join(selection->model->self, likeness->corners, selection->rows,
+                                       selection->share.first, selection->share.count, &count);
+    set->joins.share = writer_share_rows(team, count);
+}
+
+void shown_set_destroy(ShownSet *set) {
+    selection_destroy(&set->selection);
+    free(set->columns);
+    free(set->joins.points);
 }
 
 // A likeness shows the orientation by itself.
@@ -59,8 +87,7 @@ static int64_t group_bytes(Group group) {
     for (int i = 0; i < set->column_count; i++)
         if (holds(group, set->columns[i]))
             point_bytes += column_shown_width(set->columns[i]) * bytes_of(group, set->columns[i]);
-    return points_of(group).total * point_bytes +
-           cells_of(group).total * (group.likeness ? group.likeness->corners : 1) * cell_bytes(group);
+    return points_of(group).total * point_bytes + cells_of(group).total * corners_of(group) * cell_bytes(group);
 }
 
 int64_t shown_set_bytes(const ShownSet *set, int value_bytes) {
@@ -160,6 +187,20 @@ static void gather_blank(void *self, int64_t first, int64_t count, void *values)
         put_number(values, axis, origin[axis], source->bytes == sizeof(float));
 }
 
+KERNEL void put_point(void *values, int64_t index, int64_t point, int bytes) {
+    if (bytes == sizeof(int32_t))
+        ((int32_t *)values)[index] = (int32_t)point;
+    else
+        ((int64_t *)values)[index] = point;
+}
+
+static void gather_joins(void *self, int64_t first, int64_t count, void *values) {
+    const Source *source = self;
+    const int corners = corners_of(source->group);
+    for (int64_t i = 0; i < count * corners; i++)
+        put_point(values, i, source->group.set->joins.points[first * corners + i], source->bytes);
+}
+
 static void gather_cells(void *self, int64_t first, int64_t count, void *values) {
     const Source *source = self;
     const Likeness vertex = {1, 1, 1, (int32_t[]){0}},
@@ -168,11 +209,7 @@ static void gather_cells(void *self, int64_t first, int64_t count, void *values)
     int64_t start = points_of(source->group).first + first / likeness.cell_count * likeness.point_count;
     int32_t corner = (int32_t)(first % likeness.cell_count) * likeness.corners;
     for (int64_t i = 0; i < count * likeness.corners; i++) {
-        const int64_t point = is_blank(source->group) ? 0 : start + likeness.cells[corner];
-        if (source->bytes == sizeof(int32_t))
-            ((int32_t *)values)[i] = (int32_t)point;
-        else
-            ((int64_t *)values)[i] = point;
+        put_point(values, i, is_blank(source->group) ? 0 : start + likeness.cells[corner], source->bytes);
         if (++corner == length) {
             corner = 0;
             start += likeness.point_count;
@@ -197,9 +234,10 @@ static bool write_group(Group group, Writer *writer) {
             writer_add_column(writer, &array);
     }
     source.bytes = cell_bytes(group);
-    writer_add_column(
-        writer, &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64,
-                            cells_of(group), group.likeness ? group.likeness->corners : 0, gather_cells, &source});
+    writer_add_column(writer,
+                      &(RowArray){CELLS_DATASET, source.bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64,
+                                  cells_of(group), corners_of(group) > 1 ? corners_of(group) : 0,
+                                  is_joined(group) ? gather_joins : gather_cells, &source});
     return source.overflows;
 }
 
@@ -221,8 +259,8 @@ XdmfGrid shown_set_describe(const ShownSet *set, int value_bytes, const char *fi
     const Group group = {set, set->likeness, value_bytes};
     const Column *position = columns_find(set->selection.model->state->particles.table, "position");
     XdmfGrid grid = {set->index.text, file, name_of(set), group.likeness ? LIKENESS_SUFFIX : NULL};
-    if (group.likeness)
-        xdmf_set_cells(&grid, points_of(group).total, cells_of(group).total, set->likeness->corners,
+    if (corners_of(group) > 1)
+        xdmf_set_cells(&grid, points_of(group).total, cells_of(group).total, corners_of(group),
                        bytes_of(group, position), cell_bytes(group));
     else
         xdmf_set_points(&grid, points_of(group).total, bytes_of(group, position), cell_bytes(group));

@@ -1,5 +1,6 @@
 // A set of particles as a snapshot holds it: a group with a dataset [n] or [n,width] for each column. Its likeness is a
-// second group, NAME.surface, whose points repeat the values of their rows, and which the index then shows.
+// second group, NAME.surface, whose points repeat the values of their rows, and which the index then shows. A
+// likeness that joins the rows themselves gives the first group its cells instead.
 #pragma once
 
 #include "io/archive/selection.h"
@@ -12,7 +13,18 @@ typedef struct {
     const Column **columns;   // `id` and `position` among them
     bool has_far_origin;      // so places need double precision
     const Likeness *likeness; // NULL if it has none, or that is left out
+    // The cells that join its rows. Without any, each row is a cell.
+    struct {
+        int corners;
+        Rows share;
+        int64_t *points; // [share.count][corners]
+    } joins;
 } ShownSet;
+
+// Collective. Takes the set's likeness. One that has a group of its own is left out unless it `is_wanted`.
+void shown_set_choose_likeness(ShownSet *set, bool is_wanted, Team *team);
+// Local.
+void shown_set_destroy(ShownSet *set);
 
 // Local. A bound on the size of its arrays.
 int64_t shown_set_bytes(const ShownSet *set, int value_bytes);

@@ -4,6 +4,7 @@
 
 #include "core/simd.h"
 #include "particles/drives.h"
+#include "particles/springs/patterns/pattern.h"
 #include "particles/store/sharing.h"
 #include "solvers/integrator.h"
 
@@ -25,8 +26,6 @@ typedef struct {
     real stiffness, damping;
     real is_edge; // of the rope or mesh itself, where others only brace it
 } Spring;
-
-enum { NO_NODE = -1 };
 
 // The rows and ghosts in the course of a pass, and then one that stays zero. The last entry of each vector is zero too.
 typedef struct {
@@ -50,6 +49,7 @@ typedef struct Cloth {
     // Ghosted quads. With the position goes the mean length of the node's edges at rest, which is the store's diameter,
     // and with the velocity the inverse of its mass or, if it is pinned, 0.
     Strip *position, *velocity;
+    Strip *rest; // ghosted too: where the case draws the node, from the origin, and then its thickness
     Strip *springs;
     bool collides_with_itself;
 
@@ -60,6 +60,7 @@ typedef struct Cloth {
     struct Air *air;
     struct Brushes *brushes;
     struct Progression *motion;
+    struct Display *display;
 } Cloth;
 
 // Local.
@@ -73,6 +74,24 @@ static inline Quad *cloth_position(const Cloth *cloth, int64_t row) {
 
 static inline Quad *cloth_velocity(const Cloth *cloth, int64_t row) {
     return (Quad *)cloth->velocity->rows + row;
+}
+
+static inline Portion cloth_links(const Cloth *cloth, int64_t row) {
+    const Links *links = &cloth->population.store.rows.links;
+    const int64_t first = column_integers(links->first)[row];
+    return (Portion){first, first + column_integers(links->count)[row]};
+}
+
+static inline Spring *cloth_spring(const Cloth *cloth, int64_t link) {
+    return (Spring *)cloth->springs->rows + link;
+}
+
+// The shortest vector that differs from this one by whole periods.
+static inline Vector cloth_nearest_image(const Cloth *cloth, Vector way) {
+    const double *periods = cloth->population.store.rows.period;
+    for (int axis = 0; axis < 3; axis++)
+        way.at[axis] -= periods[axis] > 0 ? periods[axis] * round(way.at[axis] / periods[axis]) : 0;
+    return way;
 }
 
 // motion.c. The first adds columns and numbers once those above are there, and needs the second even if it fails.

@@ -28,22 +28,12 @@ static Columns *table_of(const Cloth *cloth) {
     return (Columns *)&cloth->population.store.rows;
 }
 
-static Portion links_of(const Cloth *cloth, int64_t row) {
-    const Links *links = &table_of(cloth)->links;
-    const int64_t first = column_integers(links->first)[row];
-    return (Portion){first, first + column_integers(links->count)[row]};
-}
-
-static Spring *spring_at(const Cloth *cloth, int64_t link) {
-    return (Spring *)cloth->springs->rows + link;
-}
-
 // Those of rows that have gone, and of ghosts, would pile up otherwise. The rest then follow their rows' order.
 static void tidy_links(Cloth *cloth) {
     Columns *rows = table_of(cloth);
     int32_t *kept = ALLOCATE(int32_t, rows->links.table->count), count = 0;
     for (int64_t row = 0; row < rows->count; row++) {
-        const Portion links = links_of(cloth, row);
+        const Portion links = cloth_links(cloth, row);
         column_integers(rows->links.first)[row] = count;
         for (int64_t link = links.first; link < links.end; link++)
             kept[count++] = (int32_t)link;
@@ -79,9 +69,10 @@ static bool find_ends(Cloth *cloth) {
     net->rows = memory_reserve(net->rows, &net->row_capacity, (size_t)rows->links.table->count, sizeof *net->rows);
     bool has_all = true;
     for (int64_t row = 0; row < rows->count; row++)
-        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++)
+        for (Portion links = cloth_links(cloth, row); links.first < links.end; links.first++)
             for (int i = 0; i < 2; i++) {
-                const int64_t id = i ? spring_at(cloth, links.first)->third : spring_at(cloth, links.first)->partner;
+                const int64_t id =
+                    i ? cloth_spring(cloth, links.first)->third : cloth_spring(cloth, links.first)->partner;
                 const uint64_t key = population_set(index.population, row)->key + (uint64_t)id;
                 net->rows[links.first][i] = id == NO_NODE ? NO_NODE : *look_up(&index, key) - 1;
                 has_all &= id == NO_NODE || net->rows[links.first][i] != NO_NODE;
@@ -100,7 +91,7 @@ static void gather_ends(Cloth *cloth) {
     const int64_t link_count = store->rows.links.table->count;
     double gap = 0;
     for (int64_t link = 0; link < link_count; link++)
-        gap = larger(gap, spring_at(cloth, link)->length);
+        gap = larger(gap, cloth_spring(cloth, link)->length);
     for (int64_t row = 0; row < store->rows.count && cloth->collides_with_itself; row++)
         gap = larger(gap, 2 * (DRIFT + 1) * (*cloth_position(cloth, row))[3]);
     team_max(store->team, &gap, 1);
@@ -138,7 +129,7 @@ static void fill_strand(const Cloth *cloth, Strand *strand, const Colour *colour
     const int32_t zero = (int32_t)(table_of(cloth)->count + table_of(cloth)->ghost_count);
     for (int lane = 0; lane < LANES; lane++) {
         const int32_t link = colour->items[lane];
-        const Spring *spring = link < 0 ? &(Spring){.length = 1} : spring_at(cloth, link);
+        const Spring *spring = link < 0 ? &(Spring){.length = 1} : cloth_spring(cloth, link);
         strand->ends[0][lane] = link < 0 ? zero : owners[link];
         strand->ends[1][lane] = link < 0 ? zero : cloth->net->rows[link][0];
         strand->length[lane] = spring->length;
@@ -148,7 +139,7 @@ static void fill_strand(const Cloth *cloth, Strand *strand, const Colour *colour
 }
 
 static bool pulls(const Cloth *cloth, int64_t link) {
-    const Spring *spring = spring_at(cloth, link);
+    const Spring *spring = cloth_spring(cloth, link);
     return cloth->net->rows[link][0] != NO_NODE && (spring->stiffness > 0 || spring->damping > 0);
 }
 
@@ -158,7 +149,7 @@ static void make_strands(const Cloth *cloth) {
     int32_t *owners = ALLOCATE(int32_t, rows->links.table->count);
     colouring_begin(&net->colouring, (int32_t)(rows->count + rows->ghost_count), -1);
     for (int32_t row = 0; row < rows->count; row++)
-        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++) {
+        for (Portion links = cloth_links(cloth, row); links.first < links.end; links.first++) {
             owners[links.first] = row;
             if (pulls(cloth, links.first))
                 colouring_add(&net->colouring, (int32_t)links.first, row, net->rows[links.first][0]);
@@ -179,10 +170,10 @@ static void bound_rates(Cloth *cloth) {
         store_lend_scratch(&cloth->population.store, (size_t)(rows->count + rows->ghost_count) * sizeof *sums);
     double most[4] = {0, 0, -INFINITY, -INFINITY};
     for (int64_t row = 0; row < rows->count; row++)
-        for (Portion links = links_of(cloth, row); links.first < links.end; links.first++) {
+        for (Portion links = cloth_links(cloth, row); links.first < links.end; links.first++) {
             if (!pulls(cloth, links.first))
                 continue;
-            const Spring *spring = spring_at(cloth, links.first);
+            const Spring *spring = cloth_spring(cloth, links.first);
             const int64_t ends[] = {row, net->rows[links.first][0]};
             const bool both_move = (*cloth_velocity(cloth, ends[0]))[3] > 0 && (*cloth_velocity(cloth, ends[1]))[3] > 0;
             for (int end = 0; end < 2; end++) {
@@ -220,9 +211,9 @@ static void cut_off_leavers(const Cloth *cloth) {
             const int32_t row = cloth->net->rows[link][i];
             if (row == NO_NODE || tally_fate(&cloth->population, row) == FATE_STAYS)
                 continue;
-            spring_at(cloth, link)->third = NO_NODE;
+            cloth_spring(cloth, link)->third = NO_NODE;
             if (i == 0)
-                spring_at(cloth, link)->partner = NO_NODE;
+                cloth_spring(cloth, link)->partner = NO_NODE;
         }
 }
 
@@ -262,7 +253,7 @@ void net_measure_breadth(const Cloth *cloth) {
     const Columns *rows = table_of(cloth);
     double sums[2] = {(double)rows->count, 0};
     for (int64_t link = 0; link < rows->links.table->count; link++)
-        sums[1] += spring_at(cloth, link)->is_edge;
+        sums[1] += cloth_spring(cloth, link)->is_edge;
     team_sum(cloth->population.team, sums, LENGTH(sums));
     const double nodes = sums[0] / cloth->population.set_count;
     cloth->net->breadth = larger((sums[1] > sums[0] ? sqrt(nodes) : nodes) - 1, 1);

@@ -9,7 +9,7 @@ typedef struct {
 } Account;
 
 typedef struct Accounts {
-    Vector gravity; // along the axes that do not wrap, as no potential exists along the others
+    Vector gravity;
     Account sets[];
 } Accounts;
 
@@ -67,9 +67,7 @@ bool accounts_measure(void *self, Error *error) {
     World *world = self;
     Population *population = &world->population;
     Accounts *accounts = world->accounts;
-    accounts->gravity = population_present_gravity(population);
-    for (int axis = 0; axis < world->dim; axis++)
-        accounts->gravity.at[axis] *= population->store.rows.period[axis] == 0;
+    accounts->gravity = population_potential_gravity(population);
     memset(accounts->sets, 0, (size_t)population->set_count * sizeof(Account));
     population_measure_by(population, add_rows);
     team_sum(population->team, (double *)accounts->sets,

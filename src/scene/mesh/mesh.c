@@ -21,7 +21,7 @@ struct Mesh {
     Bounds box;
 };
 
-static Vector turn(Vector vector, const double degrees[3]) {
+Vector mesh_turn(Vector vector, const double degrees[3]) {
     for (int axis = 0; axis < 3; axis++) {
         const double angle = degrees[axis] * M_PI / 180;
         const bool is_square = fmod(degrees[axis], 90) == 0;
@@ -59,9 +59,9 @@ static void enter_own_frame(Mesh *mesh, const MeshSettings *settings, Triangles 
             bounds_include(&box, vertex_of(triangles, triangles->corners[triangle][k]));
     const Vector centre = vector_between(box.low, box.high, 0.5);
     mesh->unit = bounds_diagonal(box) / 2;
-    mesh->origin = vector_step(vector_load(settings->offset), 1, turn(centre, settings->rotation));
+    mesh->origin = vector_step(vector_load(settings->offset), 1, mesh_turn(centre, settings->rotation));
     for (int axis = 0; axis < 3; axis++)
-        mesh->axes[axis] = turn((Vector){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
+        mesh->axes[axis] = mesh_turn((Vector){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)
         vector_store(triangles->vertices[vertex],
                      vector_scale(1 / mesh->unit, vector_subtract(vertex_of(triangles, vertex), centre)));

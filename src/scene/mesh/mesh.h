@@ -15,6 +15,21 @@ typedef struct {
     bool may_be_open; // keeps them all the same, for one who wants only the triangles
 } MeshSettings;
 
+// The keys that name a file and put it in place, as rows for these members of a struct.
+// clang-format off
+#define MESH_FILE_OPTIONS(type, file, scale, rotation, offset) \
+    {"file", OPTION_FILE, offsetof(type, file), .required = true, .help = "An STL or OBJ file."}, \
+    {"scale", OPTION_VECTOR, offsetof(type, scale), "1", .may_be_uniform = true, \
+     .help = "What its coordinates are multiplied by, as 0.001 for millimetres. A negative entry mirrors it."}, \
+    {"rotation", OPTION_VECTOR, offsetof(type, rotation), "0", .unit = "degrees", \
+     .help = "Its turns about the x, y and z axes, in that order."}, \
+    {"offset", OPTION_VECTOR, offsetof(type, offset), "0", .unit = "length", \
+     .help = "Where the file's origin goes."}
+// clang-format on
+
+// About the x, y and z axes, in that order.
+Vector mesh_turn(Vector vector, const double degrees[3]);
+
 // From the contents of an STL or OBJ file, which need not outlive the call. `name` ends in the format, and starts
 // every message. Returns NULL on failure.
 Mesh *mesh_create(const char *name, const char *bytes, size_t length, const MeshSettings *settings, Error *error);

@@ -8,13 +8,7 @@
 #include <string.h>
 
 const Option MESH_OPTIONS[] = {
-    {"file", OPTION_FILE, offsetof(Shape, imported.file), .required = true, .help = "An STL or OBJ file."},
-    {"scale", OPTION_VECTOR, offsetof(Shape, imported.scale), "1", .may_be_uniform = true,
-     .help = "What its coordinates are multiplied by, as 0.001 for millimetres. A negative entry mirrors it."},
-    {"rotation", OPTION_VECTOR, offsetof(Shape, imported.rotation), "0", .unit = "degrees",
-     .help = "Its turns about the x, y and z axes, in that order."},
-    {"offset", OPTION_VECTOR, offsetof(Shape, imported.offset), "0", .unit = "length",
-     .help = "Where the file's origin goes."},
+    MESH_FILE_OPTIONS(Shape, imported.file, imported.scale, imported.rotation, imported.offset),
     {"thickness", OPTION_NUMBER, offsetof(Shape, imported.thickness), .range = ABOVE(0), .unit = "length",
      .help = "Makes a sheet of each open part, which is otherwise refused."},
     {0},

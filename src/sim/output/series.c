@@ -193,7 +193,7 @@ static bool is_always_shown(const Column *column) {
 
 static void offer_columns(Lookup *lookup, Series series, const State *state) {
     const Particles *particles = &state->particles;
-    if (particles->set_count && particles->sets->likeness)
+    if (particles->set_count && particles->sets->likeness && !particles->sets->likeness->join)
         offer(lookup, LIKENESS_NAME);
     if (state->annex)
         offer(lookup, state->annex->name);
@@ -294,15 +294,14 @@ static void choose_fields(Series series, const Model *model, Snapshot *snapshot)
 }
 
 // Likewise, beside the fluid a set keeps all its columns unless one of its own is named.
-static void choose_columns(Series series, const Named *named, ShownSet *set) {
-    const Particles *particles = &set->selection.model->state->particles;
-    const Columns *table = particles->table;
+static void choose_columns(Series series, const Named *named, ShownSet *set, Team *team) {
+    const Columns *table = set->selection.model->state->particles.table;
     bool keeps_all = !named->count || holds_fluid(series);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = table->list[i];
         keeps_all &= !(column->flags & COLUMN_SHOWN) || is_always_shown(column) || !named_has(named, column->name);
     }
-    set->likeness = keeps_all || named_has(named, LIKENESS_NAME) ? particles->sets[set->selection.set].likeness : NULL;
+    shown_set_choose_likeness(set, keeps_all || named_has(named, LIKENESS_NAME), team);
     set->columns = ALLOCATE(const Column *, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = table->list[i];
@@ -340,7 +339,7 @@ static ShownSet show_set(Series series, const Named *fields, const Model *model,
     ShownSet set = {selection_of_present(team, model, index, is_cut ? &extent : NULL),
                     index_name(series, model->state->particles.sets[index].name),
                     .has_far_origin = has_far_origin(&lattice)};
-    choose_columns(series, fields, &set);
+    choose_columns(series, fields, &set, team);
     return set;
 }
 
@@ -376,10 +375,8 @@ bool series_write(Series series, Models models, Team *team, Snapshot snapshot, E
         file_make_folder(path_format("%s/%s", snapshot.folder, path_folder(snapshot.file).text).text, error);
     if (team_agree(team, error) && snapshot_write(team, &snapshot, field_error, error) && team->rank == 0)
         snapshot_index(&snapshot, error);
-    for (int i = 0; i < snapshot.set_count; i++) {
-        selection_destroy(&snapshot.sets[i].selection);
-        free(snapshot.sets[i].columns);
-    }
+    for (int i = 0; i < snapshot.set_count; i++)
+        shown_set_destroy(&snapshot.sets[i]);
     free(snapshot.sets);
     free(snapshot.fields);
     return team_agree(team, error);
