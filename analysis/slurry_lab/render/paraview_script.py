@@ -180,13 +180,21 @@ def liquid_shape(reader: Any, cloud: Job, job: Job) -> Any:
     return painted
 
 
+def skin_of(reader: Any, cloud: Job) -> Any:
+    return simple.ExtractSurface(registrationName=cloud["name"] + " skin", Input=reader)
+
+
+def shaded(skin: Any, cloud: Job, sharp_degrees: float) -> Any:
+    smooth = getattr(simple, "SurfaceNormals", None) or simple.GenerateSurfaceNormals  # renamed in ParaView 6
+    return smooth(registrationName=cloud["name"] + " shaded", Input=skin, FeatureAngle=sharp_degrees)
+
+
 def show_bodies(reader: Any, cloud: Job, view: Any, job: Job) -> None:
     """Sharp edges are inked, which tells bodies of one colour apart. Plain ones let the contacts show through."""
-    flat, skin = job["flat"], simple.ExtractSurface(registrationName=cloud["name"] + " skin", Input=reader)
+    flat, skin = job["flat"], skin_of(reader, cloud)
     faces = skin
     if cloud["look"] == "rounded" and not flat:
-        smooth = getattr(simple, "SurfaceNormals", None) or simple.GenerateSurfaceNormals  # renamed in ParaView 6
-        faces = smooth(registrationName=cloud["name"] + " shaded", Input=skin, FeatureAngle=SHARP_DEGREES)
+        faces = shaded(skin, cloud, SHARP_DEGREES)
     display = show_coloured(faces, view, job, not flat) if cloud["coloured"] else show_plain(faces, view, STONE)
     display.Representation = "Surface With Edges" if flat else "Surface"
     display.EdgeColor, display.Opacity = INK, 1 if cloud["coloured"] else 0.25 if flat else 0.05
@@ -200,7 +208,9 @@ def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) 
     """Spheres are shaded discs that face the camera, which cost far less than triangles."""
     look = cloud["look"]
     source = liquid_shape(reader, cloud, job) if look == "liquid" else reader
-    lit = not (job["flat"] and look == "liquid")
+    if look == "sheet" and not job["flat"]:
+        source = shaded(skin_of(reader, cloud), cloud, sharp_degrees=180)
+    lit = not (job["flat"] and look in ("liquid", "sheet"))
     display = show_coloured(source, view, job, lit) if cloud["coloured"] else show_plain(source, view, tint)
     if job["flat"]:  # in front of the fluid and the obstacles; a liquid is behind all others
         display.Position = [0, 0, (1e-2 if look == "liquid" else 2e-2) * min(extents(job)[:2])]

@@ -17,7 +17,7 @@ class Cloud:
     name: str
     index: str
     # "spheres" of their diameters, "dots", for material points "granular", "solid" or "liquid", and for rigid bodies
-    # "faceted" or "rounded", with their contacts as "lines"
+    # "faceted" or "rounded", with their contacts as "lines". Springs are a "sheet" or "lines"
     look: str
     coloured: bool  # by the scene's field; otherwise plain
     most: int  # particles at any one time
@@ -92,7 +92,10 @@ def choose_cloud(run: Run, name: str, column: str | None) -> Cloud:
         return Cloud(
             name, index, look, column in stored, most, spacing, extent(run, name) if look == "liquid" else None
         )
-    spheres = run.report["sets"][name]["kind"] == "grain" and "diameter" in stored
+    kind = run.report["sets"][name]["kind"]
+    if kind == "springs":
+        return Cloud(name, index, "lines" if "rope" in run.case["particles"][name] else "sheet", column in stored, most)
+    spheres = kind == "grain" and "diameter" in stored
     return Cloud(name, index, "spheres" if spheres else "dots", column in stored, most)
 
 
