@@ -78,6 +78,13 @@ static void find_fall(const Substep *substep, Oct *fall) {
         (*fall)[LINEAR + axis] = (real)(substep->dt * substep->gravity.at[axis]);
 }
 
+// By half a substep, before the drift and after it, so that they move at their mean velocity.
+static void speed_up_surfaces(Slots *slots, const Substep *substep) {
+    for (int32_t slot = slots->ground + 1; slot < slots->count; slot++)
+        for (int axis = 0; axis < 3; axis++)
+            slots->velocity[slot][LINEAR + axis] += (real)(substep->dt / 2) * slots->acceleration[slot][axis];
+}
+
 void slots_kick(Slots *slots, const Substep *substep) {
     Oct fall, *restrict velocity = slots->velocity, *restrict unforced = slots->unforced;
     find_fall(substep, &fall);
@@ -86,9 +93,7 @@ void slots_kick(Slots *slots, const Substep *substep) {
         unforced[slot] = velocity[slot] + fall;
         velocity[slot] = unforced[slot] + impulse;
     }
-    for (int32_t slot = slots->ground + 1; slot < slots->count; slot++)
-        for (int axis = 0; axis < 3; axis++)
-            velocity[slot][LINEAR + axis] += (real)substep->dt * slots->acceleration[slot][axis];
+    speed_up_surfaces(slots, substep);
 }
 
 // Constraints count on a move by the final velocity. A body in free flight moves by the mean, which is exact.
@@ -176,6 +181,7 @@ static void turn_register(Slots *slots, int32_t first, real dt) {
 
 void slots_drift(Slots *slots, const Substep *substep) {
     shift(slots, substep);
+    speed_up_surfaces(slots, substep);
     for (int32_t first = 0; first < slots->ground; first += LANES)
         turn_register(slots, first, (real)substep->dt);
 }

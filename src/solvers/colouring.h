@@ -1,5 +1,6 @@
 // Groups constraints into batches of a register's width in which no two act on the same node, so that the lanes of a
-// batch can be solved at once. Batches follow the order of the constraints roughly, and so keep their locality. Local.
+// batch can be solved at once. The batches come colour by colour: a sweep that ran along the nodes instead would carry
+// errors with it, and feed waves. Local.
 #pragma once
 
 #include "core/simd.h"
@@ -12,17 +13,16 @@ enum { OPEN_COLOURS = 32 };
 
 // Starts zeroed.
 typedef struct {
-    Colour *batches;
+    Colour *batches; // once it is closed
     int64_t count;
 
     int32_t node_count, filler;
-    uint32_t *taken; // for each node, a bit for each open colour that acts on it
-    size_t batch_capacity, node_capacity;
-    struct OpenColour {
-        Colour colour;
-        int32_t nodes[LANES][2];
-        int count;
+    uint32_t *taken; // for each node, a bit for each colour that acts on it
+    struct {
+        int32_t *items;
+        size_t count, capacity;
     } open[OPEN_COLOURS];
+    size_t batch_capacity, node_capacity;
 } Colouring;
 
 // Nodes from `node_count` on are never changed, so any number of lanes may have them.

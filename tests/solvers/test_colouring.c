@@ -50,7 +50,7 @@ TEST(a_node_may_have_more_constraints_than_there_are_colours) {
 }
 
 TEST(a_fixed_node_may_be_in_every_lane) {
-    assert_int_equal(colour(on_the_ground), ITEMS / LANES);
+    assert_int_equal(colour(on_the_ground), ITEMS / NODES * wide_round_up(NODES) / LANES);
 }
 
 int main(void) {
