@@ -19,7 +19,8 @@ typedef struct {
     bool is_rope, pushes, is_uniform;
     real along, across; // as in a canvas
     real weight;
-    real wind[3]; // in this pass, if it is uniform
+    real area_per_mass; // 0 but for a sheet in 3D
+    real wind[3];       // in this pass, if it is uniform
 } Climate;
 
 struct Air {
@@ -51,7 +52,8 @@ static Climate climate_of(ParticleCase source, const Exposure *set, int dim) {
                      .is_uniform = !(variables & USES_SPACE),
                      .along = set->is_rope ? friction : pressure,
                      .across = set->is_rope ? pressure : friction,
-                     .weight = (real)(1 - drag.density / set->density)};
+                     .weight = (real)(1 - drag.density / set->density),
+                     .area_per_mass = set->is_rope || is_solid ? 0 : (real)(1 / (set->density * set->thickness))};
 }
 
 static void watch_gusts(Air *air, const Population *population, Expression *const wind[3]) {
@@ -146,7 +148,7 @@ static void ask_fluid(const Cloth *cloth, Step step, Step pass) {
     for (const Parcel *parcel = post->out.items; parcel < post->out.items + post->out.count; parcel++)
         for (size_t i = 0; i < parcel->length / sizeof(Probe); i++) {
             const Probe *probe = (const Probe *)parcel->bytes + i;
-            air->canvases[probe->row].wind = (Quad){probe->vector[0], probe->vector[1], probe->vector[2]};
+            memcpy(air->canvases[probe->row].wind, probe->vector, sizeof probe->vector);
         }
 }
 
@@ -174,12 +176,12 @@ static void prescribe_wind(Cloth *cloth, Step pass) {
             evaluate_wind(cloth, climate->drag.wind, &(Quad){0}, time, climate->wind);
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
         const Climate *climate = &air->climates[set_of(cloth, row)];
-        air->canvases[row].wind = (Quad){climate->wind[0], climate->wind[1], climate->wind[2]};
+        memcpy(air->canvases[row].wind, climate->wind, sizeof climate->wind);
         if (climate->is_uniform)
             continue;
         Quad place;
         look_ahead(cloth, row, pass, &place);
-        evaluate_wind(cloth, climate->drag.wind, &place, time, (real *)&air->canvases[row].wind);
+        evaluate_wind(cloth, climate->drag.wind, &place, time, air->canvases[row].wind);
     }
 }
 
@@ -187,6 +189,7 @@ static void spread_canvases(const Cloth *cloth) {
     const Air *air = cloth->air;
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
         const Climate *climate = &air->climates[set_of(cloth, row)];
+        air->canvases[row].area = climate->area_per_mass * (real)population_mass(&cloth->population, row);
         air->canvases[row].along = climate->along;
         air->canvases[row].across = climate->across;
         canvas_add_pieces(cloth, row, climate->is_rope, air->canvases);

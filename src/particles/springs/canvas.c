@@ -11,11 +11,11 @@
 enum { SQUARINGS = 3 };
 
 KERNEL void span_between(const Cloth *cloth, int32_t from, int32_t to, Quad *span) {
-    const double *periods = cloth->population.store.rows.period;
     *span = (*cloth_position(cloth, to) - *cloth_position(cloth, from)) * (Quad){1, 1, 1, 0};
-    for (int axis = 0; axis < 3 && cloth->population.source.scene->domain.periodic; axis++)
-        if (periods[axis] > 0)
-            (*span)[axis] -= (real)(periods[axis] * round((*span)[axis] / periods[axis]));
+    if (!cloth->population.source.scene->domain.periodic)
+        return;
+    const Vector nearest = cloth_nearest_image(cloth, vector_of_quad(span));
+    *span = (Quad){(real)nearest.at[0], (real)nearest.at[1], (real)nearest.at[2]};
 }
 
 // The length of `axis` is the piece's extent, which its nodes share.
@@ -49,15 +49,14 @@ KERNEL void add_triangle(const Cloth *cloth, const int32_t corners[3], Canvas ca
 }
 
 void canvas_add_pieces(const Cloth *cloth, int32_t row, bool is_rope, Canvas canvases[]) {
-    const Links *links = &cloth->population.store.rows.links;
-    const int64_t first = column_integers(links->first)[row], end = first + column_integers(links->count)[row];
-    for (int64_t link = first; link < end; link++) {
+    const Portion links = cloth_links(cloth, row);
+    for (int64_t link = links.first; link < links.end; link++) {
         const int32_t nodes[] = {row, cloth->net->rows[link][0], cloth->net->rows[link][1]};
         if (nodes[1] == NO_NODE)
             continue;
         if (nodes[2] != NO_NODE)
             add_triangle(cloth, nodes, canvases);
-        else if (is_rope && ((const Spring *)cloth->springs->rows)[link].is_edge > 0) {
+        else if (is_rope && cloth_spring(cloth, link)->is_edge > 0) {
             Quad span;
             span_between(cloth, row, nodes[1], &span);
             add_piece(canvases, nodes, 2, &span);
@@ -67,7 +66,7 @@ void canvas_add_pieces(const Cloth *cloth, int32_t row, bool is_rope, Canvas can
 
 // A register of them.
 typedef struct {
-    Wide squares[4], products[4], wind[4], along, across, outline[2];
+    Wide squares[4], products[4], wind[3], area, along, across, outline[2];
 } Canvases;
 
 KERNEL Wide inverse_or_zero(Wide value) {
@@ -81,7 +80,7 @@ KERNEL void take_outline(Canvases *canvas) {
     canvas->products[0] += scale * x * y;
 }
 
-// The axis is the main eigenvector, which all columns of a high power approach. Returns the extent, which is the trace.
+// The axis is the main eigenvector, which all columns of a high power approach. Returns the trace.
 KERNEL Wide find_axis(const Canvases *canvas, Wide axis[3]) {
     const Wide *s = canvas->squares, *p = canvas->products, extent = s[0] + s[1] + s[2], k = inverse_or_zero(extent);
     Wide power[3][3] = {{k * s[0], k * p[0], k * p[2]}, {k * p[0], k * s[1], k * p[1]}, {k * p[2], k * p[1], k * s[2]}};
@@ -115,12 +114,14 @@ KERNEL Tangent tangent_at(Wide factor, Wide speed, Wide inverse_mass, Wide free_
 
 KERNEL void linearise(const Nodes *nodes, int32_t first, Canvases *canvas, real fall, real dt, real share,
                       Grip grips[]) {
-    Wide facing[4], slip[4], *wind = canvas->wind, along = {0};
+    Wide facing[4], slip[4], wind[4], along = {0};
     take_outline(canvas);
-    const Wide extent = share * find_axis(canvas, facing), inverse_mass = wide_load(nodes->inverse_mass + first);
+    const Wide trace = find_axis(canvas, facing);
+    const Wide extent = share * wide_select((trace > 0) & (canvas->area > 0), canvas->area, trace);
+    const Wide inverse_mass = wide_load(nodes->inverse_mass + first);
     wide_load_quads(nodes->velocity + first, slip);
     for (int i = 0; i < 3; i++)
-        along += (slip[i] -= wind[i]) * facing[i];
+        along += (slip[i] -= canvas->wind[i]) * facing[i];
     for (int i = 0; i < 3; i++)
         slip[i] -= along * facing[i];
     const Wide free_fall = fall * wide_abs(wide_load(nodes->weight + first));
@@ -128,7 +129,7 @@ KERNEL void linearise(const Nodes *nodes, int32_t first, Canvases *canvas, real 
                   cross =
                       tangent_at(extent * canvas->across, wide_sqrt(wide_dot(slip, slip)), inverse_mass, free_fall, dt);
     for (int i = 0; i < 3; i++)
-        wind[i] += axial.kept * along * facing[i] + cross.kept * slip[i];
+        wind[i] = canvas->wind[i] + axial.kept * along * facing[i] + cross.kept * slip[i];
     wind[3] = inverse_mass * cross.slope;
     facing[3] = inverse_mass * (axial.slope - cross.slope);
     wide_store_quads(nodes->wind + first, wind);

@@ -3,12 +3,13 @@
 
 #include "particles/springs/cloth.h"
 
-// Ranks add these up. Only a node's owner gives the wind and the factors.
+// Ranks add these up. Only a node's owner gives the wind, the area and the factors.
 typedef struct {
     // Over the pieces round the node, its share of their extent times a a^T, where a is the normal of a triangle or the
     // direction of a rope. Unlike a sum of the a, it depends neither on their signs nor on how a fold cancels them.
     Quad squares, products; // xx, yy, zz; xy, yz, zx
-    Quad wind;
+    real wind[3];
+    real area;          // of a sheet in 3D, at rest. Its triangles need not share that out as they do its mass.
     real along, across; // the drag over the extent and the squared slip, along a and across it
     real outline[2];    // of a solid in 2D: the outward normal times the extent, which is zero inside
 } Canvas;
