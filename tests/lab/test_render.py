@@ -241,3 +241,26 @@ def test_rigid_bodies_are_drawn_as_their_shapes_and_contacts_on_request(tmp_path
     assert len(rows) > 0.6 * np.ptp(rows) * np.ptp(columns) > 1000
     if dim == 2:  # a unit of length is 160 pixels
         assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((160, 80), abs=4)
+
+
+@needs_paraview
+@pytest.mark.parametrize("dim", [2, 3])
+def test_a_sheet_is_drawn_as_a_surface_and_a_rope_as_lines(tmp_path, dim):
+    def point(x, height):
+        return [x, *[0.5] * (dim - 2), height]
+
+    edges = [[1, *[0] * (dim - 1)], [*[0] * (dim - 1), 0.5]]
+    common = {"kind": "springs", "material": "felt", "stiffness": 1, "self_collision": False}
+    sets = {
+        "flag": common | {"sheet": {"corner": point(0.5, 0.2), "edges": edges, "nodes": [3, 2], "thickness": 0.01}},
+        "line": common | {"rope": {"points": [point(0.5, 0.8), point(1.5, 0.8)], "thickness": 0.01}},
+    }
+    materials = {"felt": {"density": 1, "friction": 0.5}}
+    run = simulate(tmp_path, {"domain": {"size": [2, *[1] * (dim - 1)]}, "materials": materials, "particles": sets}, {})
+    assert [cloud.look for cloud in choose_scene(run).clouds] == ["sheet", "lines"]
+    done = render(run, "--field", "strain")
+    assert done.returncode == 0, done.stderr
+    rows, columns = np.nonzero(coloured(run.folder / "render/last.png")[1][: 300 if dim == 2 else 230])
+    assert len(rows) > 0.5 * np.ptp(rows) * np.ptp(columns) > 1000
+    if dim == 2:  # a unit of length is 160 pixels
+        assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((160, 96), abs=4)

@@ -73,7 +73,7 @@ static void destroy(void *self) {
 
 bool cloth_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
     static const ModelOperations OPERATIONS = {.seed = cutting_seed,
-                                               .start = cloth_start,
+                                               .start = cutting_start,
                                                .resume = cloth_resume,
                                                .stable_step = cloth_stable_step,
                                                .advance = cloth_advance,

@@ -7,6 +7,10 @@
 enum { MOST_PREVIEWED = 1 << 18 };
 
 static const char INITIAL_KEY[] = "initial.from";
+static const char SAME_NODES[] =
+    "Springs follow from the ids, so both runs need the same nodes, but for any that left through an open face";
+// A set that lacks nodes is taken for another pattern's if the edges of one have this mean strain.
+static const double FOREIGN_STRAIN = 1;
 
 // The nodes of one set, as they are gone through.
 typedef struct {
@@ -39,9 +43,15 @@ static Vector wrap(const Domain *domain, Vector point) {
     return point;
 }
 
-static void check_place(const Cutter *cutter, int64_t id, Vector place, Error *error) {
+// A pinned node may lie in a solid, as where a flag meets its pole.
+static void check_place(const Cutter *cutter, int64_t id, Vector drawn, bool is_pinned, Error *error) {
+    const Region *region = &cutter->region;
+    const Vector place = wrap(&region->scene->domain, drawn);
+    bool is_outside = false;
+    for (int axis = 0; axis < region->dim; axis++)
+        is_outside |= bounds_excess(&region->domain, place, axis) > region->slack;
     Text reason;
-    if (region_refuses(&cutter->region, wrap(&cutter->region.scene->domain, place), false, &reason))
+    if ((is_outside || !is_pinned) && region_refuses(region, place, false, &reason))
         error_at_key(error, text_format("%s.%s", cutter->key, cutter->own->pattern->kind->name).text, "node %lld at %s",
                      (long long)id, reason.text);
 }
@@ -59,15 +69,15 @@ static int count_group(Cutter *cutter, Vector drawn, Error *error) {
     return group;
 }
 
-// A pinned node may lie in a solid, as where a flag meets its pole.
 bool cutting_check(ParticleCase source, const ClothSettings *own, const char *key, Error *error) {
     if (own->pattern->count > MOST_PREVIEWED)
         return true;
     Cutter cutter = cutter_create(source.scene, own, key);
     for (int64_t id = 0; id < own->pattern->count && error->status == STATUS_OK; id++) {
         const Vector drawn = pattern_place(own->pattern, id);
-        if (count_group(&cutter, drawn, error) == NO_GROUP && !source.inherits)
-            check_place(&cutter, id, drawn, error);
+        const bool is_pinned = count_group(&cutter, drawn, error) != NO_GROUP;
+        if (!source.inherits)
+            check_place(&cutter, id, drawn, is_pinned, error);
     }
     return cutter_finish(&cutter, error);
 }
@@ -115,11 +125,8 @@ static bool adopt(Population *population, const Set *set, unsigned char **presen
     team_sum(population->team, counts, LENGTH(counts));
     const bool lacks_some = counts[0] != (double)pattern->count;
     if (counts[1] > 0 || (lacks_some && !has_way_out(population->source.scene)))
-        return error_at_key(
-            error, INITIAL_KEY,
-            "the %.0f nodes that it has of %s are not the %lld of this %s. Springs follow from the ids, "
-            "so both need the same nodes, but for any that left through an open face",
-            counts[0], set->name, (long long)pattern->count, pattern->kind->name);
+        return error_at_key(error, INITIAL_KEY, "the %.0f nodes that it has of %s are not the %lld of this %s. %s",
+                            counts[0], set->name, (long long)pattern->count, pattern->kind->name, SAME_NODES);
     *present = lacks_some ? call_roll(population, set, pattern->count) : NULL;
     return seeding_adopt(population, set, error);
 }
@@ -189,12 +196,12 @@ static void complete(Cloth *cloth, Cutter *cutter, int64_t row, const unsigned c
     weigh(cloth, row, &share, drawn);
     add_springs(cloth, row, &share, present);
     const int group = count_group(cutter, drawn, error);
+    if (!is_inherited)
+        check_place(cutter, id, drawn, group != NO_GROUP, error);
+    else if (group == NO_GROUP)
+        check_inherited_place(cutter, population, row, share.spacing, error);
     if (group != NO_GROUP)
         pins_hold(cloth, row, group, drawn, is_inherited);
-    else if (is_inherited)
-        check_inherited_place(cutter, population, row, share.spacing, error);
-    else
-        check_place(cutter, id, drawn, error);
 }
 
 static bool seed_set(Cloth *cloth, int index, Error *error) {
@@ -222,4 +229,29 @@ bool cutting_seed(void *self, Error *error) {
         if (!seed_set(cloth, set, error))
             return false;
     return true;
+}
+
+static bool check_fit(Cloth *cloth, const Set *set, Error *error) {
+    Population *population = &cloth->population;
+    const Column *strain = columns_find(&population->store.rows, "strain");
+    double count = 0, most_strain = 0;
+    for (int64_t row = 0; row < population->store.rows.count; row++)
+        if (population_set(population, row) == set) {
+            count++;
+            most_strain = larger(most_strain, column_get(strain, 0, row));
+        }
+    team_sum(population->team, &count, 1);
+    team_max(population->team, &most_strain, 1);
+    return count == (double)set->next_id || most_strain < FOREIGN_STRAIN ||
+           error_at_key(error, INITIAL_KEY, "has %.0f of the %lld nodes of %s, and they would stretch it by %.0f%%. %s",
+                        count, (long long)set->next_id, set->name, 100 * most_strain, SAME_NODES);
+}
+
+bool cutting_start(void *self, Error *error) {
+    Cloth *cloth = self;
+    const Population *population = &cloth->population;
+    bool is_fit = cloth_start(cloth, error) && population->state.particles.refresh(cloth, error);
+    for (int set = 0; set < population->set_count && is_fit; set++)
+        is_fit = !population->state.particles.sets[set].is_inherited || check_fit(cloth, &population->sets[set], error);
+    return is_fit;
 }

@@ -7,3 +7,5 @@
 bool cutting_check(ParticleCase source, const ClothSettings *own, const char *key, Error *error);
 // Collective. The model's `seed`. An inherited node keeps its place and velocity, and gets all else from its id.
 bool cutting_seed(void *self, Error *error);
+// Collective. Its `start`, which refuses inherited nodes that cannot be those of their pattern.
+bool cutting_start(void *self, Error *error);

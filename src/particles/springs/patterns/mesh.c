@@ -14,7 +14,7 @@ static const double WIDEST_COSINE = 0.342;
 
 const Option MESH_PATTERN_OPTIONS[] = {
     MESH_FILE_OPTIONS(MeshPattern, file, scale, rotation, offset),
-    THICKNESS_OPTION("Its nodes are balls of this diameter to walls and obstacles. It gives the mass too."),
+    THICKNESS_OPTION("Its nodes are balls of this diameter to walls and obstacles. In 3D it gives the mass too."),
     {0},
 };
 
@@ -141,11 +141,15 @@ static Triangles put_in_place(const MeshPattern *mesh, const Triangles *read) {
     return placed;
 }
 
-static bool read_fabric(MeshPattern *mesh, const char *key, Error *error) {
+static bool read_fabric(MeshPattern *mesh, const char *key, int dim, Error *error) {
     Triangles read;
     Error cause = {0};
     if (triangles_read(mesh->file.path, mesh->file.bytes, mesh->file.length, &read, &cause) && !read.count)
-        error_set(&cause, STATUS_INPUT, "%s has no faces", mesh->file.path);
+        error_set(&cause, STATUS_INPUT, "%s holds no triangles", mesh->file.path);
+    for (int32_t vertex = 0; dim == 2 && vertex < read.vertex_count; vertex++)
+        if (read.vertices[vertex][2] != 0)
+            error_set(&cause, STATUS_INPUT, "a 2D case needs z = 0, and %s has a vertex at %s", mesh->file.path,
+                      text_point(read.vertices[vertex], 3).text);
     Fabric *fabric = mesh->fabric = ALLOCATE(Fabric, 1);
     *fabric = (Fabric){put_in_place(mesh, &read), .seeks_quads = mesh->pattern.has_shear};
     triangles_free(&read);
@@ -177,11 +181,13 @@ static bool survey(Pattern *pattern, const Fabric *fabric, const char *key, Erro
 static bool prepare(Pattern *pattern, const char *key, int dim, Error *error) {
     MeshPattern *mesh = (MeshPattern *)pattern;
     const Text file_key = text_format("%s.mesh.file", key);
-    if (dim == 2)
-        return error_at_key(error, text_format("%s.mesh", key).text, "needs a 3D case; 2D has sheets and ropes");
-    if (mesh->scale.at[0] == 0 || mesh->scale.at[1] == 0 || mesh->scale.at[2] == 0)
-        return error_at_key(error, text_format("%s.mesh.scale", key).text, "must not be 0");
-    if (!read_fabric(mesh, file_key.text, error))
+    for (int axis = 0; axis < dim; axis++) {
+        if (mesh->scale.at[axis] == 0)
+            return error_at_key(error, text_format("%s.mesh.scale", key).text, "must not be 0");
+        if (dim == 2 && mesh->rotation.at[axis] != 0)
+            return error_at_key(error, text_format("%s.mesh.rotation", key).text, "would turn it out of the plane");
+    }
+    if (!read_fabric(mesh, file_key.text, dim, error))
         return false;
     bool has_quads = false;
     for (int32_t triangle = 0; triangle < mesh->fabric->triangles.count; triangle++)
