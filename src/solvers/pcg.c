@@ -83,7 +83,8 @@ static KSPConvergedReason judge(const Pcg *pcg, double squared_residual, double 
     const PcgResult *result = &pcg->result;
     if (!isfinite(result->residual))
         return KSP_DIVERGED_NANORINF;
-    const double enough = fmax(system->tolerance * system->tolerance * result->energy, system->negligible);
+    const double enough =
+        result->iterations ? fmax(system->tolerance * system->tolerance * result->energy, system->negligible) : 0;
     if (squared_residual == 0 ||
         (system->least_eigenvalue > 0 ? error_bound <= enough : result->residual <= system->tolerance))
         return KSP_CONVERGED_RTOL;

@@ -19,8 +19,8 @@ typedef struct {
     void (*precondition)(void *context, const double residual[], double result[]);
     // So many more entries follow in each vector. They repeat other ranks' unknowns, and count in no sum.
     int64_t copies;
-    // If this is given, the error e is judged in place of the residual. The iteration ends once e.Ae is surely below
-    // tolerance^2 x.Ax, or below `negligible`.
+    // If this is given, the error e is judged in place of the residual. After one iteration at least, the solve
+    // ends once e.Ae is surely below tolerance^2 x.Ax, or below `negligible`.
     double least_eigenvalue; // of the preconditioned matrix, or less
     double negligible;
 } PcgSystem;

@@ -2,25 +2,28 @@
 //     M (v - v0) = h f(x, v),
 // by Newton's method with conjugate gradients. Errors count by their energy e.Ae in the matrix of the step, which is at
 // least their kinetic energy. The tolerance is a share of the change that the step makes to the velocities.
-#include "particles/springs/jacobian.h"
 #include "particles/springs/outside.h"
+#include "particles/springs/restraints.h"
 #include "particles/springs/schemes.h"
 
-static const double DEFAULT_TOLERANCE = 0.03;
 // A linear solve may leave this share of its solution undone, as the next iteration has errors of that size anyway.
-static const double LINEAR_TOLERANCE = 0.2;
-// Near rest the change of the velocities counts as no less than this share of what gravity would make.
-static const double SHARE_OF_GRAVITY = 0.03;
+static const double LINEAR_TOLERANCE = 0.1;
+// The share of its change that an iteration is taken to leave as an error.
+static const double CONTRACTION = 0.2;
+// The change of the velocities counts as no more than takes the nodes by a share of their spacing in the step, and as
+// no less than a share of what gravity would make.
+static const double SHARE_OF_SPACING = 0.1, SHARE_AT_REST = 0.1;
 enum { MOST_LINEAR_ITERATIONS = 10000 };
 
 struct Backward {
     Cloth *cloth;
     Pcg *pcg;
     Jacobian jacobian;
-    Step pass;
+    Restraints restraints;
     Quad *start_shift, *start_velocity; // one block
     size_t capacity;
     Quad gravity;
+    bool is_guess; // no solve has corrected it yet
 
     // The first guess goes on with a share of the last acceleration: that which would have been best the last time.
     Strip *acceleration;
@@ -39,6 +42,8 @@ Backward *cloth_implicit_create(Cloth *cloth, Error *error) {
     *backward = (Backward){.cloth = cloth, .pcg = pcg, .jacobian.cloth = cloth, .persistence = -1};
     backward->acceleration = columns_add_strip(rows, sizeof(Quad), false);
     columns_add_within(rows, backward->acceleration, 0, "last_acceleration", cloth->dim, COLUMN_SAVED);
+    backward->restraints = (Restraints){cloth, columns_add_strip(rows, sizeof(Quad), false)};
+    columns_add_within(rows, backward->restraints.support, 0, "support", cloth->dim, COLUMN_SAVED);
     const unsigned counted = NUMBER_SAVED | NUMBER_MONITORED | NUMBER_IS_COUNT;
     state_add_number(state, &backward->persistence, NUMBER_SAVED, "persistence");
     state_add_number(state, &backward->newton_iterations, counted, SPRINGS_NAME ".newton_iterations");
@@ -52,6 +57,7 @@ void cloth_implicit_destroy(Backward *backward) {
         return;
     pcg_destroy(backward->pcg);
     jacobian_destroy(&backward->jacobian);
+    free(backward->restraints.items);
     free(backward->start_shift);
     free(backward);
 }
@@ -75,6 +81,7 @@ static void guess(Backward *backward, real dt) {
                                                     : dt * (real)backward->persistence * last[row];
     sharing_add_up(cloth->sharing, (real *)change, 4);
     correct(backward, change, dt);
+    backward->is_guess = true;
 }
 
 static void begin(void *self, Step attempt) {
@@ -86,8 +93,10 @@ static void begin(void *self, Step attempt) {
     memcpy(backward->start_shift, nodes->shift, nodes->count * sizeof(Quad));
     memcpy(backward->start_velocity, nodes->velocity, nodes->count * sizeof(Quad));
     cloth_gravity(backward->cloth, attempt.end, &backward->gravity);
-    jacobian_begin(&backward->jacobian, attempt.dt);
+    restraints_begin(&backward->restraints, attempt);
+    jacobian_begin(&backward->jacobian, attempt.dt, backward->restraints.count);
     guess(backward, (real)attempt.dt);
+    restraints_guess(&backward->restraints);
 }
 
 static void undo(void *self, Step attempt) {
@@ -117,25 +126,35 @@ static void add_masses(Backward *backward, real dt) {
     }
 }
 
-// The energy of an error that no longer matters, or is lost in the round-off of the springs' lengths.
-static double allowance(const Backward *backward, double dt) {
+// The energies of errors that no longer matter.
+typedef struct {
+    double now;
+    double at_rest; // if the velocities did not change
+} Allowance;
+
+// Whatever the tolerance, there is the round-off of the springs' lengths.
+static Allowance find_allowance(const Backward *backward, double dt) {
     const Cloth *cloth = backward->cloth;
     const Nodes *nodes = &cloth->nodes;
-    const double tolerance = cloth->scheme->tolerance > 0 ? cloth->scheme->tolerance : DEFAULT_TOLERANCE,
-                 least = SHARE_OF_GRAVITY * SHARE_OF_GRAVITY * dt * dt * QUAD_DOT(backward->gravity, backward->gravity),
-                 stiffness = 1 + dt * (cloth->net->damping + dt * cloth->net->frequency * cloth->net->frequency);
-    double changes = 0, sizes = 0;
+    struct {
+        double mass, change, speed, pace; // the others are squares times the mass
+    } sums = {0};
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
         if (nodes->inverse_mass[row] == 0)
             continue;
         const Quad velocity = nodes->velocity[row], change = velocity - backward->start_velocity[row];
         const double mass = 1 / nodes->inverse_mass[row], pace = (*cloth_position(cloth, row))[3] / dt;
-        changes += mass * (QUAD_DOT(change, change) + least);
-        sizes += mass * (QUAD_DOT(velocity, velocity) + pace * pace);
+        sums.mass += mass;
+        sums.change += mass * QUAD_DOT(change, change);
+        sums.speed += mass * QUAD_DOT(velocity, velocity);
+        sums.pace += mass * pace * pace;
     }
-    double sum = tolerance * tolerance * changes + REAL_EPSILON * REAL_EPSILON * stiffness * sizes;
-    team_sum(cloth->population.team, &sum, 1);
-    return sum;
+    team_sum(cloth->population.team, (double *)&sums, sizeof sums / sizeof(double));
+    const double share = pow(cloth->scheme->tolerance, 2), most = pow(SHARE_OF_SPACING, 2) * sums.pace,
+                 fall = sums.mass * dt * dt * QUAD_DOT(backward->gravity, backward->gravity),
+                 least = pow(SHARE_AT_REST, 2) * fmin(fall, most),
+                 round_off = pow(REAL_EPSILON, 2) * (1 + jacobian_stiffness(cloth->net, dt)) * (sums.speed + sums.pace);
+    return (Allowance){share * fmin(sums.change + least, most) + round_off, share * least + round_off};
 }
 
 static double solve_linearised(void *self, Step attempt) {
@@ -143,9 +162,13 @@ static double solve_linearised(void *self, Step attempt) {
     Jacobian *jacobian = &backward->jacobian;
     jacobian_linearise(jacobian);
     add_masses(backward, (real)attempt.dt);
+    restraints_linearise(&backward->restraints, jacobian);
     PcgSystem system = jacobian_pose(jacobian);
     system.tolerance = LINEAR_TOLERANCE;
-    system.negligible = allowance(backward, attempt.dt);
+    const Allowance allowance = find_allowance(backward, attempt.dt);
+    // A guess that was often let pass would lag behind the forces, and feed a spin.
+    system.negligible = backward->is_guess ? allowance.at_rest : allowance.now;
+    backward->is_guess = false;
     system.max_iterations = MOST_LINEAR_ITERATIONS;
     const PcgResult result = pcg_solve(backward->pcg, system);
     backward->newton_iterations++;
@@ -154,7 +177,9 @@ static double solve_linearised(void *self, Step attempt) {
         return NAN;
     jacobian_take(jacobian, &system);
     correct(backward, jacobian->change, (real)attempt.dt);
-    return result.energy > 0 ? sqrt(result.energy / system.negligible) : 0;
+    double misfit = restraints_correct(&backward->restraints, jacobian->change);
+    team_sum(backward->cloth->population.team, &misfit, 1);
+    return sqrt((CONTRACTION * CONTRACTION * result.energy + misfit) / fmax(allowance.now, DBL_MIN));
 }
 
 static void remember_acceleration(Backward *backward, real dt) {
@@ -177,6 +202,7 @@ static bool accept(void *self, Step attempt, Error *error) {
     (void)error;
     Backward *backward = self;
     remember_acceleration(backward, (real)attempt.dt);
+    restraints_end(&backward->restraints, attempt.dt);
     brushes_resolve(backward->cloth, attempt);
     return true;
 }
@@ -188,6 +214,5 @@ void cloth_implicit_clear_counts(Backward *backward) {
 bool cloth_implicit_advance(Backward *backward, Step pass, Error *error) {
     static const Dynamics DYNAMICS = {
         .begin = begin, .undo = undo, .solve_linearised = solve_linearised, .accept = accept, .has_kinks = true};
-    backward->pass = pass;
     return integrator_step(integrator_at(backward->cloth->scheme->integrator), &DYNAMICS, backward, NULL, pass, error);
 }

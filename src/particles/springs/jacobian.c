@@ -29,7 +29,7 @@ static Wide *lengths_before(const Jacobian *jacobian) {
     return (Wide *)(jacobian->slopes + jacobian->cloth->net->count);
 }
 
-void jacobian_begin(Jacobian *jacobian, double dt) {
+void jacobian_begin(Jacobian *jacobian, double dt, int32_t most_couplings) {
     const Nodes *nodes = &jacobian->cloth->nodes;
     const Net *net = jacobian->cloth->net;
     const size_t room = (size_t)wide_round_up(nodes->count + 1);
@@ -41,6 +41,8 @@ void jacobian_begin(Jacobian *jacobian, double dt) {
     jacobian->change = jacobian->imbalance + room;
     jacobian->change[nodes->count] = (Quad){0};
     jacobian->vectors = registers_reserve(jacobian->vectors, &jacobian->vector_capacity, room, 2 * sizeof(Doubles));
+    jacobian->couplings =
+        registers_reserve(jacobian->couplings, &jacobian->coupling_capacity, (size_t)most_couplings, sizeof(Coupling));
     jacobian->slopes = registers_reserve(jacobian->slopes, &jacobian->slope_capacity, (size_t)net->count,
                                          sizeof(Slope) + sizeof(Wide));
     for (int64_t i = 0; i < net->count; i++) {
@@ -90,8 +92,6 @@ void jacobian_linearise(Jacobian *jacobian) {
 }
 
 void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance) {
-    jacobian->couplings = memory_reserve(jacobian->couplings, &jacobian->coupling_capacity,
-                                         jacobian->coupling_count + 1, sizeof(Coupling));
     jacobian->couplings[jacobian->coupling_count++] = (Coupling){*resistance, {ends[0], ends[1]}};
     for (int end = 0; end < 2; end++)
         symmetric_add(&jacobian->blocks[ends[end]], resistance);
@@ -222,9 +222,34 @@ PcgSystem jacobian_pose(Jacobian *jacobian) {
                        .least_eigenvalue = invert_blocks(jacobian)};
 }
 
+// Unless something is pinned, adds the uniform change after which the residual sums to zero. So however early the
+// iteration ends, the momentum follows the outer forces exactly.
+static void balance_momentum(Jacobian *jacobian, const Doubles b[]) {
+    const Nodes *nodes = &jacobian->cloth->nodes;
+    Doubles sums[3] = {0}; // of the residual, with the number of pinned nodes, and of the inertia
+    for (int32_t row = 0; row < own_count(jacobian); row++) {
+        Quad taken = {0};
+        symmetric_apply(&jacobian->inertia[row], &jacobian->change[row], &taken);
+        sums[0] += b[row] - __builtin_convertvector(taken, Doubles) + (Doubles){0, 0, 0, nodes->inverse_mass[row] == 0};
+        sums[1] += __builtin_convertvector(jacobian->inertia[row].diagonal, Doubles);
+        sums[2] += __builtin_convertvector(jacobian->inertia[row].beside, Doubles);
+    }
+    team_sum(jacobian->cloth->population.team, (double *)sums, 4 * LENGTH(sums));
+    if (sums[0][3] > 0)
+        return;
+    Symmetric whole = {__builtin_convertvector(sums[1], Quad), __builtin_convertvector(sums[2], Quad)};
+    const Quad lacking = __builtin_convertvector(sums[0], Quad);
+    Quad uniform = {0};
+    invert(&whole);
+    symmetric_apply(&whole, &lacking, &uniform);
+    for (int32_t node = 0; node < nodes->count; node++)
+        jacobian->change[node] += uniform;
+}
+
 void jacobian_take(Jacobian *jacobian, const PcgSystem *system) {
     const Net *net = jacobian->cloth->net;
     narrow(jacobian->change, system->x, jacobian->cloth->nodes.count);
+    balance_momentum(jacobian, (const Doubles *)system->b);
     for (int64_t i = 0; i < net->count; i++) {
         Strand *strand = &net->strands[i];
         Wide parting[3];

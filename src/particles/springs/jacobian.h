@@ -56,14 +56,19 @@ typedef struct {
     size_t node_capacity, slope_capacity, vector_capacity;
 } Jacobian;
 
+// A bound on how many times the springs resist more than the masses do.
+static inline double jacobian_stiffness(const Net *net, double dt) {
+    return dt * (net->damping + dt * net->frequency * net->frequency);
+}
+
 void jacobian_destroy(Jacobian *jacobian);
 
 // With the nodes as they are at the start of the step.
-void jacobian_begin(Jacobian *jacobian, double dt);
+void jacobian_begin(Jacobian *jacobian, double dt, int32_t most_couplings);
 // With the nodes as they are thought to be at its end. Starts the system anew, with the springs alone.
 void jacobian_linearise(Jacobian *jacobian);
 void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance);
 // Collective. Leaves the tolerances to the caller.
 PcgSystem jacobian_pose(Jacobian *jacobian);
-// Reads the solution, and foretells the springs' tensions from it.
+// Collective. Reads the solution, and foretells the springs' tensions from it.
 void jacobian_take(Jacobian *jacobian, const PcgSystem *system);

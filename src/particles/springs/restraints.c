@@ -1,0 +1,188 @@
+// A contact is a stiff one-sided spring. With u the velocity at which its node leaves the plane that it may just reach,
+// and a stiffness R far above the node's own, its impulse is
+//     p = the last step's impulse - R u,
+// without any pull, and with its tangential part cut to Coulomb's limit. So a steady load sinks in and creeps by
+// nothing (the augmented Lagrangian of Alart and Curnier 1991). The limit lags by one iteration, which keeps the matrix
+// symmetric. Friction is an unknown of its own, as plain Newton flings a slow node to and fro (Chan, Golub and Mulet
+// 1999).
+#include "particles/springs/restraints.h"
+
+#include "particles/springs/brushes.h"
+
+// A stiffness is the mass times a number, plus a share of the springs' resistance. The preconditioner takes in that of
+// a surface whole, while that of a pair costs iterations.
+typedef struct {
+    double masses, share_of_springs;
+} Firmness;
+
+static const Firmness SURFACE = {1000, 1}, PAIR = {100, 0.01};
+// A node that was pressed on a surface is first held there if it is within this share of its spacing.
+static const real NEAR = (real)0.02;
+
+typedef struct Restraint {
+    Quad normal;
+    Quad offset; // u is the difference of the velocities, plus this; the last impulse over R is in it
+    Quad grip;   // the friction's impulse
+    Quad given;  // the whole impulse in the last linear solve, lawful or not
+    Symmetric resistance;
+    Brush *brush;
+    real mass, stiffness;
+    real push;  // the normal impulse
+    bool holds; // in the next linear solve
+} Restraint;
+
+#define QUAD_OF(vector) ((Quad){(real)(vector).at[0], (real)(vector).at[1], (real)(vector).at[2]})
+
+static void cut_to(Quad *vector, real limit) {
+    const real squared = QUAD_DOT(*vector, *vector);
+    if (squared > limit * limit)
+        *vector *= limit / (real)sqrt(squared);
+}
+
+// Returns the normal part of u, and gives the rest.
+static real find_motion(const Restraint *restraint, const Nodes *nodes, Quad *slip) {
+    const Brush *brush = restraint->brush;
+    const Quad u = nodes->velocity[brush->node] - nodes->velocity[brush->other] + restraint->offset;
+    const real parting = QUAD_DOT(u, restraint->normal);
+    *slip = u - parting * restraint->normal;
+    return parting;
+}
+
+// An overlap at the start is left to brushes_resolve(), which mends it without giving speed.
+static void add(Restraints *restraints, Brush *brush, Step step) {
+    const Cloth *cloth = restraints->cloth;
+    const Nodes *nodes = &cloth->nodes;
+    const bool is_surface = brush->other == nodes->count;
+    const Firmness firmness = is_surface ? SURFACE : PAIR;
+    const real dt = (real)step.dt, mass = 1 / (nodes->inverse_mass[brush->node] + nodes->inverse_mass[brush->other]);
+    const Quad normal = QUAD_OF(brush->normal), velocity = QUAD_OF(brush->velocity),
+               moved = nodes->shift[brush->node] - nodes->shift[brush->other] -
+                       (real)(step.start - cloth->brushes->pass.start) * velocity;
+    const real gap = (real)larger(brush->gap + QUAD_DOT(normal, moved), 0);
+    Restraint *restraint = &restraints->items[restraints->count++];
+    *restraint = (Restraint){.normal = normal,
+                             .offset = gap / dt * normal - velocity,
+                             .brush = brush,
+                             .mass = mass,
+                             .stiffness = mass * (real)(firmness.masses + firmness.share_of_springs *
+                                                                              jacobian_stiffness(cloth->net, step.dt))};
+    if (!is_surface || gap > NEAR * (*cloth_position(cloth, brush->node))[3])
+        return;
+    const Quad last = dt * ((const Quad *)restraints->support->rows)[brush->node];
+    restraint->push = (real)larger(QUAD_DOT(last, normal), 0);
+    restraint->grip = last - QUAD_DOT(last, normal) * normal;
+    cut_to(&restraint->grip, brush->friction * restraint->push);
+    restraint->offset -= (restraint->push * normal + restraint->grip) / restraint->stiffness;
+}
+
+void restraints_begin(Restraints *restraints, Step step) {
+    const Cloth *cloth = restraints->cloth;
+    const BrushList *planes = &cloth->brushes->planes, *pairs = &cloth->brushes->pairs;
+    restraints->items = registers_reserve(restraints->items, &restraints->capacity,
+                                          (size_t)planes->count + (size_t)pairs->count, sizeof(Restraint));
+    restraints->count = 0;
+    for (int32_t i = 0; i < planes->count; i++)
+        if (planes->items[i].node < cloth->population.store.rows.count)
+            add(restraints, &planes->items[i], step);
+    for (int32_t i = 0; i < pairs->count; i++)
+        if (cloth->nodes.inverse_mass[pairs->items[i].node] + cloth->nodes.inverse_mass[pairs->items[i].other] > 0)
+            add(restraints, &pairs->items[i], step);
+}
+
+void restraints_guess(Restraints *restraints) {
+    for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
+        Quad slip;
+        const real parting = find_motion(restraint, &restraints->cloth->nodes, &slip);
+        if (restraint->push == 0 && parting < 0)
+            restraint->push = -restraint->mass * parting;
+        restraint->holds = restraint->push > 0;
+    }
+}
+
+// Leaves the impulses at what the spring gives at present, to be corrected along with the velocities.
+static void linearise(Restraint *restraint, const Nodes *nodes) {
+    Quad slip;
+    const real parting = find_motion(restraint, nodes, &slip), speed = (real)sqrt(QUAD_DOT(slip, slip)),
+               limit = restraint->brush->friction * restraint->push;
+    const bool slides = restraint->stiffness * speed > limit;
+    const real drag = slides ? limit / speed : limit > 0 ? restraint->stiffness : 0;
+    restraint->resistance = (Symmetric){{drag, drag, drag}};
+    symmetric_add_outer(&restraint->resistance, restraint->stiffness - drag, &restraint->normal, &restraint->normal);
+    if (slides) {
+        const Quad heading = slip / speed;
+        symmetric_add_outer(&restraint->resistance, 1 / speed, &restraint->grip, &heading);
+    }
+    restraint->push = -restraint->stiffness * parting;
+    restraint->grip = -drag * slip;
+}
+
+void restraints_linearise(Restraints *restraints, Jacobian *jacobian) {
+    const Nodes *nodes = &restraints->cloth->nodes;
+    for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
+        restraint->given = (Quad){0};
+        if (!restraint->holds)
+            continue;
+        linearise(restraint, nodes);
+        const int32_t ends[] = {restraint->brush->node, restraint->brush->other};
+        const Quad impulse = restraint->push * restraint->normal + restraint->grip;
+        jacobian->imbalance[ends[0]] += impulse;
+        jacobian->imbalance[ends[1]] -= impulse;
+        if (ends[1] == nodes->count)
+            symmetric_add(&jacobian->inertia[ends[0]], &restraint->resistance);
+        else
+            jacobian_couple(jacobian, ends, &restraint->resistance);
+    }
+}
+
+// Its node would go through the plane, and it holds from now on.
+static double close_gap(Restraint *restraint, real parting) {
+    restraint->holds = true;
+    restraint->push = -restraint->mass * parting;
+    return -restraint->push * parting;
+}
+
+// The error of friction is how far it is from where one step of a projected iteration would take it.
+static double follow(Restraint *restraint, const Quad change[], const Quad *slip) {
+    const Quad parting = change[restraint->brush->node] - change[restraint->brush->other];
+    Quad lost = {0};
+    symmetric_apply(&restraint->resistance, &parting, &lost);
+    const real lost_push = QUAD_DOT(lost, restraint->normal), push = restraint->push - lost_push;
+    const Quad grip = restraint->grip - (lost - lost_push * restraint->normal);
+    restraint->given = push * restraint->normal + grip;
+    restraint->holds = push > 0;
+    restraint->push = restraint->holds ? push : 0;
+    const real limit = restraint->brush->friction * restraint->push, pull = restraint->push - push;
+    Quad lawful = grip - restraint->mass * (*slip + grip / restraint->stiffness);
+    cut_to(&lawful, limit);
+    restraint->grip = grip;
+    cut_to(&restraint->grip, limit);
+    const Quad error = lawful - grip;
+    return (pull * pull + QUAD_DOT(error, error)) / restraint->mass;
+}
+
+double restraints_correct(Restraints *restraints, const Quad change[]) {
+    double error = 0;
+    for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
+        Quad slip;
+        const real parting = find_motion(restraint, &restraints->cloth->nodes, &slip);
+        if (restraint->holds)
+            error += follow(restraint, change, &slip);
+        else if (parting < 0)
+            error += close_gap(restraint, parting);
+    }
+    return error;
+}
+
+void restraints_end(Restraints *restraints, double dt) {
+    const Cloth *cloth = restraints->cloth;
+    Quad *support = (Quad *)restraints->support->rows;
+    for (int64_t row = 0; row < cloth->population.store.rows.count; row++)
+        support[row] = (Quad){0};
+    for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
+        Brush *brush = restraint->brush;
+        if (brush->other != cloth->nodes.count)
+            continue;
+        brush->impulse = vector_add(brush->impulse, vector_of_quad(&restraint->given));
+        support[brush->node] += (restraint->push * restraint->normal + restraint->grip) / (real)dt;
+    }
+}
