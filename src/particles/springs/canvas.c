@@ -31,7 +31,8 @@ KERNEL void add_piece(Canvas canvases[], const int32_t nodes[], int count, const
 
 // Each corner gets the gradient of the triangle's area.
 static void add_outline(Canvas canvases[], const int32_t corners[3], const Quad sides[2], real area) {
-    const Quad opposite[] = {sides[1] - sides[0], -sides[1], sides[0]};
+    const Quad a = sides[0], b = sides[1];
+    const real opposite[3][2] = {{b[0] - a[0], b[1] - a[1]}, {-b[0], -b[1]}, {a[0], a[1]}};
     const real half = area < 0 ? -0.5F : 0.5F;
     for (int i = 0; i < 3; i++) {
         canvases[corners[i]].outline[0] -= half * opposite[i][1];
