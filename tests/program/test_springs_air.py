@@ -179,23 +179,14 @@ def stirred(scheme, dim=3, **keys):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize(
-    ("scheme", "dim", "tolerance"),
-    [
-        ("symplectic_euler", 3, 1e-11),
-        ("velocity_verlet", 2, 1e-11),
-        ("rk4", 2, 1e-11),
-        ("xpbd", 3, 1e-11),
-        ("implicit_euler", 3, 1e-3),  # what its solves leave undone
-    ],
-)
-def test_total_momentum_is_kept(slurry, scheme, dim, tolerance):
+@pytest.mark.parametrize(("scheme", "dim"), [*((scheme, 3) for scheme in SCHEMES), ("velocity_verlet", 2), ("rk4", 2)])
+def test_total_momentum_is_kept(slurry, scheme, dim):
     case = stirred(scheme, dim, self_collision=True) | {"time": {"steps": 8, "dt": 0.03}}  # of several passes each
     history = slurry.run(case, ranks=2).history
     for axis in "xyz"[:dim]:
         own = sum(history[f"{name}.momentum_{axis}"] for name in case["particles"])
         assert np.ptp(own) > 0.01 * largest(own)
-        assert np.ptp(own + history[f"fluid.momentum_{axis}"]) < tolerance * np.ptp(own)
+        assert np.ptp(own + history[f"fluid.momentum_{axis}"]) < 1e-11 * np.ptp(own)
 
 
 def screen(coefficient):
