@@ -285,3 +285,11 @@ def test_nodes_leave_with_their_springs_and_cells_and_stay_away(slurry):
         assert np.linalg.norm(area_vectors(nodes).sum(0)) == pytest.approx(0.4)
         assert run.final["springs.rms_strain"] < 1e-9
     assert first.final["flag.left"] == 6
+
+
+def test_pins_and_restarts_hold_in_single_precision(slurry_single):
+    unbroken = slurry_single.run(towed(50), ranks=2)
+    assert unbroken.particles("flag")["position"][0] == pytest.approx([1.5, 0.5, 1], abs=5e-7)
+    assert unbroken.particles("line")["position"][0] == pytest.approx(swung(50), abs=5e-7)
+    slurry_single.run(towed(30), output="out", ranks=2)
+    assert_same_particles(slurry_single.resume(towed(50), ranks=2).particles("flag"), unbroken.particles("flag"))

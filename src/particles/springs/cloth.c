@@ -16,7 +16,6 @@ static void add_node_columns(Cloth *cloth) {
     columns_add_within(rows, cloth->velocity, 0, "velocity", cloth->dim, COLUMN_PRIMARY | COLUMN_GHOSTED);
     columns_add_within(rows, cloth->velocity, 3 * sizeof(real), "inverse_mass", 1, KEPT);
     columns_add_within(rows, cloth->rest, 0, "rest", cloth->dim, KEPT);
-    columns_add_within(rows, cloth->rest, 3 * sizeof(real), "thickness", 1, KEPT);
     cloth->population.mass = columns_add(rows, "mass", 1, KEPT | COLUMN_SHOWN);
     columns_add(rows, "set", 1, COLUMN_GHOSTED);
 }

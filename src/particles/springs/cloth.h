@@ -49,7 +49,7 @@ typedef struct Cloth {
     // Ghosted quads. With the position goes the mean length of the node's edges at rest, which is the store's diameter,
     // and with the velocity the inverse of its mass or, if it is pinned, 0.
     Strip *position, *velocity;
-    Strip *rest; // ghosted too: where the case draws the node, from the origin, and then its thickness
+    Strip *rest; // ghosted too: where the case draws the node, from the origin
     Strip *springs;
     bool collides_with_itself;
 

@@ -169,8 +169,7 @@ static void weigh(Cloth *cloth, int64_t row, const NodeShare *share, Vector draw
     column_set(population->mass, 0, row, mass);
     (*cloth_position(cloth, row))[3] = (real)share->spacing;
     (*cloth_velocity(cloth, row))[3] = (real)(1 / mass);
-    ((Quad *)cloth->rest->rows)[row] =
-        (Quad){(real)rest.at[0], (real)rest.at[1], (real)rest.at[2], (real)pattern->thickness};
+    ((Quad *)cloth->rest->rows)[row] = (Quad){(real)rest.at[0], (real)rest.at[1], (real)rest.at[2]};
 }
 
 // A run leaves its nodes a little inside the solids at most.

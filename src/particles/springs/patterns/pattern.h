@@ -78,13 +78,11 @@ typedef struct {
 extern const Option SHEET_PATTERN_OPTIONS[], ROPE_PATTERN_OPTIONS[], MESH_PATTERN_OPTIONS[];
 
 // A row for any of those.
-#define THICKNESS_OPTION(text)                                                                                         \
-    {                                                                                                                  \
-        "thickness", OPTION_NUMBER, offsetof(Pattern, thickness), .required = true, .range = ABOVE(0),                 \
-                                                                  .unit = "length", .help = (text)                     \
-    }
-
-static const double MOST_NODES = 1e12;
+// clang-format off
+#define THICKNESS_OPTION(text) \
+    {"thickness", OPTION_NUMBER, offsetof(Pattern, thickness), .required = true, .range = ABOVE(0), .unit = "length", \
+     .help = (text)}
+// clang-format on
 
 static inline Vector pattern_place(const Pattern *pattern, int64_t id) {
     return pattern->kind->place(pattern, id);

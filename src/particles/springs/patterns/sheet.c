@@ -4,6 +4,7 @@
 
 // The sine of the angle between edges that count as parallel.
 static const double LEAST_SINE = 1e-6;
+static const double MOST_NODES = 1e12;
 
 const Option SHEET_PATTERN_OPTIONS[] = {
     {"corner", OPTION_VECTOR, offsetof(SheetPattern, corner), .required = true, .unit = "length",
