@@ -92,7 +92,7 @@ def test_dense_air_bears_the_weight_at_steps_far_beyond_its_response(slurry, sch
 @pytest.mark.quick
 def test_strip_and_solid_reach_their_terminal_speeds_in_2d(slurry):
     air, side = 200, 0.02
-    keys = {"drag": {"density": air, "friction": 0}}
+    keys = {"drag": {"density": air, "friction": 0}, "tolerance": 1e-5}
     block = {"corner": [0.5, 1.8], "edges": [[side, 0], [0, side]], "nodes": [21, 21]}
     sets = {
         "strip": springs("implicit_euler", rope={"points": [[0.1, 1.8], [0.3, 1.8]], "nodes": 7}, **keys),
