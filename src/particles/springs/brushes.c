@@ -13,14 +13,15 @@ static const double SWEEPS_IN_PASS = 8;
 // A push may leave the parting speed that gravity gives in this many substeps, which is how a pile passes its weight
 // on.
 static const double PARTING_SUBSTEPS = 8;
-// Of their distance: how far two nodes that overlap are parted in a pass.
-static const real RECOVERY = (real)0.05;
+// Of their distance: the overlap that sweeps may leave between two nodes under load. To ease it would shake a pile.
+static const double USUAL_OVERLAP = 0.1;
 // Stands for an infinite coefficient, which no load could be multiplied by.
 static const double STICKY = 1e9;
 
 typedef struct Bristles {
     int32_t ends[2][LANES]; // the node and the other
     Wide normal[3], gap, friction;
+    Wide overlap;   // that is taken away evenly over the pass, as a jump would shock the springs
     Wide anchor[3]; // the difference of the shifts after the last substep
     union {
         struct {
@@ -72,6 +73,7 @@ static void fill_lane(const Cloth *cloth, const BrushList *list, Bristles *batch
     batch->ends[0][lane] = brush->node;
     batch->ends[1][lane] = brush->other;
     batch->gap[lane] = brush->gap;
+    batch->overlap[lane] = (real)larger(-brush->gap - USUAL_OVERLAP * brush->distance, 0);
     batch->friction[lane] = brush->friction;
     for (int axis = 0; axis < 3; axis++)
         batch->normal[axis][lane] = (real)brush->normal.at[axis];
@@ -159,10 +161,10 @@ void brushes_collect_impulses(const Cloth *cloth) {
 
 typedef struct {
     Quad *shift, *velocity;
-    real elapsed, share; // of the pass, at the substep's end
-    real rate;           // one over the substep
-    real parting_speed;  // the most that a push may leave
-    bool is_last;        // in its substep
+    real elapsed, share;  // of the pass, at the substep's end
+    real rate, pass_rate; // one over the substep, and over the pass
+    real parting_speed;   // the most that a push may leave
+    bool is_last;         // in its substep
 } Sweep;
 
 // The change of a relative shift or velocity: a push along the normal, and the friction that it allows.
@@ -176,11 +178,13 @@ KERNEL void rub(const Wide normal[3], Wide push, Wide friction, const Wide relat
         change[axis] += push * normal[axis];
 }
 
-KERNEL void find_kick(const Sweep *sweep, const Wide normal[3], Wide depth, Wide friction, const Wide velocity[3],
-                      Wide kick[3]) {
+// The part of a push that only takes away an old overlap leaves no speed.
+KERNEL void find_kick(const Sweep *sweep, const Bristles *batch, const Wide normal[3], Wide depth,
+                      const Wide velocity[3], Wide kick[3]) {
     const Wide zero = {0}, parting = wide_dot(normal, velocity);
-    const Wide wanted = wide_min(wide_max(parting + depth * sweep->rate, zero), zero + sweep->parting_speed);
-    rub(normal, wide_keep(wide_max(wanted - parting, zero), depth > 0), friction, velocity, kick);
+    const Wide pushed = parting + depth * sweep->rate - batch->overlap * sweep->pass_rate;
+    const Wide wanted = wide_min(wide_max(pushed, zero), zero + sweep->parting_speed);
+    rub(normal, wide_keep(wide_max(wanted - parting, zero), depth > 0), batch->friction, velocity, kick);
 }
 
 KERNEL void add_to_nodes(Quad values[], const int32_t nodes[LANES], Wide gathered[4], Wide factor,
@@ -190,7 +194,10 @@ KERNEL void add_to_nodes(Quad values[], const int32_t nodes[LANES], Wide gathere
     scatter_quads(values, nodes, gathered);
 }
 
-// An overlap at the start closes evenly over the pass, as a jump would shock the springs.
+KERNEL Wide eased_gap(const Sweep *sweep, const Bristles *batch) {
+    return batch->gap + batch->overlap * (1 - sweep->share);
+}
+
 KERNEL void press_on_planes(const Sweep *sweep, Bristles *batch) {
     const Wide zero = {0};
     Wide shift[4], velocity[4], relative[3], slip[3], move[3] = {0}, kick[3];
@@ -199,7 +206,7 @@ KERNEL void press_on_planes(const Sweep *sweep, Bristles *batch) {
         relative[axis] = shift[axis] - sweep->elapsed * batch->velocity[axis];
         slip[axis] = relative[axis] - batch->anchor[axis];
     }
-    const Wide gap = wide_max(batch->gap, batch->gap * sweep->share) + wide_dot(batch->normal, relative);
+    const Wide gap = eased_gap(sweep, batch) + wide_dot(batch->normal, relative);
     if (wide_bits(gap < 0)) {
         const Wide depth = wide_max(-gap, zero);
         rub(batch->normal, depth, batch->friction, slip, move);
@@ -207,7 +214,7 @@ KERNEL void press_on_planes(const Sweep *sweep, Bristles *batch) {
         gather_quads(sweep->velocity, batch->ends[0], velocity);
         for (int axis = 0; axis < 3; axis++)
             slip[axis] = velocity[axis] - batch->velocity[axis];
-        find_kick(sweep, batch->normal, depth, batch->friction, slip, kick);
+        find_kick(sweep, batch, batch->normal, depth, slip, kick);
         add_to_nodes(sweep->velocity, batch->ends[0], velocity, 1 + zero, kick);
         for (int axis = 0; axis < 3; axis++)
             batch->kicks[axis] += kick[axis];
@@ -241,14 +248,13 @@ KERNEL void press_on_pairs(const Sweep *sweep, Bristles *batch) {
     const Wide distance = wide_sqrt(wide_dot(normal, normal)), inverse = wide_keep(1 / distance, distance > 0);
     for (int axis = 0; axis < 3; axis++)
         normal[axis] *= inverse;
-    const Wide first_gap = wide_max(batch->gap, wide_max(batch->gap, -RECOVERY * batch->distance) * sweep->share);
-    const Wide gap = first_gap + (distance - batch->distance) + wide_dot(normal, slip);
+    const Wide gap = eased_gap(sweep, batch) + (distance - batch->distance) + wide_dot(normal, slip);
     if (wide_bits(gap < 0)) {
         const Wide depth = wide_max(-gap, (Wide){0});
         rub(normal, depth, batch->friction, slip, move);
         part_ends(sweep->shift, batch, ends, move);
         gather_ends(sweep->velocity, batch, ends, slip);
-        find_kick(sweep, normal, depth, batch->friction, slip, kick);
+        find_kick(sweep, batch, normal, depth, slip, kick);
         part_ends(sweep->velocity, batch, ends, kick);
     }
     for (int axis = 0; axis < 3 && sweep->is_last; axis++)
@@ -275,9 +281,13 @@ void brushes_resolve(Cloth *cloth, Step substep) {
     Timer *timer = &cloth->population.team->timer;
     const Phase outer = timer_enter(timer, PHASE_COLLISIONS);
     const double elapsed = substep.end - brushes->pass.start;
-    Sweep sweep = {cloth->nodes.shift,     cloth->nodes.velocity,
-                   (real)elapsed,          (real)(elapsed / brushes->pass.dt),
-                   (real)(1 / substep.dt), (real)(PARTING_SUBSTEPS * brushes->gravity * substep.dt)};
+    Sweep sweep = {cloth->nodes.shift,
+                   cloth->nodes.velocity,
+                   (real)elapsed,
+                   (real)(elapsed / brushes->pass.dt),
+                   (real)(1 / substep.dt),
+                   (real)(1 / brushes->pass.dt),
+                   (real)(PARTING_SUBSTEPS * brushes->gravity * substep.dt)};
     for (int left = (int)ceil(SWEEPS_IN_PASS * substep.dt / brushes->pass.dt - 1e-9); !sweep.is_last; left--) {
         sweep.is_last = left <= 1;
         sweep_all(cloth, &sweep);

@@ -1,5 +1,6 @@
 // Nodes meet each other as balls as wide as they are apart, which leaves no hole in a sheet that another could pass
-// through. Those that are close at rest are smaller to each other, so that they do not fight their springs.
+// through. Those that are close at rest are smaller to each other, so that they neither fight their springs nor
+// start with an overlap.
 #include "particles/springs/brushes.h"
 
 #include "particles/springs/net.h"
@@ -7,7 +8,9 @@
 
 // Of their distance at rest: the most at which two nodes of a set touch, and the least at which the cloth between them
 // counts as smooth.
-static const real TOUCHING_SHARE = (real)0.5, SMOOTH_SHARE = (real)0.7;
+static const real TOUCHING_SHARE = (real)0.5, SMOOTH_SHARE = (real)0.8;
+// Neighbours may close in this many times as fast as they now move past each other.
+static const real LEEWAY = 2;
 // In spacings: how much two nodes may close in beyond what their speeds foretell, and how much at most by those.
 static const double MARGIN = 0.25, MOST_CLOSING = 2;
 
@@ -46,7 +49,6 @@ KERNEL void gather_both(const Candidates *candidates, const void *quads, Wide en
         difference[axis] = ends[0][axis] - ends[1][axis];
 }
 
-// Infinite between sets.
 KERNEL Wide distance_at_rest(const Cloth *cloth, const Candidates *candidates) {
     const double *periods = cloth->population.store.rows.period;
     Wide ends[2][4], span[3];
@@ -54,11 +56,15 @@ KERNEL Wide distance_at_rest(const Cloth *cloth, const Candidates *candidates) {
     for (int axis = 0; axis < 3; axis++)
         for (int lane = 0; lane < LANES && periods[axis] > 0; lane++)
             span[axis][lane] = (real)remainder(span[axis][lane], periods[axis]);
-    Wide distance = wide_sqrt(wide_dot(span, span));
+    return wide_sqrt(wide_dot(span, span));
+}
+
+KERNEL WideMask are_of_one_set(const Cloth *cloth, const Candidates *candidates) {
+    Wide differences = {0};
     for (int lane = 0; lane < LANES && cloth->population.membership; lane++)
-        if (brushes_set_of(cloth, candidates->ends[0][lane]) != brushes_set_of(cloth, candidates->ends[1][lane]))
-            distance[lane] = INFINITY;
-    return distance;
+        differences[lane] =
+            (real)(brushes_set_of(cloth, candidates->ends[0][lane]) - brushes_set_of(cloth, candidates->ends[1][lane]));
+    return differences == 0;
 }
 
 // Those that may close their gaps. Where the cloth is smooth, neighbours move alike. Elsewhere either node may be
@@ -66,16 +72,19 @@ KERNEL Wide distance_at_rest(const Cloth *cloth, const Candidates *candidates) {
 KERNEL WideMask sift(const Sieve *sieve, Candidates *candidates) {
     const Cloth *cloth = sieve->cloth;
     const Wide at_rest = distance_at_rest(cloth, candidates);
+    const WideMask are_joined = are_of_one_set(cloth, candidates);
+    const Wide widest = wide_select(are_joined, TOUCHING_SHARE * at_rest, at_rest);
     Wide ends[2][4], relative[3];
     gather_both(candidates, cloth->position->rows, ends, candidates->span);
     const Wide distance = candidates->distance = wide_sqrt(wide_dot(candidates->span, candidates->span));
-    const Wide gap = candidates->gap = distance - wide_min((ends[0][3] + ends[1][3]) / 2, TOUCHING_SHARE * at_rest);
+    const Wide gap = candidates->gap = distance - wide_min((ends[0][3] + ends[1][3]) / 2, widest);
     gather_both(candidates, cloth->nodes.velocity, ends, relative);
-    const WideMask closes = -sieve->dt * wide_dot(candidates->span, relative) > gap * distance;
+    const WideMask closes = gap < LEEWAY * sieve->dt * wide_sqrt(wide_dot(relative, relative));
     const Wide fastest =
         wide_max(wide_dot(relative, relative), wide_max(wide_dot(ends[0], ends[0]), wide_dot(ends[1], ends[1])));
     const WideMask is_near = gap < sieve->dt * wide_sqrt(fastest) + sieve->swept + sieve->margin;
-    return (closes | (is_near & (distance < SMOOTH_SHARE * at_rest))) & (distance > 0);
+    const WideMask is_smooth = are_joined & (distance >= SMOOTH_SHARE * at_rest);
+    return (closes | (is_near & ~is_smooth)) & (distance > 0);
 }
 
 // A pair with a ghost is also a candidate at that ghost's home, and the node with the lower key gets it.
