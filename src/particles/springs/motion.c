@@ -85,9 +85,9 @@ static void lay_out(Cloth *cloth) {
     net_measure_spans(cloth);
 }
 
-static void take_strain(Cloth *cloth, double substep) {
+static void take_strain(Cloth *cloth, bool has_tensions) {
     Progression *motion = cloth->motion;
-    motion->strain = strain_measure(cloth, substep);
+    motion->strain = strain_measure(cloth, has_tensions);
     const double count = larger(motion->strain.sums.spring_count, 1);
     motion->rms_strain = sqrt(motion->strain.sums.squared_strain / count);
     motion->slack = sqrt(motion->strain.sums.squared_slack / count);
@@ -120,7 +120,7 @@ bool cloth_start(void *self, Error *error) {
     net_renew(cloth);
     net_measure_breadth(cloth);
     lay_out(cloth);
-    take_strain(cloth, 0);
+    take_strain(cloth, false);
     return survey(cloth, error);
 }
 
@@ -209,7 +209,7 @@ static void solve_by_positions(Cloth *cloth, Step pass) {
         memcpy(nodes->velocity, start, nodes->count * sizeof(Quad));
         brushes_begin(cloth);
         xpbd_advance(cloth, &motion->scratch, pass, (int64_t)count);
-        take_strain(cloth, pass.dt / count);
+        take_strain(cloth, true);
         const double excess = motion->slack / scheme->tolerance;
         motion->substeps += count;
         motion->substep = fmax((excess > 1 ? pass.dt / count : planned) / projected_refinement(excess), shortest);
@@ -229,7 +229,7 @@ static bool solve(Cloth *cloth, Step pass, Error *error) {
                                   : solve_explicitly(cloth, pass, error)))
         return false;
     if (pass.end == cloth->motion->step.end)
-        take_strain(cloth, 0);
+        take_strain(cloth, false);
     return true;
 }
 

@@ -5,7 +5,6 @@ enum { RUN = 64 };
 
 typedef struct {
     Wide energy, pin_force[3], squared_strain, squared_slack, count, most_strain;
-    real inverse_dt;
 } Running;
 
 static WideMask find_pinned(const Nodes *nodes, const int32_t ends[LANES]) {
@@ -23,9 +22,8 @@ static void add_strand(Running *running, const Cloth *cloth, const Strand *stran
     const WideMask is_spring = strand->stiffness > 0, first_is_pinned = find_pinned(nodes, strand->ends[0]),
                    second_is_pinned = find_pinned(nodes, strand->ends[1]);
     const Wide strain = wide_keep(stretch / strand->length, is_spring);
-    const Wide slack =
-        wide_keep((law - tension) / ((strand->stiffness + strand->damping * running->inverse_dt) * strand->length),
-                  is_spring & ~(first_is_pinned & second_is_pinned));
+    const Wide slack = wide_keep((law - tension) / (strand->stiffness * strand->length),
+                                 is_spring & ~(first_is_pinned & second_is_pinned));
     running->energy += strand->stiffness * stretch * stretch / 2;
     running->squared_strain += strain * strain;
     running->squared_slack += slack * slack;
@@ -36,14 +34,14 @@ static void add_strand(Running *running, const Cloth *cloth, const Strand *stran
             lie.direction[axis] * (wide_keep(tension, first_is_pinned) - wide_keep(tension, second_is_pinned));
 }
 
-Strain strain_measure(const Cloth *cloth, double substep) {
+Strain strain_measure(const Cloth *cloth, bool has_tensions) {
     const Net *net = cloth->net;
     Strain strain = {0};
     StrainSums *sums = &strain.sums;
     for (int64_t first = 0; first < net->count; first += RUN) {
-        Running running = {.inverse_dt = substep > 0 ? (real)(1 / substep) : 0};
+        Running running = {0};
         for (int64_t i = first; i < first + RUN && i < net->count; i++)
-            add_strand(&running, cloth, &net->strands[i], substep > 0);
+            add_strand(&running, cloth, &net->strands[i], has_tensions);
         sums->elastic_energy += wide_sum(running.energy);
         sums->squared_strain += wide_sum(running.squared_strain);
         sums->squared_slack += wide_sum(running.squared_slack);

@@ -16,5 +16,5 @@ typedef struct {
     double most_strain;
 } Strain;
 
-// Collective. After xpbd, whose strands hold their tensions, `substep` is the length of its last; otherwise it is 0.
-Strain strain_measure(const Cloth *cloth, double substep);
+// Collective. Only xpbd leaves tensions in the strands.
+Strain strain_measure(const Cloth *cloth, bool has_tensions);
