@@ -14,6 +14,8 @@ import pytest
 from slurry_lab import LabError, open_run
 from slurry_lab.compare.box3d import scenes
 from slurry_lab.compare.box3d.runs import build_driver
+from slurry_lab.compare.bullet import runs as bullet_runs
+from slurry_lab.compare.bullet.cloth import STRETCH, Cloth
 from slurry_lab.compare.cans_input import layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
 from slurry_lab.compare.lammps.beds import Bed
@@ -24,7 +26,7 @@ from slurry_lab.compare.method import compare
 from slurry_lab.compare.openfoam import dam
 from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
 from slurry_lab.compare.openfoam.runs import find_openfoam
-from slurry_lab.compare.peers import box3d, interfoam, lammps, openfoam, taichi
+from slurry_lab.compare.peers import box3d, bullet, interfoam, lammps, openfoam, taichi
 from slurry_lab.compare.taichi.blocks import Block
 from slurry_lab.errors import NUMERICAL_FAILURE
 from slurry_lab.launch import call_slurry_json
@@ -295,3 +297,44 @@ def test_box3d_holds_a_small_pyramid_and_settles_a_heap(tmp_path):
     pyramid, _, heap = (box3d.run_box3d(driver, scene, options).errors for scene in scenes.scenes(55))
     assert 0 < pyramid["largest drift"] < 0.02
     assert 0 < heap["deepest penetration"] < 0.05 and heap["kinetic energy left"] < 1e-3
+
+
+@pytest.mark.parametrize("guess", [1, 36, 37, 5000])
+def test_the_search_for_substeps_finds_the_fewest_from_any_guess(guess):
+    def run(substeps):
+        if substeps < 5:
+            raise FailedRun("it burst")
+        return Sample(1, 1, {STRETCH: math.nan if substeps < 10 else 0.5 / substeps**1.5})
+
+    assert bullet.fewest_substeps(run, 0.5 / 36.5**1.5, guess) == 37
+    assert bullet.fewest_substeps(run, 1e-9, guess) is None
+
+
+def test_the_strain_of_a_cloth_counts_stretch_and_compression_but_no_rigid_motion():
+    cloth = Cloth(5, 4)
+    frames = np.array([1.03 * cloth.position, 0.97 * cloth.position, cloth.position[:, ::-1] + 1])
+    assert cloth.sample(1, frames).errors[STRETCH] == pytest.approx(0.02)
+    assert not bullet.same_motion([0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0.04, 0.04])
+
+
+def test_our_side_against_bullet_has_the_same_nodes_and_links_and_needs_single_precision(tmp_path):
+    cloth = Cloth(9, 6)
+    with pytest.raises(LabError, match="scripts/build single"):
+        bullet.run_slurry(cloth, Options(1, [], None, tmp_path), 2)
+    run = open_run(tmp_path / "slurry")
+    first, last = (run.snapshots[index].particles("sheet") for index in (0, -1))
+    assert first["position"] == pytest.approx(cloth.position) and first["mass"] == pytest.approx(cloth.mass)
+    strains = cloth.lengths(last["position"]) / cloth.lengths(cloth.position) - 1
+    assert run.history["springs.rms_strain"][-1] == pytest.approx(np.sqrt(np.mean(strains**2)), rel=1e-4)
+
+
+@pytest.mark.skipif(not bullet_runs.bullet_flags(), reason="Bullet is not installed")
+def test_a_cloth_swings_in_bullet_as_in_slurry(tmp_path):
+    cloth, driver = Cloth(20, 30), bullet_runs.build_driver(tmp_path)
+    theirs = bullet_runs.run_driver(driver, cloth, bullet_runs.Sweeps(2, True), 30)
+    with pytest.raises(LabError, match="scripts/build single"):
+        bullet.run_slurry(cloth, Options(1, [], None, tmp_path), 42)
+    frames = [snapshot.particles("sheet")["position"] for snapshot in open_run(tmp_path / "slurry").snapshots[1:]]
+    ours = cloth.sample(1, np.array(frames))
+    assert bullet.same_motion(ours.result, theirs.result) and min(theirs.result) < -0.45
+    assert 0 < theirs.errors[STRETCH] < 0.002 and 0 < ours.errors[STRETCH] < 0.002

@@ -1,14 +1,13 @@
 """Compiles the driver against the user's Box3D, and runs a scene with it."""
 
 import os
-import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
 
 from slurry_lab.compare.box3d.scenes import DENSITY, DT, FRICTION, GRAVITY, Scene
 from slurry_lab.compare.contest import FailedRun
+from slurry_lab.compare.drivers import compile_driver
 from slurry_lab.errors import LabError
 from slurry_lab.launch import execute
 from slurry_lab.poses import Poses
@@ -39,16 +38,8 @@ def find_box3d(name: str | None) -> tuple[Path, Path]:
 
 def build_driver(name: str | None, folder: Path) -> Path:
     headers, library = find_box3d(name)
-    compiler, driver = shlex.split(os.environ.get("CC") or "cc"), folder / "driver"
-    if not shutil.which(compiler[0]):
-        raise LabError(f"cannot find the C compiler {compiler[0]}; CC may name another")
-    linking = [str(library), f"-Wl,-rpath,{library.parent}", "-lm", "-pthread"]
-    done = execute([*compiler, "-O3", "-I", headers, SOURCE, *linking, "-o", driver])
-    if done.returncode:
-        raise LabError(
-            f"the driver does not build with {library}, which must be single precision: {done.stderr[-500:]}"
-        )
-    return driver
+    flags = ["-I", str(headers), str(library), f"-Wl,-rpath,{library.parent}", "-lm", "-pthread"]
+    return compile_driver(SOURCE, flags, folder, str(library))
 
 
 def fixed_rows(scene: Scene) -> Array:

@@ -1,0 +1,1 @@
+"""The cloth, the driver and the measures of the comparison with Bullet."""
