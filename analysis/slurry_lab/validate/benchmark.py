@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +75,11 @@ def point(x: float, y: float) -> tuple[Array, Array]:
 class Outcome:
     checks: list[Check]
     curves: list[Curve]
+
+
+def together(outcomes: Iterable[Outcome]) -> Outcome:
+    parts = list(outcomes)
+    return Outcome([check for part in parts for check in part.checks], [each for part in parts for each in part.curves])
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from slurry_lab.reading import Array, Run, Table
-from slurry_lab.validate.benchmark import Outcome, Trial
+from slurry_lab.reading import Run, Table
+from slurry_lab.validate.benchmark import Trial
 
 GRAVITY = 9.81
 WOOD = {"density": 600, "friction": 0.6}
@@ -50,18 +50,6 @@ def film(trial: Trial, case: Mapping[str, Any], frames: int, name: str = "run") 
     return trial.simulate(case, {"output.snapshots": snapshots}, name)
 
 
-def track(run: Run, name: str) -> tuple[Array, Table]:
-    """The snapshots' times, and a set's columns indexed [snapshot, body]."""
-    frames = [snapshot.particles(name) for snapshot in run.snapshots]
-    columns = {column: np.array([frame[column] for frame in frames]) for column in frames[0]}
-    return np.array([snapshot.time for snapshot in run.snapshots]), columns
-
-
 def fastest(columns: Table, length: float) -> float:
     """The largest last speed in a track, over that of a fall from half of this height."""
     return float(np.linalg.norm(columns["velocity"][-1], axis=1).max()) / math.sqrt(GRAVITY * length)
-
-
-def together(outcomes: Iterable[Outcome]) -> Outcome:
-    parts = list(outcomes)
-    return Outcome([check for part in parts for check in part.checks], [each for part in parts for each in part.curves])

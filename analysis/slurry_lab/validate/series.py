@@ -1,8 +1,15 @@
-"""Measures of a monitor over time."""
+"""Measures of a monitor, or of particles, over time."""
 
 import numpy as np
 
-from slurry_lab.reading import Array
+from slurry_lab.reading import Array, Run, Table
+
+
+def track(run: Run, name: str) -> tuple[Array, Table]:
+    """The snapshots' times, and a set's columns indexed [snapshot, body]."""
+    frames = [snapshot.particles(name) for snapshot in run.snapshots]
+    columns = {column: np.array([frame[column] for frame in frames]) for column in frames[0]}
+    return np.array([snapshot.time for snapshot in run.snapshots]), columns
 
 
 def time_mean(time: Array, values: Array) -> float:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.poses import axes_of
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
-from slurry_lab.validate.rigid import balls, boxes, film, rigid_case, together, track
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
+from slurry_lab.validate.rigid import balls, boxes, film, rigid_case
+from slurry_lab.validate.series import track
 
 SHOULDER, LINK = np.array([0, 0, 2.5]), np.array([1.0, 0, 0])
 REACH, MAX_SPEED, END = 2, 2, 6

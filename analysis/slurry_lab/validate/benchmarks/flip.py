@@ -10,7 +10,8 @@ import numpy as np
 from slurry_lab.poses import Poses, Solid
 from slurry_lab.reading import Array
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import at, film, rigid_case, track
+from slurry_lab.validate.rigid import at, film, rigid_case
+from slurry_lab.validate.series import track
 
 BOX = Solid((0.1, 0.3, 0.5))
 SPIN = 0.2, 5, 0.2

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
-from slurry_lab.validate.rigid import WOOD, boxes, fastest, film, rigid_case, together, track
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
+from slurry_lab.validate.rigid import WOOD, boxes, fastest, film, rigid_case
+from slurry_lab.validate.series import track
 
 RATIO, BOUND = 1000, 0.01
 OFFSETS = {"centred": [0.0, 0.0], "offset": [0.1, 0.05]}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.reading import Array
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, rigid_case, together
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, together
+from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, rigid_case
 
 GRADE, BOUND, END = 0.5, 0.01, 2
 ANGLE = math.atan(GRADE)

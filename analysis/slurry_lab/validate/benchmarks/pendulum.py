@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, balls, rigid_case, together
+from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial, together
+from slurry_lab.validate.rigid import GRAVITY, balls, rigid_case
 from slurry_lab.validate.series import frequency
 
 LENGTH, RADIUS, HEIGHT, BOUND = 1, 0.2, 2, 0.005

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, fastest, film, rigid_case, track
+from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, fastest, film, rigid_case
+from slurry_lab.validate.series import track
 
 RANKS = 1, 2, 3, 8
 PITCH = 1.05

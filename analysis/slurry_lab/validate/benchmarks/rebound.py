@@ -6,7 +6,8 @@ import numpy as np
 
 from slurry_lab.reading import Array
 from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, balls, film, rigid_case, track
+from slurry_lab.validate.rigid import GRAVITY, WOOD, balls, film, rigid_case
+from slurry_lab.validate.series import track
 
 RADIUS, BOUND = 0.1, 0.02
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, rigid_case, together
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, together
+from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, rigid_case
 
 BOUND = 0.005
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point
-from slurry_lab.validate.rigid import boxes, fastest, film, rigid_case, together, track
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
+from slurry_lab.validate.rigid import boxes, fastest, film, rigid_case
+from slurry_lab.validate.series import track
 
 LEVELS = 20
 MOST_OFFSET, MOST_TURN = 0.05, 10  # of a side, and in degrees
