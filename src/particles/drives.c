@@ -24,3 +24,10 @@ double drives_step_limit(const Drives *drives, double dt, double distance) {
         dt = variation_limit(&drives->gravity[i], population->time, dt);
     return barriers_step_limit(population->barriers, population->time, dt, distance, drives->horizon);
 }
+
+double drives_first_gravity(const Scene *scene) {
+    Vector gravity = {0};
+    for (int axis = 0; axis < 3 && scene->gravity[axis]; axis++)
+        gravity.at[axis] = expression_evaluate(scene->gravity[axis], (double[3]){0}, 0);
+    return isfinite(vector_length(gravity)) ? vector_length(gravity) : 0;
+}

@@ -16,3 +16,5 @@ Drives drives_create(const Population *population);
 // The longest step from the population's time, up to `dt`, that follows them, and in which no surface sweeps further
 // than `distance`.
 double drives_step_limit(const Drives *drives, double dt, double distance);
+// Its size at the start, for plans; 0 if that is not finite, which the run will report.
+double drives_first_gravity(const Scene *scene);

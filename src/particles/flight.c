@@ -49,7 +49,7 @@ Flight *flight_create(Population *population, AtWalls rule, const struct Materia
                        .responses = ALLOCATE(Response, scene_surface_count(scene))};
     bool can_stick = false;
     for (int surface = 0; surface < scene_surface_count(scene); surface++) {
-        if (!scene_surface_is_solid(scene, surface))
+        if (!scene_surface_is_solid(scene, surface) || rule == AT_WALLS_SLIDE)
             continue;
         flight->responses[surface] = find_response(scene, material, surface);
         flight->responses[surface].is_sticky |= rule == AT_WALLS_STICK;
@@ -90,7 +90,8 @@ static bool has_walls(const Flight *flight) {
 }
 
 static bool needs_start_velocities(const Flight *flight) {
-    return flight->rule == AT_WALLS_BOUNCE && population_has_mass(flight->population);
+    return (flight->rule == AT_WALLS_BOUNCE || flight->rule == AT_WALLS_SLIDE) &&
+           population_has_mass(flight->population);
 }
 
 static void reserve_starts(Flight *flight) {

@@ -3,7 +3,8 @@
 
 #include "particles/population.h"
 
-typedef enum { AT_WALLS_BOUNCE, AT_WALLS_STICK, AT_WALLS_LEAVE } AtWalls;
+// With the last, which cases cannot name, particles lose their speed towards any surface, and nothing else.
+typedef enum { AT_WALLS_BOUNCE, AT_WALLS_STICK, AT_WALLS_LEAVE, AT_WALLS_SLIDE } AtWalls;
 // NULL past the last.
 const char *at_walls_name(int index);
 

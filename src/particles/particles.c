@@ -2,7 +2,7 @@
 #include "particles/population.h"
 
 static const ParticleKind *const KINDS[] = {
-    &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, &SPRINGS_KIND, NULL,
+    &TRACER_KIND, &GRAIN_KIND, &POINT_KIND, &INERTIAL_KIND, &SPRINGS_KIND, &PBF_KIND, NULL,
 };
 
 static const Variant *kind_variant(int index) {

@@ -21,7 +21,7 @@ typedef struct {
     void (*destroy_settings)(void *own); // also those that were read in part; may be NULL
 } ParticleKind;
 
-extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND, SPRINGS_KIND;
+extern const ParticleKind POINT_KIND, TRACER_KIND, INERTIAL_KIND, GRAIN_KIND, SPRINGS_KIND, PBF_KIND;
 
 struct Set {
     const char *name;

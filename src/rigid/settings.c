@@ -1,4 +1,5 @@
 // The keys of the `rigid` section, and the kind of set that its bodies become.
+#include "particles/drives.h"
 #include "particles/seeding/region.h"
 #include "rigid/joints/joints.h"
 #include "rigid/world.h"
@@ -57,13 +58,6 @@ static RigidBody *body_at(const RigidSettings *settings, int index) {
     return (RigidBody *)settings->bodies.items + index;
 }
 
-static double initial_gravity(const Scene *scene) {
-    Vector gravity = {0};
-    for (int axis = 0; axis < 3 && scene->gravity[axis]; axis++)
-        gravity.at[axis] = expression_evaluate(scene->gravity[axis], (double[3]){0}, 0);
-    return isfinite(vector_length(gravity)) ? vector_length(gravity) : 0;
-}
-
 // A mesh's own place is seldom chosen.
 static Text describe_unused(const SetSettings *settings, const char *key) {
     const RigidBody *body = settings->kind.own;
@@ -82,7 +76,7 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
     const Domain *domain = &source.scene->domain;
     const double diameter = sizes_largest(&body->sizes);
     plan->bytes = BYTES_PER_BODY;
-    plan->stable_step = stepper_resting_step(&body->convex, initial_gravity(source.scene));
+    plan->stable_step = stepper_resting_step(&body->convex, drives_first_gravity(source.scene));
     plan->note = describe_unused(settings, key);
     for (int axis = 0; axis < domain->size.dim; axis++)
         if (domain->periodic & 1U << axis && domain->size.length[axis] < LEAST_PERIOD * diameter * (1 - 1e-6))

@@ -3,6 +3,7 @@
 #include "rigid/contacts/batches.h"
 #include "rigid/joints/joints.h"
 #include "rigid/tempo.h"
+#include "solvers/substeps.h"
 
 #include <stdlib.h>
 
@@ -182,9 +183,7 @@ static bool try_pass(Stepper *stepper, Step pass, Vector gravity, bool may_refus
 
 static bool take_pass(Stepper *stepper, Error *error) {
     Population *population = &stepper->world->population;
-    const Step step = stepper->step;
-    const Step rest =
-        population->time == step.start ? step : (Step){population->time, step.end - population->time, step.end};
+    const Step rest = step_after(stepper->step, population->time);
     const Vector gravity = population_gravity(population, rest.start);
     if (!isfinite(vector_length(gravity)))
         return population_agree(population, error);
@@ -194,7 +193,7 @@ static bool take_pass(Stepper *stepper, Error *error) {
                          "a rigid body or an obstacle moves more than %d times the size of a body in a step",
                          MOST_PASSES);
     for (int halvings = 0;; halvings++, count *= 2) {
-        const Step pass = count > 1 ? (Step){rest.start, rest.dt / count, rest.start + rest.dt / count} : rest;
+        const Step pass = step_part(rest, 0, (int64_t)count);
         if (try_pass(stepper, pass, gravity, halvings < MOST_HALVINGS))
             return tempo_survey(&stepper->tempo, error);
     }

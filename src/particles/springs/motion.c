@@ -247,8 +247,7 @@ static void commit(Cloth *cloth, Step pass) {
 static bool take_pass(Cloth *cloth, Error *error) {
     const Population *population = &cloth->population;
     const Step step = cloth->motion->step;
-    const Step rest =
-        population->time == step.start ? step : (Step){population->time, step.end - population->time, step.end};
+    const Step rest = step_after(step, population->time);
     const bool may_meet = cloth->collides_with_itself || population->source.scene->obstacles.count;
     const double count = may_meet ? ceil(rest.dt / longest_pass(cloth, rest.dt) - 1e-6) : 1;
     if (count > MOST_PASSES)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "particles/springs/net.h"
+#include "solvers/substeps.h"
 
 // Local. What gravity and the air do to a node at some velocity.
 KERNEL void nodes_pull(const Nodes *nodes, int32_t node, const Quad *gravity, const Quad *velocity, Quad *pull) {
@@ -19,12 +20,6 @@ KERNEL void nodes_pull(const Nodes *nodes, int32_t node, const Quad *gravity, co
 static inline void cloth_gravity(Cloth *cloth, double time, Quad *gravity) {
     const Vector exact = population_gravity(&cloth->population, time);
     *gravity = (Quad){(real)exact.at[0], (real)exact.at[1], (real)exact.at[2]};
-}
-
-// Local. Part `index` of `count` equal ones.
-static inline Step step_part(Step step, int64_t index, int64_t count) {
-    const double dt = step.dt / (double)count, start = step.start + (double)index * dt;
-    return (Step){start, dt, index + 1 == count ? step.end : start + dt};
 }
 
 // Their working memory. It starts zeroed, and its owner frees it.

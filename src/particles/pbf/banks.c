@@ -1,0 +1,167 @@
+// Walls and obstacles. Each stands in for the liquid that would lie behind its tangent plane, so a particle beside it
+// has its full density and is pushed off by its own pressure. Pressure is never negative, so nothing is drawn to a
+// wall.
+#include "particles/pbf/pbf.h"
+
+// In spacings: how far beyond the kernel's reach a surface is listed, the distance that a particle keeps, and how fast
+// one that is closer is eased out to that, in each step.
+static const double MARGIN = 0.4, CLEARANCE = 0.2, EASING = 0.01;
+// Planes that meet at a sharp angle push a particle into each other.
+enum { CORNER_ROUNDS = 4 };
+
+static Vector vector_of(const Quad *quad) {
+    return (Vector){{(*quad)[0], (*quad)[1], (*quad)[2]}};
+}
+
+static void add_to(Quad *quad, double length, Vector direction) {
+    *quad += (real)length * (Quad){(real)direction.at[0], (real)direction.at[1], (real)direction.at[2]};
+}
+
+// What lies behind the plane is counted already, and may be on the far side of a thin plate.
+static void hide_behind(Pool *pool, const Bank *bank) {
+    const NeighbourLists *company = &pool->company;
+    for (int64_t i = company->starts[bank->row / LANES] + bank->row % LANES; i < company->starts[bank->row / LANES + 1];
+         i += LANES) {
+        const Quad apart = pool->points[company->rows[i]] - pool->points[bank->row];
+        if (vector_dot(vector_of(&apart), bank->touch.normal) < -bank->touch.distance)
+            company->rows[i] = (int32_t)pool_count_with_ghosts(pool);
+    }
+}
+
+static void find_banks_of(Pool *pool, int32_t row, double reach) {
+    const Barriers *barriers = pool->population.barriers;
+    const Vector point = vector_of(&pool->points[row]);
+    const unsigned near = barriers_near(barriers, point, reach);
+    if (!near)
+        return;
+    Touch touches[MOST_TOUCHES];
+    const int count = barriers_touching(barriers, near, point, reach, touches);
+    pool->banks = memory_reserve(pool->banks, &pool->bank_capacity, pool->bank_count + count, sizeof(Bank));
+    for (const Touch *touch = touches; touch < touches + count; touch++) {
+        const double spacing = pool->kernel.spacing;
+        Bank *bank = &pool->banks[pool->bank_count++];
+        *bank = (Bank){*touch, smaller(CLEARANCE * spacing, larger(touch->distance, 0) + EASING * spacing), .row = row};
+        if (touch->surface >= FACE_COUNT)
+            hide_behind(pool, bank);
+    }
+}
+
+// Most registers of rows lie far from all surfaces.
+void banks_find(Pool *pool) {
+    const Population *population = &pool->population;
+    const double reach = pool->kernel.wall_reach + MARGIN * pool->kernel.spacing;
+    const Bounds occupied = barriers_occupied(population->barriers);
+    pool->bank_count = 0;
+    for (int64_t first = 0; first < pool_count(pool); first += LANES) {
+        WideMask by_face = wide_first(0), by_obstacle = wide_first(LANES);
+        for (int axis = 0; axis < pool->dim; axis++) {
+            const Wide at = wide_load(column_reals(population->store.position, axis) + first);
+            by_face |= (at < (real)reach) | (at > (real)(population->store.domain.high.at[axis] - reach));
+            by_obstacle &= (at > (real)(occupied.low.at[axis] - reach)) & (at < (real)(occupied.high.at[axis] + reach));
+        }
+        for (unsigned lanes = wide_bits((by_face | by_obstacle) & wide_first(pool_count(pool) - first)); lanes;
+             lanes &= lanes - 1)
+            find_banks_of(pool, (int32_t)first + __builtin_ctz(lanes), reach);
+    }
+}
+
+static double distance_to(const Bank *bank, const Quad corrections[]) {
+    return bank->touch.distance + vector_dot(vector_of(&corrections[bank->row]), bank->touch.normal);
+}
+
+static Bank *end_of_row(const Pool *pool, Bank *first) {
+    Bank *end = first + 1;
+    while (end < pool->banks + pool->bank_count && end->row == first->row)
+        end++;
+    return end;
+}
+
+// What lies behind two planes counts once, as it would if they were at right angles and the kernel a product.
+void banks_weigh(Pool *pool) {
+    const Quad *corrections = column_quads(pool->correction);
+    for (Bank *first = pool->banks, *end; first < pool->banks + pool->bank_count; first = end) {
+        double open = 1;
+        end = end_of_row(pool, first);
+        for (Bank *bank = first; bank < end; bank++) {
+            const double share = 1 - bell_wall(&pool->kernel, distance_to(bank, corrections), &bank->slope);
+            bank->slope /= share;
+            open *= share;
+        }
+        for (Bank *bank = first; bank < end; bank++)
+            bank->slope *= open;
+        pool->beyond[first->row] = (real)(1 - open);
+    }
+}
+
+static void push(Bank *bank, Quad corrections[], double length) {
+    add_to(&corrections[bank->row], length, bank->touch.normal);
+    bank->push += length;
+}
+
+void banks_add_stiffness(Pool *pool) {
+    for (const Bank *bank = pool->banks; bank < pool->banks + pool->bank_count; bank++)
+        pool->compliance[bank->row] += (real)(bank->slope * bank->slope);
+}
+
+void banks_push(Pool *pool) {
+    Quad *corrections = column_quads(pool->correction);
+    for (Bank *first = pool->banks, *end; first < pool->banks + pool->bank_count; first = end) {
+        end = end_of_row(pool, first);
+        for (Bank *bank = first; bank < end; bank++)
+            push(bank, corrections, pool->mobility[bank->row] * pool->change[bank->row] * bank->slope);
+        for (int round = 0, is_clear = 0; round < CORNER_ROUNDS && !is_clear; round++) {
+            is_clear = true;
+            for (Bank *bank = first; bank < end; bank++) {
+                const double lack = bank->least - distance_to(bank, corrections);
+                if (lack > 0)
+                    push(bank, corrections, lack), is_clear = end == first + 1;
+            }
+        }
+    }
+}
+
+// Coulomb's friction, or on a sticky surface the viscous stress of the layer between it and the particle.
+static Vector rub(const Pool *pool, const Bank *bank, Vector velocity, double dt) {
+    const Scene *scene = pool->population.source.scene;
+    const Material *material = &pool->materials[population_set(&pool->population, bank->row) - pool->population.sets];
+    const double grip = pool->grips[(material - pool->materials) * scene_surface_count(scene) + bank->touch.surface];
+    if (grip == 0)
+        return (Vector){0};
+    const Vector slip = vector_across(vector_subtract(velocity, bank->touch.velocity), bank->touch.normal);
+    if (isfinite(grip))
+        return vector_scale(-smaller(grip * larger(bank->push, 0) / (dt * vector_length(slip)), 1), slip);
+    const double spacing = pool->kernel.spacing, distance = larger(bank->touch.distance, bank->least);
+    const double layer =
+        bell_wall(&pool->kernel, distance, &(double){0}) / bell_wall(&pool->kernel, spacing / 2, &(double){0});
+    return vector_scale(-smaller(dt * material->kinematic_viscosity * layer / (spacing * distance), 1), slip);
+}
+
+// The free move has ended outside all solids. A curved or crushing one may still be met by a correction.
+static bool ends_in_solid(const Pool *pool, const Bank *bank) {
+    const Quad *corrections = column_quads(pool->correction);
+    const double distance = distance_to(bank, corrections);
+    const Vector correction = vector_of(&corrections[bank->row]);
+    if (bank->touch.surface < FACE_COUNT || distance > vector_length(correction))
+        return distance < 0;
+    const Vector end = vector_add(store_position(&pool->population.store, bank->row), correction);
+    return barriers_nearest_obstacle(pool->population.barriers, end, pool->kernel.spacing).distance < bank->least / 2;
+}
+
+void banks_finish(Pool *pool, double dt, double duration) {
+    Population *population = &pool->population;
+    Quad *corrections = column_quads(pool->correction);
+    for (const Bank *bank = pool->banks; bank < pool->banks + pool->bank_count; bank++)
+        if (ends_in_solid(pool, bank))
+            corrections[bank->row] = (Quad){0};
+    for (const Bank *bank = pool->banks; bank < pool->banks + pool->bank_count && dt > 0; bank++) {
+        Vector velocity = vector_scale(1 / dt, vector_of(&corrections[bank->row]));
+        for (int axis = 0; axis < pool->dim; axis++)
+            velocity.at[axis] += column_reals(population->velocity, axis)[bank->row];
+        const Vector friction = rub(pool, bank, velocity, dt);
+        for (int axis = 0; axis < pool->dim; axis++)
+            column_reals(population->velocity, axis)[bank->row] += (real)friction.at[axis];
+        const Vector gain = vector_step(friction, bank->push / dt, bank->touch.normal);
+        barriers_add_load(population->barriers, &bank->touch,
+                          vector_scale(-population_set(population, bank->row)->mass / duration, gain));
+    }
+}

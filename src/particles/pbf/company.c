@@ -1,0 +1,36 @@
+// Who is near whom, laid out for kernels with a particle in each lane.
+#include "particles/pbf/pbf.h"
+
+static void fill_arrays(Pool *pool) {
+    const Population *population = &pool->population;
+    const int64_t count = pool_count_with_ghosts(pool), room = wide_round_up(count + 1);
+    pool->points = registers_reserve(pool->points, &pool->capacity, (size_t)room, sizeof(Quad) + 5 * sizeof(real));
+    pool->mobility = (real *)(pool->points + room);
+    pool->compliance = pool->mobility + room;
+    pool->multiplier = pool->compliance + room;
+    pool->change = pool->multiplier + room;
+    pool->beyond = pool->change + room;
+    memset(pool->mobility, 0, 5 * (size_t)room * sizeof(real));
+    memset(column_quads(pool->correction), 0, (size_t)wide_round_up(count) * sizeof(Quad));
+    for (int64_t row = 0; row < count; row++)
+        pool->mobility[row] =
+            population->membership ? (real)(population->sets->mass / population_set(population, row)->mass) : 1;
+    for (int64_t row = 0; row < room; row += LANES) {
+        Wide parts[4] = {[3] = wide_load(pool->mobility + row)};
+        for (int axis = 0; axis < pool->dim; axis++)
+            parts[axis] =
+                wide_keep(wide_load(column_reals(population->store.position, axis) + row), wide_first(count - row));
+        parts[0] = wide_select(wide_first(count - row), parts[0], -pool->kernel.far - (Wide){0});
+        wide_store_quads(pool->points + row, parts);
+    }
+}
+
+void company_find(Pool *pool) {
+    Store *store = &pool->population.store;
+    const Phase outer = timer_enter(&store->team->timer, PHASE_NEIGHBOURS);
+    store_list_neighbours(store, pool->kernel.reach, &pool->company);
+    fill_arrays(pool);
+    timer_enter(&store->team->timer, PHASE_BOUNDARIES);
+    banks_find(pool);
+    timer_leave(&store->team->timer, outer);
+}

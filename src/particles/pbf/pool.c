@@ -1,0 +1,127 @@
+// The liquid's lifetime: its columns, its monitors and the model's operations.
+#include "particles/pbf/pbf.h"
+
+#include "particles/tally.h"
+
+static const Column *add_quads(Columns *rows, const char *name, int dim) {
+    return columns_add_within(rows, columns_add_strip(rows, sizeof(Quad), true), 0, name, dim, 0);
+}
+
+// Within a step, ghosts get the changes of the multipliers through the column of the pressure.
+static void add_columns(Pool *pool) {
+    Columns *rows = &pool->population.store.rows;
+    columns_add(rows, "position", pool->dim, POSITION_FLAGS);
+    columns_add(rows, "velocity", pool->dim, COLUMN_PRIMARY);
+    pool->compression = columns_add(rows, "compression", 1, COLUMN_SHOWN | COLUMN_SAVED);
+    pool->pressure = columns_add(rows, "pressure", 1, COLUMN_SHOWN | COLUMN_SAVED | COLUMN_GHOSTED);
+    pool->correction = add_quads(rows, "correction", pool->dim);
+    pool->motion = add_quads(rows, "motion", pool->dim);
+    if (pool->population.set_count > 1)
+        columns_add(rows, "set", 1, COLUMN_GHOSTED);
+}
+
+static void describe_sets(Pool *pool) {
+    Population *population = &pool->population;
+    const Scene *scene = population->source.scene;
+    const int surfaces = scene_surface_count(scene);
+    pool->materials = ALLOCATE(Material, population->set_count);
+    pool->grips = ALLOCATE(double, population->set_count *surfaces);
+    for (int i = 0; i < population->set_count; i++) {
+        Set *set = &population->sets[i];
+        const PbfSettings *own = set->settings->kind.own;
+        const Material *material = materials_find(scene, own->material, "", &(Error){0});
+        pool->materials[i] = *material;
+        set->sizes = &pool->sizes;
+        set->velocity = own->velocity;
+        set->mass = material->density * pow(pool->kernel.spacing, pool->dim);
+        set->is_hard = true;
+        for (int surface = 0; surface < surfaces; surface++)
+            if (scene_surface_is_solid(scene, surface))
+                pool->grips[i * surfaces + surface] =
+                    materials_continuum_friction(scene, material, scene_surface(scene, surface));
+    }
+}
+
+static void declare_numbers(Pool *pool) {
+    Population *population = &pool->population;
+    State *state = &population->state;
+    const unsigned shown = NUMBER_MONITORED | NUMBER_SAVED;
+    pool->potential_energies = ALLOCATE(double, population->set_count);
+    for (int i = 0; i < population->set_count; i++)
+        state_add_number(state, &pool->potential_energies[i], NUMBER_MONITORED, "%s.potential_energy",
+                         population->sets[i].name);
+    state_add_number(state, &pool->mean_compression, shown, PBF_NAME ".compression");
+    state_add_number(state, &pool->most_compression, shown, PBF_NAME ".max_compression");
+    state_add_number(state, &pool->iterations, shown, PBF_NAME ".iterations");
+    state_add_number(state, &pool->substeps, shown, PBF_NAME ".substeps");
+    state_add_number(state, &pool->speed, shown, PBF_NAME ".max_speed");
+    state_add_number(state, &pool->stiffness, NUMBER_SAVED, "stiffness");
+    state_add_number(state, &pool->last_step, NUMBER_SAVED, "last_step");
+}
+
+static void add_rows(void *model, int64_t first, int64_t end, Contents *contents) {
+    const Pool *pool = model;
+    const Population *population = &pool->population;
+    const Store *store = &population->store;
+    const Set *set = population_set(population, first);
+    tally_add_rows(model, first, end, contents);
+    for (int axis = 0; axis < pool->dim; axis++) {
+        if (pool->gravity.at[axis] == 0 || store->rows.period[axis] > 0)
+            continue;
+        double sum = (double)(end - first) * store->rows.origin[axis];
+        for (int64_t row = first; row < end; row++)
+            sum += column_reals(store->position, axis)[row];
+        pool->potential_energies[set - population->sets] -= set->mass * pool->gravity.at[axis] * sum;
+    }
+}
+
+static bool measure(void *self, Error *error) {
+    (void)error;
+    Pool *pool = self;
+    Population *population = &pool->population;
+    pool->gravity = population_present_gravity(population);
+    memset(pool->potential_energies, 0, (size_t)population->set_count * sizeof(double));
+    population_measure_by(population, add_rows);
+    team_sum(population->team, pool->potential_energies, population->set_count);
+    return true;
+}
+
+static bool resume(void *self, double time, Error *error) {
+    return population_resume(self, time, error);
+}
+
+static void destroy(void *self) {
+    Pool *pool = self;
+    void *const owned[] = {pool->materials, pool->grips, pool->points, pool->banks, pool->potential_energies};
+    for (int i = 0; i < LENGTH(owned); i++)
+        free(owned[i]);
+    neighbour_lists_destroy(&pool->company);
+    flight_destroy(pool->flight);
+    population_destroy(&pool->population);
+    free(pool);
+}
+
+bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
+    (void)carrier, (void)error;
+    static const ModelOperations OPERATIONS = {.seed = population_seed,
+                                               .start = pool_start,
+                                               .resume = resume,
+                                               .stable_step = pool_stable_step,
+                                               .advance = pool_advance,
+                                               .measure = measure,
+                                               .destroy = destroy};
+    Pool *pool = ALLOCATE(Pool, 1);
+    Population *population = &pool->population;
+    population_create(population, source, index, team, NULL);
+    pool->settings = population->sets->settings->kind.own;
+    pool->dim = population->store.dim;
+    pool->kernel = bell_create(pool->dim, pbf_spacing(source));
+    pool->sizes = sizes_all_alike(pool->kernel.spacing);
+    pool->drives = drives_create(population);
+    describe_sets(pool);
+    add_columns(pool);
+    pool->flight = flight_create(population, AT_WALLS_SLIDE, NULL);
+    *model = population_declare(population, &OPERATIONS);
+    declare_numbers(pool);
+    return true;
+}
