@@ -112,7 +112,8 @@ def test_accelerating_platform_carries_a_box(slurry):
     motion = {"position": ["t^2", 0, "1.5*t^2"]}
     results = slurry.run(scene(block([-1, -1, 0], [1, 1, 1]), boxes([1] * 3, [0, 0, 1.5]), 1, motion=motion))
     assert largest(results.particles("body")["position"] - [1, 0, 3]) < 0.005
-    load = [results.history[f"ground.force_{axis}"][-2] / WOOD["density"] for axis in "xz"]  # the last step is cut short
+    # The last step is cut short.
+    load = [results.history[f"ground.force_{axis}"][-2] / WOOD["density"] for axis in "xz"]
     assert load == pytest.approx([-2, -GRAVITY - 3], rel=0.005)
 
 
