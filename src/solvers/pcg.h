@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t length; // of this rank's part of each vector
-    // Collective. A may be singular, if b is in its range.
+    // Collective. A may be singular, if b is in its range. The vectors are aligned to a register.
     void (*multiply)(void *context, const double x[], double product[]);
     void *context;
     const double *diagonal; // positive: that of A, or one like it

@@ -24,6 +24,11 @@ static int32_t own_count(const Jacobian *jacobian) {
     return (int32_t)jacobian->cloth->population.store.rows.count;
 }
 
+// The vectors end with the node that stays zero.
+static int32_t entry_count(const Jacobian *jacobian) {
+    return jacobian->cloth->nodes.count + 1;
+}
+
 // These follow the slopes, as products do not need them.
 static Wide *lengths_before(const Jacobian *jacobian) {
     return (Wide *)(jacobian->slopes + jacobian->cloth->net->count);
@@ -39,7 +44,6 @@ void jacobian_begin(Jacobian *jacobian, double dt, int32_t most_couplings) {
     jacobian->inertia = jacobian->blocks + room;
     jacobian->imbalance = (Quad *)(jacobian->inertia + room);
     jacobian->change = jacobian->imbalance + room;
-    jacobian->change[nodes->count] = (Quad){0};
     jacobian->vectors = registers_reserve(jacobian->vectors, &jacobian->vector_capacity, room, 2 * sizeof(Doubles));
     jacobian->couplings =
         registers_reserve(jacobian->couplings, &jacobian->coupling_capacity, (size_t)most_couplings, sizeof(Coupling));
@@ -133,13 +137,9 @@ static void widen(double values[], const Quad quads[], int32_t count) {
         values[i] = ((const real *)quads)[i];
 }
 
-static void multiply(void *context, const double x[], double product[]) {
-    const Jacobian *jacobian = context;
-    const int32_t count = jacobian->cloth->nodes.count;
+static void resist(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
     const Symmetric *inertia = jacobian->inertia;
-    Quad *change = jacobian->change, *sums = jacobian->imbalance;
-    narrow(change, x, count);
-    for (int32_t node = 0; node < count; node++) {
+    for (int32_t node = 0, count = entry_count(jacobian); node < count; node++) {
         Quad sum = {0};
         symmetric_apply(&inertia[node], &change[node], &sum);
         sums[node] = sum;
@@ -147,13 +147,23 @@ static void multiply(void *context, const double x[], double product[]) {
     resist_by_springs(jacobian, change, sums);
     resist_by_couplings(jacobian, change, sums);
     sharing_add_up(jacobian->cloth->sharing, (real *)sums, 4);
-    widen(product, sums, count);
+}
+
+static void multiply(void *context, const double x[], double product[]) {
+    const Jacobian *jacobian = context;
+    if (REAL_BYTES == sizeof(double)) {
+        resist(jacobian, (const Quad *)x, (Quad *)product);
+        return;
+    }
+    narrow(jacobian->change, x, entry_count(jacobian));
+    resist(jacobian, jacobian->change, jacobian->imbalance);
+    widen(product, jacobian->imbalance, entry_count(jacobian));
 }
 
 static void precondition(void *context, const double residual[], double result[]) {
     const Jacobian *jacobian = context;
     const Symmetric *inverses = jacobian->blocks;
-    for (int32_t node = 0, count = jacobian->cloth->nodes.count; node < count; node++) {
+    for (int32_t node = 0, count = entry_count(jacobian); node < count; node++) {
         const Quad given = __builtin_convertvector(((const Doubles *)residual)[node], Quad);
         Quad change = {0};
         symmetric_apply(&inverses[node], &given, &change);
@@ -203,12 +213,13 @@ static double invert_blocks(Jacobian *jacobian) {
         else
             jacobian->blocks[node] = (Symmetric){0};
     }
+    jacobian->blocks[nodes->count] = (Symmetric){0};
     team_max(cloth->population.team, &stiffest, 1);
     return 1 / (1 + stiffest * (1 + 32 * REAL_EPSILON));
 }
 
 PcgSystem jacobian_pose(Jacobian *jacobian) {
-    const int64_t count = jacobian->cloth->nodes.count, own = own_count(jacobian);
+    const int64_t count = entry_count(jacobian), own = own_count(jacobian);
     double *b = jacobian->vectors;
     sharing_add_up(jacobian->cloth->sharing, (real *)jacobian->imbalance, 4);
     widen(b, jacobian->imbalance, (int32_t)count);
@@ -248,7 +259,7 @@ static void balance_momentum(Jacobian *jacobian, const Doubles b[]) {
 
 void jacobian_take(Jacobian *jacobian, const PcgSystem *system) {
     const Net *net = jacobian->cloth->net;
-    narrow(jacobian->change, system->x, jacobian->cloth->nodes.count);
+    narrow(jacobian->change, system->x, entry_count(jacobian));
     balance_momentum(jacobian, (const Doubles *)system->b);
     for (int64_t i = 0; i < net->count; i++) {
         Strand *strand = &net->strands[i];
