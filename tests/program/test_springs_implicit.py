@@ -36,12 +36,22 @@ def draped(steps, **keys):
     return sheet(steps, height=0.43, **keys) | {"obstacles": BALL}
 
 
+def rope(steps, points, nodes, **keys):
+    case = sheet(steps, rope={"points": points, "nodes": nodes, "thickness": 0.005}, **keys)
+    del case["particles"]["cloth"]["sheet"]
+    return case
+
+
 def at(*point):
     return {"sphere": {"center": list(point), "radius": 0.001}}
 
 
 def load(run, surface):
     return np.column_stack([run.history[f"{surface}.force_{axis}"] for axis in "xyz"])
+
+
+def total_energy(run):
+    return sum(run.history[f"springs.{kind}_energy"] for kind in ("kinetic", "potential", "elastic"))
 
 
 @pytest.fixture(params=["double", "single"])
@@ -51,10 +61,7 @@ def either(request):
 
 @pytest.mark.parametrize("stiffness", [1, 1e4])
 def test_a_weight_on_a_spring_takes_the_exact_steps_of_the_scheme(slurry, stiffness):
-    case = sheet(12, dt=0.01, stiffness={"stretch": stiffness}, damping=0.02, pinned=at(0, 0, 0.9))
-    cloth = case["particles"]["cloth"]
-    del cloth["sheet"]
-    cloth |= {"rope": {"points": [[0, 0, 0.9], [0, 0, 0.6]], "thickness": 0.01}, "tolerance": 1e-8}
+    case = rope(12, [[0, 0, 0.9], [0, 0, 0.6]], 2, dt=0.01, stiffness=stiffness, damping=0.02, pinned=at(0, 0, 0.9))
     weight = slurry.run(case).particles("cloth")
     mass, drop, speed = weight["mass"][1], 0, 0
     for _ in range(12):
@@ -80,8 +87,7 @@ def test_damping_takes_no_more_from_a_spinning_sheet_than_the_scheme_does(slurry
 def test_a_sheet_comes_to_hang_from_its_pins_at_any_step(either, dt):
     pins = {"union": [at(-0.2, -0.2, 0.9), at(0.2, -0.2, 0.9)]}
     run = either.run(sheet(round(40 / dt**0.75), 0.9, 7, dt=dt, pinned=pins, self_collision=False))
-    energy = sum(run.history[f"springs.{kind}_energy"] for kind in ("kinetic", "potential", "elastic"))
-    assert np.diff(energy).max() < 1e-5 * WEIGHT * 0.4
+    assert np.diff(total_energy(run)).max() < 1e-5 * WEIGHT * 0.4
     assert run.final["springs.pin_force_z"] == pytest.approx(-WEIGHT * (1 - 2 / 144), rel=0.01)
     assert run.particles("cloth")["position"][:, 2].min() == pytest.approx(0.5, abs=0.005)
 
@@ -100,16 +106,31 @@ def test_a_ball_takes_up_the_momentum_of_a_stiff_sheet_without_stretching_it(slu
     run = slurry.run(draped(60), ranks=ranks)
     cloth = run.particles("cloth")
     given = (np.array([0, 0, -WEIGHT]) - load(run, "ball")[1:]).sum(axis=0) * 0.005
-    assert largest(cloth["mass"] @ cloth["velocity"] - given) < 0.005 * WEIGHT * 0.3
+    assert largest(cloth["mass"] @ cloth["velocity"] - given) < 1e-9 * WEIGHT * 0.3
     assert np.linalg.norm(cloth["position"] - [0, 0.01, 0.3], axis=1).min() == pytest.approx(0.12, abs=THICKNESS)
     assert run.history["springs.max_strain"].max() < 0.01
     assert run.history["springs.newton_iterations"][-1] > 0 and run.history["springs.pcg_iterations"][-1] > 0
 
 
+@pytest.mark.parametrize("setting", ["materials.cotton.friction=100", "particles.cloth.stiffness.stretch=5e6"])
+def test_great_friction_or_stiffness_does_not_cut_the_steps_on_a_ball(either, setting):
+    run = either.run(draped(60), setting)
+    assert run.final["springs.rejected_steps"] <= 3
+    assert np.linalg.norm(run.particles("cloth")["position"] - [0, 0.01, 0.3], axis=1).min() > 0.12
+
+
+def test_a_stiff_rope_comes_to_rest_in_a_heap_that_the_floor_carries(slurry):
+    run = slurry.run(rope(200, [[0, 0, 0.02], [0.01, 0.005, 0.25], [0, 0.02, 0.5]], 50, stiffness=1e4))
+    energy = run.history["springs.potential_energy"][0]
+    assert total_energy(run).max() == pytest.approx(energy)
+    assert run.final["springs.kinetic_energy"] < 1e-3 * energy
+    assert load(run, "z_min")[-20:, 2].mean() == pytest.approx(-run.final["cloth.mass"] * GRAVITY, rel=0.02)
+
+
 def test_rank_counts_agree_within_the_tolerance(slurry):
     case = draped(30, tolerance=1e-4)
     alone = slurry.run(case).particles("cloth")
-    for ranks in 2, 8:
+    for ranks in 2, 5:
         assert largest(slurry.run(case, ranks=ranks).particles("cloth")["position"] - alone["position"]) < 1e-5
 
 

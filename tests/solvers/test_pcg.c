@@ -73,9 +73,55 @@ TEST(each_end_has_its_reason_and_none_spoils_the_next_solve) {
     pcg_destroy(pcg);
 }
 
+// A chain of unit masses on stiff springs, of which every rank has a whole copy and rank 0 the one that counts.
+enum { CHAIN = 400, STIFFNESS = 1000 };
+
+static void multiply_chain(void *context, const double x[], double product[]) {
+    (void)context;
+    for (int i = 0; i < CHAIN; i++)
+        product[i] = x[i] + STIFFNESS * ((i > 0 ? x[i] - x[i - 1] : 0) + (i + 1 < CHAIN ? x[i] - x[i + 1] : 0));
+}
+
+static void precondition_chain(void *context, const double residual[], double result[]) {
+    (void)context;
+    for (int i = 0; i < CHAIN; i++)
+        result[i] = residual[i] / (1 + 2 * STIFFNESS);
+}
+
+static double energy_in_chain(const double x[]) {
+    double product[CHAIN], energy = 0;
+    multiply_chain(NULL, x, product);
+    for (int i = 0; i < CHAIN; i++)
+        energy += x[i] * product[i];
+    return energy;
+}
+
+// The residual of the smooth part is hidden under that of the rough part.
+TEST(a_least_eigenvalue_bounds_the_error_closely_and_copies_follow) {
+    Error error = {0};
+    Pcg *pcg = pcg_create(&world, &error);
+    double exact[CHAIN], b[CHAIN], x[CHAIN];
+    for (int i = 0; i < CHAIN; i++)
+        exact[i] = 30 * cos(0.02 * i) + scramble(i);
+    multiply_chain(NULL, exact, b);
+    const int64_t length = world.rank == 0 ? CHAIN : 0;
+    const PcgResult result =
+        pcg_solve(pcg, (PcgSystem){length, multiply_chain, .b = b, .x = x, .tolerance = 0.03, .max_iterations = CHAIN,
+                                   .precondition = precondition_chain, .copies = CHAIN - length,
+                                   .least_eigenvalue = 1. / (1 + 2 * STIFFNESS)});
+    assert_int_equal(result.reason, PCG_CONVERGED);
+    CHECK_NEAR(result.energy, energy_in_chain(x), 1e-9 * result.energy);
+    for (int i = 0; i < CHAIN; i++)
+        x[i] -= exact[i];
+    const double share = sqrt(energy_in_chain(x) / result.energy);
+    assert_true(share <= 0.03 && share > 0.003);
+    pcg_destroy(pcg);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(solves_as_lengths_and_units_change_and_with_an_empty_rank),
-                                       cmocka_unit_test(each_end_has_its_reason_and_none_spoils_the_next_solve)};
+                                       cmocka_unit_test(each_end_has_its_reason_and_none_spoils_the_next_solve),
+                                       cmocka_unit_test(a_least_eigenvalue_bounds_the_error_closely_and_copies_follow)};
     support_start();
     return support_finish(cmocka_run_group_tests(tests, NULL, NULL));
 }

@@ -15,9 +15,14 @@ typedef struct {
     double masses, share_of_springs;
 } Firmness;
 
-static const Firmness SURFACE = {1000, 1}, PAIR = {100, 0.01};
+static const Firmness SURFACE = {1000, 1}, PAIR = {100, 0.1};
 // A node that was pressed on a surface is first held there if it is within this share of its spacing.
 static const real NEAR = (real)0.02;
+// Contacts can send Newton's method round in circles, however short the step. So after some iterations one that closes
+// holds for the rest of the step, and the limits of friction follow their loads less by a factor each time. In the end
+// what is left of their error falls to brushes_resolve().
+enum { FREE_ITERATIONS = 3, JUDGED_ITERATIONS = 12 };
+static const double SETTLING = 0.5;
 
 typedef struct Restraint {
     Quad normal;
@@ -27,8 +32,10 @@ typedef struct Restraint {
     Symmetric resistance;
     Brush *brush;
     real mass, stiffness;
-    real push;  // the normal impulse
-    bool holds; // in the next linear solve
+    real push;       // the normal impulse
+    real limit;      // of the friction
+    bool is_latched; // it holds even if it pulls
+    bool holds;      // in the next linear solve
 } Restraint;
 
 #define QUAD_OF(vector) ((Quad){(real)(vector).at[0], (real)(vector).at[1], (real)(vector).at[2]})
@@ -80,7 +87,7 @@ void restraints_begin(Restraints *restraints, Step step) {
     const BrushList *planes = &cloth->brushes->planes, *pairs = &cloth->brushes->pairs;
     restraints->items = registers_reserve(restraints->items, &restraints->capacity,
                                           (size_t)planes->count + (size_t)pairs->count, sizeof(Restraint));
-    restraints->count = 0;
+    restraints->count = restraints->iterations = 0;
     for (int32_t i = 0; i < planes->count; i++)
         if (planes->items[i].node < cloth->population.store.rows.count)
             add(restraints, &planes->items[i], step);
@@ -96,37 +103,42 @@ void restraints_guess(Restraints *restraints) {
         if (restraint->push == 0 && parting < 0)
             restraint->push = -restraint->mass * parting;
         restraint->holds = restraint->push > 0;
+        restraint->limit = restraint->brush->friction * restraint->push;
     }
+}
+
+static bool acts(const Restraint *restraint) {
+    return restraint->holds || restraint->limit > 0;
 }
 
 // Leaves the impulses at what the spring gives at present, to be corrected along with the velocities.
 static void linearise(Restraint *restraint, const Nodes *nodes) {
     Quad slip;
-    const real parting = find_motion(restraint, nodes, &slip), speed = (real)sqrt(QUAD_DOT(slip, slip)),
-               limit = restraint->brush->friction * restraint->push;
-    const bool slides = restraint->stiffness * speed > limit;
-    const real drag = slides ? limit / speed : limit > 0 ? restraint->stiffness : 0;
+    const real parting = find_motion(restraint, nodes, &slip), speed = (real)sqrt(QUAD_DOT(slip, slip));
+    const bool slides = restraint->stiffness * speed > restraint->limit;
+    const real drag = slides                 ? restraint->limit / speed
+                      : restraint->limit > 0 ? restraint->stiffness
+                                             : 0,
+               firmness = restraint->holds ? restraint->stiffness : 0;
     restraint->resistance = (Symmetric){{drag, drag, drag}};
-    symmetric_add_outer(&restraint->resistance, restraint->stiffness - drag, &restraint->normal, &restraint->normal);
+    symmetric_add_outer(&restraint->resistance, firmness - drag, &restraint->normal, &restraint->normal);
     if (slides) {
         const Quad heading = slip / speed;
         symmetric_add_outer(&restraint->resistance, 1 / speed, &restraint->grip, &heading);
     }
-    restraint->push = -restraint->stiffness * parting;
-    restraint->grip = -drag * slip;
+    restraint->given = -firmness * parting * restraint->normal - drag * slip;
 }
 
 void restraints_linearise(Restraints *restraints, Jacobian *jacobian) {
     const Nodes *nodes = &restraints->cloth->nodes;
     for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
         restraint->given = (Quad){0};
-        if (!restraint->holds)
+        if (!acts(restraint))
             continue;
         linearise(restraint, nodes);
         const int32_t ends[] = {restraint->brush->node, restraint->brush->other};
-        const Quad impulse = restraint->push * restraint->normal + restraint->grip;
-        jacobian->imbalance[ends[0]] += impulse;
-        jacobian->imbalance[ends[1]] -= impulse;
+        jacobian->imbalance[ends[0]] += restraint->given;
+        jacobian->imbalance[ends[1]] -= restraint->given;
         if (ends[1] == nodes->count)
             symmetric_add(&jacobian->inertia[ends[0]], &restraint->resistance);
         else
@@ -134,43 +146,50 @@ void restraints_linearise(Restraints *restraints, Jacobian *jacobian) {
     }
 }
 
-// Its node would go through the plane, and it holds from now on.
-static double close_gap(Restraint *restraint, real parting) {
-    restraint->holds = true;
-    restraint->push = -restraint->mass * parting;
-    return -restraint->push * parting;
+// Lets go of a node that is pulled, or takes hold of one that would go through. Returns the error's energy: lifting a
+// node out afterwards would strain its springs.
+static real correct_push(Restraint *restraint, real parting, bool is_late) {
+    if (!restraint->holds) {
+        restraint->holds = parting < 0;
+        restraint->is_latched = is_late;
+        restraint->push = restraint->holds ? -restraint->mass * parting : 0;
+        return restraint->holds ? restraint->stiffness * parting * parting : 0;
+    }
+    const real push = QUAD_DOT(restraint->given, restraint->normal);
+    restraint->holds = push > 0 || restraint->is_latched;
+    restraint->push = (real)larger(push, 0);
+    return restraint->holds ? 0 : push * push / restraint->mass;
 }
 
-// The error of friction is how far it is from where one step of a projected iteration would take it.
-static double follow(Restraint *restraint, const Quad change[], const Quad *slip) {
-    const Quad parting = change[restraint->brush->node] - change[restraint->brush->other];
-    Quad lost = {0};
-    symmetric_apply(&restraint->resistance, &parting, &lost);
-    const real lost_push = QUAD_DOT(lost, restraint->normal), push = restraint->push - lost_push;
-    const Quad grip = restraint->grip - (lost - lost_push * restraint->normal);
-    restraint->given = push * restraint->normal + grip;
-    restraint->holds = push > 0;
-    restraint->push = restraint->holds ? push : 0;
-    const real limit = restraint->brush->friction * restraint->push, pull = restraint->push - push;
+// The limit moves by a share of its way to Coulomb's. Returns the energy of the error, which is how far one step
+// of a projected iteration would move the impulse.
+static real correct_grip(Restraint *restraint, const Quad *slip, real share) {
+    const Quad grip = restraint->given - QUAD_DOT(restraint->given, restraint->normal) * restraint->normal;
     Quad lawful = grip - restraint->mass * (*slip + grip / restraint->stiffness);
-    cut_to(&lawful, limit);
+    restraint->limit += share * (restraint->brush->friction * restraint->push - restraint->limit);
     restraint->grip = grip;
-    cut_to(&restraint->grip, limit);
+    cut_to(&restraint->grip, restraint->limit);
+    cut_to(&lawful, restraint->limit);
     const Quad error = lawful - grip;
-    return (pull * pull + QUAD_DOT(error, error)) / restraint->mass;
+    return QUAD_DOT(error, error) / restraint->mass;
 }
 
 double restraints_correct(Restraints *restraints, const Quad change[]) {
+    const int overrun = ++restraints->iterations - FREE_ITERATIONS;
+    const real share = (real)pow(SETTLING, larger(overrun, 0));
     double error = 0;
     for (Restraint *restraint = restraints->items; restraint < restraints->items + restraints->count; restraint++) {
         Quad slip;
         const real parting = find_motion(restraint, &restraints->cloth->nodes, &slip);
-        if (restraint->holds)
-            error += follow(restraint, change, &slip);
-        else if (parting < 0)
-            error += close_gap(restraint, parting);
+        if (acts(restraint)) {
+            const Quad closing = change[restraint->brush->other] - change[restraint->brush->node];
+            symmetric_apply(&restraint->resistance, &closing, &restraint->given);
+        } else if (parting >= 0)
+            continue;
+        error += correct_push(restraint, parting, overrun > 0);
+        error += correct_grip(restraint, &slip, share);
     }
-    return error;
+    return restraints->iterations > JUDGED_ITERATIONS ? 0 : error;
 }
 
 void restraints_end(Restraints *restraints, double dt) {

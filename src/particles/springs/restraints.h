@@ -9,6 +9,7 @@ typedef struct {
     Strip *support; // quads: the force of the surfaces on each row in the last step
     struct Restraint *items;
     int32_t count;
+    int iterations; // in this step
     size_t capacity;
 } Restraints;
 
