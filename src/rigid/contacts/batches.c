@@ -50,9 +50,11 @@ static void colour(Batches *batches, int32_t ground) {
     const ContactList *list = batches->list;
     Colouring *colouring = &batches->colouring;
     colouring_begin(colouring, ground, list->count);
-    for (int32_t i = 0; i < list->count; i++)
-        if (list->items[i].slots[1] < ground)
-            colouring_add(colouring, i, list->items[i].slots[0], list->items[i].slots[1]);
+    // A batch costs as much as its contact with the most points, so like ones go together.
+    for (int count = MOST_POINTS; count > 0; count--)
+        for (int32_t i = 0; i < list->count; i++)
+            if (list->items[i].count == (real)count && list->items[i].slots[1] < ground)
+                colouring_add(colouring, i, list->items[i].slots[0], list->items[i].slots[1]);
     colouring_close(colouring);
     batches->between_bodies = colouring->count;
     batches->surface_contacts =
