@@ -28,13 +28,12 @@ def form(nodes: int, *steps: float) -> Form:
     def measure(trial: Trial) -> Outcome:
         return together(
             [
-                judge(trial, "one_spring", one_substep(1), 2, steps),
-                judge(trial, "defaults", {"integrator": "xpbd"}, nodes, steps),
+                judge(trial, "chosen_substeps", {"integrator": "xpbd", "max_substeps": 10_000}, nodes, steps),
                 judge(trial, "whole_steps", one_substep(4 * nodes**2), nodes, steps),
             ]
         )
 
-    return Form(f"one spring, and {nodes - 1} in a row, at steps from {steps[0]:g} to {steps[-1]:g} s", measure)
+    return Form(f"{nodes - 1} springs in a row, at steps from {steps[0]:g} to {steps[-1]:g} s", measure)
 
 
 BENCHMARK = Benchmark(source="Hooke's law", full=form(11, 1e-4, 1e-3, 1e-2, 0.1), quick=form(5, 1e-3, 0.1))
