@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import assert_same_particles, largest, orders
-from slurry_lab.validate.springs import DENSITY, GRAVITY, ROPE_THICKNESS, pinned, rope, springs_case, square
+from slurry_lab.validate.springs import DENSITY, GRAVITY, ROPE_THICKNESS, THICK_AIR, pinned, rope, springs_case, square
 from swarms import ORDERS, SYMPLECTIC
 
 both_dimensions = pytest.mark.parametrize("dim", [2, 3], ids=["2d", "3d"])
@@ -113,6 +113,14 @@ def test_the_pin_carries_what_hangs_from_it(slurry, integrator, dim):
     results = slurry.run(springs_case(line | {"integrator": integrator}, {"end": 3, "dt": 0.01}, dim), ranks=2)
     weight = GRAVITY * results.particles("cloth")["mass"][1:].sum()
     assert results.final[f"springs.pin_force_{'xyz'[dim - 1]}"] == pytest.approx(-weight, rel=1e-4)
+
+
+def test_what_an_implicit_step_leaves_unsolved_does_not_keep_a_chain_swaying(slurry):
+    pins = [-0.5, 0, 0], [0.5, 0, 0]
+    chain = rope([pins[0], [0, 0, -0.58], pins[1]], 101, 3e4, 3) | pinned(*pins)
+    case = springs_case(chain | {"integrator": "implicit_euler", "drag": THICK_AIR}, {"end": 20, "dt": 0.005})
+    kinetic = slurry.run(case).history["springs.kinetic_energy"]
+    assert kinetic[-1000:].max() < 1e-4 * kinetic.max()
 
 
 @both_dimensions

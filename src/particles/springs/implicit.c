@@ -182,20 +182,23 @@ static double solve_linearised(void *self, Step attempt) {
     return sqrt((CONTRACTION * CONTRACTION * result.energy + misfit) / fmax(allowance.now, DBL_MIN));
 }
 
+// Near rest a solve leaves most of the guess as it is, and one that lagged behind the forces would keep up a sway.
 static void remember_acceleration(Backward *backward, real dt) {
     const Cloth *cloth = backward->cloth;
     Quad *last = (Quad *)backward->acceleration->rows;
-    double sums[2] = {0};
+    const double least = pow(SHARE_AT_REST, 2) * QUAD_DOT(backward->gravity, backward->gravity);
+    double sums[3] = {0};
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
         if (cloth->nodes.inverse_mass[row] == 0)
             continue;
         const Quad acceleration = (cloth->nodes.velocity[row] - backward->start_velocity[row]) * (1 / dt);
         sums[0] += QUAD_DOT(last[row], acceleration) / cloth->nodes.inverse_mass[row];
         sums[1] += QUAD_DOT(last[row], last[row]) / cloth->nodes.inverse_mass[row];
+        sums[2] += (QUAD_DOT(acceleration, acceleration) - least) / cloth->nodes.inverse_mass[row];
         last[row] = acceleration;
     }
     team_sum(cloth->population.team, sums, LENGTH(sums));
-    backward->persistence = sums[1] > 0 ? fmax(0, fmin(1, sums[0] / sums[1])) : 1;
+    backward->persistence = sums[2] < 0 ? 0 : sums[1] > 0 ? fmax(0, fmin(1, sums[0] / sums[1])) : 1;
 }
 
 static bool accept(void *self, Step attempt, Error *error) {
