@@ -12,6 +12,7 @@ import numpy as np
 from slurry_lab.reading import Array, Run
 
 DENSITY, VISCOSITY, GRAVITY = 1000, 1e-6, 9.81
+WATER = {"model": "liquid", "density": DENSITY, "kinematic_viscosity": VISCOSITY}
 
 # Of the example dam_break.
 TANK_LOW, TANK_HIGH = (0.0, -0.5, 0.0), (3.22, 0.5, 1.0)
@@ -33,8 +34,20 @@ def basin(size: Sequence[float], cells: Sequence[int], filled: Sequence[float], 
     return {
         "gravity": [0, -GRAVITY],
         "domain": {"size": size, "cells": cells},
-        "materials": {"water": {"model": "liquid", "density": DENSITY, "kinematic_viscosity": VISCOSITY}},
+        "materials": {"water": dict(WATER)},
         "mpm": {"bodies": {"pool": pool}},
+    }
+
+
+def pbf_basin(size: Sequence[float], filled: Sequence[float], spacing: float, **keys: object) -> dict[str, Any]:
+    """The same with position-based fluid, in 2D or 3D."""
+    corner = [0] * len(size)
+    place = {"shape": {"box": {"min": corner, "max": filled}}, "spacing": spacing}
+    return {
+        "gravity": [*corner[1:], -GRAVITY],
+        "domain": {"size": size},
+        "materials": {"water": dict(WATER)},
+        "particles": {"pool": {"kind": "pbf", "material": "water", "place": place, **keys}},
     }
 
 

@@ -26,7 +26,8 @@ from slurry_lab.compare.method import compare
 from slurry_lab.compare.openfoam import dam
 from slurry_lab.compare.openfoam.flows import CYLINDER, SPHERE
 from slurry_lab.compare.openfoam.runs import find_openfoam
-from slurry_lab.compare.peers import box3d, bullet, interfoam, lammps, openfoam, taichi
+from slurry_lab.compare.peers import box3d, bullet, interfoam, lammps, openfoam, splishsplash, taichi
+from slurry_lab.compare.splishsplash.dam import COMPRESSION, Dam, densities, spline
 from slurry_lab.compare.taichi.blocks import Block
 from slurry_lab.errors import NUMERICAL_FAILURE
 from slurry_lab.launch import call_slurry_json
@@ -157,6 +158,8 @@ def test_hypre_is_compared_on_each_problem(tmp_path):
         (["lammps", "--grains", "0"], "at least 1"),
         (["taichi", "--program", "absent"], "cannot find Taichi"),
         (["taichi", "--grains", "2000"], "from --particles"),
+        (["splishsplash", "--program", "absent"], "cannot find SPlisHSPlasH"),
+        (["splishsplash", "--cells", "8,8,8"], "from --particles"),
         (["box3d"], "give --program"),
         (["box3d", "--program", "absent"], "cannot find Box3D's library"),
         (["box3d", "--program", sys.executable], "cannot find Box3D's include"),
@@ -338,3 +341,34 @@ def test_a_cloth_swings_in_bullet_as_in_slurry(tmp_path):
     ours = cloth.sample(1, np.array(frames))
     assert bullet.same_motion(ours.result, theirs.result) and min(theirs.result) < -0.45
     assert 0 < theirs.errors[STRETCH] < 0.002 and 0 < ours.errors[STRETCH] < 0.002
+
+
+def test_densities_by_cells_are_those_of_all_pairs():
+    points = np.random.default_rng(0).uniform(-3, (9, 5, 4), (600, 3))
+    sums = spline(np.linalg.norm(points[:200, None] - points, axis=2)).sum(axis=1)
+    assert densities(points[:200], points) == pytest.approx(2 * sums / np.pi * 1.00003, rel=1e-4)
+
+
+@pytest.mark.parametrize("scale, compression", [(1.01, 0), (1, 0), (0.997, 0.009)])
+def test_a_lattice_is_as_compressed_as_its_volume_says(scale, compression):
+    position = (np.indices((32, 16, 24)).reshape(3, -1).T + 0.5) * scale / 16  # it fills the height and the width
+    position = np.concatenate([position, position + np.array([2 * scale, 0, 0])])
+    assert Dam(16).compression(position) == pytest.approx(compression, rel=0.05, abs=1e-9)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.45, 0.65])
+def test_our_compression_ends_no_larger_than_the_peers(share):
+    def run(tolerance):
+        return Sample(1, 1, {COMPRESSION: share * tolerance})
+
+    assert 0.6 * 0.005 < share * splishsplash.matching_tolerance(run, 0.005) <= 0.005
+
+
+def test_our_side_against_splishsplash_ends_with_its_flow_and_needs_single_precision(tmp_path):
+    """The figures are those that pbf.py gives under SPlisHSPlasH 3.0.0."""
+    dam, theirs = Dam(20), [1.985, 1.694, 3.114]
+    with pytest.raises(LabError, match="scripts/build single"):
+        splishsplash.run_slurry(dam, Options(1, [], None, tmp_path), 0.01)
+    ours = dam.sample_of(open_run(tmp_path / "slurry"))
+    assert splishsplash.same_flow(ours.result, theirs) and 0.002 < ours.errors[COMPRESSION] < 0.01
+    assert not splishsplash.same_flow(np.multiply(theirs, [1.04, 1, 1]), theirs)

@@ -16,7 +16,8 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import core_count, find_program
 
 LEAST_REPEATS = 3
-SIZE_OPTIONS = {"lammps": "grains", "taichi": "particles", "box3d": "bodies"}  # the other peers take cells
+# The other peers take cells.
+SIZE_OPTIONS = {"lammps": "grains", "taichi": "particles", "splishsplash": "particles", "box3d": "bodies"}
 
 
 def parse_cells(text: str) -> Cells:
@@ -29,19 +30,21 @@ def parse_cells(text: str) -> Cells:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("peer", choices=peer_names(), metavar="PEER", help=", ".join(peer_names()))
     parser.add_argument("--json", action="store_true", help="print a list, not a table")
-    parser.add_argument("--program", metavar="PATH", help="the peer's binary, Taichi's Python or Box3D's folder")
+    parser.add_argument("--program", metavar="PATH", help="the peer's binary, a Python that has it, or Box3D's folder")
     parser.add_argument("--ranks", type=int, default=core_count(), metavar="N", help="default: the cores at hand")
     parser.add_argument(
         "--cells", type=parse_cells, nargs="+", action="extend", metavar="NX,NY[,NZ]", help="sizes of your own"
     )
     parser.add_argument("--grains", type=int, nargs="+", action="extend", metavar="N", help="the same, for lammps")
-    parser.add_argument("--particles", type=int, nargs="+", action="extend", metavar="N", help="the same, for taichi")
+    parser.add_argument(
+        "--particles", type=int, nargs="+", action="extend", metavar="N", help="the same, for taichi and splishsplash"
+    )
     parser.add_argument("--bodies", type=int, nargs="+", action="extend", metavar="N", help="the same, for box3d")
     parser.add_argument("--repeats", type=int, default=LEAST_REPEATS, metavar="N", help="default and least: 3")
 
 
 def given_counts(arguments: argparse.Namespace) -> list[int]:
-    return [count for option in SIZE_OPTIONS.values() for count in getattr(arguments, option) or []]
+    return list(vars(arguments)[SIZE_OPTIONS[arguments.peer]] or []) if arguments.peer in SIZE_OPTIONS else []
 
 
 def check_sizes(arguments: argparse.Namespace) -> None:

@@ -5,16 +5,15 @@ Both take the same steps with the same particles, grid, law and floor, so their 
 
 import json
 import math
-import shutil
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
+from slurry_lab.compare.contest import Contest, Options, Sample
+from slurry_lab.compare.python import find_python, run_script
 from slurry_lab.compare.taichi.blocks import LAWS, PER_CELL, Block
 from slurry_lab.errors import LabError
-from slurry_lab.launch import execute, run_case
+from slurry_lab.launch import run_case
 from slurry_lab.reading import open_run
 from slurry_lab.writing import write_json
 
@@ -26,15 +25,6 @@ PARTICLE_STEPS = 10_000_000
 AGREEMENT = 1e-3
 # Atomic additions take five times as long, and can only win once the threads' grids have more nodes than particles.
 MOST_THREADS_WITHOUT_TRIALS = PER_CELL
-
-
-def find_python(name: str | None) -> Path:
-    found = shutil.which(name or sys.executable)
-    if not found or execute([found, "-c", "import importlib.metadata as m; m.version('taichi')"]).returncode:
-        raise LabError(
-            f"cannot find Taichi in {name or sys.executable}; give --program a Python that has it (PyPI: taichi)"
-        )
-    return Path(found).absolute()
 
 
 def run_slurry(block: Block, options: Options) -> Sample:
@@ -49,11 +39,7 @@ def run_slurry(block: Block, options: Options) -> Sample:
 
 def run_taichi(python: Path, block: Block, private_grids: bool, options: Options) -> Sample:
     setting = {"threads": options.ranks, "private_grids": private_grids, "cache": str(options.scratch / "kernels")}
-    write_json(options.scratch / "job.json", block.job() | setting)
-    done = execute([python, SCRIPT, options.scratch / "job.json"])
-    if done.returncode:
-        raise FailedRun(f"Taichi ended with status {done.returncode}: {' '.join(done.stderr.split())[-300:]}")
-    answer = json.loads(done.stdout.splitlines()[-1])
+    answer = json.loads(run_script(python, "Taichi", SCRIPT, block.job() | setting, options.scratch).splitlines()[-1])
     return Sample(answer["seconds"], block.kinetic_energy(answer["mean_square_speed"]))
 
 
@@ -63,7 +49,7 @@ def block_near(law: str, particles: int) -> Block:
 
 
 def contests(options: Options) -> Iterator[Contest]:
-    python = find_python(options.program)
+    python = find_python(options.program, "Taichi", "taichi")
     settings = {"a grid for each thread": True}
     if options.ranks > MOST_THREADS_WITHOUT_TRIALS:
         settings["one grid with atomics"] = False

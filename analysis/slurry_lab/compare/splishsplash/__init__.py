@@ -1,0 +1,1 @@
+"""The dam break that Slurry and SPlisHSPlasH both run, and the script that runs it in the latter."""
