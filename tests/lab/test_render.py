@@ -204,10 +204,23 @@ def test_a_body_looks_like_its_material(tmp_path, material, look, field):
     assert (cloud.look, scene.field) == (look, field) and cloud.spacing == pytest.approx(1 / 16)
 
 
-@needs_paraview
+def pbf_slab(dim):
+    case = slab(dim, model="liquid")
+    place = {"shape": case.pop("mpm")["bodies"]["slab"]["shape"], "spacing": "1/16"}
+    del case["domain"]["cells"]
+    return case | {"particles": {"slab": {"kind": "pbf", "material": "stuff", "place": place}}}
+
+
 @pytest.mark.parametrize("dim", [2, 3])
-def test_a_liquid_is_drawn_without_gaps(tmp_path, dim):
-    run = simulate(tmp_path, slab(dim, model="liquid"), {"every_steps": 40})
+def test_position_based_fluid_looks_like_a_liquid(tmp_path, dim):
+    [cloud] = choose_scene(simulate(tmp_path, pbf_slab(dim), {})).clouds
+    assert cloud.look == "liquid" and cloud.spacing == pytest.approx(1 / 16, rel=1e-3)
+
+
+@needs_paraview
+@pytest.mark.parametrize("dim, is_pbf", [(2, False), (3, False), (2, True)])
+def test_a_liquid_is_drawn_without_gaps(tmp_path, dim, is_pbf):
+    run = simulate(tmp_path, pbf_slab(dim) if is_pbf else slab(dim, model="liquid"), {"every_steps": 40})
     done = render(run)
     assert done.returncode == 0, done.stderr
     picture = imread(run.folder / "render/last.png")[: 300 if dim == 2 else 230, :335]  # without the axes and the bar

@@ -10,6 +10,7 @@ HIDDEN_COLUMNS = ("position", "cells", "orientation")
 CONTACTS, LOAD = "contacts", "normal_force"  # of rigid bodies
 LOOKS = {"liquid": "liquid", "drucker_prager": "granular", "snow": "granular"}  # by material model; others are "solid"
 TENSOR_WEIGHTS = 1, 2, 2, 1, 2, 1  # how often each stored component is in the whole tensor
+SPACING_PROBES = 50
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Cloud:
     name: str
     index: str
     # "spheres" of their diameters, "dots", for material points "granular", "solid" or "liquid", and for rigid bodies
-    # "faceted" or "rounded", with their contacts as "lines". Springs are a "sheet" or "lines"
+    # "faceted" or "rounded", with their contacts as "lines". Springs are a "sheet" or "lines", and pbf is "liquid"
     look: str
     coloured: bool  # by the scene's field; otherwise plain
     most: int  # particles at any one time
@@ -76,6 +77,15 @@ def body_spacing(run: Run, name: str) -> float | None:
     return float(np.median(volumes) ** (1 / run.dimension)) if len(volumes) else None
 
 
+def apparent_spacing(run: Run, name: str) -> float | None:
+    """The usual distance to the second nearest particle when there are most, as the case may hold an expression."""
+    position = max((snapshot[f"{name}/position"] for snapshot in run.snapshots), key=len)
+    if len(position) < 3:
+        return None
+    probes = position[:: len(position) // SPACING_PROBES + 1]
+    return float(np.median([np.partition(np.linalg.norm(position - probe, axis=1), 2)[2] for probe in probes]))
+
+
 def extent(run: Run, name: str) -> list[list[float]] | None:
     frames = (snapshot[f"{name}/position"] for snapshot in run.snapshots)
     found = [[extremes([coordinates]) for coordinates in positions.T] for positions in frames]
@@ -95,6 +105,8 @@ def choose_cloud(run: Run, name: str, column: str | None) -> Cloud:
     kind = run.report["sets"][name]["kind"]
     if kind == "springs":
         return Cloud(name, index, "lines" if "rope" in run.case["particles"][name] else "sheet", column in stored, most)
+    if kind == "pbf" and (spacing := apparent_spacing(run, name)):
+        return Cloud(name, index, "liquid", column in stored, most, spacing, extent(run, name))
     spheres = kind == "grain" and "diameter" in stored
     return Cloud(name, index, "spheres" if spheres else "dots", column in stored, most)
 
