@@ -68,6 +68,7 @@ KERNEL void gather_quads(const Quad quads[], const int32_t rows[LANES], Wide par
 KERNEL void scatter_quads(Quad quads[], const int32_t rows[LANES], const Wide parts[4]) {
     Quad joined[LANES];
     wide_store_quads(joined, parts);
+    __asm__("" : "+r"(rows)); // or the compiler would spill all the addresses of an earlier gather, to keep them
 #pragma GCC unroll 16
     for (int lane = 0; lane < LANES; lane++)
         quads[rows[lane]] = joined[lane];

@@ -1,11 +1,13 @@
 #include "particles/springs/net.h"
 
 #include "core/random.h"
+#include "particles/store/bins.h"
 #include "particles/tally.h"
 
 // Where it matters, nodes move to their owners once one has drifted this many of its spacings. A pass adds up to one
 // more.
 static const double DRIFT = 3;
+enum { MOST_FAMILIES = 8, KEYS_PER_NODE = 16 };
 
 Net *net_create(Cloth *cloth) {
     Columns *rows = &cloth->population.store.rows;
@@ -125,6 +127,16 @@ void net_claim(const Cloth *cloth) {
         sharing_use(cloth->sharing, cloth->net->used[i]);
 }
 
+static Ends arrangement_of(const Strand *strand) {
+    bool is_in_two = true, is_in_one = true;
+    for (int lane = 0; lane < LANES; lane++)
+        for (int end = 0; end < 2; end++) {
+            is_in_two &= strand->ends[end][lane] == strand->ends[end][0] + lane;
+            is_in_one &= strand->ends[end][lane] == strand->ends[0][0] + 2 * lane + end;
+        }
+    return is_in_two ? ENDS_IN_TWO_RUNS : is_in_one ? ENDS_IN_ONE_RUN : ENDS_SCATTERED;
+}
+
 static void fill_strand(const Cloth *cloth, Strand *strand, const Colour *colour, const int32_t owners[]) {
     const int32_t zero = (int32_t)(table_of(cloth)->count + table_of(cloth)->ghost_count);
     for (int lane = 0; lane < LANES; lane++) {
@@ -136,6 +148,7 @@ static void fill_strand(const Cloth *cloth, Strand *strand, const Colour *colour
         strand->stiffness[lane] = spring->stiffness;
         strand->damping[lane] = spring->damping;
     }
+    strand->arrangement = arrangement_of(strand);
 }
 
 static bool pulls(const Cloth *cloth, int64_t link) {
@@ -143,17 +156,45 @@ static bool pulls(const Cloth *cloth, int64_t link) {
     return cloth->net->rows[link][0] != NO_NODE && (spring->stiffness > 0 || spring->damping > 0);
 }
 
+// A family is the springs that lead so many ids further, as those along one direction of a sheet do. Those of an
+// irregular mesh all end up in the last.
+typedef struct {
+    int64_t strides[MOST_FAMILIES];
+    int count;
+} Families;
+
+// Each family has two rounds, and the springs of a line take turns between them.
+static int32_t round_of(Families *families, int64_t id, int64_t partner) {
+    const int64_t stride = llabs(partner - id);
+    int family = 0;
+    while (family < families->count && families->strides[family] != stride)
+        family++;
+    if (family == MOST_FAMILIES)
+        return 2 * MOST_FAMILIES;
+    families->strides[family] = stride;
+    families->count += family == families->count;
+    return 2 * family + (int32_t)(id / stride % 2);
+}
+
+// Coloured in such rounds, a regular net has the fewest colours, and a sweep leaves little more than half the strain.
 static void make_strands(const Cloth *cloth) {
     const Columns *rows = table_of(cloth);
+    const int64_t count = rows->links.table->count;
     Net *net = cloth->net;
-    int32_t *owners = ALLOCATE(int32_t, rows->links.table->count);
-    colouring_begin(&net->colouring, (int32_t)(rows->count + rows->ghost_count), -1);
+    int32_t *owners = ALLOCATE(int32_t, 3 * count), *rounds = owners + count, *order = rounds + count;
+    Families families = {0};
     for (int32_t row = 0; row < rows->count; row++)
         for (Portion links = cloth_links(cloth, row); links.first < links.end; links.first++) {
             owners[links.first] = row;
             if (pulls(cloth, links.first))
-                colouring_add(&net->colouring, (int32_t)links.first, row, net->rows[links.first][0]);
+                rounds[links.first] = round_of(&families, column_integers(cloth->population.store.id)[row],
+                                               cloth_spring(cloth, links.first)->partner);
         }
+    bins_sort(rounds, count, (int32_t[2 * MOST_FAMILIES + 3]){0}, 2 * MOST_FAMILIES + 1, order);
+    colouring_begin(&net->colouring, (int32_t)(rows->count + rows->ghost_count), -1);
+    for (const int32_t *link = order; link < order + count; link++)
+        if (pulls(cloth, *link))
+            colouring_add(&net->colouring, *link, owners[*link], net->rows[*link][0]);
     colouring_close(&net->colouring);
     net->count = net->colouring.count;
     net->strands = registers_reserve(net->strands, &net->capacity, (size_t)net->count, sizeof(Strand));
@@ -217,6 +258,27 @@ static void cut_off_leavers(const Cloth *cloth) {
         }
 }
 
+// Set by set. Where a rank's ids lie far apart, only roughly.
+static void sort_by_id(Cloth *cloth) {
+    const Population *population = &cloth->population;
+    Store *store = &cloth->population.store;
+    const int64_t *ids = column_integers(store->id);
+    int64_t least = INT64_MAX, most = 0;
+    for (int64_t row = 0; row < store->rows.count; row++) {
+        least = ids[row] < least ? ids[row] : least;
+        most = ids[row] > most ? ids[row] : most;
+    }
+    if (most < least)
+        return;
+    const int64_t coarseness = 1 + (most - least) * population->set_count / (KEYS_PER_NODE * store->rows.count),
+                  keys_per_set = (most - least) / coarseness + 1;
+    int32_t *keys = store_keys(store);
+    for (int64_t row = 0; row < store->rows.count; row++)
+        keys[row] = (int32_t)((population_set(population, row) - population->sets) * keys_per_set +
+                              (ids[row] - least) / coarseness);
+    store_sort_by_keys(store, population->set_count * keys_per_set);
+}
+
 void net_renew(Cloth *cloth) {
     Store *store = &cloth->population.store;
     const Phase outer = timer_enter(&store->team->timer, PHASE_NEIGHBOURS);
@@ -225,8 +287,7 @@ void net_renew(Cloth *cloth) {
         cut_off_leavers(cloth);
     }
     population_renew(&cloth->population);
-    if (store->team->size > 1 && isfinite(cloth->net->spacing) && cloth->net->spacing > 0)
-        store_sort(store, 2 * cloth->net->spacing);
+    sort_by_id(cloth);
     memcpy(cloth->net->anchor->rows, cloth->position->rows, (size_t)store->rows.count * sizeof(Quad));
     weave(cloth);
     timer_leave(&store->team->timer, outer);

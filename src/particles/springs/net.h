@@ -6,9 +6,17 @@
 #include "particles/springs/cloth.h"
 #include "solvers/colouring.h"
 
+// In a regular net most registers of springs have their nodes in runs, and need no gathering.
+typedef enum {
+    ENDS_SCATTERED,
+    ENDS_IN_TWO_RUNS, // the first ends follow each other, and so do the second
+    ENDS_IN_ONE_RUN,  // they take turns
+} Ends;
+
 // No two lanes share a node, but for the one that stays zero.
 typedef struct {
     int32_t ends[2][LANES];
+    Ends arrangement;
     Wide span[3]; // from the first end to the second, as the pass began
     Wide length, stiffness, damping;
     Wide tension; // a scheme may keep it here
@@ -54,13 +62,34 @@ typedef struct {
     Wide direction[3], length, inverse_length;
 } Lie;
 
+KERNEL void strand_load_ends(const Strand *strand, const Quad values[], Wide ends[2][4]) {
+    if (strand->arrangement == ENDS_IN_ONE_RUN)
+        wide_load_records(values + strand->ends[0][0], 8, (Wide *)ends);
+    else if (strand->arrangement == ENDS_IN_TWO_RUNS)
+        for (int end = 0; end < 2; end++)
+            wide_load_quads(values + strand->ends[end][0], ends[end]);
+    else
+        for (int end = 0; end < 2; end++)
+            gather_quads(values, strand->ends[end], ends[end]);
+}
+
+KERNEL void strand_store_ends(const Strand *strand, Quad values[], Wide ends[2][4]) {
+    if (strand->arrangement == ENDS_IN_ONE_RUN)
+        wide_store_records(values + strand->ends[0][0], 8, (const Wide *)ends);
+    else if (strand->arrangement == ENDS_IN_TWO_RUNS)
+        for (int end = 0; end < 2; end++)
+            wide_store_quads(values + strand->ends[end][0], ends[end]);
+    else
+        for (int end = 0; end < 2; end++)
+            scatter_quads(values, strand->ends[end], ends[end]);
+}
+
 // The value at each second end, less that at the first.
 KERNEL void strand_difference(const Strand *strand, const Quad values[], Wide difference[3], int dim) {
-    Wide first[4], second[4];
-    gather_quads(values, strand->ends[0], first);
-    gather_quads(values, strand->ends[1], second);
+    Wide ends[2][4];
+    strand_load_ends(strand, values, ends);
     for (int axis = 0; axis < 3; axis++)
-        difference[axis] = axis < dim ? second[axis] - first[axis] : (Wide){0};
+        difference[axis] = axis < dim ? ends[1][axis] - ends[0][axis] : (Wide){0};
 }
 
 // `parting` is the difference of the shifts. A spring of no length has no direction.
@@ -93,6 +122,14 @@ KERNEL Wide strand_tension(const Strand *strand, const Quad shift[], const Quad 
 KERNEL void strand_pull(const Strand *strand, const Wide pull[3], Quad sums[]) {
     Quad quads[LANES];
     wide_store_quads(quads, (Wide[]){pull[0], pull[1], pull[2], {0}});
+    if (strand->arrangement == ENDS_IN_TWO_RUNS) {
+        for (int64_t part = 0; part < 4; part++) {
+            const Wide change = ((const WideUnaligned *)quads)[part];
+            ((WideUnaligned *)&sums[strand->ends[0][0]])[part] += change;
+            ((WideUnaligned *)&sums[strand->ends[1][0]])[part] -= change;
+        }
+        return;
+    }
 #pragma GCC unroll 16
     for (int lane = 0; lane < LANES; lane++) {
         sums[strand->ends[0][lane]] += quads[lane];

@@ -8,8 +8,7 @@
 // During the sweeps the last entry of a shift is the node's inverse mass, times the ranks that share it.
 KERNEL void relax(Strand *strand, Quad shift[], const Quad before[], real dt, bool is_first, int dim) {
     Wide ends[2][4], parting[3] = {0}, lengthening = {0};
-    for (int end = 0; end < 2; end++)
-        gather_quads(shift, strand->ends[end], ends[end]);
+    strand_load_ends(strand, shift, ends);
     for (int axis = 0; axis < dim; axis++)
         parting[axis] = ends[1][axis] - ends[0][axis];
     const Lie lie = strand_lie(strand, parting, dim);
@@ -20,14 +19,14 @@ KERNEL void relax(Strand *strand, Quad shift[], const Quad before[], real dt, bo
     const Wide tension = is_first ? (Wide){0} : strand->tension;
     const Wide wanted = strand->stiffness * (lie.length - strand->length) + strand->damping * (1 / dt) * lengthening;
     const Wide change =
-        (wanted - tension) / (1 + dt * (dt * strand->stiffness + strand->damping) * (ends[0][3] + ends[1][3]));
+        (wanted - tension) * (1 / (1 + dt * (dt * strand->stiffness + strand->damping) * (ends[0][3] + ends[1][3])));
     strand->tension = tension + change;
     for (int end = 0; end < 2; end++) {
         const Wide move = (end ? -dt : dt) * dt * change * ends[end][3];
         for (int axis = 0; axis < dim; axis++)
             ends[end][axis] += move * lie.direction[axis];
-        scatter_quads(shift, strand->ends[end], ends[end]);
     }
+    strand_store_ends(strand, shift, ends);
 }
 
 KERNEL void relax_all(const Cloth *cloth, const Quad before[], real dt, bool is_first, int dim) {
@@ -48,48 +47,69 @@ static void blow(const Nodes *nodes, real dt) {
     }
 }
 
-static void move_freely(Cloth *cloth, Quad before[], Step substep) {
-    const Nodes nodes = cloth->nodes;
-    const int32_t *holders = sharing_holders(cloth->sharing);
+// The nodes as arrays of reals, which go a register at a time.
+typedef struct {
+    real *shift, *velocity, *before;
+    real *load; // each node's weight thrice, and then the last entry of its shift during the sweeps
+    int64_t length;
+} Flat;
+
+static void move_freely(Cloth *cloth, Flat flat, Step substep) {
     const real dt = (real)substep.dt;
     Quad gravity;
     cloth_gravity(cloth, substep.end, &gravity);
-    for (int32_t node = 0; node < nodes.count; node++)
-        nodes.velocity[node] += dt * nodes.weight[node] * gravity;
-    if (nodes.wind)
-        blow(&nodes, dt);
-    for (int32_t node = 0; node < nodes.count; node++) {
-        before[node] = nodes.shift[node];
-        nodes.shift[node] +=
-            dt * nodes.velocity[node] + (Quad){0, 0, 0, nodes.inverse_mass[node] * (real)holders[node]};
+    const Quad gain = dt * gravity, last = {0, 0, 0, 1};
+    for (int64_t i = 0; i < flat.length; i += LANES)
+        *(Wide *)(flat.velocity + i) += wide_repeat(&gain, (int)(i / LANES)) * wide_load(flat.load + i);
+    if (cloth->nodes.wind)
+        blow(&cloth->nodes, dt);
+    for (int64_t i = 0; i < flat.length; i += LANES) {
+        const Wide before = wide_load(flat.shift + i);
+        wide_store(flat.before + i, before);
+        wide_store(flat.shift + i, before + dt * wide_load(flat.velocity + i) +
+                                       wide_repeat(&last, (int)(i / LANES)) * wide_load(flat.load + i));
     }
 }
 
 // The velocity changes by the correction alone, as the difference of two shifts would cost a free flight its digits.
-static void take_velocities(const Nodes *nodes, const Quad before[], real dt) {
+static void take_velocities(Flat flat, real dt) {
     const Quad in_space = {1, 1, 1, 0};
-    for (int32_t node = 0; node < nodes->count; node++) {
-        const Quad shift = nodes->shift[node] * in_space;
-        nodes->velocity[node] += (shift - (before[node] + dt * nodes->velocity[node])) * (1 / dt);
-        nodes->shift[node] = shift;
+    for (int64_t i = 0; i < flat.length; i += LANES) {
+        const Wide shift = wide_load(flat.shift + i) * wide_repeat(&in_space, (int)(i / LANES)),
+                   velocity = wide_load(flat.velocity + i);
+        wide_store(flat.velocity + i, velocity + (shift - (wide_load(flat.before + i) + dt * velocity)) * (1 / dt));
+        wide_store(flat.shift + i, shift);
     }
 }
 
+static Flat flatten(Cloth *cloth, Scratch *scratch) {
+    Nodes *nodes = &cloth->nodes;
+    const size_t room = (size_t)wide_round_up(nodes->count + 1);
+    Quad *load = scratch->quads = registers_reserve(scratch->quads, &scratch->capacity, 3 * room, sizeof(Quad));
+    memset(load, 0, 3 * room * sizeof(Quad));
+    for (int32_t node = 0; node < nodes->count; node++) {
+        const real weight = nodes->weight[node];
+        load[node] =
+            (Quad){weight, weight, weight, nodes->inverse_mass[node] * (real)sharing_holders(cloth->sharing)[node]};
+    }
+    if (nodes->wind)
+        nodes->path = load + 2 * room;
+    return (Flat){(real *)nodes->shift, (real *)nodes->velocity, (real *)(load + room), (real *)load,
+                  4 * (int64_t)room};
+}
+
 void xpbd_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substeps) {
-    Quad *before = scratch->quads =
-        registers_reserve(scratch->quads, &scratch->capacity, cloth->nodes.count + 1U, 2 * sizeof(Quad));
-    before[cloth->nodes.count] = (Quad){0};
-    if (cloth->nodes.wind)
-        cloth->nodes.path = memset(before + cloth->nodes.count + 1, 0, cloth->nodes.count * sizeof(Quad));
+    const Flat flat = flatten(cloth, scratch);
+    const Quad *before = (const Quad *)flat.before;
     for (int64_t i = 0; i < substeps; i++) {
         const Step substep = step_part(pass, i, substeps);
         const real dt = (real)substep.dt;
-        move_freely(cloth, before, substep);
+        move_freely(cloth, flat, substep);
         for (int64_t sweep = 0; sweep < cloth->scheme->iterations; sweep++) {
             cloth->dim == 3 ? relax_all(cloth, before, dt, sweep == 0, 3) : relax_all(cloth, before, dt, sweep == 0, 2);
             sharing_average(cloth->sharing, (real *)cloth->nodes.shift, 4);
         }
-        take_velocities(&cloth->nodes, before, dt);
+        take_velocities(flat, dt);
         brushes_resolve(cloth, substep);
     }
 }
