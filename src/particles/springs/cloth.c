@@ -1,5 +1,5 @@
 // The model's lifetime: its columns and its parts.
-#include "particles/springs/brushes.h"
+#include "particles/springs/contacts/brushes.h"
 #include "particles/springs/cutting.h"
 #include "particles/springs/display.h"
 #include "particles/springs/pins.h"

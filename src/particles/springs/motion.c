@@ -1,8 +1,8 @@
 // The time step of springs. It is cut into passes in which no node moves further than the nodes are apart, if there is
 // anything to meet. A pass finds the contacts and the air once, and a scheme takes as many substeps in it as it needs.
-#include "particles/springs/air.h"
+#include "particles/springs/air/air.h"
 #include "particles/springs/outside.h"
-#include "particles/springs/schemes.h"
+#include "particles/springs/schemes/schemes.h"
 #include "particles/springs/strain.h"
 #include "solvers/projected.h"
 

@@ -1,7 +1,7 @@
 // The keys of the kind `springs`. Private to this folder, and local.
 #pragma once
 
-#include "particles/springs/air.h"
+#include "particles/springs/air/air.h"
 #include "scene/materials.h"
 
 typedef struct {

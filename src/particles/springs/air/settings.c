@@ -1,6 +1,6 @@
 // The keys of the air, and their checks.
 #include "particles/carried/probes.h"
-#include "particles/springs/air.h"
+#include "particles/springs/air/air.h"
 
 // The first is that of a square plate, and of a cylinder, across a stream at Reynolds numbers of 1e4 to 1e5.
 #define USUAL_COEFFICIENT 1.2

@@ -1,7 +1,7 @@
 // Nodes meet each other as balls as wide as they are apart, which leaves no hole in a sheet that another could pass
 // through. Those that are close at rest are smaller to each other, so that they neither fight their springs nor
 // start with an overlap.
-#include "particles/springs/brushes.h"
+#include "particles/springs/contacts/brushes.h"
 
 #include "particles/springs/net.h"
 #include "particles/springs/outside.h"

@@ -3,7 +3,7 @@
 //
 // Nodes that push the fluid see it as it is at the end of the step, as grains do. How fast they slow it is known only
 // afterwards, and limits the next step.
-#include "particles/springs/air.h"
+#include "particles/springs/air/air.h"
 
 #include "core/gather.h"
 #include "particles/carried/probes.h"

@@ -5,7 +5,7 @@
 // Without the second term under compression the matrix stays positive (Choi and Ko 2002). That term takes the tension
 // which the last linear solve foretold (Tournier, Nesme, Gilles and Faure 2015). The present one is no guide, since a
 // stiff spring that is turned along a tangent gets far too long, and would lock.
-#include "particles/springs/jacobian.h"
+#include "particles/springs/schemes/jacobian.h"
 
 // The resistance is along * n n' + across * I.
 typedef struct Slope {

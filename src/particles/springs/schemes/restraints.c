@@ -5,9 +5,9 @@
 // nothing (the augmented Lagrangian of Alart and Curnier 1991). The limit lags by one iteration, which keeps the matrix
 // symmetric. Friction is an unknown of its own, as plain Newton flings a slow node to and fro (Chan, Golub and Mulet
 // 1999).
-#include "particles/springs/restraints.h"
+#include "particles/springs/schemes/restraints.h"
 
-#include "particles/springs/brushes.h"
+#include "particles/springs/contacts/brushes.h"
 
 // A stiffness is the mass times a number, plus a share of the springs' resistance. The preconditioner takes in that of
 // a surface whole, while that of a pair costs iterations.

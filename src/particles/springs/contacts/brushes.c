@@ -2,7 +2,7 @@
 // the normal, and back by what it has slipped since the last substep, up to Coulomb's limit (Macklin, Mueller,
 // Chentanez and Kim 2014). Its velocity is projected in the same way but on its own. So a node that sticks neither
 // creeps nor keeps a speed, whichever scheme moved it, and one that starts too deep is lifted rather than thrown.
-#include "particles/springs/brushes.h"
+#include "particles/springs/contacts/brushes.h"
 
 #include "core/gather.h"
 #include "particles/springs/outside.h"

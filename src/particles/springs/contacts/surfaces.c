@@ -1,7 +1,7 @@
 // A pass takes the tangent planes of the surfaces that each node may reach, and moves them evenly with their solids.
 // Afterwards any node that has gone further than it was known to be free is followed along its path, so that one which
 // was jerked, or met a surface that curves towards it, still ends on the right side.
-#include "particles/springs/brushes.h"
+#include "particles/springs/contacts/brushes.h"
 
 #include "particles/springs/outside.h"
 #include "particles/walls/rebound.h"

@@ -3,7 +3,7 @@
 //     T = stiffness * (length - rest) + damping * (the change of the length) / dt
 // and moves each end by dt^2 T / mass. So a spring keeps its stiffness at any step, once the sweeps have converged.
 #include "particles/springs/outside.h"
-#include "particles/springs/schemes.h"
+#include "particles/springs/schemes/schemes.h"
 
 // During the sweeps the last entry of a shift is the node's inverse mass, times the ranks that share it.
 KERNEL void relax(Strand *strand, Quad shift[], const Quad before[], real dt, bool is_first, int dim) {

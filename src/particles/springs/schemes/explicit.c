@@ -1,7 +1,7 @@
 // Newton's law for the nodes, by the Runge-Kutta and the symplectic schemes. Each rank adds up the forces of its own
 // springs, and after one exchange all copies of a node move alike.
 #include "particles/springs/outside.h"
-#include "particles/springs/schemes.h"
+#include "particles/springs/schemes/schemes.h"
 
 // Of the stable substep.
 static const double SAFETY = 0.9;

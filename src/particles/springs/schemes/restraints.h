@@ -1,7 +1,7 @@
 // Contacts and their friction inside an implicit step. Local.
 #pragma once
 
-#include "particles/springs/jacobian.h"
+#include "particles/springs/schemes/jacobian.h"
 
 // Starts zeroed but for its cloth and its column.
 typedef struct {

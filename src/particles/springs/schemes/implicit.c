@@ -3,8 +3,8 @@
 // by Newton's method with conjugate gradients. Errors count by their energy e.Ae in the matrix of the step, which is at
 // least their kinetic energy. The tolerance is a share of the change that the step makes to the velocities.
 #include "particles/springs/outside.h"
-#include "particles/springs/restraints.h"
-#include "particles/springs/schemes.h"
+#include "particles/springs/schemes/restraints.h"
+#include "particles/springs/schemes/schemes.h"
 
 // A linear solve may leave this share of its solution undone, as the next iteration has errors of that size anyway.
 static const double LINEAR_TOLERANCE = 0.1;
