@@ -28,10 +28,13 @@ void continuum_create(Continuum *continuum, ParticleCase source, int index, Team
         continuum->spacing[axis] = axis < lattice.dim ? lattice.spacing[axis] : 1;
     add_columns(continuum);
     population->mass = continuum->mass;
+    population->soundable = (Soundable){.pressure = continuum->pressure, .volume = continuum->volume};
+    memcpy(population->soundable.cell, continuum->spacing, sizeof continuum->spacing);
     for (Set *set = population->sets; set < population->sets + population->set_count; set++) {
         set->density = body_of(set)->material->density;
         population->state.particles.sets[set - population->sets].density = set->density;
         set->velocity = body_of(set)->velocity;
+        set->is_liquid = body_of(set)->material->model == MATERIAL_LIQUID;
     }
 }
 

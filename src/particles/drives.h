@@ -7,7 +7,8 @@
 
 typedef struct {
     const Population *population;
-    double horizon; // how long the run may last
+    double horizon;       // how long the run may last
+    double emission_step; // the longest while a set has `emit`
     Variation gravity[3];
     int gravity_count;
 } Drives;

@@ -81,6 +81,12 @@ void flight_mirror(Flight *flight) {
     flight->mirrors = true;
 }
 
+void flight_allow_for(Flight *flight, int64_t first, Wide distance) {
+    real *clearances = flight->clearance ? column_reals(flight->clearance, 0) + first : NULL;
+    if (clearances)
+        wide_store(clearances, wide_load(clearances) - distance);
+}
+
 const Column *flight_stuck(const Flight *flight) {
     return flight->stuck;
 }

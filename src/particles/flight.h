@@ -1,6 +1,7 @@
 // Particles that do not press on walls, but bounce, stick or leave the moment that they reach one. Local.
 #pragma once
 
+#include "core/simd.h"
 #include "particles/population.h"
 
 // With the last, which cases cannot name, particles lose their speed towards any surface, and nothing else.
@@ -27,6 +28,8 @@ void flight_begin(Flight *flight);
 void flight_end(Flight *flight, Step step);
 // The same for one of the parts of a step. The loads are the means over the whole.
 void flight_end_part(Flight *flight, Step step, Step whole);
+// Tells it that a register of rows is moved this far by something else, between one step's flight and the next.
+void flight_allow_for(Flight *flight, int64_t first, Wide distance);
 // A kind puts no force on a particle that is stuck: its weight goes to its surface here.
 // The column `stuck`, which is 0 for a particle that is free; NULL if none can stick.
 const Column *flight_stuck(const Flight *flight);

@@ -37,6 +37,13 @@ bool set_is_seeded(const SetSettings *settings) {
     return settings->place || settings->emit || ((const ParticleKind *)settings->kind.variant)->places_itself;
 }
 
+bool particles_are_liquid(const Named *sets) {
+    for (int i = 0; i < sets->count; i++)
+        if (((const SetSettings *)sets->items)[i].kind.variant == &PBF_KIND.variant)
+            return true;
+    return false;
+}
+
 const char *particles_column_name(const SetSettings *settings, int index) {
     static const char *const COMMON[] = {"id", "position", "velocity", "birth_time"};
     return index < LENGTH(COMMON) ? COMMON[index]

@@ -25,6 +25,9 @@ Text set_place_key(const SetSettings *settings, const char *key);
 // Whether the case gives it particles, without `initial.from`.
 bool set_is_seeded(const SetSettings *settings);
 
+// Whether any set is of the kind pbf.
+bool particles_are_liquid(const Named *sets);
+
 extern const Option SET_OPTIONS[];
 
 // The columns that a snapshot of the set's kind can hold, besides fields of the fluid; NULL after the last.

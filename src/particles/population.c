@@ -231,3 +231,12 @@ Vector population_potential_gravity(Population *population) {
         gravity.at[axis] *= population->store.rows.period[axis] == 0;
     return gravity;
 }
+
+double population_potential_energy(const Population *population, Vector gravity, int64_t first, int64_t end) {
+    const Vector origin = vector_from(population->store.rows.origin);
+    double energy = 0;
+    for (int64_t row = first; row < end; row++)
+        energy -= population_mass(population, row) *
+                  vector_dot(gravity, vector_add(origin, store_position(&population->store, row)));
+    return energy;
+}

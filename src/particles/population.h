@@ -37,11 +37,19 @@ struct Set {
     bool is_hard;                   // its particles may overlap neither each other nor a solid
     bool is_fixed;                  // they never move, so they may overlap others that are fixed, and solids
     bool leaves_at_walls;
+    bool is_liquid; // gauges count it, and what is emitted at points flows on as a jet
 
     int64_t next_id, emitted;
     struct Emitter *emitter;
     struct Tally *tally;
 };
+
+// What probes and gauges need to know of particles that fill space.
+typedef struct {
+    double cell[3]; // that readings are smoothed over, about two particles wide; 1 along a missing axis
+    const Column *pressure, *volume;
+    double common_volume; // of each particle, if there is no column
+} Soundable;
 
 struct Population {
     ParticleCase source;
@@ -54,6 +62,7 @@ struct Population {
     Column *velocity, *diameter, *spin, *orientation;
     const struct Figures *figures; // NULL unless the kind sets it, for hard particles that are not round
     Column *mass;                  // NULL unless the kind gives each particle its own
+    Soundable soundable;           // zero unless the kind fills it in
     double time;
     int64_t steps;     // the kind counts them, and keeps the time
     Error local_error; // a failure on this rank, which waits to be agreed
@@ -139,3 +148,5 @@ Vector population_gravity(Population *population, double time);
 Vector population_present_gravity(Population *population);
 // The part of that along the axes that do not wrap, as no potential exists along the others.
 Vector population_potential_gravity(Population *population);
+// Of some rows in such a gravity, from the zero of the case's coordinates.
+double population_potential_energy(const Population *population, Vector gravity, int64_t first, int64_t end);

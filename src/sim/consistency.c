@@ -34,7 +34,8 @@ static bool check_without_fluid(const Settings *settings, Error *error) {
                      "particles need no cells unless they are averaged", error) &&
            refuse_if(domain->stretch.enabled && !averages, "domain.stretch", "it spaces a fluid's cells", error) &&
            refuse_if(!isnan(settings->time.until_steady), "time.until_steady", "it watches a fluid's fields", error) &&
-           refuse_if(settings->output.probes.count && !has_mpm, "output.probes", "probes sample a fluid", error) &&
+           refuse_if(settings->output.probes.count && !has_mpm && !particles_are_liquid(&settings->particles),
+                     "output.probes", "probes sample a fluid", error) &&
            (!averages || domain_has_cells(domain) ||
             error_at_key(error, "output.averages", "averages are taken on cells, so the case needs domain.cells"));
 }
@@ -81,10 +82,12 @@ static bool check_probes(const Settings *settings, Error *error) {
     for (int i = 0; i < probes->count; i++) {
         const ProbeSettings *probe = (const ProbeSettings *)probes->items + i;
         const Text key = text_format("output.probes.%s", probes->names[i]);
-        if (probe->surface_height.count && !mpm_has_liquid(&settings->mpm, &settings->scene))
-            return error_at_key(error, text_format("%s.surface_height", key.text).text,
-                                "gauges measure the bodies of mpm that have model: liquid, and the case has none");
-        if (!refuse_if(probe->wall_shear && settings->mpm.enabled, text_format("%s.wall_shear", key.text).text,
+        if (probe->surface_height.count && !mpm_has_liquid(&settings->mpm, &settings->scene) &&
+            !particles_are_liquid(&settings->particles))
+            return error_at_key(
+                error, text_format("%s.surface_height", key.text).text,
+                "gauges measure the bodies of mpm that have model: liquid, or pbf, and the case has neither");
+        if (!refuse_if(probe->wall_shear && !settings->fluid.enabled, text_format("%s.wall_shear", key.text).text,
                        "it is that of a fluid", error))
             return false;
     }

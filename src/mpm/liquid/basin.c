@@ -1,6 +1,6 @@
 #include "mpm/liquid/basin.h"
 
-#include "mpm/sounding.h"
+#include "particles/sounding/sounding.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,7 @@
 // particles are, and the particles then move with the new velocity.
 #include "mpm/liquid/liquid.h"
 #include "solvers/integrator.h"
+#include "solvers/substeps.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,6 @@
 enum { SHIFT_PERIOD = 4, SORT_PERIOD = 16 };
 // Solves for where the liquid parts from the solids. The first state has no earlier pressure to go by.
 enum { ROUNDS = 3, FIRST_ROUNDS = 8 };
-enum { LAST_STEPS = 6 };
 // From its own cell, a particle's kernels reach this far.
 enum { KERNEL_REACH = 2 };
 
@@ -33,13 +33,6 @@ static double narrowest_cell(const Continuum *continuum) {
     return smaller(smaller(continuum->spacing[0], continuum->spacing[1]), continuum->spacing[continuum->dim - 1]);
 }
 
-// A sliver of a last step would still have to remove the divergence that the transfers leave, and its pressure would be
-// mostly that. So the last few steps share what is left evenly.
-static double share_the_end(const TimeSettings *settings, double time, double limit) {
-    const double left = settings->end - time, steps = ceil(left / fmin(settings->cfl * limit, settings->max_dt) - 1e-6);
-    return isnan(settings->dt) && steps > 1 && steps <= LAST_STEPS ? left / steps / settings->cfl : limit;
-}
-
 double liquid_rate(const Liquid *liquid) {
     Span all = {0};
     for (const Span *span = liquid->spans; span < liquid->spans + liquid->continuum.population.team->size; span++) {
@@ -60,7 +53,7 @@ double liquid_stable_step(void *self) {
     for (int i = 0; i < liquid->varying_count; i++)
         dt = variation_limit(&liquid->gravity[i], population->time, dt);
     dt = barriers_step_limit(population->barriers, population->time, dt, cell / 2, liquid->horizon);
-    return share_the_end(population->source.time, population->time, dt);
+    return step_share_the_end(population->source.time, population->time, dt);
 }
 
 // A speed whose square is not finite counts as that too.

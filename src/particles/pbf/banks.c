@@ -46,10 +46,14 @@ static void find_banks_of(Pool *pool, int32_t row, double reach) {
     }
 }
 
+double banks_reach(const Pool *pool) {
+    return pool->kernel.wall_reach + MARGIN * pool->kernel.spacing;
+}
+
 // Most registers of rows lie far from all surfaces.
 void banks_find(Pool *pool) {
     const Population *population = &pool->population;
-    const double reach = pool->kernel.wall_reach + MARGIN * pool->kernel.spacing;
+    const double reach = banks_reach(pool);
     const Bounds occupied = barriers_occupied(population->barriers);
     pool->bank_count = 0;
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {

@@ -16,8 +16,11 @@ static const double STIFFEST_MODE = 4;
 // Shares of the tolerance. Between them the stiffness stays as it is, so that the liquid can come to rest.
 static const double EASY_SHARE = 0.45, HARD_SHARE = 0.65;
 static const double FASTEST_EASING = 0.99, FASTEST_STIFFENING = 1.5;
-// The depth times the tolerance. Beyond about 2, pressure moves the particles so far in a step that they no longer push
-// where the sweeps expect.
+// Shallow sweeps damp nothing, so in steps far shorter than the pace the liquid would ring. It stiffens until they are
+// deep enough: at once if it starts with less than this share of the tolerance, and else slowly, so that it can swell.
+static const double RELAXED_SHARE = 0.01, SLOW_STIFFENING = 1.01;
+// The depth times the tolerance. At a few times this, pressure moves the particles so far in a step that they no longer
+// push where the sweeps expect, and they fly apart.
 static const double DEEPEST = 0.72;
 enum { FEWEST_SWEEPS = 2, SHORT_RUN = 3, EASING_RUNS = 10 };
 
@@ -139,6 +142,21 @@ void density_measure(Pool *pool) {
     agree_on_mean(pool, find_compression(pool, true));
 }
 
+static bool is_relaxed(const Pool *pool) {
+    return pool->mean_compression < RELAXED_SHARE * pool->settings->tolerance;
+}
+
+// Where the compression is smooth, sweeps of depth d leave the multiplier at 2/3 d * compliance * compression.
+void density_inherit_stiffness(Pool *pool) {
+    double sums[2] = {0};
+    for (int64_t row = 0; row < pool_count(pool); row++) {
+        sums[0] += column_get(pool->pressure, 0, row) / pool->materials->density;
+        sums[1] += 2. / 3 * pool->compliance[row] * larger(column_get(pool->compression, 0, row), 0);
+    }
+    team_sum(pool->population.team, sums, LENGTH(sums));
+    pool->stiffness = is_relaxed(pool) ? 0 : larger(sums[0], 0) / sums[1];
+}
+
 static double depth_of(int64_t sweeps) {
     return (double)sweeps * (double)(sweeps + 1);
 }
@@ -169,8 +187,20 @@ double density_step_limit(const Pool *pool) {
     return sqrt(DEEPEST / (pool->settings->tolerance * pool->stiffness));
 }
 
-bool density_solve(Pool *pool, double dt, double usual_dt) {
-    const double stiffness = larger(pool->stiffness, depth_of(FEWEST_SWEEPS) / (usual_dt * usual_dt));
+static double least_stiffness(const Pool *pool, double dt, double pace) {
+    return depth_of(FEWEST_SWEEPS) / (pool->stiffness == 0 && is_relaxed(pool) ? dt * dt : pace * pace);
+}
+
+// The factor by which the stiffness should change.
+static double suit_tolerance(const Pool *pool) {
+    const double share = pool->mean_compression / pool->settings->tolerance;
+    return share > HARD_SHARE   ? pow(share / HARD_SHARE, 0.25)
+           : share < EASY_SHARE ? larger(pow(share / EASY_SHARE, 0.25), FASTEST_EASING)
+                                : 1;
+}
+
+bool density_solve(Pool *pool, double dt, double pace) {
+    const double stiffness = larger(pool->stiffness, least_stiffness(pool, dt, pace));
     const double most_iterations = pool->iterations + (double)pool->settings->max_iterations;
     double depth = stiffness * dt * dt;
     find_compression(pool, true);
@@ -180,10 +210,7 @@ bool density_solve(Pool *pool, double dt, double usual_dt) {
         reach(pool, further);
         depth += further;
     }
-    const double share = pool->mean_compression / pool->settings->tolerance;
-    const double factor = share > HARD_SHARE   ? pow(share / HARD_SHARE, 0.25)
-                          : share < EASY_SHARE ? larger(pow(share / EASY_SHARE, 0.25), FASTEST_EASING)
-                                               : 1;
+    const double factor = larger(suit_tolerance(pool), depth < depth_of(FEWEST_SWEEPS) ? SLOW_STIFFENING : 0);
     pool->stiffness = smaller(factor * depth / (dt * dt), FASTEST_STIFFENING * stiffness);
-    return share <= 1;
+    return pool->mean_compression <= pool->settings->tolerance;
 }

@@ -23,12 +23,12 @@ static void share_motions(Pool *pool, double smoothing) {
         Wide motion[4] = {0};
         for (int axis = 0; axis < pool->dim; axis++)
             motion[axis] = wide_load(velocities(pool, axis) + first);
-        motion[3] += (real)(pool->materials->kinematic_viscosity + smoothing);
+        motion[3] += (real)larger(pool->materials->kinematic_viscosity, smoothing);
         wide_store_quads(motions + first, motion);
     }
     for (int64_t row = 0; row < pool_count(pool) && population->membership; row++) {
         const Material *material = &pool->materials[population_set(population, row) - population->sets];
-        motions[row][3] = (real)(material->kinematic_viscosity + smoothing) / pool->mobility[row];
+        motions[row][3] = (real)larger(material->kinematic_viscosity, smoothing) / pool->mobility[row];
     }
     pool_refresh_ghosts(pool, pool->motion);
     motions[pool_count_with_ghosts(pool)] = (Quad){0};

@@ -57,7 +57,6 @@ typedef struct {
 
     double speed;     // of the fastest particle
     double stiffness; // see density.c
-    double last_step; // its length, unless it was cut short
 
     double iterations, mean_compression, most_compression, substeps;
     double *potential_energies; // by set
@@ -66,8 +65,9 @@ typedef struct {
 
 // settings.c. Local.
 double pbf_spacing(ParticleCase source);
-// The step of a liquid at rest.
-double pbf_resting_step(ParticleCase source, double gravity);
+// The longest steps of a liquid at rest, and in which its viscosity is stable.
+double pbf_resting_step(double spacing, double gravity);
+double pbf_viscous_step(ParticleCase source);
 
 // pool.c
 bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
@@ -82,6 +82,8 @@ void company_find(Pool *pool);
 
 // banks.c. Local.
 void banks_find(Pool *pool);
+// How far a particle can move and meet no surface but those.
+double banks_reach(const Pool *pool);
 // Sets `beyond` and the slopes for the present corrections.
 void banks_weigh(Pool *pool);
 // Adds the squares of those to `compliance`, for the first sweep to start from.
@@ -92,16 +94,18 @@ void banks_push(Pool *pool);
 void banks_finish(Pool *pool, double dt, double duration);
 
 // density.c. Corrects the positions until the mean compression is within the tolerance, and returns whether it is.
-// `usual_dt` is what the substep would be if nothing cut it short.
-bool density_solve(Pool *pool, double dt, double usual_dt);
+// `pace` is the substep that the motion alone would allow.
+bool density_solve(Pool *pool, double dt, double pace);
 // Local. The longest substep at the present stiffness.
 double density_step_limit(const Pool *pool);
 // The same, as well as it readily can and apart from any step.
 void density_ease(Pool *pool);
 // Finds the compression as it is.
 void density_measure(Pool *pool);
+// After that: takes the stiffness at which this compression gives the pressure that an earlier run has left.
+void density_inherit_stiffness(Pool *pool);
 
-// eddies.c. Changes the velocities by viscosity, with `smoothing` added to it, and by vorticity confinement.
+// eddies.c. Changes the velocities by viscosity, which is at least `smoothing`, and by vorticity confinement.
 void eddies_apply(Pool *pool, double dt, double smoothing);
 // Local. The longest step in which that is stable.
 double eddies_step_limit(double spacing, double viscosity);

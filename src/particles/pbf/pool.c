@@ -3,6 +3,10 @@
 
 #include "particles/tally.h"
 
+// The diameter that seeding keeps free round a particle, in spacings. Below 1, a jet is not held up by round-off or by
+// slowing down a little.
+static const double ELBOW_ROOM = 0.9;
+
 static const Column *add_quads(Columns *rows, const char *name, int dim) {
     return columns_add_within(rows, columns_add_strip(rows, sizeof(Quad), true), 0, name, dim, 0);
 }
@@ -13,7 +17,7 @@ static void add_columns(Pool *pool) {
     columns_add(rows, "position", pool->dim, POSITION_FLAGS);
     columns_add(rows, "velocity", pool->dim, COLUMN_PRIMARY);
     pool->compression = columns_add(rows, "compression", 1, COLUMN_SHOWN | COLUMN_SAVED);
-    pool->pressure = columns_add(rows, "pressure", 1, COLUMN_SHOWN | COLUMN_SAVED | COLUMN_GHOSTED);
+    pool->pressure = columns_add(rows, "pressure", 1, COLUMN_PRIMARY | COLUMN_GHOSTED);
     pool->correction = add_quads(rows, "correction", pool->dim);
     pool->motion = add_quads(rows, "motion", pool->dim);
     if (pool->population.set_count > 1)
@@ -34,12 +38,18 @@ static void describe_sets(Pool *pool) {
         set->sizes = &pool->sizes;
         set->velocity = own->velocity;
         set->mass = material->density * pow(pool->kernel.spacing, pool->dim);
-        set->is_hard = true;
+        set->is_hard = set->is_liquid = true;
         for (int surface = 0; surface < surfaces; surface++)
             if (scene_surface_is_solid(scene, surface))
                 pool->grips[i * surfaces + surface] =
                     materials_continuum_friction(scene, material, scene_surface(scene, surface));
     }
+}
+
+static Soundable describe_for_probes(const Pool *pool) {
+    const double cell = pool->kernel.reach;
+    return (Soundable){
+        {cell, cell, pool->dim == 3 ? cell : 1}, pool->pressure, NULL, pow(pool->kernel.spacing, pool->dim)};
 }
 
 static void declare_numbers(Pool *pool) {
@@ -56,30 +66,21 @@ static void declare_numbers(Pool *pool) {
     state_add_number(state, &pool->substeps, shown, PBF_NAME ".substeps");
     state_add_number(state, &pool->speed, shown, PBF_NAME ".max_speed");
     state_add_number(state, &pool->stiffness, NUMBER_SAVED, "stiffness");
-    state_add_number(state, &pool->last_step, NUMBER_SAVED, "last_step");
 }
 
 static void add_rows(void *model, int64_t first, int64_t end, Contents *contents) {
     const Pool *pool = model;
     const Population *population = &pool->population;
-    const Store *store = &population->store;
-    const Set *set = population_set(population, first);
     tally_add_rows(model, first, end, contents);
-    for (int axis = 0; axis < pool->dim; axis++) {
-        if (pool->gravity.at[axis] == 0 || store->rows.period[axis] > 0)
-            continue;
-        double sum = (double)(end - first) * store->rows.origin[axis];
-        for (int64_t row = first; row < end; row++)
-            sum += column_reals(store->position, axis)[row];
-        pool->potential_energies[set - population->sets] -= set->mass * pool->gravity.at[axis] * sum;
-    }
+    pool->potential_energies[population_set(population, first) - population->sets] +=
+        population_potential_energy(population, pool->gravity, first, end);
 }
 
 static bool measure(void *self, Error *error) {
     (void)error;
     Pool *pool = self;
     Population *population = &pool->population;
-    pool->gravity = population_present_gravity(population);
+    pool->gravity = population_potential_gravity(population);
     memset(pool->potential_energies, 0, (size_t)population->set_count * sizeof(double));
     population_measure_by(population, add_rows);
     team_sum(population->team, pool->potential_energies, population->set_count);
@@ -116,10 +117,13 @@ bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *car
     pool->settings = population->sets->settings->kind.own;
     pool->dim = population->store.dim;
     pool->kernel = bell_create(pool->dim, pbf_spacing(source));
-    pool->sizes = sizes_all_alike(pool->kernel.spacing);
+    pool->sizes = sizes_all_alike(ELBOW_ROOM * pool->kernel.spacing);
     pool->drives = drives_create(population);
+    if (drives_first_gravity(source.scene) > 0) // that limits the step already, and a jet is smoother in long ones
+        pool->drives.emission_step = INFINITY;
     describe_sets(pool);
     add_columns(pool);
+    population->soundable = describe_for_probes(pool);
     pool->flight = flight_create(population, AT_WALLS_SLIDE, NULL);
     *model = population_declare(population, &OPERATIONS);
     declare_numbers(pool);

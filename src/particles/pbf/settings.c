@@ -21,7 +21,8 @@ static const Option PBF_OPTIONS[] = {
     {"max_iterations", OPTION_INTEGER, offsetof(PbfSettings, max_iterations), "200", .range = AT_LEAST(1),
      .help = "The run fails if a step needs more."},
     {"smoothing", OPTION_NUMBER, offsetof(PbfSettings, smoothing), "0.005", .range = FROM_TO(0, 0.05),
-     .help = "An artificial viscosity of this times spacing^2 / dt, which calms the particles' jostling."},
+     .help = "The viscosity is at least this times spacing^2 over the longest step that the motion allows, which calms "
+             "the particles' jostling."},
     {"vorticity_confinement", OPTION_NUMBER, offsetof(PbfSettings, vorticity_confinement), "0", .range = AT_LEAST(0),
      .unit = "1/time",
      .help = "Winds up eddies, for looks: an acceleration of this times the spacing and the vorticity."},
@@ -49,9 +50,13 @@ double pbf_spacing(ParticleCase source) {
     return NAN;
 }
 
-double pbf_resting_step(ParticleCase source, double gravity) {
+double pbf_resting_step(double spacing, double gravity) {
+    return SHARE_OF_FALL * sqrt(2 * spacing / gravity);
+}
+
+double pbf_viscous_step(ParticleCase source) {
     const double spacing = pbf_spacing(source);
-    double step = SHARE_OF_FALL * sqrt(2 * spacing / gravity);
+    double step = INFINITY;
     for (const SetSettings *set = source.sets->items; set < end_of_sets(source); set++) {
         const Material *material =
             pbf_settings(set) ? materials_find(source.scene, pbf_settings(set)->material, "", &(Error){0}) : NULL;
@@ -128,10 +133,11 @@ static bool plan(ParticleCase source, const SetSettings *settings, const char *k
         return false;
     plan->integrator = "symplectic_euler";
     plan->bytes = BYTES_PER_PARTICLE;
-    plan->stable_step = pbf_resting_step(source, drives_first_gravity(source.scene));
+    plan->stable_step =
+        fmin(pbf_resting_step(pbf_spacing(source), drives_first_gravity(source.scene)), pbf_viscous_step(source));
     return true;
 }
 
 const ParticleKind PBF_KIND = {
-    {PBF_NAME, PBF_OPTIONS, sizeof(PbfSettings)}, true, plan, pool_create, .given = {"velocity"},
+    {PBF_NAME, PBF_OPTIONS, sizeof(PbfSettings)}, true, plan, pool_create, .given = {"velocity", "pressure"},
     .shown = {"compression", "pressure"}};

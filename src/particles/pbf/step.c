@@ -46,9 +46,26 @@ static bool survey(Pool *pool, Error *error) {
     return !most[2] || population_agree(population, error);
 }
 
+// None goes further than surfaces have been looked for.
+static void limit_corrections(Pool *pool) {
+    const real most = (real)banks_reach(pool);
+    for (int64_t first = 0; first < pool_count(pool); first += LANES) {
+        Wide correction[4];
+        wide_load_quads(column_quads(pool->correction) + first, correction);
+        const Wide length = wide_sqrt(wide_dot(correction, correction));
+        flight_allow_for(pool->flight, first, length);
+        if (!wide_bits(length > most))
+            continue;
+        for (int axis = 0; axis < pool->dim; axis++)
+            correction[axis] *= most / wide_max(length, most - (Wide){0});
+        wide_store_quads(column_quads(pool->correction) + first, correction);
+    }
+}
+
 // With a `dt` of 0 the velocities stay as they are.
 static void take_corrections(Pool *pool, double dt, double duration) {
     const real rate = dt > 0 ? (real)(1 / dt) : 0, density = (real)pool->materials->density;
+    limit_corrections(pool);
     banks_finish(pool, dt, duration);
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide correction[4];
@@ -62,22 +79,40 @@ static void take_corrections(Pool *pool, double dt, double duration) {
     }
 }
 
-static bool check_crowding(Pool *pool, Error *error) {
-    Population *population = &pool->population;
-    for (int64_t row = 0; row < pool_count(pool); row++) {
-        const Set *set = population_set(population, row);
-        const double compression = column_get(pool->compression, 0, row);
-        if (compression <= MOST_FIRST_COMPRESSION ||
-            population->state.particles.sets[set - population->sets].is_inherited)
-            continue;
-        error_at_key(
-            &population->local_error, set_place_key(set->settings, set_key(set->settings, set->name).text).text,
-            "the liquid starts %.1f times as dense as at rest at %s. Its particles are closer than their spacing "
-            "of %g there, or sets overlap",
-            1 + compression, text_point(birth_place(population, row).at, pool->dim).text, pool->kernel.spacing);
-        break;
+// Nothing would ever part two particles at one place.
+static bool has_twin(const Pool *pool, int64_t row) {
+    const NeighbourLists *company = &pool->company;
+    for (int64_t i = company->starts[row / LANES] + row % LANES; i < company->starts[row / LANES + 1]; i += LANES) {
+        const Quad apart = pool->points[company->rows[i]] - pool->points[row];
+        if (apart[0] == 0 && apart[1] == 0 && apart[2] == 0)
+            return true;
     }
-    return population_agree(population, error);
+    return false;
+}
+
+static void check_room(Pool *pool, int64_t row) {
+    Population *population = &pool->population;
+    const Set *set = population_set(population, row);
+    const double compression = column_get(pool->compression, 0, row);
+    const bool is_crowded = compression > MOST_FIRST_COMPRESSION;
+    if (population->state.particles.sets[set - population->sets].is_inherited || !(is_crowded || has_twin(pool, row)))
+        return;
+    const Text key = set_place_key(set->settings, set_key(set->settings, set->name).text);
+    const Text place = text_point(birth_place(population, row).at, pool->dim);
+    if (is_crowded)
+        error_at_key(&population->local_error, key.text,
+                     "the liquid starts %.1f times as dense as at rest at %s. Its particles are closer than their "
+                     "spacing of %g there, or sets overlap",
+                     1 + compression, place.text, pool->kernel.spacing);
+    else
+        error_at_key(&population->local_error, key.text, "two particles start at %s, and nothing would part them",
+                     place.text);
+}
+
+static bool check_crowding(Pool *pool, Error *error) {
+    for (int64_t row = 0; row < pool_count(pool) && pool->population.local_error.status == STATUS_OK; row++)
+        check_room(pool, row);
+    return population_agree(&pool->population, error);
 }
 
 // A lattice does not fit a curved or sloping solid. It is eased into place, as the first step would set it moving.
@@ -90,27 +125,33 @@ bool pool_start(void *self, Error *error) {
     density_measure(pool);
     if (!check_crowding(pool, error) || !survey(pool, error))
         return false;
+    if (population->source.inherits)
+        density_inherit_stiffness(pool);
     if (pool->most_compression <= pool->settings->tolerance || population->source.inherits)
         return true;
     density_ease(pool);
     take_corrections(pool, 0, 0);
-
     return survey(pool, error);
 }
 
-static double longest_substep(Pool *pool, double dt) {
+// The substep that the motion allows. The least stiffness and the smoothing follow it and not the step that is taken,
+// so that a short one neither jolts the liquid nor thickens it.
+static double find_pace(Pool *pool) {
     Population *population = &pool->population;
-    const double move = LONGEST_MOVE * pool->kernel.spacing;
-    const double resting = pbf_resting_step(population->source, vector_length(population_present_gravity(population)));
-    dt = fmin(dt, fmin(integrator_round_step(fmin(move / pool->speed, density_step_limit(pool))), resting));
-    return barriers_step_limit(population->barriers, population->time, dt, move, pool->drives.horizon);
+    const double move = LONGEST_MOVE * pool->kernel.spacing, horizon = pool->drives.horizon;
+    const double resting =
+        pbf_resting_step(pool->kernel.spacing, vector_length(population_present_gravity(population)));
+    const double dt = fmin(integrator_round_step(fmin(move / pool->speed, density_step_limit(pool))), resting);
+    return barriers_step_limit(population->barriers, population->time, fmin(dt, horizon), move, horizon);
 }
 
 double pool_stable_step(void *self) {
     Pool *pool = self;
-    if (!isnan(pool->population.source.time->dt))
+    const ParticleCase source = pool->population.source;
+    if (!isnan(source.time->dt))
         return INFINITY;
-    return drives_step_limit(&pool->drives, longest_substep(pool, INFINITY), INFINITY);
+    const double limit = drives_step_limit(&pool->drives, fmin(find_pace(pool), pbf_viscous_step(source)), INFINITY);
+    return step_share_the_end(source.time, pool->population.time, limit);
 }
 
 static void move_freely(Pool *pool, Step substep, Step step) {
@@ -128,20 +169,20 @@ static void move_freely(Pool *pool, Step substep, Step step) {
     population_renew(&pool->population);
 }
 
-// An artificial viscosity, by the speed that the step allows for.
-static double smoothing_viscosity(const Pool *pool, double dt) {
-    return pool->settings->smoothing * pool->kernel.spacing * pool->kernel.spacing / dt;
+// An artificial viscosity, by the speed that the pace allows for.
+static double smoothing_viscosity(const Pool *pool, double pace) {
+    return pool->settings->smoothing * pool->kernel.spacing * pool->kernel.spacing / pace;
 }
 
-static bool take_substep(Pool *pool, Step substep, Step step, double usual_dt, Error *error) {
+static bool take_substep(Pool *pool, Step substep, Step step, double pace, Error *error) {
     Timer *timer = &pool->population.team->timer;
     move_freely(pool, substep, step);
     company_find(pool);
     const Phase outer = timer_enter(timer, PHASE_CONSTRAINTS);
-    const bool is_solved = density_solve(pool, substep.dt, usual_dt);
+    const bool is_solved = density_solve(pool, substep.dt, pace);
     take_corrections(pool, substep.dt, step.dt);
     timer_enter(timer, PHASE_DIFFUSION);
-    eddies_apply(pool, substep.dt, smoothing_viscosity(pool, usual_dt));
+    eddies_apply(pool, substep.dt, smoothing_viscosity(pool, pace));
     timer_leave(timer, outer);
     pool->substeps++;
     return survey(pool, error) &&
@@ -160,14 +201,12 @@ bool pool_advance(void *self, Step step, Error *error) {
     population->time = step.start;
     population->steps++;
     pool->iterations = pool->substeps = 0;
-    // The last step of a run may be a sliver.
-    const double usual_step = pool->last_step =
-        step.end == population->source.time->end ? larger(step.dt, pool->last_step) : step.dt;
+    const double viscous_step = pbf_viscous_step(population->source);
     bool is_sound = true;
     for (Step rest = step; is_sound && population->time < step.end; rest = step_after(step, population->time)) {
-        const double usual_dt = longest_substep(pool, usual_step), count = ceil(rest.dt / usual_dt - 1e-6);
+        const double pace = find_pace(pool), count = larger(ceil(rest.dt / fmin(pace, viscous_step) - 1e-6), 1);
         is_sound = count < MOST_SUBSTEPS
-                       ? take_substep(pool, step_part(rest, 0, (int64_t)count), step, usual_dt, error)
+                       ? take_substep(pool, step_part(rest, 0, (int64_t)count), step, pace, error)
                        : error_set(error, STATUS_NUMERICAL, "the liquid needs %.2g substeps in a step", count);
     }
     timer_leave(&population->team->timer, outer);

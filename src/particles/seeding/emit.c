@@ -84,6 +84,27 @@ static bool has_memory(Population *population, const Set *set, int64_t count) {
            error_set(&population->local_error, error.status, "%s", error.message);
 }
 
+// Moves each newborn on by the time since it was due, so that a jet is evenly spaced whatever the step. One that has
+// had to wait stays where room was found for it.
+static void make_up_for_delay(const Source *source, int64_t first, int64_t number) {
+    Population *population = source->population;
+    Store *store = &population->store;
+    const Set *set = source->set;
+    const double rate = expression_evaluate(set->settings->emit->rate, (double[3]){0}, population->time);
+    const double diameter = sizes_largest(set->sizes);
+    for (int64_t row = first; row < store->rows.count; row++) {
+        const double delay = (set->emitter->supply.total - (double)++number) / rate;
+        Vector way = {0};
+        for (int axis = 0; axis < store->dim; axis++)
+            way.at[axis] = delay * column_get(population->velocity, axis, row);
+        const Vector end = vector_add(birth_place(population, row), way);
+        const bool is_free =
+            vector_length(way) < diameter && region_intrusion(source->region, end, diameter / 2).depth <= 0;
+        for (int axis = 0; axis < store->dim && is_free; axis++)
+            columns_take(&store->rows, store->position, axis, row, end.at[axis]);
+    }
+}
+
 // Returns whether all of them found room.
 static bool emit_batch(Population *population, Set *set, int64_t count) {
     const Emission *emit = set->settings->emit;
@@ -100,6 +121,8 @@ static bool emit_batch(Population *population, Set *set, int64_t count) {
         motion.has_velocity = true;
     }
     birth_complete(population, set, motion, first, set->next_id + made.index, &population->local_error);
+    if (set->is_liquid && emit->points.count)
+        make_up_for_delay(&source, first, set->emitted + made.index);
     set->next_id += made.count;
     set->emitted += made.count;
     return made.count == count;

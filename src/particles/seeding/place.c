@@ -43,7 +43,10 @@ static bool place_apart(Source source, int64_t count, Error *error) {
            error_at_key(error, key_of(source.set, "count").text,
                         "only %lld of %lld %s found room at random, at a solid fraction of %.2f. Use spacing, "
                         "which packs them more closely, or give them more room",
-                        (long long)gathering.placed, (long long)count, source.population->figures ? "bodies" : "grains",
+                        (long long)gathering.placed, (long long)count,
+                        source.population->figures ? "bodies"
+                        : source.set->is_liquid    ? "particles"
+                                                   : "grains",
                         gathering.volume / source.volume);
 }
 

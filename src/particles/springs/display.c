@@ -117,13 +117,9 @@ static void add_rows(void *self, int64_t first, int64_t end, Contents *contents)
     const Cloth *cloth = self;
     const Population *population = &cloth->population;
     Account *account = &cloth->display->accounts[population_set(population, first) - population->sets];
-    const Vector origin = vector_from(population->store.rows.origin);
     tally_add_rows(self, first, end, contents);
     account->contents = *contents;
-    for (int64_t row = first; row < end; row++)
-        account->potential_energy -=
-            column_reals(population->mass, 0)[row] *
-            vector_dot(cloth->display->gravity, vector_add(origin, vector_of_quad(cloth_position(cloth, row))));
+    account->potential_energy += population_potential_energy(population, cloth->display->gravity, first, end);
 }
 
 bool display_measure(void *self, Error *error) {

@@ -49,7 +49,6 @@ static void add_body(const World *world, int64_t row, Account *account) {
     account->contents.count++;
     account->contents.mass += mass;
     account->contents.kinetic_energy += mass * (vector_dot(velocity, velocity) + vector_dot(spin, own)) / 2;
-    account->potential_energy -= mass * vector_dot(world->accounts->gravity, place);
     account->angular_momentum =
         vector_step(account->angular_momentum, mass, vector_add(vector_cross(place, velocity), own));
 }
@@ -59,6 +58,7 @@ static void add_rows(void *model, int64_t first, int64_t end, Contents *contents
     Account *account = &world->accounts->sets[(int)world_row(world, first)->set];
     for (int64_t row = first; row < end; row++)
         add_body(world, row, account);
+    account->potential_energy += population_potential_energy(&world->population, world->accounts->gravity, first, end);
     *contents = account->contents;
 }
 

@@ -112,7 +112,7 @@ static Path table_name(const Output *output, int table) {
                             : path_format("probes/%s.csv", output->settings->probes.names[table]);
 }
 
-// Without a fluid, only mpm has probes, and it is the only model.
+// Without a fluid, only mpm and pbf have probes, and each is then the only model.
 static const Model *probed_model(const Output *output) {
     return output->fluid ? output->fluid : output->models.items;
 }

@@ -1,7 +1,7 @@
 #include "sim/output/probe.h"
 
 #include "core/memory.h"
-#include "mpm/sounding.h"
+#include "particles/sounding/sounding.h"
 #include "sim/output/site.h"
 
 #include <math.h>
@@ -19,8 +19,9 @@ static const char *unless_line(const void *section, const Option *option) {
 
 const Option PROBE_OPTIONS[] = {
     {"surface_height", OPTION_POINTS, offsetof(ProbeSettings, surface_height), .is_horizontal = true, .unit = "length",
-     .help = "Gauges for the liquid of mpm, by their horizontal coordinates. Each gives the liquid's volume in the "
-             "column there over the column's area."},
+     .help =
+         "Gauges for the liquid of mpm or pbf, by their horizontal coordinates. Each gives the liquid's volume in the "
+         "column there over the column's area."},
     {"points", OPTION_POINTS, offsetof(ProbeSettings, points), .unit = "length", .conflict = unless_line,
      .help = "Where to sample."},
     {"from", OPTION_VECTOR, offsetof(ProbeSettings, from), .required = true, .unit = "length", .conflict = unless_line,
@@ -160,15 +161,15 @@ static int row_width(const ProbeSettings *settings, const State *state) {
     return width;
 }
 
-static bool sample_bodies(const ProbeSettings *settings, Continuum *continuum, double time, Csv *csv, Error *error) {
+static bool sample_matter(const ProbeSettings *settings, Population *population, double time, Csv *csv, Error *error) {
     const bool is_gauge = settings->surface_height.count;
     const int64_t count = point_count(settings), width = is_gauge ? 1 : SOUNDING_VALUES;
     Vector *points = ALLOCATE(Vector, count);
     double *values = ALLOCATE(double, count *width);
     for (int64_t i = 0; i < count; i++)
-        points[i] = point_at(settings, continuum->population.source.scene, i);
-    const bool sampled = (is_gauge ? sounding_heights : sounding_flow)(continuum, points, count, values, error);
-    for (int64_t i = 0; i < count && sampled && continuum->population.team->rank == 0; i++) {
+        points[i] = point_at(settings, population->source.scene, i);
+    const bool sampled = (is_gauge ? sounding_heights : sounding_flow)(population, points, count, values, error);
+    for (int64_t i = 0; i < count && sampled && population->team->rank == 0; i++) {
         double row[LEADING_COLUMNS + SOUNDING_VALUES] = {time, points[i].at[0], points[i].at[1], points[i].at[2]};
         memcpy(row + LEADING_COLUMNS, values + i * width, (size_t)width * sizeof *values);
         csv_add_row(csv, row);
@@ -181,7 +182,7 @@ static bool sample_bodies(const ProbeSettings *settings, Continuum *continuum, d
 bool probe_sample(const ProbeSettings *settings, FluidCase source, const Model *model, Team *team, double time,
                   Csv *csv, Error *error) {
     if (!model->state->block)
-        return sample_bodies(settings, model->self, time, csv, error);
+        return sample_matter(settings, model->self, time, csv, error);
     const int64_t count = point_count(settings);
     const int width = row_width(settings, model->state);
     Obstacles *obstacles = obstacles_create(source.scene);

@@ -1,4 +1,4 @@
-// The fluid's fields, or what the bodies of mpm do, at fixed points, as rows of a CSV file.
+// The fluid's fields, or what the particles of mpm or pbf do, at fixed points, as rows of a CSV file.
 #pragma once
 
 #include "core/team.h"
@@ -23,7 +23,7 @@ static inline bool probe_has_points(const ProbeSettings *settings) {
 
 bool probe_validate(const ProbeSettings *settings, const char *name, const Scene *scene, Error *error);
 
-// "time,x,y,z," and then what it reads. The model is the fluid, or else that of mpm.
+// "time,x,y,z," and then what it reads. The model is the fluid, or else that of mpm or pbf.
 void probe_print_header(const ProbeSettings *settings, const Model *model, Buffer *header);
 // Collective. Adds a row for each point to rank 0's file.
 bool probe_sample(const ProbeSettings *settings, FluidCase source, const Model *model, Team *team, double time,

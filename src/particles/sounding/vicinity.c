@@ -1,7 +1,8 @@
 // A vector scan passes over the particles that are far from all points. Each of the others looks up the points that are
 // level with it, in a list that is sorted along one axis.
-#include "mpm/vicinity.h"
+#include "particles/sounding/vicinity.h"
 
+#include "core/memory.h"
 #include "core/simd.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ typedef struct {
 } Image;
 
 typedef struct {
-    const Continuum *continuum;
+    const Population *population;
     Vicinity vicinity;
     Image *images;
     size_t count, capacity;
@@ -28,8 +29,9 @@ typedef struct {
 
 // The coordinates of a point's images along one axis. Returns how many.
 static int list_along(const Search *search, int axis, double coordinate, double found[MOST_IMAGES]) {
-    const Store *store = &search->continuum->population.store;
-    const double length = store->domain.high.at[axis], reach = VICINITY_REACH * search->continuum->spacing[axis];
+    const Store *store = &search->population->store;
+    const double length = store->domain.high.at[axis],
+                 reach = VICINITY_REACH * search->population->soundable.cell[axis];
     const bool wraps = store->rows.period[axis] > 0, folds = !wraps && search->vicinity.column_axis >= 0;
     found[0] = coordinate - store->rows.origin[axis];
     if (axis >= store->dim || axis == search->vicinity.column_axis || !(wraps || folds))
@@ -49,7 +51,7 @@ static void add_images(Search *search, int64_t point) {
     int counts[3];
     for (int axis = 0; axis < 3; axis++)
         counts[axis] = list_along(search, axis, search->vicinity.points[point].at[axis], along[axis]);
-    const Vector reach = vector_scale(VICINITY_REACH, vector_from(search->continuum->spacing));
+    const Vector reach = vector_scale(VICINITY_REACH, vector_from(search->population->soundable.cell));
     for (int i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
         const Vector place = {
             {along[0][i % counts[0]], along[1][i / counts[0] % counts[1]], along[2][i / counts[0] / counts[1]]}};
@@ -65,12 +67,12 @@ static int compare_images(const void *first, const void *second) {
 }
 
 static double cells_spanned(const Search *search, int axis) {
-    return (search->bounds.high.at[axis] - search->bounds.low.at[axis]) / search->continuum->spacing[axis];
+    return (search->bounds.high.at[axis] - search->bounds.low.at[axis]) / search->population->soundable.cell[axis];
 }
 
 static void sort_images(Search *search) {
     int *axes = search->axes;
-    for (int axis = 0; axis < search->continuum->dim; axis++) {
+    for (int axis = 0; axis < search->population->store.dim; axis++) {
         if (axis == search->vicinity.column_axis)
             continue;
         const bool is_longest = !search->axis_count || cells_spanned(search, axis) > cells_spanned(search, axes[0]);
@@ -96,29 +98,29 @@ static const Image *first_from(const Search *search, double key) {
 }
 
 static void visit_row(const Search *search, int64_t row, Sighted *visit, void *context) {
-    const Continuum *continuum = search->continuum;
-    const Store *store = &continuum->population.store;
+    const Population *population = search->population;
+    const Store *store = &population->store;
     Vector place = store_position(store, row);
     for (int axis = 0; axis < store->dim; axis++)
         if (store->rows.period[axis] > 0)
             place.at[axis] -= store->rows.period[axis] * floor(place.at[axis] / store->rows.period[axis]);
-    const double key = place.at[search->axes[0]], reach = VICINITY_REACH * continuum->spacing[search->axes[0]];
+    const double key = place.at[search->axes[0]], reach = VICINITY_REACH * population->soundable.cell[search->axes[0]];
     const Image *end = search->images + search->count;
     for (const Image *image = first_from(search, key - reach); image < end && image->key < key + reach; image++) {
         Vector offset = vector_subtract(place, image->place);
         double weight = 1;
         for (int axis = 0; axis < store->dim; axis++) {
-            offset.at[axis] /= continuum->spacing[axis];
+            offset.at[axis] /= population->soundable.cell[axis];
             weight *= axis == search->vicinity.column_axis ? 1 : vicinity_weight(offset.at[axis]);
         }
-        if (weight > 0 && !continuum->population.state.particles.has_left(continuum, row))
+        if (weight > 0 && !population->state.particles.has_left(population, row))
             visit(context, image->point, row, offset, weight);
     }
 }
 
 // A bit for each lane that may be near a point. One that has yet to be wrapped always may.
 KERNEL unsigned may_be_near(const Search *search, int64_t row) {
-    const Store *store = &search->continuum->population.store;
+    const Store *store = &search->population->store;
     unsigned lanes = wide_bits(wide_first(store->rows.count - row));
     for (int i = search->axis_count; lanes && i-- > 0;) {
         const int axis = search->axes[i];
@@ -131,14 +133,14 @@ KERNEL unsigned may_be_near(const Search *search, int64_t row) {
     return lanes;
 }
 
-void vicinity_visit(const Continuum *continuum, Vicinity vicinity, Sighted *visit, void *context) {
-    Search search = {continuum, vicinity, .bounds = NOWHERE};
+void vicinity_visit(const Population *population, Vicinity vicinity, Sighted *visit, void *context) {
+    Search search = {population, vicinity, .bounds = NOWHERE};
     for (int64_t point = 0; point < vicinity.count; point++)
         add_images(&search, point);
     if (!search.images)
         return;
     sort_images(&search);
-    for (int64_t row = 0; row < continuum->population.store.rows.count; row += LANES)
+    for (int64_t row = 0; row < population->store.rows.count; row += LANES)
         for (unsigned lanes = may_be_near(&search, row); lanes; lanes &= lanes - 1)
             visit_row(&search, row + __builtin_ctz(lanes), visit, context);
     free(search.images);

@@ -1,7 +1,7 @@
 // The particles near given points, weighted by the quadratic B-spline of the cells. Local.
 #pragma once
 
-#include "mpm/mpm.h"
+#include "particles/population.h"
 
 static const double VICINITY_REACH = 1.5; // in cells
 
@@ -23,4 +23,4 @@ typedef struct {
 } Vicinity;
 
 // Visits each of this rank's particles for each point that it is near, also through periodic faces.
-void vicinity_visit(const Continuum *continuum, Vicinity vicinity, Sighted *visit, void *context);
+void vicinity_visit(const Population *population, Vicinity vicinity, Sighted *visit, void *context);

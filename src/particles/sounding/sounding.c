@@ -3,9 +3,10 @@
 //
 // A gauge reports the sum of w V over the liquid, with w the horizontal B-spline, over the integral of w across the
 // part of the column that no wall takes.
-#include "mpm/sounding.h"
+#include "particles/sounding/sounding.h"
 
-#include "mpm/vicinity.h"
+#include "core/memory.h"
+#include "particles/sounding/vicinity.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,15 @@ int sounding_vertical_axis(const Scene *scene) {
     return vertical;
 }
 
+static double cell_volume(const Population *population) {
+    return population->soundable.cell[0] * population->soundable.cell[1] * population->soundable.cell[2];
+}
+
+static double volume_of(const Population *population, int64_t row) {
+    const Soundable *soundable = &population->soundable;
+    return soundable->volume ? column_get(soundable->volume, 0, row) : soundable->common_volume;
+}
+
 // Weighted sums of 1, r and r r, and of each value and its product with r.
 typedef struct {
     double weight, values[SOUNDING_VALUES];
@@ -35,23 +45,23 @@ typedef struct {
 } Fit;
 
 typedef struct {
-    const Continuum *continuum;
+    const Population *population;
     Fit *fits;
     double *suctions; // the largest tension near each point
 } Probes;
 
 static void add_to_fit(void *context, int64_t point, int64_t row, Vector offset, double weight) {
     const Probes *probes = context;
-    const Continuum *continuum = probes->continuum;
+    const Population *population = probes->population;
     Fit *fit = &probes->fits[point];
-    weight *= column_get(continuum->volume, 0, row) / continuum_cell_volume(continuum);
+    weight *= volume_of(population, row) / cell_volume(population);
     fit->weight += weight;
     fit->offset = vector_step(fit->offset, weight, offset);
     for (int axis = 0; axis < 3; axis++)
         fit->spread[axis] = vector_step(fit->spread[axis], weight * offset.at[axis], offset);
     for (int c = 0; c < SOUNDING_VALUES; c++) {
-        const double value =
-            c == PRESSURE ? column_get(continuum->pressure, 0, row) : column_get(continuum->velocity, c, row);
+        const double value = c == PRESSURE ? column_get(population->soundable.pressure, 0, row)
+                                           : column_get(population->velocity, c, row);
         fit->values[c] += weight * value;
         fit->moments[c] = vector_step(fit->moments[c], weight * value, offset);
         if (c == PRESSURE)
@@ -86,13 +96,12 @@ static void read_fit(const Fit *fit, double suction, double values[SOUNDING_VALU
     }
 }
 
-bool sounding_flow(Continuum *continuum, const Vector points[], int64_t count, double values[], Error *error) {
-    Population *population = &continuum->population;
+bool sounding_flow(Population *population, const Vector points[], int64_t count, double values[], Error *error) {
     const Particles *particles = &population->state.particles;
-    if (particles->refresh && !particles->refresh(continuum, error))
+    if (particles->refresh && !particles->refresh(population, error))
         return false;
-    Probes probes = {continuum, ALLOCATE(Fit, count), ALLOCATE(double, count)};
-    vicinity_visit(continuum, (Vicinity){points, count, -1}, add_to_fit, &probes);
+    Probes probes = {population, ALLOCATE(Fit, count), ALLOCATE(double, count)};
+    vicinity_visit(population, (Vicinity){points, count, -1}, add_to_fit, &probes);
     team_sum(population->team, (double *)probes.fits, team_count(count * (int64_t)(sizeof(Fit) / sizeof(double))));
     team_max(population->team, probes.suctions, team_count(count));
     for (int64_t i = 0; i < count; i++)
@@ -108,7 +117,7 @@ typedef struct {
 } Stack;
 
 typedef struct {
-    const Continuum *continuum;
+    const Population *population;
     int vertical;
     Stack *stacks;
     Obstacles *obstacles;
@@ -116,11 +125,11 @@ typedef struct {
 
 static void add_to_stack(void *context, int64_t point, int64_t row, Vector offset, double weight) {
     const Gauges *gauges = context;
-    const Continuum *continuum = gauges->continuum;
-    if (body_of(population_set(&continuum->population, row))->material->model != MATERIAL_LIQUID)
+    const Population *population = gauges->population;
+    if (!population_set(population, row)->is_liquid)
         return;
-    const double volume = weight * column_get(continuum->volume, 0, row);
-    const double level = offset.at[gauges->vertical] * continuum->spacing[gauges->vertical];
+    const double volume = weight * volume_of(population, row);
+    const double level = offset.at[gauges->vertical] * population->soundable.cell[gauges->vertical];
     gauges->stacks[point].volume += volume;
     gauges->stacks[point].level += volume * level;
     gauges->stacks[point].level_squared += volume * level * level;
@@ -128,7 +137,7 @@ static void add_to_stack(void *context, int64_t point, int64_t row, Vector offse
 
 static bool is_solid(const Gauges *gauges, Vector place, double level) {
     place.at[gauges->vertical] += level;
-    return obstacles_nearest_within(gauges->obstacles, place.at, gauges->continuum->spacing[0]).distance < 0;
+    return obstacles_nearest_within(gauges->obstacles, place.at, gauges->population->soundable.cell[0]).distance < 0;
 }
 
 // A coordinate beyond a face that does not wrap stands for its mirror image.
@@ -141,7 +150,7 @@ static double fold(const Store *store, int axis, double coordinate) {
 // of the liquid; lower ones are its bed. The sum runs over the places at which particles are seeded by default.
 static double open_share(const Gauges *gauges, Vector point, Stack stack) {
     enum { PER_CELL = 2, ACROSS = 3 * PER_CELL };
-    const Store *store = &gauges->continuum->population.store;
+    const Store *store = &gauges->population->store;
     const double middle = stack.level / stack.volume;
     const double top = middle + sqrt(3 * larger(stack.level_squared / stack.volume - middle * middle, 0));
     double open = 0, all = 0;
@@ -150,7 +159,7 @@ static double open_share(const Gauges *gauges, Vector point, Stack stack) {
         double weight = 1;
         for (int i = 1, rest = site; i < store->dim; i++, rest /= ACROSS) {
             const int axis = (gauges->vertical + i) % store->dim;
-            const double cell = gauges->continuum->spacing[axis],
+            const double cell = gauges->population->soundable.cell[axis],
                          own = (point.at[axis] - store->rows.origin[axis]) / cell;
             const double offset = (round((own - VICINITY_REACH) * PER_CELL) + rest % ACROSS + 0.5) / PER_CELL - own;
             place.at[axis] = fold(store, axis, point.at[axis] + offset * cell);
@@ -163,18 +172,17 @@ static double open_share(const Gauges *gauges, Vector point, Stack stack) {
 }
 
 static double height_of(const Gauges *gauges, Vector point, Stack stack) {
-    const Continuum *continuum = gauges->continuum;
-    const double area = continuum_cell_volume(continuum) / continuum->spacing[gauges->vertical];
-    const bool may_be_walled = stack.volume > 0 && continuum->population.source.scene->obstacles.count;
+    const Population *population = gauges->population;
+    const double area = cell_volume(population) / population->soundable.cell[gauges->vertical];
+    const bool may_be_walled = stack.volume > 0 && population->source.scene->obstacles.count;
     // A gauge that is mostly inside a wall fades out.
     return stack.volume / area / (may_be_walled ? larger(open_share(gauges, point, stack), SOLID_FILL) : 1);
 }
 
-bool sounding_heights(Continuum *continuum, const Vector points[], int64_t count, double heights[], Error *error) {
-    Population *population = &continuum->population;
+bool sounding_heights(Population *population, const Vector points[], int64_t count, double heights[], Error *error) {
     const Scene *scene = population->source.scene;
-    Gauges gauges = {continuum, sounding_vertical_axis(scene), ALLOCATE(Stack, count), obstacles_create(scene)};
-    vicinity_visit(continuum, (Vicinity){points, count, gauges.vertical}, add_to_stack, &gauges);
+    Gauges gauges = {population, sounding_vertical_axis(scene), ALLOCATE(Stack, count), obstacles_create(scene)};
+    vicinity_visit(population, (Vicinity){points, count, gauges.vertical}, add_to_stack, &gauges);
     team_sum(population->team, (double *)gauges.stacks, team_count(count * (int64_t)(sizeof(Stack) / sizeof(double))));
     const bool moved = obstacles_move(gauges.obstacles, population->time, error);
     for (int64_t i = 0; i < count && moved; i++)
