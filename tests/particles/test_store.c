@@ -1,9 +1,12 @@
 // The store against brute force: every rank can work out every particle from its id.
 #include "support/support.h"
 
-#include "particles/store/store.h"
+#include "core/memory.h"
+#include "core/simd.h"
+#include "particles/store/neighbours.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     const char *name;
@@ -139,6 +142,51 @@ TEST(pairs_are_those_of_brute_force) {
     }
 }
 
+static double true_distance(const Cloud *cloud, int64_t a, int64_t b) {
+    return true_gap(cloud, a, b) + (diameter(cloud, a) + diameter(cloud, b)) / 2;
+}
+
+static void check_neighbours(const Store *store, const Cloud *cloud, const NeighbourLists *lists, int64_t row,
+                             double reach) {
+    const int64_t *ids = column_integers(store->id), filler = store->rows.count + store->rows.ghost_count;
+    const double slack = 100 * REAL_EPSILON * cloud->size;
+    int *times = ALLOCATE(int, cloud->count);
+    for (int64_t i = lists->starts[row / LANES] + row % LANES; i < lists->starts[row / LANES + 1]; i += LANES) {
+        const int32_t other = lists->rows[i];
+        CHECK(other >= 0 && other <= filler && other != row, "row %lld lists %d", (long long)row, other);
+        if (other == filler)
+            continue;
+        const double seen = vector_length(vector_subtract(store_position(store, row), store_position(store, other)));
+        CHECK_NEAR(seen, true_distance(cloud, ids[row], ids[other]), slack);
+        CHECK(seen < reach + 2e-6 * cloud->size, "a neighbour is %g away", seen);
+        times[ids[other]]++;
+    }
+    for (int64_t id = 0; id < cloud->count; id++)
+        CHECK(times[id] == 1 || (!times[id] && (id == ids[row] || true_distance(cloud, ids[row], id) > reach - slack)),
+              "particle %lld lists %lld %d times", (long long)ids[row], (long long)id, times[id]);
+    free(times);
+}
+
+// The shorter reach folds the bins of most clouds, and the lists are used again for the longer one.
+TEST(neighbours_are_those_of_brute_force) {
+    const double reaches[] = {0.033, 0.21};
+    for (const Cloud *cloud = CLOUDS; cloud < CLOUDS + LENGTH(CLOUDS); cloud++) {
+        Store store;
+        NeighbourLists lists = {0};
+        fill(&store, cloud, NULL);
+        store.diameter = NULL;
+        for (const double *reach = reaches; reach < reaches + LENGTH(reaches); reach++) {
+            describe_case("%s, within %g", cloud->name, *reach);
+            store_list_neighbours(&store, *reach, &lists);
+            check_ids(&store, cloud->count);
+            for (int64_t row = store.rows.count - 1; row >= 0; row -= 7) // reaches every lane, in a seventh of the time
+                check_neighbours(&store, cloud, &lists, row, *reach);
+        }
+        neighbour_lists_destroy(&lists);
+        store_destroy(&store);
+    }
+}
+
 TEST(ranks_get_equal_shares_of_any_cloud) {
     for (const Cloud *cloud = CLOUDS; cloud < CLOUDS + LENGTH(CLOUDS); cloud++) {
         describe_case("%s", cloud->name);
@@ -187,6 +235,7 @@ int main(void) {
     support_start();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pairs_are_those_of_brute_force),
+        cmocka_unit_test(neighbours_are_those_of_brute_force),
         cmocka_unit_test(ranks_get_equal_shares_of_any_cloud),
         cmocka_unit_test(particles_follow_a_layout),
         cmocka_unit_test(an_ulp_from_a_periodic_corner_is_inside),
