@@ -9,7 +9,7 @@ import pytest
 from slurry_lab import LabError, Run, water
 from slurry_lab.validate.beds import solid_fraction
 from slurry_lab.validate.benchmark import Check, Curve, find_benchmarks
-from slurry_lab.validate.benchmarks import hopper, sphere, taylor_green
+from slurry_lab.validate.benchmarks import hopper, sphere, splash, taylor_green
 from slurry_lab.validate.reference import read_reference
 from slurry_lab.validate.series import frequency, time_mean
 from slurry_lab.wakes import peak
@@ -128,3 +128,9 @@ def test_a_reference_with_several_series_gives_only_the_one_asked_for(tmp_path):
     assert read_reference(tmp_path / "fronts.csv", ["T"], "first")["T"].tolist() == [1, 3]
     with pytest.raises(LabError, match="series third"):
         read_reference(tmp_path / "fronts.csv", ["T"], "third")
+
+
+def test_the_paddle_turns_anticlockwise():
+    box, rotation = {"min": [0, -1, 0], "max": [4, 1, 9]}, {"center": [1, 0, 0], "angle": "90*t"}
+    paddle, places = {"shape": {"box": box}, "motion": {"rotation": rotation}}, np.array([[1, 2.5, 4], [1, -2.5, 4]])
+    assert splash.depth_in_paddle(places, paddle, 1) == pytest.approx([0.5, -1.5])

@@ -6,6 +6,8 @@ Phil. Trans. R. Soc. Lond. A 244 (1952). Their origin of time is uncertain, and 
 """
 
 import math
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -14,24 +16,26 @@ from slurry_lab.water import GRAVITY, basin
 
 WIDTH = 0.05715
 BOX = 6, 2.5  # in widths
+SIZE, COLUMN = [side * WIDTH for side in BOX], [WIDTH, 2 * WIDTH]
 RATE = math.sqrt(2 * GRAVITY / WIDTH)
 DELAY, LAST = 0.175, 3.4
 QUOTED = {"T": np.array([0.84, 1.63, 2.51, 3.33]), "Z": np.array([1.22, 1.89, 3.00, 4.11])}
 
 
-def form(across: int, bound: float) -> Form:
-    def measure(trial: Trial) -> Outcome:
-        case = basin([side * WIDTH for side in BOX], [round(side * across) for side in BOX], [WIDTH, 2 * WIDTH])
-        settings = {"time.end": (LAST - DELAY) / RATE, "output.snapshots": {"every": 0.05 / RATE}}
-        snapshots = trial.simulate(case, settings).snapshots
-        times = np.array([snapshot.time * RATE + DELAY for snapshot in snapshots])
-        foremost = np.array([snapshot["pool/position"][:, 0].max() / WIDTH for snapshot in snapshots])
-        front = foremost + (1 - foremost[0])  # the water reaches half a spacing beyond its particles
-        published = trial.reference or QUOTED
-        curve = Curve("T", "Z", (times, front), (published["T"], published["Z"]))
-        return Outcome([curve.worst_point(bound, published["Z"])], [curve])
+def follow_front(trial: Trial, case: Mapping[str, object], bound: float) -> Outcome:
+    settings = {"time.end": (LAST - DELAY) / RATE, "output.snapshots": {"every": 0.05 / RATE}}
+    snapshots = trial.simulate(case, settings).snapshots
+    times = np.array([snapshot.time * RATE + DELAY for snapshot in snapshots])
+    foremost = np.array([snapshot["pool/position"][:, 0].max() / WIDTH for snapshot in snapshots])
+    front = foremost + (1 - foremost[0])  # the water reaches half a spacing beyond its particles
+    published = trial.reference or QUOTED
+    curve = Curve("T", "Z", (times, front), (published["T"], published["Z"]))
+    return Outcome([curve.worst_point(bound, published["Z"])], [curve])
 
-    return Form(f"{across} cells across the column", measure)
+
+def form(across: int, bound: float) -> Form:
+    case = basin(SIZE, [round(side * across) for side in BOX], COLUMN)
+    return Form(f"{across} cells across the column", partial(follow_front, case=case, bound=bound))
 
 
 BENCHMARK = Benchmark(
