@@ -49,6 +49,7 @@ def test_a_tank_at_rest_has_hydrostatic_pressure_and_loads(resting):
     thrust = DENSITY * G * 0.4**2 / 2 * (0.16 if dim == 3 else 1)
     assert late_mean(run, "x_max.force_x") == pytest.approx(thrust, rel=0.05)
     assert run.history["pbf.compression"].max() <= 0.01
+    assert run.final["pbf.compression"] < 0.0035
     assert rms_speed(run)[-1] < 0.01 * np.sqrt(G * 0.4)
 
 

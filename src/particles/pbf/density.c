@@ -15,6 +15,9 @@
 static const double STIFFEST_MODE = 4;
 // Shares of the tolerance. Between them the stiffness stays as it is, so that the liquid can come to rest.
 static const double EASY_SHARE = 0.45, HARD_SHARE = 0.65;
+// A liquid in which nothing moves this many spacings in a pace has long steps to spare. It is held at smaller shares,
+// to keep its level, and gets there too slowly to be stirred.
+static const double CALM_MOVE = 0.05, CALM_EASY_SHARE = 0.2, CALM_HARD_SHARE = 0.3, CALM_STIFFENING = 1.005;
 static const double FASTEST_EASING = 0.99, FASTEST_STIFFENING = 1.5;
 // Shallow sweeps damp nothing, so in steps far shorter than the pace the liquid would ring. It stiffens until they are
 // deep enough: at once if it starts with less than this share of the tolerance, and else slowly, so that it can swell.
@@ -192,11 +195,15 @@ static double least_stiffness(const Pool *pool, double dt, double pace) {
 }
 
 // The factor by which the stiffness should change.
-static double suit_tolerance(const Pool *pool) {
+static double suit_tolerance(const Pool *pool, double pace) {
     const double share = pool->mean_compression / pool->settings->tolerance;
-    return share > HARD_SHARE   ? pow(share / HARD_SHARE, 0.25)
-           : share < EASY_SHARE ? larger(pow(share / EASY_SHARE, 0.25), FASTEST_EASING)
-                                : 1;
+    const bool is_calm = pool->speed * pace < CALM_MOVE * pool->kernel.spacing;
+    const double easy = is_calm ? CALM_EASY_SHARE : EASY_SHARE;
+    if (share > HARD_SHARE)
+        return pow(share / HARD_SHARE, 0.25);
+    if (share < easy)
+        return larger(pow(share / easy, 0.25), FASTEST_EASING);
+    return is_calm && share > CALM_HARD_SHARE ? CALM_STIFFENING : 1;
 }
 
 bool density_solve(Pool *pool, double dt, double pace) {
@@ -210,7 +217,7 @@ bool density_solve(Pool *pool, double dt, double pace) {
         reach(pool, further);
         depth += further;
     }
-    const double factor = larger(suit_tolerance(pool), depth < depth_of(FEWEST_SWEEPS) ? SLOW_STIFFENING : 0);
+    const double factor = larger(suit_tolerance(pool, pace), depth < depth_of(FEWEST_SWEEPS) ? SLOW_STIFFENING : 0);
     pool->stiffness = smaller(factor * depth / (dt * dt), FASTEST_STIFFENING * stiffness);
     return pool->mean_compression <= pool->settings->tolerance;
 }
