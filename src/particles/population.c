@@ -135,7 +135,8 @@ bool population_start(Population *population, Error *error) {
     return population_agree(population, error);
 }
 
-bool population_resume(Population *population, double time, Error *error) {
+bool population_resume(void *self, double time, Error *error) {
+    Population *population = self;
     population->time = time;
     // Another pressure solver may have brought another layout.
     if (!population->state.particles.is_in_place || population->store.follows_layout)

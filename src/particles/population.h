@@ -92,7 +92,7 @@ typedef void RowAdder(void *model, int64_t first, int64_t end, Contents *content
 void population_measure_by(Population *population, RowAdder *add);
 // For a model's `start` and `resume`. They leave each particle with its owner.
 bool population_start(Population *population, Error *error);
-bool population_resume(Population *population, double time, Error *error);
+bool population_resume(void *self, double time, Error *error);
 
 // After particles have moved to `time`: counts out those beyond an open face or past their lifetime, emits new ones and
 // migrates. A particle that is not finite stays where it is, and its failure waits in `local_error`.

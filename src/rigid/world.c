@@ -53,10 +53,6 @@ static bool start(void *self, Error *error) {
            stepper_start(world, error);
 }
 
-static bool resume(void *self, double time, Error *error) {
-    return population_resume(self, time, error);
-}
-
 static void destroy(void *self) {
     World *world = self;
     gallery_destroy(world->gallery);
@@ -73,7 +69,7 @@ bool world_create(ParticleCase source, int index, Team *team, struct Carrier *ca
     (void)carrier, (void)error;
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = start,
-                                               .resume = resume,
+                                               .resume = population_resume,
                                                .stable_step = stepper_stable_step,
                                                .advance = stepper_advance,
                                                .measure = accounts_measure,

@@ -207,10 +207,6 @@ static bool start(void *self, Error *error) {
     return population_start(self, error) && (tracers->carrier || show_velocity(tracers, error));
 }
 
-static bool resume(void *self, double time, Error *error) {
-    return population_resume(self, time, error);
-}
-
 static void destroy(void *self) {
     Tracers *tracers = self;
     record_destroy(tracers->record);

@@ -87,10 +87,6 @@ static bool measure(void *self, Error *error) {
     return true;
 }
 
-static bool resume(void *self, double time, Error *error) {
-    return population_resume(self, time, error);
-}
-
 static void destroy(void *self) {
     Pool *pool = self;
     void *const owned[] = {pool->materials, pool->grips, pool->points, pool->banks, pool->potential_energies};
@@ -106,7 +102,7 @@ bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *car
     (void)carrier, (void)error;
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = pool_start,
-                                               .resume = resume,
+                                               .resume = population_resume,
                                                .stable_step = pool_stable_step,
                                                .advance = pool_advance,
                                                .measure = measure,
