@@ -187,13 +187,13 @@ static bool take_pass(Stepper *stepper, Error *error) {
     const Vector gravity = population_gravity(population, rest.start);
     if (!isfinite(vector_length(gravity)))
         return population_agree(population, error);
-    double count = tempo_count_passes(&stepper->tempo, rest, gravity);
+    const double count = tempo_count_passes(&stepper->tempo, rest, gravity);
     if (count > MOST_PASSES)
         return error_set(error, STATUS_NUMERICAL,
                          "a rigid body or an obstacle moves more than %d times the size of a body in a step",
                          MOST_PASSES);
-    for (int halvings = 0;; halvings++, count *= 2) {
-        const Step pass = step_part(rest, 0, (int64_t)count);
+    for (int halvings = 0;; halvings++) {
+        const Step pass = step_part(rest, 0, (int64_t)count << halvings);
         if (try_pass(stepper, pass, gravity, halvings < MOST_HALVINGS))
             return tempo_survey(&stepper->tempo, error);
     }

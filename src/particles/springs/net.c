@@ -97,12 +97,14 @@ static void gather_ends(Cloth *cloth) {
     for (int64_t row = 0; row < store->rows.count && cloth->collides_with_itself; row++)
         gap = larger(gap, 2 * (DRIFT + 1) * (*cloth_position(cloth, row))[3]);
     team_max(store->team, &gap, 1);
-    for (double lacks_some = 1; lacks_some; gap *= 2) {
+    for (bool looks = true; looks;) {
         store->rows.links.table->count = link_count;
         sharing_label(cloth->sharing);
         store_gather_ghosts(store, gap);
-        lacks_some = !find_ends(cloth) && gap < vector_length(store->domain.high);
+        double lacks_some = !find_ends(cloth) && gap < vector_length(store->domain.high);
         team_max(store->team, &lacks_some, 1);
+        looks = lacks_some > 0;
+        gap *= 2;
     }
     store->rows.links.table->count = link_count;
 }
