@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-typedef real OctUnaligned __attribute__((vector_size(8 * REAL_BYTES), aligned(REAL_BYTES), may_alias));
-
 #define OCT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4)
 
 // Lane i of part c is entry c of the eight reals that start `stride` * rows[i] bytes after `first`.

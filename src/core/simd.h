@@ -6,11 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#ifdef __AVX__
-#include <immintrin.h>
-#endif
-
-#if defined(__AVX__)
+#ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
@@ -27,10 +23,8 @@ typedef real Wide __attribute__((vector_size(SIMD_BYTES)));
 typedef real WideUnaligned __attribute__((vector_size(SIMD_BYTES), aligned(REAL_BYTES)));
 typedef __typeof__((Wide){0} < (Wide){0}) WideMask;
 
-// A register of floats in either build, for work that needs no more. It may be loaded from any address.
+// Of a register of floats, in either build; see floats.h.
 enum { FLOAT_LANES = SIMD_BYTES / sizeof(float) };
-typedef float Floats __attribute__((vector_size(SIMD_BYTES), aligned(sizeof(float))));
-typedef int32_t FloatsMask __attribute__((vector_size(SIMD_BYTES)));
 
 // EACH_PAIR(f) lists f(0), f(1), ... for every pair of lanes.
 #if LANES == 2
@@ -47,11 +41,17 @@ typedef int32_t FloatsMask __attribute__((vector_size(SIMD_BYTES)));
 #define PAIR_SIGNS(p) -1, 1
 #define PAIR_ZIP_LOW(p) (p), LANES + (p)
 #define PAIR_ZIP_HIGH(p) LANES / 2 + (p), LANES + LANES / 2 + (p)
-#define PAIR_FIRSTS(p) 4 * (p), 4 * (p) + 2
-#define PAIR_SECONDS(p) 4 * (p) + 1, 4 * (p) + 3
+#define PAIR_EVENS(p) 4 * (p), 4 * (p) + 2
+#define PAIR_ODDS(p) 4 * (p) + 1, 4 * (p) + 3
+#define FOUR_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
 
 // Three registers as three arrays of reals.
 #define WIDE_ARRAYS(wides) ((real *[3]){(real *)&(wides)[0], (real *)&(wides)[1], (real *)&(wides)[2]})
+
+// Subtracting zero, unlike adding it, keeps the sign of -0 and so costs nothing.
+KERNEL Wide wide_fill(real value) {
+    return value - (Wide){0};
+}
 
 // `address` is a multiple of SIMD_BYTES.
 KERNEL Wide wide_load(const real *address) {
@@ -85,6 +85,16 @@ KERNEL void wide_store_floats(float *address, Wide value) {
     *(NarrowFloats *)address = __builtin_convertvector(value, NarrowFloats);
 }
 
+KERNEL void wide_unzip(Wide low, Wide high, Wide *evens, Wide *odds) {
+    *evens = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_EVENS));
+    *odds = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_ODDS));
+}
+
+KERNEL void wide_zip(Wide evens, Wide odds, Wide *low, Wide *high) {
+    *low = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_LOW));
+    *high = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_HIGH));
+}
+
 // Fills a register with the pairs of neighbours that start at LANES / 2 offsets.
 KERNEL Wide wide_load_pairs(const real *values, const ptrdiff_t offsets[]) {
 #if REAL_BYTES == 4
@@ -106,9 +116,7 @@ KERNEL Wide wide_load_pairs(const real *values, const ptrdiff_t offsets[]) {
 
 // Gives each lane the value at its offset and the one after it, in about half the time of a single gather.
 KERNEL void wide_gather_neighbours(const real *values, const ptrdiff_t offsets[LANES], Wide *first, Wide *second) {
-    const Wide low = wide_load_pairs(values, offsets), high = wide_load_pairs(values, offsets + LANES / 2);
-    *first = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_FIRSTS));
-    *second = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_SECONDS));
+    wide_unzip(wide_load_pairs(values, offsets), wide_load_pairs(values, offsets + LANES / 2), first, second);
 }
 
 // Selects the first `count` lanes.
@@ -134,6 +142,10 @@ KERNEL Wide wide_select(WideMask mask, Wide chosen, Wide otherwise) {
 #define X86(name, ...) _mm256_##name##_pd(__VA_ARGS__)
 #elif defined(__AVX__)
 #define X86(name, ...) _mm256_##name##_ps(__VA_ARGS__)
+#elif defined(__SSE2__) && REAL_BYTES == 8
+#define X86(name, ...) _mm_##name##_pd(__VA_ARGS__)
+#elif defined(__SSE2__)
+#define X86(name, ...) _mm_##name##_ps(__VA_ARGS__)
 #endif
 
 // A NaN in `b` is passed over. Compilers do not find the instruction that does just this.
@@ -154,10 +166,14 @@ KERNEL Wide wide_min(Wide a, Wide b) {
 }
 
 KERNEL Wide wide_sqrt(Wide value) {
+#ifdef X86
+    return X86(sqrt, value);
+#else
 #pragma omp simd
     for (int lane = 0; lane < LANES; lane++)
         value[lane] = REAL_BYTES == 4 ? __builtin_sqrtf((float)value[lane]) : (real)__builtin_sqrt(value[lane]);
     return value;
+#endif
 }
 
 KERNEL Wide wide_abs(Wide value) {
@@ -182,7 +198,7 @@ KERNEL double wide_largest(Wide value) {
 KERNEL unsigned wide_bits(WideMask mask) {
 #if defined(__AVX512DQ__)
     return REAL_BYTES == 4 ? _mm512_movepi32_mask((__m512i)mask) : _mm512_movepi64_mask((__m512i)mask);
-#elif defined(__AVX__) && !defined(__AVX512F__)
+#elif defined(X86) && !defined(__AVX512F__)
     return (unsigned)X86(movemask, (Wide)mask);
 #else
     unsigned bits = 0;
@@ -200,19 +216,8 @@ KERNEL bool wide_all(WideMask mask) {
 // them into registers with one in each lane.
 typedef real Quad __attribute__((vector_size(4 * REAL_BYTES)));
 typedef real Oct __attribute__((vector_size(8 * REAL_BYTES)));
-
-#define PAIR_EVENS(p) 4 * (p), 4 * (p) + 2
-#define PAIR_ODDS(p) 4 * (p) + 1, 4 * (p) + 3
-
-KERNEL void wide_unzip(Wide low, Wide high, Wide *evens, Wide *odds) {
-    *evens = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_EVENS));
-    *odds = __builtin_shufflevector(low, high, EACH_PAIR(PAIR_ODDS));
-}
-
-KERNEL void wide_zip(Wide evens, Wide odds, Wide *low, Wide *high) {
-    *low = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_LOW));
-    *high = __builtin_shufflevector(evens, odds, EACH_PAIR(PAIR_ZIP_HIGH));
-}
+typedef real QuadUnaligned __attribute__((vector_size(sizeof(Quad)), aligned(REAL_BYTES)));
+typedef real OctUnaligned __attribute__((vector_size(sizeof(Oct)), aligned(REAL_BYTES), may_alias));
 
 // Records of `width` reals, a power of two up to 16, become as many registers: lane i of part c is entry c of record i.
 KERNEL void wide_load_records(const void *records, int width, Wide parts[]) {
@@ -313,11 +318,8 @@ KERNEL void wide_transpose(Wide square[LANES]) {
     for (int span = 1; span < LANES; span *= 2) {
         Wide zipped[LANES];
 #pragma GCC unroll 8
-        for (int64_t i = 0; i < LANES / 2; i++) {
-            const Wide first = square[i], second = square[i + LANES / 2];
-            zipped[2 * i] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_LOW));
-            zipped[2 * i + 1] = __builtin_shufflevector(first, second, EACH_PAIR(PAIR_ZIP_HIGH));
-        }
+        for (int64_t i = 0; i < LANES / 2; i++)
+            wide_zip(square[i], square[i + LANES / 2], &zipped[2 * i], &zipped[2 * i + 1]);
 #pragma GCC unroll 16
         for (int i = 0; i < LANES; i++)
             square[i] = zipped[i];
@@ -331,61 +333,4 @@ KERNEL int64_t wide_round_up(int64_t count) {
 
 KERNEL int64_t floats_round_up(int64_t count) {
     return (count + FLOAT_LANES - 1) / FLOAT_LANES * FLOAT_LANES;
-}
-
-KERNEL Floats floats_load(const float *address) {
-    return *(const Floats *)address;
-}
-
-KERNEL void floats_store(float *address, Floats value) {
-    *(Floats *)address = value;
-}
-
-// FLOAT_LANES_FROM(n) lists a register's worth of lanes: n, n + 1, ...
-#define FOUR_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
-#if SIMD_BYTES == 16
-#define FLOAT_LANES_FROM(n) FOUR_FROM(n)
-#elif SIMD_BYTES == 32
-#define FLOAT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4)
-#else
-#define FLOAT_LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4), FOUR_FROM((n) + 8), FOUR_FROM((n) + 12)
-#endif
-
-// Each lane's neighbour in a row of registers.
-KERNEL Floats floats_previous(Floats before, Floats here) {
-    return __builtin_shufflevector(before, here, FLOAT_LANES_FROM(FLOAT_LANES - 1));
-}
-
-KERNEL Floats floats_next(Floats here, Floats after) {
-    return __builtin_shufflevector(here, after, FLOAT_LANES_FROM(1));
-}
-
-KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
-    return (Floats)(((FloatsMask)chosen & mask) | ((FloatsMask)otherwise & ~mask));
-}
-
-typedef int32_t Ints __attribute__((vector_size(SIMD_BYTES), aligned(sizeof(int32_t))));
-
-KERNEL unsigned floats_bits(FloatsMask mask) {
-#if defined(__AVX512DQ__)
-    return _mm512_movepi32_mask((__m512i)mask);
-#elif defined(__AVX__) && !defined(__AVX512F__)
-    return (unsigned)_mm256_movemask_ps((__m256)mask);
-#else
-    unsigned bits = 0;
-    for (int lane = 0; lane < FLOAT_LANES; lane++)
-        bits |= (unsigned)(mask[lane] & 1) << lane;
-    return bits;
-#endif
-}
-
-// Writes the lanes whose bits are set one after another, and returns how many. It may write a whole register.
-KERNEL int ints_pack(int32_t *packed, Ints values, unsigned chosen) {
-#if defined(__AVX512F__)
-    *(Ints *)packed = (Ints)_mm512_mask_compress_epi32((__m512i)values, (__mmask16)chosen, (__m512i)values);
-#else
-    for (int lane = 0; lane < FLOAT_LANES; packed += chosen >> lane++ & 1)
-        *packed = values[lane];
-#endif
-    return __builtin_popcount(chosen);
 }

@@ -47,21 +47,21 @@ KERNEL Wide wide_exp_parts(Wide x, WideBits *shifted_power) {
 // Arguments beyond 80 either way count as that.
 KERNEL Wide wide_exp(Wide x) {
     WideBits power;
-    const Wide fraction = 1 + wide_exp_parts(wide_min(80 - (Wide){0}, wide_max(-80 - (Wide){0}, x)), &power);
+    const Wide fraction = 1 + wide_exp_parts(wide_min(wide_fill(80), wide_max(wide_fill(-80), x)), &power);
     return (Wide)((WideBits)fraction + power);
 }
 
 // exp(x) - 1, likewise. It keeps the digits of a small x, and a NaN.
 KERNEL Wide wide_expm1(Wide x) {
     WideBits power;
-    const Wide excess = wide_exp_parts(wide_min(wide_max(x, -80 - (Wide){0}), 80 - (Wide){0}), &power);
-    const Wide scale = (Wide)((WideBits)(1 - (Wide){0}) + power);
+    const Wide excess = wide_exp_parts(wide_min(wide_max(x, wide_fill(-80)), wide_fill(80)), &power);
+    const Wide scale = (Wide)((WideBits)wide_fill(1) + power);
     return scale * excess + (scale - 1);
 }
 
 // The n for which |x| / 2^n is nearest to 1.
 KERNEL WideMask wide_nearest_power(Wide x) {
-    return ((WideMask)wide_abs(x) - (WideMask)((real)M_SQRT1_2 - (Wide){0})) >> FRACTION_BITS;
+    return ((WideMask)wide_abs(x) - (WideMask)wide_fill((real)M_SQRT1_2)) >> FRACTION_BITS;
 }
 
 // log(2^power m) for an m near 1, from s = (m - 1) / (m + 1): log(m) = 2 atanh(s).
@@ -73,7 +73,7 @@ KERNEL Wide wide_log_of_parts(WideMask power, Wide s) {
         even = even * fourth + (real)(2. / (2 * i + 1));
         odd = odd * fourth + (real)(2. / (2 * i + 3));
     }
-    return s * (even + square * odd) + ((Wide)(power + (WideMask)(ROUNDER - (Wide){0})) - ROUNDER) * (real)M_LN2;
+    return s * (even + square * odd) + ((Wide)(power + (WideMask)wide_fill(ROUNDER)) - ROUNDER) * (real)M_LN2;
 }
 
 // Of a positive number. Zero counts as tiny.
@@ -86,7 +86,7 @@ KERNEL Wide wide_log(Wide x) {
 // log(1 + x), for x above -1. It keeps the digits of a small x, and gives NaN for one that is not finite.
 KERNEL Wide wide_log1p(Wide x) {
     const WideMask power = wide_nearest_power(1 + x);
-    const Wide scale = (Wide)((WideBits)(1 - (Wide){0}) - ((WideBits)power << FRACTION_BITS));
+    const Wide scale = (Wide)((WideBits)wide_fill(1) - ((WideBits)power << FRACTION_BITS));
     const Wide excess = x * scale + (scale - 1);
     return wide_log_of_parts(power, excess / (excess + 2));
 }

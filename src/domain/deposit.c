@@ -69,7 +69,7 @@ Footprints deposit_locate(const Deposit *deposit, real *const position[3], int64
         Wide place = wide_load_unaligned(position[axis] + first);
         place = centres ? find_among(centres, (int)span + 1, place)
                         : place * deposit->axes[axis].inverse_spacing - (low + 0.5F);
-        place = wide_min(span - (Wide){0}, wide_max((Wide){0}, place));
+        place = wide_min(wide_fill(span), wide_max((Wide){0}, place));
         const WideCells cell = __builtin_convertvector(place, WideCells);
         at.later[axis] = place - __builtin_convertvector(cell, Wide);
         corner += (cell + (int32_t)((int64_t)low - block->box.low[axis])) * (int32_t)block->stride[axis];
@@ -201,7 +201,7 @@ void deposit_smooth(Deposit *deposit, const int passes[3], Quad *cells) {
 
 // After n passes a cell has kept the binomial (2n, n) / 4^n of its amount, and each neighbour has n / (n + 1) of that.
 Wide deposit_own_share(const Deposit *deposit, const Footprints *at, const int passes[3]) {
-    Wide share = 1 - (Wide){0};
+    Wide share = wide_fill(1);
     for (int axis = 0; axis < deposit->block.dim; axis++) {
         for (int pass = 1; pass <= passes[axis]; pass++)
             share *= 1 - 0.5F / (real)pass;

@@ -52,5 +52,5 @@ KERNEL const real *row_metric_start(const RowMetrics *along, Metric metric, int 
 // For the register of cells from `i` on, moved by `shift` along the axis.
 KERNEL Wide wide_metric(const RowMetrics *along, Metric metric, int axis, int64_t i, int shift) {
     const real *start = row_metric_start(along, metric, axis) + shift;
-    return axis == 0 ? wide_load_unaligned(start + i) : *start - (Wide){0};
+    return axis == 0 ? wide_load_unaligned(start + i) : wide_fill(*start);
 }

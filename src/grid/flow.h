@@ -145,7 +145,7 @@ KERNEL FaceField flow_face_field(const Flow *flow, real *const field[3]) {
 
 // `along` may be NULL on an even grid.
 KERNEL Wide face_field_inverse_width(const FaceField *field, const RowMetrics *along, int64_t i, int axis) {
-    return along ? wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) : field->inverse_spacing[axis] - (Wide){0};
+    return along ? wide_metric(along, METRIC_INVERSE_WIDTH, axis, i, 0) : wide_fill(field->inverse_spacing[axis]);
 }
 
 // For the register of cells from `i` on, in the row that starts at `index`.

@@ -128,7 +128,7 @@ KERNEL void subtract_gradient(const Flow *flow, real dt, Box faces, int first_ax
             for (int axis = first_axis; axis < end_axis; axis++) {
                 Wide factor = kind == GRADIENT_STRETCHED ? dt * wide_metric(&along, METRIC_INVERSE_GAP, axis, i, 0)
                               : kind == GRADIENT_WEIGHTED_STRETCHED ? dt / face_factor(flow, &along, section, i, axis)
-                                                                    : even[axis] - (Wide){0};
+                                                                    : wide_fill(even[axis]);
                 if (kind >= GRADIENT_WEIGHTED)
                     factor *= wide_load_floats(flow->weights[axis] + row.index + i);
                 real *face = velocity[axis] + row.index + i;

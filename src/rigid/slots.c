@@ -156,7 +156,7 @@ static void tumble(Wide turn[4], Wide spin[3], const Wide ratios[4], real dt) {
         find_axis(turn, part == 1 ? 2 : 0, direction);
         turn_by(turn, direction, (part == 1 ? dt * (third - 1) : dt / 2 * (first - 1)) * wide_dot(spin, direction));
     }
-    turn_by(turn, spin, dt - (Wide){0});
+    turn_by(turn, spin, wide_fill(dt));
     stretch(turn, first, third, spin);
 }
 
@@ -166,7 +166,7 @@ static void turn_register(Slots *slots, int32_t first, real dt) {
     wide_load_quads(slots->orientation + first, turn);
     wide_load_quads(slots->ratios + first, ratios);
     if (wide_all((ratios[0] == 1) & (ratios[2] == 1))) {
-        turn_by(turn, velocity + ANGULAR, dt - (Wide){0});
+        turn_by(turn, velocity + ANGULAR, wide_fill(dt));
     } else {
         Oct after[LANES];
         tumble(turn, velocity + ANGULAR, ratios, dt);

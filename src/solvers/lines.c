@@ -21,9 +21,6 @@
 // In bundles. Along x a panel is a transposed copy, just wide enough to hide the latency of the recurrence.
 enum { WIDEST_PANEL = 16, TRANSPOSED_PANEL = 4, TRANSPOSED_LINES = TRANSPOSED_PANEL * LANES };
 
-// The floats that go with one register of reals.
-typedef float Narrow __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
-
 // The values just outside a piece. Beyond a wall they are zero, since the end's condition is part of the last row.
 typedef struct {
     Wide before, after;
@@ -117,10 +114,6 @@ void lines_destroy(Lines *lines) {
     free(lines);
 }
 
-KERNEL Wide spread(real value) {
-    return value - (Wide){0};
-}
-
 // Takes row k into the elimination, which carries e along.
 KERNEL Factors factor(const Solve *solve, int64_t k, Wide lower, Wide upper, Wide *e) {
     const Wide kept = 1 + lower * *e;
@@ -133,9 +126,10 @@ static const CommonFactors *factor_once(const Solve *solve) {
     const LineSystem *system = solve->system;
     CommonFactors *common = reserve(&solve->lines->common, solve->end, sizeof(CommonFactors));
     const real weight = (real)system->weight;
-    Wide e = spread(1 - solve->mirror[0]);
+    Wide e = wide_fill(1 - solve->mirror[0]);
     for (int64_t k = solve->first; k < solve->end; k++) {
-        const Factors row = factor(solve, k, spread(weight * system->below[k]), spread(weight * system->above[k]), &e);
+        const Factors row =
+            factor(solve, k, wide_fill(weight * system->below[k]), wide_fill(weight * system->above[k]), &e);
         common[k] = (CommonFactors){row.inverse[0], row.lower[0], row.upper[0]};
     }
     return common;
@@ -160,8 +154,9 @@ KERNEL Place place_at(const Solve *solve, int64_t k, bool varies) {
 KERNEL Factors factors_at(const Solve *solve, const Panel *panel, const Place *place, ptrdiff_t at, Wide *e,
                           bool varies) {
     if (!varies)
-        return (Factors){spread(place->common.inverse), spread(place->common.lower), spread(place->common.upper)};
-    Wide lower = spread(place->below), upper = spread(place->above);
+        return (Factors){wide_fill(place->common.inverse), wide_fill(place->common.lower),
+                         wide_fill(place->common.upper)};
+    Wide lower = wide_fill(place->below), upper = wide_fill(place->above);
     if (panel->apertures) {
         lower *= wide_load_floats(panel->apertures + at);
         upper *= wide_load_floats(panel->apertures + at + panel->stride);
@@ -176,7 +171,7 @@ KERNEL Factors factors_at(const Solve *solve, const Panel *panel, const Place *p
 
 // A piece without cells: what lies outside one end is next to the other.
 static Segment empty_segment(void) {
-    return (Segment){.first.after = spread(1), .last.before = spread(1)};
+    return (Segment){.first.after = wide_fill(1), .last.before = wide_fill(1)};
 }
 
 // One end's hold on the other decays geometrically. It is dropped long after it stops mattering, but before it turns
@@ -190,7 +185,7 @@ KERNEL void condense(const Solve *solve, const Panel *panel, Segment *restrict s
     Wide e[WIDEST_PANEL];
     for (int64_t bundle = 0; bundle < panel->width; bundle++) {
         segments[bundle] = empty_segment();
-        e[bundle] = spread(1 - solve->mirror[0]);
+        e[bundle] = wide_fill(1 - solve->mirror[0]);
     }
     for (int64_t k = solve->first; k < solve->end; k++) {
         const Place place = place_at(solve, k, varies);
@@ -222,7 +217,7 @@ KERNEL void finish(const Solve *solve, const Panel *panel, const Outside *outsid
     const int64_t width = panel->width;
     Wide e[WIDEST_PANEL], carried[WIDEST_PANEL], *restrict uppers = solve->uppers;
     for (int64_t bundle = 0; bundle < width; bundle++) {
-        e[bundle] = spread(1 - solve->mirror[0]);
+        e[bundle] = wide_fill(1 - solve->mirror[0]);
         carried[bundle] = outsides[bundle].before;
     }
     for (int64_t k = solve->first; k < solve->end; k++) {
@@ -239,7 +234,7 @@ KERNEL void finish(const Solve *solve, const Panel *panel, const Outside *outsid
     for (int64_t bundle = 0; bundle < width; bundle++)
         carried[bundle] = outsides[bundle].after;
     for (int64_t k = solve->end - 1; k >= solve->first; k--) {
-        const Wide common = spread(varies ? 0 : solve->common[k].upper);
+        const Wide common = wide_fill(varies ? 0 : solve->common[k].upper);
         for (int64_t bundle = 0; bundle < width; bundle++) {
             real *x = panel->values + k * panel->stride + bundle * LANES;
             carried[bundle] = wide_load(x) + (varies ? uppers[k * width + bundle] : common) * carried[bundle];
@@ -388,7 +383,7 @@ KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, B
             for (int lane = 0; lane < LANES; lane++) {
                 const int64_t slot = (i + lane) * TRANSPOSED_PANEL + bundle;
                 if (floats)
-                    ((Narrow *)panel)[slot] = __builtin_convertvector(square[lane], Narrow);
+                    wide_store_floats((float *)panel + slot * LANES, square[lane]);
                 else
                     ((Wide *)panel)[slot] = square[lane];
             }

@@ -22,7 +22,7 @@ KERNEL void projected_within(Wide multipliers[], Wide change[], int count, Wide 
         change[i] += multipliers[i];
         squared += change[i] * change[i];
     }
-    const Wide share = wide_select(squared > radius * radius, radius / wide_sqrt(squared), 1 - (Wide){0});
+    const Wide share = wide_select(squared > radius * radius, radius / wide_sqrt(squared), wide_fill(1));
     for (int i = 0; i < count; i++) {
         const Wide after = share * change[i];
         change[i] = after - multipliers[i];

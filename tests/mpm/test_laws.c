@@ -33,7 +33,7 @@ typedef struct {
 } Matrix;
 
 static Wide everywhere(double value) {
-    return (real)value - (Wide){0};
+    return wide_fill((real)value);
 }
 
 static Matter at_rest(void) {

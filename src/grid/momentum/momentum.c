@@ -59,7 +59,7 @@ KERNEL Line line_of(const Coefficients *c, const RowMetrics *along, const real *
     const real *carrier = at[across];
     const Wide own = form.is_stretched ? wide_metric(along, METRIC_WIDTH, axis, i, 0) *
                                              wide_metric(along, METRIC_INVERSE_GAP, axis, i, 0)
-                                       : 1 - (Wide){0};
+                                       : wide_fill(1);
     return (Line){at[axis],
                   step,
                   here,
@@ -76,7 +76,7 @@ KERNEL Wide rate_of(const Coefficients *c, const RowMetrics *along, const real *
     for (int across = 0; across < form.dim; across++) {
         const Line line = line_of(c, along, at, i, axis, across, form);
         const Wide net_flux = line.behind * line.carrier_behind - line.ahead * line.carrier_ahead;
-        Wide inverse_length = c->inverse_spacing[across] - (Wide){0},
+        Wide inverse_length = wide_fill(c->inverse_spacing[across]),
              inverse_spans[2] = {inverse_length, inverse_length};
         if (form.is_stretched) {
             const bool on_face = across == axis;

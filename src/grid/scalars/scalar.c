@@ -151,7 +151,7 @@ void scalar_drive(Flow *flow, Scalar *scalar, double time, bool solids_changed) 
 }
 
 Interval scalar_interval(const Flow *flow, const real *values, const real *change) {
-    const Wide none = -INFINITY - (Wide){0};
+    const Wide none = wide_fill(-INFINITY);
     Wide negated_lowest = none, highest = none;
     for (Row row = row_first(&flow->block, flow->block.box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i += LANES) {

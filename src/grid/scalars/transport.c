@@ -33,7 +33,7 @@ KERNEL Wide flux_at(const Source *source, const Row *row, const RowMetrics *alon
     const ptrdiff_t step = axis ? flow->block.stride[axis] : 1, face = row->index + side * step;
     const real *at = source->values + face + i;
     const Wide above = wide_load(at), below = wide_load_unaligned(at - step), across = above - below;
-    Wide diffusivity = source->diffusivity - (Wide){0};
+    Wide diffusivity = wide_fill(source->diffusivity);
     if (form.has_extras && form.advects && flow->eddy_viscosity) {
         const real *eddy = flow->eddy_viscosity + face + i;
         diffusivity += source->per_eddy_viscosity * (wide_load(eddy) + wide_load_unaligned(eddy - step));

@@ -7,8 +7,6 @@
 // take turns from a few streams that are some cells apart.
 #include "mpm/liquid/kernels.h"
 
-typedef real OctUnaligned __attribute__((vector_size(sizeof(Oct)), aligned(REAL_BYTES), may_alias));
-
 enum { ASKEW = 2, STREAMS = 4, STREAM_ROWS = 64, BATCH_ROWS = STREAMS * STREAM_ROWS };
 
 // The weights of a row as a polynomial in the offset.

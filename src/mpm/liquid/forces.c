@@ -26,12 +26,12 @@ KERNEL Wide difference(const real *values, ptrdiff_t index, ptrdiff_t stride) {
 KERNEL Wide viscosity_at(const Liquid *liquid, ptrdiff_t index, ptrdiff_t first, ptrdiff_t second) {
     const Basin *basin = liquid->basin;
     if (!basin->viscosity)
-        return (real)liquid->viscosity - (Wide){0};
+        return wide_fill((real)liquid->viscosity);
     const ptrdiff_t cells[] = {index, index - first, index - second, index - first - second};
     Wide count = {0}, fluidity = {0};
     for (int i = 0; i < LENGTH(cells); i++) {
         const WideMask is_filled = wide_load_unaligned(basin->density + cells[i]) > 0;
-        count += wide_keep(1 - (Wide){0}, is_filled);
+        count += wide_keep(wide_fill(1), is_filled);
         fluidity += wide_keep(1 / wide_load_unaligned(basin->viscosity + cells[i]), is_filled);
     }
     return wide_keep(count / fluidity, count > 0);

@@ -41,7 +41,7 @@ KERNEL WideMask integers(int64_t value) {
 
 // Of a number to which ROUNDER has been added.
 KERNEL WideMask whole_part(Wide rounded) {
-    return (WideMask)rounded - (WideMask)(ROUNDER - (Wide){0});
+    return (WideMask)rounded - (WideMask)wide_fill(ROUNDER);
 }
 
 KERNEL Spline spline_at(const Frame *frame, int axis, Wide cells) {
@@ -55,7 +55,7 @@ KERNEL Spline spline_at(const Frame *frame, int axis, Wide cells) {
 // Lanes past the last row stand in for the first lane, so that they can be read like any other.
 KERNEL Wide load_rows(const Column *column, int component, int64_t row, WideMask is_row) {
     const Wide values = *liquid_lanes(column, component, row);
-    return wide_select(is_row, values, values[0] - (Wide){0});
+    return wide_select(is_row, values, wide_fill(values[0]));
 }
 
 KERNEL void find_kernels(const Liquid *liquid, const Frame *frame, int64_t row, Kernels *kernels, int dim) {

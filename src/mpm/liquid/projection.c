@@ -47,9 +47,9 @@ KERNEL Wide lightness(const Liquid *liquid, ptrdiff_t index, ptrdiff_t stride) {
         const Wide density = wide_load_unaligned(basin->density + index - side * stride);
         const WideMask counts = (wide_load_unaligned(basin->level + index - side * stride) > 0) & (density > 0);
         sum += wide_keep(density, counts);
-        count += wide_keep((real)liquid->density - (Wide){0}, counts);
+        count += wide_keep(wide_fill((real)liquid->density), counts);
     }
-    return wide_select(sum > 0, count / sum, 1 - (Wide){0});
+    return wide_select(sum > 0, count / sum, wide_fill(1));
 }
 
 typedef struct {
@@ -213,7 +213,7 @@ static void make_push(Liquid *liquid, const real *solution, double factor, real 
                 const Wide aperture = wide_load_floats(basin->apertures[c] + i),
                            push = per_length * fall * weight / aperture;
                 wide_store(basin->push[c] + i,
-                           wide_select((weight > 0) & (aperture >= NARROW_APERTURE), push, NAN - (Wide){0}));
+                           wide_select((weight > 0) & (aperture >= NARROW_APERTURE), push, wide_fill(NAN)));
             }
     }
     for (int face = 0; face < FACE_COUNT; face++) {
@@ -265,13 +265,13 @@ static void find_slopes(const Basin *basin, ptrdiff_t index, real *const slopes[
             const Wide rise = (beyond - here) * shortening(basin, index + side * stride, stride);
             rises += wide_keep(side ? rise : -rise, takes_part);
             continued += wide_keep(beyond - rise, takes_part);
-            count += wide_keep(1 - (Wide){0}, takes_part);
+            count += wide_keep(wide_fill(1), takes_part);
         }
         wide_store(slopes[c] + index, wide_keep(rises / (count * (real)basin->spacing[c]), count > 0));
         all += count;
     }
     wide_store(pressure + index,
-               wide_select(wide_load(basin->level + index) > 0, here, continued / wide_max(1 - (Wide){0}, all)));
+               wide_select(wide_load(basin->level + index) > 0, here, continued / wide_max(wide_fill(1), all)));
 }
 
 static void count_loads(const Liquid *liquid, real *const slopes[3]) {

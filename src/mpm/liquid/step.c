@@ -70,10 +70,10 @@ static Span find_span(Liquid *liquid) {
     Span span = {.cells.high[2] = count > 0, .count = (double)count};
     for (int axis = 0; axis < continuum->dim && count; axis++) {
         const real per_length = (real)(1 / continuum->spacing[axis]);
-        Wide low = INFINITY - (Wide){0}, high = -low, fastest = {0}, squares = {0};
+        Wide low = wide_fill(INFINITY), high = -low, fastest = {0}, squares = {0};
         for (int64_t row = 0; row < count; row += LANES) {
             const WideMask is_row = wide_first(count - row);
-            const Wide at = wide_select(is_row, *liquid_lanes(continuum->position, axis, row), NAN - (Wide){0});
+            const Wide at = wide_select(is_row, *liquid_lanes(continuum->position, axis, row), wide_fill(NAN));
             const Wide velocity = wide_keep(*liquid_lanes(continuum->velocity, axis, row), is_row);
             low = wide_min(low, at);
             high = wide_max(high, at);

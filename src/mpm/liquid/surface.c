@@ -20,11 +20,11 @@ enum { EXTENDED_LAYERS = 3, NEWTON_ROUNDS = 3 };
 
 // Near the surface by Newton's method, which starts within 0.005 of the answer.
 KERNEL Wide depth_for(Wide share) {
-    const Wide excess = wide_abs(share - 0.5F), inner = wide_min(excess, 1 / (real)3 - (Wide){0});
+    const Wide excess = wide_abs(share - 0.5F), inner = wide_min(excess, wide_fill(1 / (real)3));
     Wide near = inner * (4 / (real)3 + 1.5F * inner * inner);
     for (int i = 0; i < NEWTON_ROUNDS; i++)
         near -= (near * (0.75F - near * near * (1 / (real)3)) - inner) / (0.75F - near * near);
-    const Wide root = wide_power(wide_max((Wide){0}, 3 - 6 * excess), 1 / (real)3 - (Wide){0});
+    const Wide root = wide_power(wide_max((Wide){0}, 3 - 6 * excess), wide_fill(1 / (real)3));
     const Wide depth = wide_select(excess > inner, DEEPEST - wide_keep(root, excess < 0.5F), near);
     return wide_select(share < 0.5F, -depth, depth);
 }
@@ -37,7 +37,7 @@ KERNEL Wide level_for(Wide depth) {
 KERNEL Wide depth_in(const Basin *basin, ptrdiff_t index) {
     const Wide fill = wide_load_unaligned(basin->fill + index), room = wide_load_unaligned(basin->room + index);
     const WideMask has_liquid = (fill > 0) & (room > 0);
-    return wide_bits(has_liquid) ? depth_for(wide_keep(fill / room, has_liquid)) : -DEEPEST - (Wide){0};
+    return wide_bits(has_liquid) ? depth_for(wide_keep(fill / room, has_liquid)) : wide_fill(-DEEPEST);
 }
 
 // Whether one of the cells round this one that are mostly outside the solids is wet, or dry.
@@ -120,7 +120,7 @@ KERNEL Wide mean_of_neighbours(const Basin *basin, int c, ptrdiff_t index, bool 
             weight += wide_keep(mass, is_known(push));
         }
     const Wide borne = is_first ? (Wide){0} : wide_load(basin->mass[c] + index) / THINNING;
-    return wide_select(weight > 0, amount / wide_max(weight, borne), NAN - (Wide){0});
+    return wide_select(weight > 0, amount / wide_max(weight, borne), wide_fill(NAN));
 }
 
 static void extend_layer(const Liquid *liquid, int c, Fringe *fringe, bool is_first) {

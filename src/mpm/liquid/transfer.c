@@ -7,8 +7,6 @@
 #include "core/random.h"
 #include "mpm/liquid/kernels.h"
 
-typedef real QuadUnaligned __attribute__((vector_size(sizeof(Quad)), aligned(REAL_BYTES)));
-
 enum { PREFETCH_ROWS = 4 * LANES };
 
 // A component near a register of particles.
@@ -106,7 +104,7 @@ KERNEL void find_places(const Liquid *liquid, const Frame *frame, int64_t row, W
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++)
             bits[lane] = draws[lane] >> axis * BITS & (2 * MIDDLE - 1);
-        const Wide numbers = (Wide)(bits + (WideBits)(ROUNDER - (Wide){0})) - (ROUNDER + MIDDLE);
+        const Wide numbers = (Wide)(bits + (WideBits)wide_fill(ROUNDER)) - (ROUNDER + MIDDLE);
         places[axis] = numbers * ((real)liquid->piece_width * frame->spacing[axis] / (2 * MIDDLE));
     }
 }
@@ -128,7 +126,7 @@ KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row,
     if (has_change)
         read_field(window->change, frame, &kernels, false, change, dim);
     const Wide level = pick(window->level + first_to_middle(frame, dim), first_index(&kernels, CELL_CENTRE, dim));
-    const Wide submerged = wide_min(1 - (Wide){0}, wide_max((Wide){0}, level));
+    const Wide submerged = wide_min(wide_fill(1), wide_max((Wide){0}, level));
     Wide places[3];
     find_places(liquid, frame, row, places, dim);
 #pragma GCC unroll 3
@@ -193,8 +191,8 @@ KERNEL WideMask find_cells(const Liquid *liquid, const Frame *frame, int64_t row
     WideMask index = integers(0);
     for (int axis = 0; axis < continuum->dim; axis++) {
         const Wide cells = *liquid_lanes(continuum->position, axis, row) * frame->per_length[axis] - 0.5F;
-        const Wide near = wide_min((real)(reached->high[axis] - 1) - (Wide){0},
-                                   wide_max((real)reached->low[axis] - (Wide){0}, cells));
+        const Wide near =
+            wide_min(wide_fill((real)(reached->high[axis] - 1)), wide_max(wide_fill((real)reached->low[axis]), cells));
         const Wide rounded = near + ROUNDER;
         arms[axis] = (near - (rounded - ROUNDER)) * frame->spacing[axis];
         index += (whole_part(rounded) - integers(frame->corner[axis])) * integers(frame->stride[axis]);

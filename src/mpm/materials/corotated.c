@@ -29,7 +29,7 @@ void corotated_answer(const Response *response, const Wide stiffening[], Matter 
 static void answer(const Response *response, Matter lanes[], Principal principals[], int count) {
     Wide ones[PRINCIPAL_BATCH];
     for (int i = 0; i < PRINCIPAL_BATCH; i++)
-        ones[i] = 1 - (Wide){0};
+        ones[i] = wide_fill(1);
     corotated_answer(response, ones, lanes, principals, count);
 }
 

@@ -36,9 +36,9 @@ KERNEL Wide tensor_determinant_tail(const Wide e[TENSOR], int dim) {
 
 // These two keep a NaN.
 KERNEL Wide law_at_least(Wide value, real least) {
-    return wide_max(value, least - (Wide){0});
+    return wide_max(value, wide_fill(least));
 }
 
 KERNEL Wide law_at_most(Wide value, real most) {
-    return wide_min(value, most - (Wide){0});
+    return wide_min(value, wide_fill(most));
 }

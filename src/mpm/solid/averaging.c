@@ -87,7 +87,7 @@ KERNEL Wide shear_rate(const Continuum *continuum, int64_t row) {
 // Obstacles hold the nodes only to first order, and a liquid that is quite free beside a curved one creeps into it and
 // circulates. So there the particles keep their own volumes until they are stirred.
 KERNEL Wide part_taken(const Averaging *averaging, int64_t row) {
-    const Wide whole = 1 - (Wide){0};
+    const Wide whole = wide_fill(1);
     if (!averaging->is_near)
         return whole;
     const Wide stirring = shear_rate(&averaging->solid->continuum, row) * (real)(averaging->crossing / STIRRED);
@@ -99,13 +99,13 @@ KERNEL Drops drops_at(const Averaging *averaging, int64_t row) {
     const Continuum *continuum = &solid->continuum;
     const Population *population = &continuum->population;
     const Wide density = solid_density(solid, row);
-    Drops drops = {.bulk = 1 - (Wide){0}, .first_volume = *solid_lanes(continuum->mass, 0, row) / density};
+    Drops drops = {.bulk = wide_fill(1), .first_volume = *solid_lanes(continuum->mass, 0, row) / density};
     for (int set = 0; set < population->set_count; set++) {
         if (!is_liquid(population, set))
             continue;
         const WideMask is_own = *solid_lanes(continuum->set, 0, row) == (real)set;
         drops.is_liquid |= is_own;
-        drops.bulk = wide_select(is_own, solid->responses[set].lambda - (Wide){0}, drops.bulk);
+        drops.bulk = wide_select(is_own, wide_fill(solid->responses[set].lambda), drops.bulk);
     }
     drops.part = wide_keep(part_taken(averaging, row), drops.is_liquid);
     drops.tension = drops.bulk * *solid_lanes(solid->memory, 0, row);

@@ -41,10 +41,10 @@ KERNEL Wide *solid_lanes(const Column *column, int component, int64_t row) {
 
 // That of the material at rest.
 KERNEL Wide solid_density(const Solid *solid, int64_t row) {
-    Wide density = solid->responses[0].density - (Wide){0};
+    Wide density = wide_fill(solid->responses[0].density);
     for (int set = 1; set < solid->continuum.population.set_count; set++)
         density = wide_select(*solid_lanes(solid->continuum.set, 0, row) == (real)set,
-                              solid->responses[set].density - (Wide){0}, density);
+                              wide_fill(solid->responses[set].density), density);
     return density;
 }
 

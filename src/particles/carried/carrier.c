@@ -249,7 +249,7 @@ KERNEL void locate_along(const Span *span, const real *position, int count, int 
     const bool is_stretched = span->faces != NULL;
     real *at = places->half_s[axis];
     for (int i = 0; i < count; i += LANES) { // what is not a number goes to the low end
-        const Wide within = wide_min(wide_max(low - (Wide){0}, wide_load_unaligned(position + i)), high - (Wide){0});
+        const Wide within = wide_min(wide_max(wide_fill(low), wide_load_unaligned(position + i)), wide_fill(high));
         wide_store(at + i, is_stretched ? within : (within - low) * inverse_spacing);
     }
     if (is_stretched)

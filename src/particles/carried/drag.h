@@ -34,10 +34,10 @@ KERNEL DragRate drag_rate(const Drag *drag, const Wide slip[3], int dim) {
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++)
         square += slip[axis] * slip[axis];
-    const Wide reynolds = drag->reynolds_per_speed * wide_sqrt(square), exponent = (real)0.687 - (Wide){0};
+    const Wide reynolds = drag->reynolds_per_speed * wide_sqrt(square), exponent = wide_fill((real)0.687);
     const Wide excess = (real)0.15 * wide_power(reynolds, exponent), turbulent = (real)(0.44 / 24) * reynolds;
     return (DragRate){drag->stokes_rate * wide_max(1 + excess, turbulent),
-                      wide_select(turbulent > 1 + excess, 1 - (Wide){0}, exponent * excess / (1 + excess))};
+                      wide_select(turbulent > 1 + excess, wide_fill(1), exponent * excess / (1 + excess))};
 }
 
 // exp(-z), p1 and p2.

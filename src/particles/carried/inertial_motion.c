@@ -59,7 +59,7 @@ KERNEL WideMask free_lanes(const Rows *rows, int64_t i) {
 
 KERNEL Wide masses(const Rows *rows, int64_t i, int dim) {
     const Wide diameter = wide_load(rows->diameter + i);
-    return rows->mass_factor * diameter * diameter * (dim == 3 ? diameter : 1 - (Wide){0});
+    return rows->mass_factor * diameter * diameter * (dim == 3 ? diameter : wide_fill(1));
 }
 
 KERNEL Drag drag_of(const Rows *rows, int64_t i) {
@@ -86,7 +86,7 @@ KERNEL void survey(Drops *drops, double peaks[4], int dim) {
     const Rows rows = rows_from(drops, 0);
     if (drops->pushes)
         loading_begin(&drops->loading, rows.count, rows.position);
-    Wide speeds[3] = {0}, least_rate = INFINITY - (Wide){0};
+    Wide speeds[3] = {0}, least_rate = wide_fill(INFINITY);
     for (int64_t i = 0; i < rows.count; i += LANES) {
         const WideMask is_free = free_lanes(&rows, i);
         const WideMask is_new = wide_first(rows.count - i) & (wide_load(rows.rate + i) == 0);
@@ -144,7 +144,7 @@ KERNEL void predict(Batch *batch, int dim) {
         for (int axis = 0; axis < dim; axis++) {
             const Wide flow = wide_load(batch->flow.values[axis] + i);
             const Wide slip =
-                decay_mean(&decay, flow - wide_load(rows->velocity[axis] + i), -batch->fall[axis] - (Wide){0});
+                decay_mean(&decay, flow - wide_load(rows->velocity[axis] + i), wide_fill(-batch->fall[axis]));
             wide_store(batch->later.values[axis] + i, wide_load(rows->position[axis] + i) + batch->dt * (flow - slip));
         }
     }
@@ -176,7 +176,7 @@ KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
     const WideMask is_free = free_lanes(rows, i);
     const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), is_free) * batch->dt);
     Wide slip[3], push[3], *impulse = batch->impulses[i / LANES];
-    const Wide share = drops->pushes ? wide_load(batch->shares + i) : 1 - (Wide){0};
+    const Wide share = drops->pushes ? wide_load(batch->shares + i) : wide_fill(1);
     find_slip(batch, i, slip, push, dim);
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {

@@ -76,5 +76,5 @@ void loading_allow(const Loading *loading, int64_t first, int64_t count, real dt
         shares[i] = cell.mass < cell.rate * dt ? cell.mass : cell.rate * dt;
     }
     for (int64_t i = 0; i < count; i += LANES)
-        wide_store(shares + i, bearable / wide_max(bearable - (Wide){0}, wide_load(shares + i)));
+        wide_store(shares + i, bearable / wide_max(wide_fill(bearable), wide_load(shares + i)));
 }

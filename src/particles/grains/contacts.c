@@ -28,7 +28,7 @@ typedef struct {
 KERNEL void look_up_laws(const Law *laws, Wide index, int term_count, Wide terms[LAW_TERMS]) {
     if (wide_all(index == index[0])) {
         for (int term = 0; term < term_count; term++)
-            terms[term] = laws[(int)index[0]].terms[term] - (Wide){0};
+            terms[term] = wide_fill(laws[(int)index[0]].terms[term]);
         return;
     }
     Law each[LANES];

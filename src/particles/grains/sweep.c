@@ -2,6 +2,8 @@
 // pass is beyond a grain, its load is whole and nothing will look at it again. Each grain thus comes from memory once.
 #include "particles/grains/immersion.h"
 
+#include "core/floats.h"
+
 // How many pairs are sifted at a time.
 enum { SIEVE = 256, QUEUE_CAPACITY = 2 * CONTACT_BATCH + SIEVE + FLOAT_LANES };
 

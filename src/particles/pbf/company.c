@@ -20,7 +20,7 @@ static void fill_arrays(Pool *pool) {
         for (int axis = 0; axis < pool->dim; axis++)
             parts[axis] =
                 wide_keep(wide_load(column_reals(population->store.position, axis) + row), wide_first(count - row));
-        parts[0] = wide_select(wide_first(count - row), parts[0], -pool->kernel.far - (Wide){0});
+        parts[0] = wide_select(wide_first(count - row), parts[0], wide_fill(-pool->kernel.far));
         wide_store_quads(pool->points + row, parts);
     }
 }

@@ -142,7 +142,7 @@ KERNEL Gaze gaze_begin(const Pool *pool, int64_t first) {
     Gaze gaze = {pool->points, company->rows + company->starts[first / LANES] - LANES,
                  company->rows + company->starts[first / LANES + 1]};
     wide_load_quads(pool->points + first, gaze.own);
-    gaze.own[0] = wide_select(wide_first(pool_count(pool) - first), gaze.own[0], pool->kernel.far - (Wide){0});
+    gaze.own[0] = wide_select(wide_first(pool_count(pool) - first), gaze.own[0], wide_fill(pool->kernel.far));
     return gaze;
 }
 

@@ -57,7 +57,7 @@ static void limit_corrections(Pool *pool) {
         if (!wide_bits(length > most))
             continue;
         for (int axis = 0; axis < pool->dim; axis++)
-            correction[axis] *= most / wide_max(length, most - (Wide){0});
+            correction[axis] *= most / wide_max(length, wide_fill(most));
         wide_store_quads(column_quads(pool->correction) + first, correction);
     }
 }

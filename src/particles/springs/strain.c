@@ -27,7 +27,7 @@ static void add_strand(Running *running, const Cloth *cloth, const Strand *stran
     running->energy += strand->stiffness * stretch * stretch / 2;
     running->squared_strain += strain * strain;
     running->squared_slack += slack * slack;
-    running->count += wide_keep(1 - (Wide){0}, is_spring);
+    running->count += wide_keep(wide_fill(1), is_spring);
     running->most_strain = wide_max(running->most_strain, strain);
     for (int axis = 0; axis < 3; axis++)
         running->pin_force[axis] +=

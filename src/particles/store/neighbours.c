@@ -2,6 +2,7 @@
 // rows then scans in whole registers.
 #include "particles/store/neighbours.h"
 
+#include "core/floats.h"
 #include "core/gather.h"
 #include "particles/store/bins.h"
 

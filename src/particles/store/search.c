@@ -3,8 +3,8 @@
 #include "particles/store/bins.h"
 #include "particles/store/parts.h"
 
+#include "core/floats.h"
 #include "core/memory.h"
-#include "core/simd.h"
 
 #include <stdlib.h>
 

@@ -13,7 +13,7 @@ _Static_assert(sizeof(WideContact) == LANES * offsetof(Contact, partner), "the t
 
 // Without a branch: Duff and others (2017).
 KERNEL void set_axes(Batch *batch, const Wide n[3], int dim) {
-    const Wide one = 1 - (Wide){0}, sign = wide_select(n[2] < 0, -one, one);
+    const Wide one = wide_fill(1), sign = wide_select(n[2] < 0, -one, one);
     const Wide a = -1 / (sign + n[2]), b = n[0] * n[1] * a;
     const Wide in_space[3][3] = {
         {n[0], n[1], n[2]}, {1 + sign * n[0] * n[0] * a, sign * b, -sign * n[0]}, {b, sign + n[1] * n[1] * a, -n[1]}};
@@ -45,7 +45,7 @@ KERNEL void weigh_point(Batch *batch, int point, WideMask exists, int dim) {
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         Twists twists = {0};
-        batch_push(batch, point, &twists, axis, 1 - (Wide){0}, dim);
+        batch_push(batch, point, &twists, axis, wide_fill(1), dim);
         response[axis][axis] = batch_slip(batch, point, &twists, axis, dim);
         if (axis == 2)
             response[2][1] = batch_slip(batch, point, &twists, 1, dim);

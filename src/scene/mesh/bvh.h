@@ -4,7 +4,7 @@
 // at level 0 that place in `order`. Boxes are floats, so items should lie round the origin.
 #pragma once
 
-#include "core/simd.h"
+#include "core/floats.h"
 #include "scene/mesh/facet.h"
 
 typedef struct {

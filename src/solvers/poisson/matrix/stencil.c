@@ -1,7 +1,7 @@
 #include "solvers/poisson/matrix/stencil.h"
 
+#include "core/floats.h"
 #include "core/memory.h"
-#include "core/simd.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -9,8 +9,8 @@
 // While this runs, the level's x array holds each cell's fate.
 #include "solvers/poisson/multigrid/level.h"
 
+#include "core/floats.h"
 #include "core/memory.h"
-#include "core/simd.h"
 
 #include <stdlib.h>
 #include <string.h>

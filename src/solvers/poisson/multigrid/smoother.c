@@ -6,8 +6,8 @@
 // pass before; the shell that this leaves is finished afterwards, with an exchange before each pass.
 #include "solvers/poisson/multigrid/level.h"
 
+#include "core/floats.h"
 #include "core/memory.h"
-#include "core/simd.h"
 
 #include <stdlib.h>
 
