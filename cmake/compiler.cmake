@@ -10,6 +10,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-fiel
 # Messages and paths are cut to their buffers on purpose.
 add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
 
+# The library is shared, but only its interface is exported, so its own functions may be inlined and called directly.
+add_compile_options(-fPIC -fno-semantic-interposition)
+
 if(SLURRY_ARCH)
   add_compile_options(-march=${SLURRY_ARCH})
 endif()
