@@ -22,9 +22,9 @@ typedef struct {
 
 // Returns whether the box round the seen one, along the axes of the other, comes within the margin.
 static inline bool measure_gaps(View *view, const Convex *seeing, const Convex *seen, double margin) {
-    Vector gaps = vector_subtract(magnitudes(view->centre), seeing->half);
+    Vector gaps = vector_subtract(vector_magnitudes(view->centre), seeing->half);
     for (int axis = 0; axis < 3; axis++)
-        gaps = vector_step(gaps, -seen->half.at[axis], magnitudes(view->axes[axis]));
+        gaps = vector_step(gaps, -seen->half.at[axis], vector_magnitudes(view->axes[axis]));
     gaps.at[2] = seeing->dim == 2 ? -INFINITY : gaps.at[2];
     view->gaps = gaps;
     const Vector clear = {{larger(gaps.at[0], 0), larger(gaps.at[1], 0), larger(gaps.at[2], 0)}};
@@ -59,8 +59,8 @@ static inline double gap_beside(const View *view, int axis) {
 static inline bool only_graze(const BoxPair *pair) {
     const double slack = FLUSH_SLACK * pair->thickness;
     for (int i = 0; i < 3; i++) {
-        const Vector cosines = magnitudes(pair->views[1].axes[i]);
-        const int j = largest_axis(cosines);
+        const Vector cosines = vector_magnitudes(pair->views[1].axes[i]);
+        const int j = vector_largest_axis(cosines);
         if (cosines.at[j] > PARALLEL_FACES &&
             fabs(larger(pair->views[0].gaps.at[i], pair->views[1].gaps.at[j])) < slack &&
             larger(gap_beside(&pair->views[0], i), gap_beside(&pair->views[1], j)) > -slack)
@@ -104,11 +104,11 @@ typedef struct {
 } Facing;
 
 static inline Facing face_to_face(const BoxPair *pair) {
-    const int axes[2] = {largest_axis(pair->views[0].gaps), largest_axis(pair->views[1].gaps)};
+    const int axes[2] = {vector_largest_axis(pair->views[0].gaps), vector_largest_axis(pair->views[1].gaps)};
     const int owner = pair->views[1].gaps.at[axes[1]] > pair->views[0].gaps.at[axes[0]] + GAP_SLACK * pair->thickness;
     const int axis = axes[owner];
-    const Vector cosines = magnitudes(pair->views[!owner].axes[axis]);
-    const int other_axis = largest_axis(cosines);
+    const Vector cosines = vector_magnitudes(pair->views[!owner].axes[axis]);
+    const int other_axis = vector_largest_axis(cosines);
     return (Facing){owner, axis, other_axis, cosines.at[other_axis],
                     vector_along(axis, copysign(1, pair->views[owner].centre.at[axis]))};
 }
@@ -117,7 +117,8 @@ static inline Facing face_to_face(const BoxPair *pair) {
 static inline Facing edge_to_edge(const BoxPair *pair, Vector out) {
     const Vector *axes = pair->views[0].axes;
     const Vector seen = {{vector_dot(out, axes[0]), vector_dot(out, axes[1]), vector_dot(out, axes[2])}};
-    return (Facing){0, largest_axis(magnitudes(out)), largest_axis(magnitudes(seen)), 0, out};
+    return (Facing){0, vector_largest_axis(vector_magnitudes(out)), vector_largest_axis(vector_magnitudes(seen)), 0,
+                    out};
 }
 
 // The other face, cast along the normal onto the owner's. Its vectors hold two places along that face, and a gap.
@@ -168,7 +169,7 @@ static inline void offer_over(Patch *patch, const Shadow *shadow, double u, doub
 
 // How far its sides stray from those of the owner's face.
 static inline double skew(const Shadow *shadow) {
-    const Vector p = magnitudes(shadow->p), q = magnitudes(shadow->q);
+    const Vector p = vector_magnitudes(shadow->p), q = vector_magnitudes(shadow->q);
     return smaller(p.at[0] + q.at[1], p.at[1] + q.at[0]);
 }
 

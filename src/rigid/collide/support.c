@@ -116,7 +116,7 @@ static void rounded_feature(Placed solid, Vector direction, Feature *feature) {
 static void box_feature(Placed box, Vector direction, Feature *feature) {
     const Vector own = frame_inward(box.frame, direction), *axes = box.frame->axes;
     const double *half = box.convex->half.at;
-    const int w = largest_axis(magnitudes(own)), u = (w + 1) % 3, v = (w + 2) % 3;
+    const int w = vector_largest_axis(vector_magnitudes(own)), u = (w + 1) % 3, v = (w + 2) % 3;
     const double side = copysign(1, own.at[w]);
     const Vector middle = vector_step(box.frame->centre, side * half[w], axes[w]);
     feature->is_face = true;

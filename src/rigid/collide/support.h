@@ -43,12 +43,3 @@ int placed_faces_near(Placed solid, Vector direction, Vector point, Vector norma
 static inline double pair_thickness(Placed first, Placed second) {
     return 2 * smaller(first.convex->inner_radius, second.convex->inner_radius);
 }
-
-static inline Vector magnitudes(Vector a) {
-    return (Vector){{fabs(a.at[0]), fabs(a.at[1]), fabs(a.at[2])}};
-}
-
-static inline int largest_axis(Vector a) {
-    const int axis = a.at[1] > a.at[0];
-    return a.at[2] > larger(a.at[0], a.at[1]) ? 2 : axis;
-}

@@ -150,10 +150,6 @@ struct Joints {
     Substep substep; // the latest
 };
 
-static inline double clamped(double value, double low, double high) {
-    return smaller(larger(value, low), high);
-}
-
 // A distance joint that nothing lets change.
 static inline bool joint_is_rod(const JointSettings *joint) {
     return joint->type == JOINT_DISTANCE && !joint->limits.enabled && !joint->motor.enabled;

@@ -1,47 +1,12 @@
-// The geometry of points, boxes and single triangles.
+// The geometry of single triangles.
 #pragma once
 
 #include "io/input/triangles.h"
 #include "scene/vector.h"
 
-static inline Vector vector_load(const double from[3]) {
-    return (Vector){{from[0], from[1], from[2]}};
-}
-
-static inline void vector_store(double to[3], Vector a) {
-    to[0] = a.at[0], to[1] = a.at[1], to[2] = a.at[2];
-}
-
-static inline Vector vector_between(Vector a, Vector b, double fraction) {
-    return vector_step(a, fraction, vector_subtract(b, a));
-}
-
-static inline double vector_distance(Vector a, Vector b) {
-    return vector_length(vector_subtract(a, b));
-}
-
-// Of unit length, but zero stays zero.
-static inline Vector vector_direction(Vector a) {
-    const double length = vector_length(a);
-    return length > 0 ? vector_scale(1 / length, a) : a;
-}
-
-static inline void bounds_include(Bounds *box, Vector point) {
-    *box = bounds_union(*box, (Bounds){point, point});
-}
-
-static inline Bounds bounds_widen(Bounds box, double margin) {
-    const Vector ones = {{1, 1, 1}};
-    return (Bounds){vector_step(box.low, -margin, ones), vector_step(box.high, margin, ones)};
-}
-
 // The ray from a point along +z.
 static inline Bounds bounds_above(Vector point) {
     return (Bounds){point, {{point.at[0], point.at[1], INFINITY}}};
-}
-
-static inline double bounds_diagonal(Bounds box) {
-    return vector_distance(box.low, box.high);
 }
 
 typedef struct {
@@ -52,7 +17,7 @@ typedef struct {
 typedef void FacetVisit(void *context, const Facet *facet, double rounding);
 
 static inline Vector vertex_of(const Triangles *triangles, int32_t vertex) {
-    return vector_load(triangles->vertices[vertex]);
+    return vector_from(triangles->vertices[vertex]);
 }
 
 static inline Facet facet_of(const Triangles *triangles, int32_t triangle) {

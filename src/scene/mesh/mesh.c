@@ -44,7 +44,7 @@ static Vector point_in_case(const Mesh *mesh, Vector own) {
 }
 
 static Vector own_point(const Mesh *mesh, const double point[3]) {
-    const Vector offset = vector_scale(1 / mesh->unit, vector_subtract(vector_load(point), mesh->origin));
+    const Vector offset = vector_scale(1 / mesh->unit, vector_subtract(vector_from(point), mesh->origin));
     return (Vector){
         {vector_dot(offset, mesh->axes[0]), vector_dot(offset, mesh->axes[1]), vector_dot(offset, mesh->axes[2])}};
 }
@@ -59,7 +59,7 @@ static void enter_own_frame(Mesh *mesh, const MeshSettings *settings, Triangles 
             bounds_include(&box, vertex_of(triangles, triangles->corners[triangle][k]));
     const Vector centre = vector_between(box.low, box.high, 0.5);
     mesh->unit = bounds_diagonal(box) / 2;
-    mesh->origin = vector_step(vector_load(settings->offset), 1, mesh_turn(centre, settings->rotation));
+    mesh->origin = vector_step(vector_from(settings->offset), 1, mesh_turn(centre, settings->rotation));
     for (int axis = 0; axis < 3; axis++)
         mesh->axes[axis] = mesh_turn((Vector){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)

@@ -220,7 +220,7 @@ static void search_square(Search *search, int level, int64_t i, int64_t j) {
 // Its outermost nodes lie at least `beyond` past the point.
 static Search search_around(const Terrain *terrain, const double point[3], double radius, double beyond) {
     Search search = search_over_grid(terrain);
-    search.point = terrain->dim == 2 ? (Vector){{point[0], 0, point[1]}} : vector_load(point);
+    search.point = terrain->dim == 2 ? (Vector){{point[0], 0, point[1]}} : vector_from(point);
     search.nearest.squared = radius * radius;
     for (int axis = 0; axis < 2; axis++) {
         double *ends = search.outermost[axis];

@@ -151,7 +151,7 @@ static void find_seeds(const Descent *descent, Vector centre, Vector half) {
             grow_seed(descent, centre);
         return;
     }
-    const int axis = largest_axis(half);
+    const int axis = vector_largest_axis(half);
     half.at[axis] /= 2;
     for (int side = -1; side <= 1; side += 2)
         find_seeds(descent, vector_step(centre, side * half.at[axis], site->body.frame->axes[axis]), half);

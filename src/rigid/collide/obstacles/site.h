@@ -28,12 +28,6 @@ static inline double site_reach(const Site *site) {
     return site->body.convex->outer_radius + site->margin;
 }
 
-static inline Vector pose_unturn(const Pose *pose, Vector a) {
-    if (!pose->is_turned)
-        return a;
-    return (Vector){{vector_dot(a, pose->axes[0]), vector_dot(a, pose->axes[1]), vector_dot(a, pose->axes[2])}};
-}
-
 // site.c. The nearest surface of a region, and that of all obstacles together.
 Sample site_sample(const Site *site, Region region, Vector point);
 Sample site_sample_all(const Site *site, Vector point);
