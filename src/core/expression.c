@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { TIME = 3, VELOCITY = 4, DISTANCE = 7, VARIABLE_COUNT = 8 };
+enum { EXPRESSION_MAX_LENGTH = 16000 };
 enum { MAX_CONSTANT_DEPTH = 100 };
 
 static const char *const VARIABLE_NAMES[VARIABLE_COUNT] = {"x", "y", "z", "t", "vx", "vy", "vz", "r"};

@@ -20,8 +20,6 @@ typedef enum {
     USES_DISTANCE = 128,
 } Variables;
 
-enum { EXPRESSION_MAX_LENGTH = 4000 };
-
 typedef struct Expression Expression;
 
 // The named constants, and the owner of every expression compiled with them.
