@@ -1,7 +1,7 @@
 // Files that are complete or absent. Everything here is local to the calling rank.
 #pragma once
 
-#include "core/error.h"
+#include "core/buffer.h"
 
 #include <limits.h>
 #include <stddef.h>
@@ -54,12 +54,3 @@ bool file_reserve(const char *path, int64_t length, Error *error);
 // Replaces the last `replaced` bytes of a text file with more bytes than that. If the disk is full the file stays as
 // it was.
 bool file_extend(const char *path, size_t replaced, const char *bytes, size_t length, Error *error);
-
-// Text that grows as it is written. Starts zeroed; release `bytes` with free().
-typedef struct {
-    char *bytes;
-    size_t length, capacity;
-} Buffer;
-
-void buffer_append(Buffer *buffer, const char *bytes, size_t length);
-void buffer_print(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
