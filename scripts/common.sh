@@ -115,7 +115,7 @@ configure() {
         has_library 'assimp >= 5.2' && has_library 'qhull_r >= 8' && return
     else
         install_libraries "${@:2}"
-        rm -rf "$1/CMakeCache.txt" "$1/CMakeFiles" # they remember what the failed attempt found
+        rm -rf "$1/CMakeCache.txt" "$1"/CMakeFiles/[0-9]* # they remember what the failed attempt found
     fi
     install_mesh_libraries
     cmake -B "$@"
@@ -125,6 +125,8 @@ configure() {
 build() {
     configure "$1" "${@:3}"
     cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- --no-print-directory
+    # So that one folder on the path is enough, also with the MPI from conda-forge.
+    [[ ! -x $deps/libraries/bin/mpiexec ]] || ln -sf "$deps"/libraries/bin/{mpiexec,mpirun} "$1/bin/"
 }
 
 # Gives .deps/venv slurry-lab, running from the checkout.

@@ -4,12 +4,9 @@ add_library(test_support STATIC support/support.c scene/stage.c solvers/poisson_
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC slurry PkgConfig::CMOCKA)
 
-# Lets Open MPI 4 and 5 run as root and with more ranks than cores, beside other tests. Other MPIs ignore these.
-set(mpi_environment
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
+file(STRINGS mpi.env mpi_environment REGEX "^[A-Z]")
+list(APPEND mpi_environment OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mpi.env)
 
 # slurry_test(FOLDER NAME RANKS...) runs FOLDER/test_NAME.c on each number of ranks.
 function(slurry_test folder name)

@@ -21,10 +21,14 @@ Word = str | int | float | Path
 NO_CHECKPOINTS = {"checkpoint": "none"}  # for a run that will not be resumed: writing one would disturb a timing
 
 
+def beside_or_on_path(name: str) -> str:
+    """Programs beside this command come first if `slurry` is one of them, for then they belong together."""
+    folder = Path(sys.argv[0]).absolute().parent
+    return str(folder / name) if (folder / "slurry").is_file() and (folder / name).is_file() else name
+
+
 def find_program() -> Path:
-    """SLURRY_PROGRAM, else the `slurry` beside this command, else the one on the path."""
-    beside = Path(sys.argv[0]).absolute().with_name("slurry")
-    name = os.environ.get("SLURRY_PROGRAM") or (str(beside) if beside.is_file() else "slurry")
+    name = os.environ.get("SLURRY_PROGRAM") or beside_or_on_path("slurry")
     found = shutil.which(name)
     if not found:
         raise LabError(f"cannot find the program {name}; build it with scripts/build, or set SLURRY_PROGRAM")
@@ -42,8 +46,8 @@ def core_count() -> int:
 
 def mpi_command(words: Sequence[Word], ranks: int) -> list[str]:
     """MPIEXEC names another launcher than mpiexec."""
-    launcher = [*shlex.split(os.environ.get("MPIEXEC") or "mpiexec"), "-n", str(ranks)] if ranks > 1 else []
-    return [*launcher, *map(str, words)]
+    launcher = shlex.split(os.environ.get("MPIEXEC", "")) or [beside_or_on_path("mpiexec")]
+    return [*([*launcher, "-n", str(ranks)] if ranks > 1 else []), *map(str, words)]
 
 
 def mpi_environment(ranks: int) -> dict[str, str]:

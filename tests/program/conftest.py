@@ -13,6 +13,7 @@ def prompt_launcher():
     """Open MPI otherwise waits a second or two after each run whose exit status is not 0."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
+        patch.setenv("PRTE_MCA_odls_base_sigkill_timeout", "0")
         yield
 
 
