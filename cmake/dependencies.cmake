@@ -10,6 +10,10 @@ endif()
 
 find_package(MPI 3 REQUIRED COMPONENTS C)
 
+# conda-forge's assimp.pc has backslashes, of which CMake 4.4 would warn.
+if(POLICY CMP0219)
+  cmake_policy(SET CMP0219 NEW)
+endif()
 find_package(PkgConfig REQUIRED)
 
 set(HDF5_PREFER_PARALLEL ON)

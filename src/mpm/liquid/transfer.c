@@ -119,7 +119,7 @@ KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row,
     const bool has_change = liquid->extras.keeps_change;
     Kernels kernels;
     find_kernels(liquid, frame, row, &kernels, dim);
-    Reading flow[3], shift[3], change[3];
+    Reading flow[3], shift[3] = {0}, change[3] = {0};
     read_field(window->velocity, frame, &kernels, true, flow, dim);
     if (with_shift)
         read_field(window->shift, frame, &kernels, false, shift, dim);
