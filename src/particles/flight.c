@@ -91,10 +91,6 @@ const Column *flight_stuck(const Flight *flight) {
     return flight->stuck;
 }
 
-static bool has_walls(const Flight *flight) {
-    return flight->airspace.solid_faces || flight->airspace.has_obstacles;
-}
-
 static bool needs_start_velocities(const Flight *flight) {
     return (flight->rule == AT_WALLS_BOUNCE || flight->rule == AT_WALLS_SLIDE) &&
            population_has_mass(flight->population);
@@ -115,7 +111,7 @@ static void reserve_starts(Flight *flight) {
 void flight_begin(Flight *flight) {
     const Population *population = flight->population;
     const Store *store = &population->store;
-    if (!has_walls(flight) || !store->rows.count)
+    if (!airspace_has_walls(&flight->airspace) || !store->rows.count)
         return;
     reserve_starts(flight);
     const size_t bytes = (size_t)store->rows.count * sizeof(real);
@@ -298,7 +294,8 @@ void flight_end_part(Flight *flight, Step step, Step whole) {
     Population *population = flight->population;
     if (step.start == whole.start)
         barriers_clear_loads(population->barriers);
-    if (!has_walls(flight) || !barriers_pass(population->barriers, step.start, step.end, &population->local_error))
+    if (!airspace_has_walls(&flight->airspace) ||
+        !barriers_pass(population->barriers, step.start, step.end, &population->local_error))
         return;
     flight->airspace.swept = barriers_swept_distance(population->barriers);
     flight->dt = step.dt;

@@ -92,13 +92,13 @@ static void skip_used_ids(Population *population, Set *set) {
 // none. Lower numbers come first.
 static double seeding_turn(const Population *population, int index) {
     const Set *set = &population->sets[index];
-    const bool waits = !population->state.particles.sets[index].is_inherited && seeding_looks_for_room(set);
+    const bool waits = !population_inherits(population, set) && seeding_looks_for_room(set);
     return waits ? 1 / seeding_nominal_diameter(set->settings, set->sizes) : 0;
 }
 
 static bool seed_set(Population *population, int index, Error *error) {
     Set *set = &population->sets[index];
-    if (!population->state.particles.sets[index].is_inherited)
+    if (!population_inherits(population, set))
         return seeding_place(population, set, error);
     skip_used_ids(population, set);
     return seeding_adopt(population, set, error);
@@ -224,20 +224,4 @@ Vector population_present_gravity(Population *population) {
     const Vector gravity = population_gravity(population, population->time);
     population->local_error = waiting;
     return gravity;
-}
-
-Vector population_potential_gravity(Population *population) {
-    Vector gravity = population_present_gravity(population);
-    for (int axis = 0; axis < population->store.dim; axis++)
-        gravity.at[axis] *= population->store.rows.period[axis] == 0;
-    return gravity;
-}
-
-double population_potential_energy(const Population *population, Vector gravity, int64_t first, int64_t end) {
-    const Vector origin = vector_from(population->store.rows.origin);
-    double energy = 0;
-    for (int64_t row = first; row < end; row++)
-        energy -= population_mass(population, row) *
-                  vector_dot(gravity, vector_add(origin, store_position(&population->store, row)));
-    return energy;
 }

@@ -81,6 +81,7 @@ bool population_seed(void *self, Error *error);
 bool population_measure(void *self, Error *error);
 typedef struct {
     double count, mass, kinetic_energy, momentum[3];
+    double potential_energy; // only of a set that has declared it; see tally.h
 } Contents;
 
 // Local. As monitors of all sets together, under the model's name.
@@ -101,8 +102,17 @@ void population_renew(Population *population);
 bool population_agree(Population *population, Error *error);
 
 // The rest are local.
+static inline int population_set_index(const Population *population, int64_t row) {
+    return population->membership ? (int)column_get(population->membership, 0, row) : 0;
+}
+
 static inline Set *population_set(const Population *population, int64_t row) {
-    return &population->sets[population->membership ? (int)column_get(population->membership, 0, row) : 0];
+    return &population->sets[population_set_index(population, row)];
+}
+
+// Whether `initial.from` has given it its rows.
+static inline bool population_inherits(const Population *population, const Set *set) {
+    return population->state.particles.sets[set - population->sets].is_inherited;
 }
 
 static inline uint64_t population_key(const Population *population, int64_t row) {
@@ -146,7 +156,3 @@ void population_fail(Population *population, int64_t row, const char *format, ..
 Vector population_gravity(Population *population, double time);
 // For monitors: a failure is left for the step to report.
 Vector population_present_gravity(Population *population);
-// The part of that along the axes that do not wrap, as no potential exists along the others.
-Vector population_potential_gravity(Population *population);
-// Of some rows in such a gravity, from the zero of the case's coordinates.
-double population_potential_energy(const Population *population, Vector gravity, int64_t first, int64_t end);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct Tally {
     Contents contents;
     int64_t count, left;
+    bool has_potential;
     Losses losses[]; // by fate, from FATE_EXPIRED on
 } Tally;
 
@@ -71,6 +72,17 @@ void contents_declare(State *state, Contents *contents, const char *name, int di
     state_add_number(state, &contents->mass, NUMBER_MONITORED, "%s.mass", name);
     for (int axis = 0; axis < dim; axis++)
         state_add_number(state, &contents->momentum[axis], NUMBER_MONITORED, "%s.momentum_%s", name, axis_name(axis));
+}
+
+void tally_declare_potential(Population *population, Set *set, const char *name) {
+    set->tally->has_potential = true;
+    state_add_number(&population->state, &set->tally->contents.potential_energy, NUMBER_MONITORED,
+                     "%s.potential_energy", name);
+}
+
+void tally_declare_share(Population *population, Set *set, const char *name) {
+    contents_declare(&population->state, &set->tally->contents, name, population->store.dim);
+    tally_declare_potential(population, set, name);
 }
 
 void tally_add(Set *set, int fate) {
@@ -137,35 +149,69 @@ typedef struct {
     } losses[];
 } Sums;
 
-void tally_measure(Population *population, RowAdder *add) {
+// No potential exists along an axis that wraps.
+static Vector potential_gravity(Population *population) {
+    Vector gravity = population_present_gravity(population);
+    for (int axis = 0; axis < population->store.dim; axis++)
+        gravity.at[axis] *= population->store.rows.period[axis] == 0;
+    return gravity;
+}
+
+// From the zero of the case's coordinates.
+static double potential_energy(const Population *population, Vector gravity, int64_t first, int64_t end) {
+    const Vector origin = vector_from(population->store.rows.origin);
+    double energy = 0;
+    for (int64_t row = first; row < end; row++)
+        energy -= population_mass(population, row) *
+                  vector_dot(gravity, vector_add(origin, store_position(&population->store, row)));
+    return energy;
+}
+
+static size_t sums_size(const Population *population) {
+    return sizeof(Sums) + 2 * sizeof(double) * (size_t)fate_count(population);
+}
+
+static Sums *sums_of(const Population *population, void *all, int set) {
+    return (Sums *)((char *)all + sums_size(population) * (size_t)set);
+}
+
+static void add_up_rows(Population *population, RowAdder *add, void *all) {
     const Store *store = &population->store;
-    const size_t size = sizeof(Sums) + 2 * sizeof(double) * (size_t)fate_count(population);
-    char *all = memory_allocate((size_t)population->set_count, size);
+    const bool has_potential = population->sets->tally->has_potential;
+    const Vector gravity = has_potential ? potential_gravity(population) : (Vector){0};
     for (int64_t row = 0, outside = -1, end; row < store->rows.count; row = end) {
         outside = outside < row ? store_next_outside(store, &store->domain, row) : outside;
-        Sums *sums = (Sums *)(all + size * (size_t)(population_set(population, row) - population->sets));
+        Sums *sums = sums_of(population, all, population_set_index(population, row));
         const bool may_leave = row == outside || population->birth_time;
         const int fate = may_leave ? tally_fate(population, row) : FATE_STAYS;
         end = may_leave ? row + 1 : end_of_set(population, row, outside);
-        if (fate == FATE_STAYS)
-            add(population, row, end, &sums->contents);
-        else
+        if (fate != FATE_STAYS) {
             sums->losses[fate - FATE_EXPIRED].leaving++;
+            continue;
+        }
+        add(population, row, end, &sums->contents);
+        if (has_potential)
+            sums->contents.potential_energy += potential_energy(population, gravity, row, end);
     }
+}
+
+static void take_sums(Tally *tally, const Sums *sums, int fates) {
+    *tally = (Tally){sums->contents, (int64_t)sums->contents.count, .has_potential = tally->has_potential};
+    for (int fate = 0; fate < fates; fate++) {
+        const int64_t total = tally->losses[fate].total + (int64_t)sums->losses[fate].removed;
+        tally->losses[fate] = (Losses){total, total + (int64_t)sums->losses[fate].leaving};
+        tally->left += fate > 0 ? tally->losses[fate].shown : 0;
+    }
+}
+
+void tally_measure(Population *population, RowAdder *add) {
+    void *all = memory_allocate((size_t)population->set_count, sums_size(population));
+    add_up_rows(population, add, all);
     for (int i = 0; i < population->set_count; i++)
         for (int fate = 0; fate < fate_count(population); fate++)
-            ((Sums *)(all + size * (size_t)i))->losses[fate].removed = population->sets[i].tally->losses[fate].pending;
-    team_sum(population->team, (double *)all, population->set_count * (int)(size / sizeof(double)));
-
-    for (int i = 0; i < population->set_count; i++) {
-        const Sums *sums = (const Sums *)(all + size * (size_t)i);
-        Tally *tally = population->sets[i].tally;
-        *tally = (Tally){sums->contents, (int64_t)sums->contents.count};
-        for (int fate = 0; fate < fate_count(population); fate++) {
-            const int64_t total = tally->losses[fate].total + (int64_t)sums->losses[fate].removed;
-            tally->losses[fate] = (Losses){total, total + (int64_t)sums->losses[fate].leaving};
-            tally->left += fate > 0 ? tally->losses[fate].shown : 0;
-        }
-    }
+            sums_of(population, all, i)->losses[fate].removed = population->sets[i].tally->losses[fate].pending;
+    team_sum(population->team, all, population->set_count * (int)(sums_size(population) / sizeof(double)));
+    for (int i = 0; i < population->set_count; i++)
+        take_sums(population->sets[i].tally, sums_of(population, all, i), fate_count(population));
     free(all);
 }

@@ -47,7 +47,7 @@ typedef struct World {
     struct Stepper *stepper;
     Progress progress;
     struct Fitting *fitting;
-    struct Accounts *accounts;
+    struct Account *accounts; // by set
     struct Gallery *gallery;
 } World;
 

@@ -12,7 +12,15 @@ static inline Vector vector_from_quad(const Quad *quad) {
     return (Vector){{(*quad)[0], (*quad)[1], (*quad)[2]}};
 }
 
-// The fourth entry becomes zero. A quad may be wider than any register, so it is not returned.
+// The fourth entry is zero. A quad may be wider than any register, so no function returns one.
+#define QUAD_FROM(vector) ((Quad){(real)(vector).at[0], (real)(vector).at[1], (real)(vector).at[2]})
+#define QUAD_DOT(a, b) ((a)[0] * (b)[0] + (a)[1] * (b)[1] + (a)[2] * (b)[2])
+
 static inline void quad_set(Quad *quad, Vector a) {
-    *quad = (Quad){(real)a.at[0], (real)a.at[1], (real)a.at[2]};
+    *quad = QUAD_FROM(a);
+}
+
+static inline real quad_square(const Quad *quad) {
+    const Quad squares = *quad * *quad;
+    return squares[0] + squares[1] + squares[2];
 }

@@ -18,6 +18,10 @@ double domain_longest(const Domain *domain) {
     return fmax(fmax(domain->size.length[0], domain->size.length[1]), domain->size.length[2]);
 }
 
+double domain_shortest(const Domain *domain) {
+    return fmin(fmin(domain->size.length[0], domain->size.length[1]), domain->size.length[domain->size.dim - 1]);
+}
+
 int64_t domain_cells(const Domain *domain, int axis) {
     if (domain_has_cells(domain))
         return domain->cells[axis];

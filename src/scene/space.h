@@ -6,6 +6,7 @@
 
 Bounds domain_bounds(const Domain *domain);
 double domain_longest(const Domain *domain);
+double domain_shortest(const Domain *domain);
 static inline bool domain_has_cells(const Domain *domain) {
     return domain->cells[0] > 0;
 }

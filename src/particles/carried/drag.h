@@ -1,7 +1,6 @@
 // The drag on a small sphere, and its effect over a step. With w = u - v the slip between the fluid and the sphere,
 //
-//     dw/dt = -k w + b,      k = f(Re) / tau,      tau = (its density / the fluid's) d^2 / (18 nu),      Re = |w| d /
-//     nu,
+//     dw/dt = -k w + b,    k = f(Re) / tau,    tau = (its density / the fluid's) d^2 / (18 nu),    Re = |w| d / nu,
 //
 // where b is the fluid's acceleration along the path, less gravity. Stokes has f = 1. Schiller and Naumann have
 // f = 1 + 0.15 Re^0.687, until that meets the constant drag coefficient 0.44 near Re = 1000.

@@ -44,8 +44,7 @@ static double travel(const DropMotion *motion, int axis, double dt) {
 // The inverse of that.
 static double time_to_travel(const DropMotion *motion, int axis, double distance) {
     const double speed = motion->speed[axis], gravity = motion->gravity[axis];
-    return fmax(2 * distance / (speed + sqrt(speed * speed + 2 * gravity * distance)),
-                distance / (speed + gravity * motion->response_time));
+    return fmax(time_to_cover(distance, speed, gravity), distance / (speed + gravity * motion->response_time));
 }
 
 // The weight of drops that push the fluid drives it as buoyancy would, which limits the step too.
@@ -64,10 +63,7 @@ static const Lattice *lattice_of(const Drops *drops) {
 
 static double stable_step(void *self) {
     const Drops *drops = self;
-    double dt = step_for(&drops->motion, lattice_of(drops));
-    for (int i = 0; i < drops->gravity_count; i++)
-        dt = variation_limit(&drops->gravity[i], drops->population.time, dt);
-    return dt;
+    return trend_step_limit(&drops->gravity, drops->population.time, step_for(&drops->motion, lattice_of(drops)));
 }
 
 // None may outrun what its rank knows of the fluid.
@@ -161,16 +157,9 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
 }
 
 // A run without an end is surveyed for as long as viscosity takes to cross the domain.
-static void watch_gravity(Drops *drops) {
-    const ParticleCase source = drops->population.source;
-    const Domain *domain = &source.scene->domain;
-    const double horizon =
-        source.time->end > 0 ? source.time->end : pow(domain->size.length[0], 2) / source.fluid->kinematic_viscosity;
-    for (int axis = 0; axis < domain->size.dim && isnan(source.time->dt); axis++) {
-        Expression *gravity = source.scene->gravity[axis];
-        if (gravity && expression_variables(gravity) & USES_TIME)
-            drops->gravity[drops->gravity_count++] = variation_create(gravity, domain->origin, domain->origin, horizon);
-    }
+static double horizon_of(ParticleCase source) {
+    const double length = source.scene->domain.size.length[0];
+    return source.time->end > 0 ? source.time->end : length * length / source.fluid->kinematic_viscosity;
 }
 
 // The sets that push the fluid share what it can bear.
@@ -210,7 +199,7 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
     drops->flight = flight_create(population, (AtWalls)settings->at_walls, material);
     if (settings->coupling == COUPLING_TWO_WAY)
         prepare_to_push(drops);
-    watch_gravity(drops);
+    drops->gravity = trend_create(population, source.scene->gravity, horizon_of(source));
     *model = population_declare(population, &OPERATIONS);
     return true;
 }

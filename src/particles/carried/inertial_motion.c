@@ -105,6 +105,15 @@ KERNEL void survey(Drops *drops, double peaks[4], int dim) {
     peaks[3] = wide_largest(1 / least_rate);
 }
 
+// The cells that the fastest drops cross in unit time, or would by falling through one.
+static double crossing_rate(const DropMotion *motion, const Lattice *lattice) {
+    double rate = 0;
+    for (int axis = 0; axis < lattice->dim; axis++)
+        rate = larger(rate, motion->speed[axis] / lattice->spacing[axis] +
+                                sqrt(motion->gravity[axis] / lattice->spacing[axis]));
+    return rate;
+}
+
 void drops_survey(Drops *drops) {
     Population *population = &drops->population;
     double peaks[4];
@@ -119,9 +128,9 @@ void drops_survey(Drops *drops) {
     *motion = (DropMotion){{peaks[0], peaks[1], peaks[2]}, peaks[3]};
     for (int axis = 0; axis < 3; axis++)
         motion->gravity[axis] = fabs(drops->unbuoyed * gravity.at[axis]);
-    const double crossing_rate = drops_crossing_rate(motion, &population->source.fluid->layout->lattice);
+    const double crossings = crossing_rate(motion, &population->source.fluid->layout->lattice);
     if (drops->pushes)
-        motion->loading = loading_finish(&drops->loading, ADDED_RESPONSE / crossing_rate);
+        motion->loading = loading_finish(&drops->loading, ADDED_RESPONSE / crossings);
 }
 
 // A batch within a step.

@@ -1,5 +1,7 @@
 #include "particles/carried/probes.h"
 
+#include "scene/quad.h"
+
 // As multiples of the best step. One that followed the drag any more closely would swing from step to step.
 static const double CHOSEN_STEP = 0.7, LONGEST_CHOSEN_STEP = 1.5, LONGEST_FIXED_STEP = 2;
 
@@ -54,16 +56,13 @@ void probes_spread(Probes *probes, double spread) {
 }
 
 void probes_send(Probes *probes, int64_t row, const Quad *place, const Quad *vector) {
-    const double *period = probes->population->store.rows.period;
+    Vector point = store_wrapped(&probes->population->store, vector_from_quad(place));
     Probe probe = {.diameter = (*place)[3], .resistance = (*vector)[3], .row = row};
-    double point[3];
     for (int axis = 0; axis < 3; axis++) {
-        const real at = (*place)[axis];
-        const bool wraps = period[axis] > 0 && (at < 0 || at >= period[axis]);
-        point[axis] = probe.position[axis] = wraps ? (real)(at - period[axis] * floor(at / period[axis])) : at;
+        point.at[axis] = probe.position[axis] = (real)point.at[axis];
         probe.vector[axis] = (*vector)[axis];
     }
-    *(Probe *)post_write(&probes->post, territories_owner(&probes->owners, point), sizeof probe) = probe;
+    *(Probe *)post_write(&probes->post, territories_owner(&probes->owners, point.at), sizeof probe) = probe;
 }
 
 bool probes_next(const Probes *probes, ProbeLanes *lanes) {

@@ -14,6 +14,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/simd.h"
+#include "scene/space.h"
 
 #include <stdlib.h>
 
@@ -166,11 +167,8 @@ static bool advance(void *self, Step step, Error *error) {
     return population_agree(population, error);
 }
 
-static double jump_limit(const TracerSettings *settings, const Size *size) {
-    double shortest = INFINITY;
-    for (int axis = 0; axis < size->dim; axis++)
-        shortest = fmin(shortest, size->length[axis]);
-    return pow(LONGEST_JUMP * shortest, 2) / (2 * settings->diffusivity);
+static double jump_limit(const TracerSettings *settings, const Scene *scene) {
+    return pow(LONGEST_JUMP * domain_shortest(&scene->domain), 2) / (2 * settings->diffusivity);
 }
 
 static double stable_step(void *self) {
@@ -178,7 +176,7 @@ static double stable_step(void *self) {
     if (tracers->carrier)
         return INFINITY;
     return fmin(current_step_limit(&tracers->current, &tracers->population),
-                jump_limit(tracers->settings, &tracers->population.source.scene->domain.size));
+                jump_limit(tracers->settings, tracers->population.source.scene));
 }
 
 // No step needs the column, so it is filled only for output.
@@ -239,7 +237,7 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
     plan->bytes = 48 + (3. * size->dim + 3. * settings->record.count) * sizeof(real);
     const Current current = current_of(source, settings);
     if (settings->velocity[0])
-        plan->stable_step = fmin(current_survey(&current, 0), jump_limit(settings, size));
+        plan->stable_step = fmin(current_survey(&current, 0), jump_limit(settings, source.scene));
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "particles/grains/law.h"
 #include "particles/population.h"
+#include "scene/quad.h"
 #include "solvers/integrator.h"
 
 typedef struct {

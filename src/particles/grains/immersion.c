@@ -5,6 +5,7 @@
 // Grains that push the fluid see it as it is at the end of the step.
 #include "particles/grains/immersion.h"
 
+#include "particles/drives.h"
 #include "particles/grains/bed.h"
 
 #include <stdlib.h>
@@ -70,8 +71,7 @@ double immersion_step_limit(const Immersion *immersion) {
     const Lattice *lattice = &immersion->bed.probes.fluid->layout->lattice;
     const double *spacing = lattice->spacing, speed = sqrt(immersion->grains->extremes.speed_squared);
     const double move = LONGEST_MOVE * fmin(fmin(spacing[0], spacing[1]), spacing[lattice->dim - 1]);
-    return fmin(probes_step_limit(&immersion->bed.probes),
-                2 * move / (speed + sqrt(speed * speed + 2 * immersion->gravity * move)));
+    return fmin(probes_step_limit(&immersion->bed.probes), time_to_cover(move, speed, immersion->gravity));
 }
 
 static void send(Immersion *immersion, int64_t row, Quad place, Quad vector, bool pushes) {

@@ -112,7 +112,7 @@ static void list_near_surfaces(Grains *grains) {
     const Stride *stride = grains->stride->rows;
     grains->near.count = 0;
     for (int32_t row = 0; row < population->store.rows.count; row++) {
-        const Vector centre = {{body[row][0], body[row][1], body[row][2]}};
+        const Vector centre = vector_from_quad(&body[row]);
         const unsigned near = barriers_near(population->barriers, centre, body[row][3] / 2 + grains->skin);
         if (near && stride[row].velocity[3] > 0)
             entries_add(&grains->near, (Entry){row, (int32_t)near});

@@ -28,12 +28,11 @@ void pace_survey(Grains *grains) {
     for (int i = 0; i < sets; i++)
         most[i] = population->sets[i].sizes ? -sizes_smallest(population->sets[i].sizes) : -INFINITY;
     for (int64_t row = 0; row < population->store.rows.count; row++) {
-        double *smallest = &most[population_set(population, row) - population->sets];
+        double *smallest = &most[population_set_index(population, row)];
         if (-body[row][3] > *smallest)
             *smallest = -body[row][3];
         largest = larger(body[row][3], largest);
-        const Quad squares = stride[row].velocity * stride[row].velocity;
-        speed_squared = larger(squares[0] + squares[1] + squares[2], speed_squared);
+        speed_squared = larger(quad_square(&stride[row].velocity), speed_squared);
     }
     most[sets] = largest;
     most[sets + 1] = speed_squared;

@@ -63,7 +63,7 @@ static bool perform_leap(void *self, const Leap *leap, double dt, double time, E
                          (real)(leap->before * dt - *lead),
                          (real)(leap->kick * dt),
                          (real)((leap->after + leap->before) * dt),
-                         {(real)gravity.at[0], (real)gravity.at[1], (real)gravity.at[2]},
+                         QUAD_FROM(gravity),
                          .share = grains->whole_step > 0 ? dt / grains->whole_step : 1};
     if (leap->reuses)
         sweep_move(grains, &sweep);

@@ -7,10 +7,6 @@ typedef struct {
     Touch touches[CONTACT_BATCH];
 } Batch;
 
-static Vector vector_of(const Quad *quad) {
-    return (Vector){{(*quad)[0], (*quad)[1], (*quad)[2]}};
-}
-
 // The batch's contacts are the last entries of the grains' `touching`.
 static void resolve(Batch *batch) {
     Grains *grains = batch->grains;
@@ -26,10 +22,10 @@ static void resolve(Batch *batch) {
             load->torque += 1 / contacts->apart[i][3] * contacts->couple[i];
             ((Quad *)springs->rolling->rows)[entry.what] = contacts->rolling[i];
             barriers_add_torque(grains->population.barriers, &batch->touches[i],
-                                vector_scale(-batch->sweep->share, vector_of(&contacts->couple[i])));
+                                vector_scale(-batch->sweep->share, vector_from_quad(&contacts->couple[i])));
         }
         barriers_add_load(grains->population.barriers, &batch->touches[i],
-                          vector_scale(-batch->sweep->share, vector_of(&contacts->load[i].force)));
+                          vector_scale(-batch->sweep->share, vector_from_quad(&contacts->load[i].force)));
     }
     contacts->count = 0;
 }
@@ -48,8 +44,7 @@ static void add(Batch *batch, Entry entry, const Touch *touch) {
     contacts->product[i] = diameter * diameter;
     contacts->sliding[i] = ((const Quad *)grains->springs.sliding->rows)[entry.what];
     if (grains->springs.rolling) {
-        const double *turn = touch->spin.at;
-        contacts->turning[i] = stride->rim / diameter - (Quad){(real)turn[0], (real)turn[1], (real)turn[2]};
+        contacts->turning[i] = stride->rim / diameter - QUAD_FROM(touch->spin);
         contacts->rolling[i] = ((const Quad *)grains->springs.rolling->rows)[entry.what];
     }
     entries_add(&grains->touching, entry);
@@ -63,7 +58,7 @@ static void press_grain(Batch *batch, Entry near, Entry *earlier, const Entry *e
     Population *population = &grains->population;
     const Quad *body = strip_row(grains->body, near.row),
                *velocity = &((const Stride *)grains->stride->rows)[near.row].velocity;
-    const Vector centre = vector_step(vector_of(body), batch->sweep->before, vector_of(velocity));
+    const Vector centre = vector_step(vector_from_quad(body), batch->sweep->before, vector_from_quad(velocity));
     Touch touches[MOST_TOUCHES];
     const int count = barriers_touching(population->barriers, (unsigned)near.what, centre, (*body)[3] / 2, touches);
     for (const Touch *touch = touches; touch < touches + count; touch++)

@@ -3,19 +3,13 @@
 // wall.
 #include "particles/pbf/pbf.h"
 
+#include "scene/quad.h"
+
 // In spacings: how far beyond the kernel's reach a surface is listed, the distance that a particle keeps, and how fast
 // one that is closer is eased out to that, in each step.
 static const double MARGIN = 0.4, CLEARANCE = 0.2, EASING = 0.01;
 // Planes that meet at a sharp angle push a particle into each other.
 enum { CORNER_ROUNDS = 4 };
-
-static Vector vector_of(const Quad *quad) {
-    return (Vector){{(*quad)[0], (*quad)[1], (*quad)[2]}};
-}
-
-static void add_to(Quad *quad, double length, Vector direction) {
-    *quad += (real)length * (Quad){(real)direction.at[0], (real)direction.at[1], (real)direction.at[2]};
-}
 
 // What lies behind the plane is counted already, and may be on the far side of a thin plate.
 static void hide_behind(Pool *pool, const Bank *bank) {
@@ -23,14 +17,14 @@ static void hide_behind(Pool *pool, const Bank *bank) {
     for (int64_t i = company->starts[bank->row / LANES] + bank->row % LANES; i < company->starts[bank->row / LANES + 1];
          i += LANES) {
         const Quad apart = pool->points[company->rows[i]] - pool->points[bank->row];
-        if (vector_dot(vector_of(&apart), bank->touch.normal) < -bank->touch.distance)
+        if (vector_dot(vector_from_quad(&apart), bank->touch.normal) < -bank->touch.distance)
             company->rows[i] = (int32_t)pool_count_with_ghosts(pool);
     }
 }
 
 static void find_banks_of(Pool *pool, int32_t row, double reach) {
     const Barriers *barriers = pool->population.barriers;
-    const Vector point = vector_of(&pool->points[row]);
+    const Vector point = vector_from_quad(&pool->points[row]);
     const unsigned near = barriers_near(barriers, point, reach);
     if (!near)
         return;
@@ -59,7 +53,7 @@ void banks_find(Pool *pool) {
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         WideMask by_face = wide_first(0), by_obstacle = wide_first(LANES);
         for (int axis = 0; axis < pool->dim; axis++) {
-            const Wide at = wide_load(column_reals(population->store.position, axis) + first);
+            const Wide at = wide_load(pool_positions(pool, axis) + first);
             by_face |= (at < (real)reach) | (at > (real)(population->store.domain.high.at[axis] - reach));
             by_obstacle &= (at > (real)(occupied.low.at[axis] - reach)) & (at < (real)(occupied.high.at[axis] + reach));
         }
@@ -70,7 +64,7 @@ void banks_find(Pool *pool) {
 }
 
 static double distance_to(const Bank *bank, const Quad corrections[]) {
-    return bank->touch.distance + vector_dot(vector_of(&corrections[bank->row]), bank->touch.normal);
+    return bank->touch.distance + vector_dot(vector_from_quad(&corrections[bank->row]), bank->touch.normal);
 }
 
 static Bank *end_of_row(const Pool *pool, Bank *first) {
@@ -98,7 +92,7 @@ void banks_weigh(Pool *pool) {
 }
 
 static void push(Bank *bank, Quad corrections[], double length) {
-    add_to(&corrections[bank->row], length, bank->touch.normal);
+    corrections[bank->row] += (real)length * QUAD_FROM(bank->touch.normal);
     bank->push += length;
 }
 
@@ -127,8 +121,8 @@ void banks_push(Pool *pool) {
 // Coulomb's friction, or on a sticky surface the viscous stress of the layer between it and the particle.
 static Vector rub(const Pool *pool, const Bank *bank, Vector velocity, double dt) {
     const Scene *scene = pool->population.source.scene;
-    const Material *material = &pool->materials[population_set(&pool->population, bank->row) - pool->population.sets];
-    const double grip = pool->grips[(material - pool->materials) * scene_surface_count(scene) + bank->touch.surface];
+    const int set = population_set_index(&pool->population, bank->row);
+    const double grip = pool->grips[set * scene_surface_count(scene) + bank->touch.surface];
     if (grip == 0)
         return (Vector){0};
     const Vector slip = vector_across(vector_subtract(velocity, bank->touch.velocity), bank->touch.normal);
@@ -137,14 +131,15 @@ static Vector rub(const Pool *pool, const Bank *bank, Vector velocity, double dt
     const double spacing = pool->kernel.spacing, distance = larger(bank->touch.distance, bank->least);
     const double layer =
         bell_wall(&pool->kernel, distance, &(double){0}) / bell_wall(&pool->kernel, spacing / 2, &(double){0});
-    return vector_scale(-smaller(dt * material->kinematic_viscosity * layer / (spacing * distance), 1), slip);
+    return vector_scale(-smaller(dt * pool->materials[set].kinematic_viscosity * layer / (spacing * distance), 1),
+                        slip);
 }
 
 // The free move has ended outside all solids. A curved or crushing one may still be met by a correction.
 static bool ends_in_solid(const Pool *pool, const Bank *bank) {
     const Quad *corrections = column_quads(pool->correction);
     const double distance = distance_to(bank, corrections);
-    const Vector correction = vector_of(&corrections[bank->row]);
+    const Vector correction = vector_from_quad(&corrections[bank->row]);
     if (bank->touch.surface < FACE_COUNT || distance > vector_length(correction))
         return distance < 0;
     const Vector end = vector_add(store_position(&pool->population.store, bank->row), correction);
@@ -158,12 +153,12 @@ void banks_finish(Pool *pool, double dt, double duration) {
         if (ends_in_solid(pool, bank))
             corrections[bank->row] = (Quad){0};
     for (const Bank *bank = pool->banks; bank < pool->banks + pool->bank_count && dt > 0; bank++) {
-        Vector velocity = vector_scale(1 / dt, vector_of(&corrections[bank->row]));
+        Vector velocity = vector_scale(1 / dt, vector_from_quad(&corrections[bank->row]));
         for (int axis = 0; axis < pool->dim; axis++)
-            velocity.at[axis] += column_reals(population->velocity, axis)[bank->row];
+            velocity.at[axis] += pool_velocities(pool, axis)[bank->row];
         const Vector friction = rub(pool, bank, velocity, dt);
         for (int axis = 0; axis < pool->dim; axis++)
-            column_reals(population->velocity, axis)[bank->row] += (real)friction.at[axis];
+            pool_velocities(pool, axis)[bank->row] += (real)friction.at[axis];
         const Vector gain = vector_step(friction, bank->push / dt, bank->touch.normal);
         barriers_add_load(population->barriers, &bank->touch,
                           vector_scale(-population_set(population, bank->row)->mass / duration, gain));

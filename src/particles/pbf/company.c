@@ -18,8 +18,7 @@ static void fill_arrays(Pool *pool) {
     for (int64_t row = 0; row < room; row += LANES) {
         Wide parts[4] = {[3] = wide_load(pool->mobility + row)};
         for (int axis = 0; axis < pool->dim; axis++)
-            parts[axis] =
-                wide_keep(wide_load(column_reals(population->store.position, axis) + row), wide_first(count - row));
+            parts[axis] = wide_keep(wide_load(pool_positions(pool, axis) + row), wide_first(count - row));
         parts[0] = wide_select(wide_first(count - row), parts[0], wide_fill(-pool->kernel.far));
         wide_store_quads(pool->points + row, parts);
     }

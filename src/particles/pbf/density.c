@@ -114,14 +114,13 @@ KERNEL void correct(Pool *pool, int dim) {
 
 // A point is always its position plus its whole correction, so that round-off does not gather.
 static void move_points(Pool *pool) {
-    const Column *position = pool->population.store.position;
     const int64_t count = pool_count_with_ghosts(pool);
     pool_refresh_ghosts(pool, pool->correction);
     for (int64_t first = 0; first < count; first += LANES) {
         Wide point[4];
         wide_load_quads(column_quads(pool->correction) + first, point);
         for (int axis = 0; axis < pool->dim; axis++)
-            point[axis] += wide_load(column_reals(position, axis) + first);
+            point[axis] += wide_load(pool_positions(pool, axis) + first);
         wide_store_quads(pool->points + first, point);
     }
     pool->points[count] = (Quad){-pool->kernel.far};

@@ -11,10 +11,6 @@ double eddies_step_limit(double spacing, double viscosity) {
     return 2 * spacing * spacing / (LARGEST_EIGENVALUE * viscosity);
 }
 
-static real *velocities(const Pool *pool, int axis) {
-    return column_reals(pool->population.velocity, axis);
-}
-
 // The last entry of a motion is the particle's dynamic viscosity.
 static void share_motions(Pool *pool, double smoothing) {
     const Population *population = &pool->population;
@@ -22,12 +18,12 @@ static void share_motions(Pool *pool, double smoothing) {
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide motion[4] = {0};
         for (int axis = 0; axis < pool->dim; axis++)
-            motion[axis] = wide_load(velocities(pool, axis) + first);
+            motion[axis] = wide_load(pool_velocities(pool, axis) + first);
         motion[3] += (real)larger(pool->materials->kinematic_viscosity, smoothing);
         wide_store_quads(motions + first, motion);
     }
     for (int64_t row = 0; row < pool_count(pool) && population->membership; row++) {
-        const Material *material = &pool->materials[population_set(population, row) - population->sets];
+        const Material *material = &pool->materials[population_set_index(population, row)];
         motions[row][3] = (real)larger(material->kinematic_viscosity, smoothing) / pool->mobility[row];
     }
     pool_refresh_ghosts(pool, pool->motion);
@@ -56,7 +52,7 @@ KERNEL void diffuse(Pool *pool, real dt, bool finds_vorticity, int dim) {
         }
         const Wide scale = dt * kernel.laplacian * wide_load(pool->mobility + first);
         for (int axis = 0; axis < dim; axis++)
-            wide_store(velocities(pool, axis) + first, own[axis] + scale * stress[axis]);
+            wide_store(pool_velocities(pool, axis) + first, own[axis] + scale * stress[axis]);
         vorticity[3] = wide_sqrt(wide_dot(vorticity, vorticity));
         if (finds_vorticity)
             wide_store_quads(column_quads(pool->correction) + first, vorticity);
@@ -83,7 +79,8 @@ KERNEL void confine(Pool *pool, real dt, int dim) {
         const Wide scale =
             wide_keep(dt * (real)(pool->settings->vorticity_confinement * kernel.spacing) / size, size > 0);
         for (int axis = 0; axis < dim; axis++)
-            wide_store(velocities(pool, axis) + first, wide_load(velocities(pool, axis) + first) + scale * force[axis]);
+            wide_store(pool_velocities(pool, axis) + first,
+                       wide_load(pool_velocities(pool, axis) + first) + scale * force[axis]);
     }
 }
 

@@ -59,8 +59,6 @@ typedef struct {
     double stiffness; // see density.c
 
     double iterations, mean_compression, most_compression, substeps;
-    double *potential_energies; // by set
-    Vector gravity;             // as they were last measured
 } Pool;
 
 // settings.c. Local.
@@ -72,10 +70,16 @@ double pbf_viscous_step(ParticleCase source);
 // pool.c
 bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error);
 
-// step.c: the model's operations.
+// start.c and step.c: the model's operations.
 bool pool_start(void *self, Error *error);
 double pool_stable_step(void *self);
 bool pool_advance(void *self, Step step, Error *error);
+
+// Finds the speed and the largest compression, and agrees on any failure.
+bool pool_survey(Pool *pool, Error *error);
+// Local. Moves the rows by their corrections in a substep of `dt`, or with 0 leaves their velocities as they are. The
+// loads are means over `duration`.
+void pool_take_corrections(Pool *pool, double dt, double duration);
 
 // company.c. Sorts the rows, gathers the ghosts, and fills in all the arrays above for the present positions.
 void company_find(Pool *pool);
@@ -96,10 +100,10 @@ void banks_finish(Pool *pool, double dt, double duration);
 // density.c. Corrects the positions until the mean compression is within the tolerance, and returns whether it is.
 // `pace` is the substep that the motion alone would allow.
 bool density_solve(Pool *pool, double dt, double pace);
-// Local. The longest substep at the present stiffness.
-double density_step_limit(const Pool *pool);
 // The same, as well as it readily can and apart from any step.
 void density_ease(Pool *pool);
+// Local. The longest substep at the present stiffness.
+double density_step_limit(const Pool *pool);
 // Finds the compression as it is.
 void density_measure(Pool *pool);
 // After that: takes the stiffness at which this compression gives the pressure that an earlier run has left.
@@ -117,6 +121,14 @@ static inline int64_t pool_count(const Pool *pool) {
 
 static inline int64_t pool_count_with_ghosts(const Pool *pool) {
     return pool->population.store.rows.count + pool->population.store.rows.ghost_count;
+}
+
+static inline real *pool_positions(const Pool *pool, int axis) {
+    return column_reals(pool->population.store.position, axis);
+}
+
+static inline real *pool_velocities(const Pool *pool, int axis) {
+    return column_reals(pool->population.velocity, axis);
 }
 
 static inline Quad *column_quads(const Column *column) {

@@ -56,10 +56,8 @@ static void declare_numbers(Pool *pool) {
     Population *population = &pool->population;
     State *state = &population->state;
     const unsigned shown = NUMBER_MONITORED | NUMBER_SAVED;
-    pool->potential_energies = ALLOCATE(double, population->set_count);
     for (int i = 0; i < population->set_count; i++)
-        state_add_number(state, &pool->potential_energies[i], NUMBER_MONITORED, "%s.potential_energy",
-                         population->sets[i].name);
+        tally_declare_potential(population, &population->sets[i], population->sets[i].name);
     state_add_number(state, &pool->mean_compression, shown, PBF_NAME ".compression");
     state_add_number(state, &pool->most_compression, shown, PBF_NAME ".max_compression");
     state_add_number(state, &pool->iterations, shown, PBF_NAME ".iterations");
@@ -68,28 +66,9 @@ static void declare_numbers(Pool *pool) {
     state_add_number(state, &pool->stiffness, NUMBER_SAVED, "stiffness");
 }
 
-static void add_rows(void *model, int64_t first, int64_t end, Contents *contents) {
-    const Pool *pool = model;
-    const Population *population = &pool->population;
-    tally_add_rows(model, first, end, contents);
-    pool->potential_energies[population_set(population, first) - population->sets] +=
-        population_potential_energy(population, pool->gravity, first, end);
-}
-
-static bool measure(void *self, Error *error) {
-    (void)error;
-    Pool *pool = self;
-    Population *population = &pool->population;
-    pool->gravity = population_potential_gravity(population);
-    memset(pool->potential_energies, 0, (size_t)population->set_count * sizeof(double));
-    population_measure_by(population, add_rows);
-    team_sum(population->team, pool->potential_energies, population->set_count);
-    return true;
-}
-
 static void destroy(void *self) {
     Pool *pool = self;
-    void *const owned[] = {pool->materials, pool->grips, pool->points, pool->banks, pool->potential_energies};
+    void *const owned[] = {pool->materials, pool->grips, pool->points, pool->banks};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
     neighbour_lists_destroy(&pool->company);
@@ -105,7 +84,7 @@ bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *car
                                                .resume = population_resume,
                                                .stable_step = pool_stable_step,
                                                .advance = pool_advance,
-                                               .measure = measure,
+                                               .measure = population_measure,
                                                .destroy = destroy};
     Pool *pool = ALLOCATE(Pool, 1);
     Population *population = &pool->population;

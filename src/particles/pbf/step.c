@@ -2,30 +2,19 @@
 // its density, and the corrections over the step's length are added to their velocities.
 #include "particles/pbf/pbf.h"
 
-#include "particles/seeding/birth.h"
 #include "solvers/integrator.h"
 #include "solvers/substeps.h"
 
 // The longest move in a substep, in spacings.
 static const double LONGEST_MOVE = 0.7;
-// Particles that start with more than this compression would fly apart.
-static const double MOST_FIRST_COMPRESSION = 0.5;
 static const double MOST_SUBSTEPS = 1e6;
-
-static real *positions(const Pool *pool, int axis) {
-    return column_reals(pool->population.store.position, axis);
-}
-
-static real *velocities(const Pool *pool, int axis) {
-    return column_reals(pool->population.velocity, axis);
-}
 
 static double fastest_squared(Pool *pool) {
     Wide most = {0};
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide squared = {0};
         for (int axis = 0; axis < pool->dim; axis++)
-            squared += wide_load(velocities(pool, axis) + first) * wide_load(velocities(pool, axis) + first);
+            squared += wide_load(pool_velocities(pool, axis) + first) * wide_load(pool_velocities(pool, axis) + first);
         squared = wide_keep(squared, wide_first(pool_count(pool) - first));
         const unsigned lost = wide_bits(~(squared < (real)INFINITY));
         if (lost)
@@ -35,8 +24,7 @@ static double fastest_squared(Pool *pool) {
     return wide_largest(most);
 }
 
-// Finds the speed and the largest compression, and agrees on any failure.
-static bool survey(Pool *pool, Error *error) {
+bool pool_survey(Pool *pool, Error *error) {
     Population *population = &pool->population;
     double most[] = {fastest_squared(pool), pool->most_compression, 0};
     most[2] = population->local_error.status != STATUS_OK;
@@ -62,8 +50,7 @@ static void limit_corrections(Pool *pool) {
     }
 }
 
-// With a `dt` of 0 the velocities stay as they are.
-static void take_corrections(Pool *pool, double dt, double duration) {
+void pool_take_corrections(Pool *pool, double dt, double duration) {
     const real rate = dt > 0 ? (real)(1 / dt) : 0, density = (real)pool->materials->density;
     limit_corrections(pool);
     banks_finish(pool, dt, duration);
@@ -71,67 +58,12 @@ static void take_corrections(Pool *pool, double dt, double duration) {
         Wide correction[4];
         wide_load_quads(column_quads(pool->correction) + first, correction);
         for (int axis = 0; axis < pool->dim; axis++) {
-            *(Wide *)(positions(pool, axis) + first) += correction[axis];
-            *(Wide *)(velocities(pool, axis) + first) += rate * correction[axis];
+            *(Wide *)(pool_positions(pool, axis) + first) += correction[axis];
+            *(Wide *)(pool_velocities(pool, axis) + first) += rate * correction[axis];
         }
         wide_store(column_reals(pool->pressure, 0) + first,
                    density * rate * rate * wide_load(pool->multiplier + first));
     }
-}
-
-// Nothing would ever part two particles at one place.
-static bool has_twin(const Pool *pool, int64_t row) {
-    const NeighbourLists *company = &pool->company;
-    for (int64_t i = company->starts[row / LANES] + row % LANES; i < company->starts[row / LANES + 1]; i += LANES) {
-        const Quad apart = pool->points[company->rows[i]] - pool->points[row];
-        if (apart[0] == 0 && apart[1] == 0 && apart[2] == 0)
-            return true;
-    }
-    return false;
-}
-
-static void check_room(Pool *pool, int64_t row) {
-    Population *population = &pool->population;
-    const Set *set = population_set(population, row);
-    const double compression = column_get(pool->compression, 0, row);
-    const bool is_crowded = compression > MOST_FIRST_COMPRESSION;
-    if (population->state.particles.sets[set - population->sets].is_inherited || !(is_crowded || has_twin(pool, row)))
-        return;
-    const Text key = set_place_key(set->settings, set_key(set->settings, set->name).text);
-    const Text place = text_point(birth_place(population, row).at, pool->dim);
-    if (is_crowded)
-        error_at_key(&population->local_error, key.text,
-                     "the liquid starts %.1f times as dense as at rest at %s. Its particles are closer than their "
-                     "spacing of %g there, or sets overlap",
-                     1 + compression, place.text, pool->kernel.spacing);
-    else
-        error_at_key(&population->local_error, key.text, "two particles start at %s, and nothing would part them",
-                     place.text);
-}
-
-static bool check_crowding(Pool *pool, Error *error) {
-    for (int64_t row = 0; row < pool_count(pool) && pool->population.local_error.status == STATUS_OK; row++)
-        check_room(pool, row);
-    return population_agree(&pool->population, error);
-}
-
-// A lattice does not fit a curved or sloping solid. It is eased into place, as the first step would set it moving.
-bool pool_start(void *self, Error *error) {
-    Pool *pool = self;
-    Population *population = &pool->population;
-    if (!population_start(population, error))
-        return false;
-    company_find(pool);
-    density_measure(pool);
-    if (!check_crowding(pool, error) || !survey(pool, error))
-        return false;
-    if (population->source.inherits)
-        density_inherit_stiffness(pool);
-    if (pool->most_compression <= pool->settings->tolerance || population->source.inherits)
-        return true;
-    density_ease(pool);
-    take_corrections(pool, 0, 0);
-    return survey(pool, error);
 }
 
 // The substep that the motion allows. The least stiffness and the smoothing follow it and not the step that is taken,
@@ -159,7 +91,7 @@ static void move_freely(Pool *pool, Step substep, Step step) {
     const real dt = (real)substep.dt;
     flight_begin(pool->flight);
     for (int axis = 0; axis < pool->dim; axis++) {
-        real *restrict position = positions(pool, axis), *restrict velocity = velocities(pool, axis);
+        real *restrict position = pool_positions(pool, axis), *restrict velocity = pool_velocities(pool, axis);
         const real gain = (real)(substep.dt * gravity.at[axis]);
         for (int64_t row = 0, count = pool_count(pool); row < count; row++)
             position[row] += dt * (velocity[row] += gain);
@@ -180,12 +112,12 @@ static bool take_substep(Pool *pool, Step substep, Step step, double pace, Error
     company_find(pool);
     const Phase outer = timer_enter(timer, PHASE_CONSTRAINTS);
     const bool is_solved = density_solve(pool, substep.dt, pace);
-    take_corrections(pool, substep.dt, step.dt);
+    pool_take_corrections(pool, substep.dt, step.dt);
     timer_enter(timer, PHASE_DIFFUSION);
     eddies_apply(pool, substep.dt, smoothing_viscosity(pool, pace));
     timer_leave(timer, outer);
     pool->substeps++;
-    return survey(pool, error) &&
+    return pool_survey(pool, error) &&
            (is_solved ||
             error_set(
                 error, STATUS_NUMERICAL,

@@ -96,15 +96,10 @@ KERNEL void add_interactions(Swarm *swarm, const Column *velocity, int dim) {
     }
 }
 
-// In the case's coordinates. Between migrations a particle may be past a periodic face.
+// Between migrations a particle may be past a periodic face.
 static Vector place_of(const Swarm *swarm, int64_t row) {
     const Store *store = &swarm->population.store;
-    Vector place = swarm_get(store->position, row);
-    for (int axis = 0; axis < store->dim; axis++) {
-        const double period = store->rows.period[axis];
-        place.at[axis] += store->rows.origin[axis] - (period > 0 ? period * floor(place.at[axis] / period) : 0);
-    }
-    return place;
+    return store_case_point(store, swarm_get(store->position, row));
 }
 
 static Vector formula_at(const Swarm *swarm, Vector place, Vector velocity, double time) {

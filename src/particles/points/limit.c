@@ -10,26 +10,6 @@ static const double ANGLES[] = {0, 0.001, 0.01, 0.04, 0.1};
 static const double PAIR_LEEWAY = 5, FLOCK_LEEWAY = 20, WIDEST_ANGLE = 0.5;
 // The longest move: in a stage, of the domain's shortest side; in a step, of the cut-off and of a flock's radius.
 static const double SHARE_OF_DOMAIN = 0.01, SHARE_OF_CUTOFF = 0.01, SHARE_OF_SIGHT = 0.1;
-enum { OPEN_ENDED_HORIZON = 100, STEPS_WITH_EMISSION = 1000, STEPS_PER_LIFE = 100 };
-
-static void watch(Swarm *swarm, Expression *formula) {
-    const Domain *domain = &swarm->population.source.scene->domain;
-    if (!formula || !(expression_variables(formula) & USES_TIME))
-        return;
-    double high[3];
-    for (int axis = 0; axis < 3; axis++)
-        high[axis] = domain->origin[axis] + domain->size.length[axis];
-    swarm->drives[swarm->drive_count++] = variation_create(formula, domain->origin, high, swarm->horizon);
-}
-
-void limit_watch_formulas(Swarm *swarm) {
-    const ParticleCase source = swarm->population.source;
-    swarm->horizon = source.time->end > 0 ? source.time->end : OPEN_ENDED_HORIZON;
-    for (int axis = 0; axis < swarm->population.store.dim && isnan(source.time->dt); axis++) {
-        watch(swarm, swarm->settings->acceleration[axis]);
-        watch(swarm, source.scene->gravity[axis]);
-    }
-}
 
 static double longest_move(const Swarm *swarm) {
     const PointSettings *settings = swarm->settings;
@@ -38,12 +18,9 @@ static double longest_move(const Swarm *swarm) {
                         settings->flocking.enabled ? SHARE_OF_SIGHT * settings->flocking.radius : INFINITY));
 }
 
-// One over the dt at which speed dt + acceleration dt^2 / 2 is the longest move.
 static double moving_rate(const Swarm *swarm, int64_t row, double move) {
-    const Population *population = &swarm->population;
-    const double speed = vector_length(swarm_get(population->velocity, row));
-    const double pull = vector_length(swarm_get(swarm->acceleration, row));
-    return (speed + sqrt(speed * speed + 2 * pull * move)) / (2 * move);
+    return 1 / time_to_cover(move, vector_length(swarm_get(swarm->population.velocity, row)),
+                             vector_length(swarm_get(swarm->acceleration, row)));
 }
 
 // The Frobenius norms bound the eigenvalues.
@@ -104,12 +81,6 @@ static double fastest_rate(Swarm *swarm, double move) {
     return rate;
 }
 
-// Particles come and go between steps, and a set that is still empty sets no other limit.
-static double life_step(const Swarm *swarm) {
-    const SetSettings *set = swarm->population.sets->settings;
-    return fmin(set->emit ? swarm->horizon / STEPS_WITH_EMISSION : INFINITY, set->lifetime / STEPS_PER_LIFE);
-}
-
 double limit_step(void *self) {
     Swarm *swarm = self;
     Population *population = &swarm->population;
@@ -119,11 +90,9 @@ double limit_step(void *self) {
     const double move = longest_move(swarm);
     double rate = fastest_rate(swarm, move);
     team_max(population->team, &rate, 1);
-    double dt = fmin(integrator_round_step(1 / rate), life_step(swarm));
+    double dt = integrator_round_step(1 / rate);
     dt = swarm->control.next > 0 ? smaller(dt, swarm->control.next) : dt;
-    for (int i = 0; i < swarm->drive_count; i++)
-        dt = variation_limit(&swarm->drives[i], population->time, dt);
-    dt = barriers_step_limit(population->barriers, population->time, dt, move, swarm->horizon);
+    dt = trend_step_limit(&swarm->trend, population->time, drives_step_limit(&swarm->drives, dt, move));
     timer_leave(&population->team->timer, outer);
     return dt;
 }

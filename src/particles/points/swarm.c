@@ -7,6 +7,7 @@
 
 #include "core/memory.h"
 #include "scene/materials.h"
+#include "scene/space.h"
 
 #include <stdlib.h>
 
@@ -157,11 +158,9 @@ static void describe(Swarm *swarm, const Domain *domain) {
     set->mass = settings->mass;
     set->leaves_at_walls = settings->at_walls == AT_WALLS_LEAVE;
     swarm->integrator = integrator_at(settings->integrator);
-    swarm->length = INFINITY;
-    for (int axis = 0; axis < domain->size.dim; axis++) {
-        swarm->length = smaller(swarm->length, domain->size.length[axis]);
+    swarm->length = domain_shortest(domain);
+    for (int axis = 0; axis < domain->size.dim; axis++)
         swarm->variables |= expression_variables(settings->acceleration[axis]);
-    }
 }
 
 bool swarm_create(ParticleCase source, int index, Team *team, struct Carrier *carrier, Model *model, Error *error) {
@@ -184,7 +183,8 @@ bool swarm_create(ParticleCase source, int index, Team *team, struct Carrier *ca
         flight_create(population, (AtWalls)settings->at_walls,
                       settings->material ? materials_find(source.scene, settings->material, "", error) : NULL);
     swarm->table = settings->pair.enabled ? force_table_create(settings->pair.force, settings->pair.cutoff) : NULL;
-    limit_watch_formulas(swarm);
+    swarm->drives = drives_create(population);
+    swarm->trend = trend_create(population, settings->acceleration, swarm->drives.horizon);
     *model = population_declare(population, &OPERATIONS);
     if (swarm->integrator->family == INTEGRATORS_ADAPTIVE)
         step_control_declare(&swarm->control, &population->state, population->sets->name);

@@ -2,9 +2,9 @@
 // collective unless marked.
 #pragma once
 
+#include "particles/drives.h"
 #include "particles/flight.h"
 #include "particles/points/force_table.h"
-#include "scene/variation.h"
 #include "solvers/integrator.h"
 
 #include <string.h>
@@ -59,9 +59,8 @@ typedef struct {
     StepControl control;
     struct Linearised *linearised;
 
-    double horizon; // the time over which the formulas are surveyed
-    Variation drives[6];
-    int drive_count;
+    Drives drives;
+    Trend trend; // of the acceleration
 } Swarm;
 
 // The inline functions are local.
@@ -162,6 +161,5 @@ void neighbours_follow(Swarm *swarm);
 // Between steps: whether particles have come or gone, or are about to go too far in another step of `dt`.
 bool neighbours_are_stale(Swarm *swarm, double dt);
 
-// limit.c. The first is local.
-void limit_watch_formulas(Swarm *swarm);
+// limit.c
 double limit_step(void *self);

@@ -101,7 +101,7 @@ bool seeding_adopt(Population *population, const Set *set, Error *error) {
         if_lacking(population, set, population->diameter), if_lacking(population, set, population->velocity),
         if_lacking(population, set, population->spin), if_lacking(population, set, population->orientation)};
     if (blanks.diameter && !set->sizes)
-        return error_at_key(error, text_format("particles.%s.diameter", set->name).text,
+        return error_at_key(error, text_format("%s.diameter", set_key(set->settings, set->name).text).text,
                             "this key is missing, and the file of initial.from has no diameters");
     const Motion motion = birth_motion(set);
     for (int64_t row = 0; row < population->store.rows.count && error->status == STATUS_OK; row++)

@@ -38,14 +38,6 @@ static Content tile_content(const Region *region, Tile tile, bool lasts) {
     return distance <= -reach && is_clear ? TILE_FULL : TILE_MIXED;
 }
 
-static int longest_axis(const Region *region) {
-    const Vector size = tile_size(region);
-    int longest = 0;
-    for (int axis = 1; axis < region->dim; axis++)
-        longest = size.at[axis] > size.at[longest] ? axis : longest;
-    return longest;
-}
-
 // Halves every tile, and keeps the halves that may hold some of the region. Returns how many lie wholly inside it.
 static int halve_tiles(Region *region, int axis, bool lasts) {
     Tile *halves = ALLOCATE(Tile, 2 * region->tile_count);
@@ -81,7 +73,7 @@ static void cover(Region *region, bool lasts) {
         if (region->bounds.high.at[axis] <= region->bounds.low.at[axis])
             region->tile_count = 0;
     for (int full_count = 0; 2 * full_count < region->tile_count && region->tile_count < MOST_TILES;) {
-        const int axis = longest_axis(region);
+        const int axis = vector_largest_axis(tile_size(region));
         if (region->division.at[axis] == MOST_DIVISION)
             break;
         full_count = halve_tiles(region, axis, lasts);

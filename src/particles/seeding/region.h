@@ -30,8 +30,7 @@ typedef struct {
 } Region;
 
 static inline Vector region_point(Points points, int64_t index) {
-    const double *at = points.positions[index];
-    return (Vector){{at[0], at[1], at[2]}};
+    return vector_from(points.positions[index]);
 }
 
 // As at time zero. If it `lasts`, it covers the places that moving obstacles may free. The arguments outlive it.

@@ -100,10 +100,7 @@ static const Image *first_from(const Search *search, double key) {
 static void visit_row(const Search *search, int64_t row, Sighted *visit, void *context) {
     const Population *population = search->population;
     const Store *store = &population->store;
-    Vector place = store_position(store, row);
-    for (int axis = 0; axis < store->dim; axis++)
-        if (store->rows.period[axis] > 0)
-            place.at[axis] -= store->rows.period[axis] * floor(place.at[axis] / store->rows.period[axis]);
+    const Vector place = store_wrapped(store, store_position(store, row));
     const double key = place.at[search->axes[0]], reach = VICINITY_REACH * population->soundable.cell[search->axes[0]];
     const Image *end = search->images + search->count;
     for (const Image *image = first_from(search, key - reach); image < end && image->key < key + reach; image++) {

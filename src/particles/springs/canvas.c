@@ -11,11 +11,10 @@
 enum { SQUARINGS = 3 };
 
 KERNEL void span_between(const Cloth *cloth, int32_t from, int32_t to, Quad *span) {
-    *span = (*cloth_position(cloth, to) - *cloth_position(cloth, from)) * (Quad){1, 1, 1, 0};
-    if (!cloth->population.source.scene->domain.periodic)
-        return;
-    const Vector nearest = cloth_nearest_image(cloth, vector_of_quad(span));
-    *span = (Quad){(real)nearest.at[0], (real)nearest.at[1], (real)nearest.at[2]};
+    if (cloth->population.source.scene->domain.periodic)
+        quad_set(span, cloth_span(cloth, from, to));
+    else
+        *span = (*cloth_position(cloth, to) - *cloth_position(cloth, from)) * (Quad){1, 1, 1, 0};
 }
 
 // The length of `axis` is the piece's extent, which its nodes share.

@@ -76,7 +76,7 @@ bool cloth_create(ParticleCase source, int index, Team *team, struct Carrier *ca
                                                .resume = cloth_resume,
                                                .stable_step = cloth_stable_step,
                                                .advance = cloth_advance,
-                                               .measure = display_measure,
+                                               .measure = population_measure,
                                                .destroy = destroy};
     Cloth *cloth = ALLOCATE(Cloth, 1);
     population_create(&cloth->population, source, index, team, NULL);

@@ -2,10 +2,10 @@
 // collective unless marked.
 #pragma once
 
-#include "core/simd.h"
 #include "particles/drives.h"
 #include "particles/springs/patterns/pattern.h"
 #include "particles/store/sharing.h"
+#include "scene/quad.h"
 #include "solvers/integrator.h"
 
 #define SPRINGS_NAME "springs"
@@ -64,10 +64,6 @@ typedef struct Cloth {
 } Cloth;
 
 // Local.
-static inline Vector vector_of_quad(const Quad *quad) {
-    return (Vector){{(*quad)[0], (*quad)[1], (*quad)[2]}};
-}
-
 static inline Quad *cloth_position(const Cloth *cloth, int64_t row) {
     return (Quad *)cloth->position->rows + row;
 }
@@ -92,6 +88,12 @@ static inline Vector cloth_nearest_image(const Cloth *cloth, Vector way) {
     for (int axis = 0; axis < 3; axis++)
         way.at[axis] -= periods[axis] > 0 ? periods[axis] * round(way.at[axis] / periods[axis]) : 0;
     return way;
+}
+
+// From a node to the nearest image of another.
+static inline Vector cloth_span(const Cloth *cloth, int64_t from, int64_t to) {
+    const Quad way = *cloth_position(cloth, to) - *cloth_position(cloth, from);
+    return cloth_nearest_image(cloth, vector_from_quad(&way));
 }
 
 // motion.c. The first adds columns and numbers once those above are there, and needs the second even if it fails.

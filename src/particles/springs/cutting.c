@@ -169,7 +169,7 @@ static void weigh(Cloth *cloth, int64_t row, const NodeShare *share, Vector draw
     column_set(population->mass, 0, row, mass);
     (*cloth_position(cloth, row))[3] = (real)share->spacing;
     (*cloth_velocity(cloth, row))[3] = (real)(1 / mass);
-    ((Quad *)cloth->rest->rows)[row] = (Quad){(real)rest.at[0], (real)rest.at[1], (real)rest.at[2]};
+    ((Quad *)cloth->rest->rows)[row] = QUAD_FROM(rest);
 }
 
 // A run leaves its nodes a little inside the solids at most.
@@ -186,8 +186,7 @@ static void check_inherited_place(const Cutter *cutter, const Population *popula
 static void complete(Cloth *cloth, Cutter *cutter, int64_t row, const unsigned char *present, Error *error) {
     const Population *population = &cloth->population;
     const Pattern *pattern = cutter->own->pattern;
-    const bool is_inherited =
-        population->state.particles.sets[population_set(population, row) - population->sets].is_inherited;
+    const bool is_inherited = population_inherits(population, population_set(population, row));
     const int64_t id = id_of(population, row);
     const Vector drawn = pattern_place(pattern, id);
     NodeShare share;
@@ -209,8 +208,8 @@ static bool seed_set(Cloth *cloth, int index, Error *error) {
     const ClothSettings *own = cloth_settings(set->settings);
     const Text key = set_key(set->settings, set->name);
     unsigned char *present = NULL;
-    const bool has_rows = population->state.particles.sets[index].is_inherited ? adopt(population, set, &present, error)
-                                                                               : append_share(population, set, error);
+    const bool has_rows = population_inherits(population, set) ? adopt(population, set, &present, error)
+                                                               : append_share(population, set, error);
     Cutter cutter = cutter_create(population->source.scene, own, key.text);
     for (int64_t row = 0; has_rows && row < population->store.rows.count; row++)
         if (population_set(population, row) == set)
@@ -251,6 +250,7 @@ bool cutting_start(void *self, Error *error) {
     const Population *population = &cloth->population;
     bool is_fit = cloth_start(cloth, error) && population->state.particles.refresh(cloth, error);
     for (int set = 0; set < population->set_count && is_fit; set++)
-        is_fit = !population->state.particles.sets[set].is_inherited || check_fit(cloth, &population->sets[set], error);
+        is_fit =
+            !population_inherits(population, &population->sets[set]) || check_fit(cloth, &population->sets[set], error);
     return is_fit;
 }

@@ -3,23 +3,11 @@
 #include "particles/springs/net.h"
 #include "particles/tally.h"
 
-typedef struct {
-    Contents contents;
-    double potential_energy;
-} Account;
-
 typedef struct Display {
     Column *strain;
     Column *point; // each node's place in the file that is being written; NO_NODE if it has none
     Likeness lines, triangles;
-    Vector gravity;
-    Account accounts[];
 } Display;
-
-static Vector span_between(const Cloth *cloth, int64_t from, int64_t to) {
-    return cloth_nearest_image(
-        cloth, vector_subtract(vector_of_quad(cloth_position(cloth, to)), vector_of_quad(cloth_position(cloth, from))));
-}
 
 // A node shows the mean strain of its edges.
 static bool find_strains(void *self, Error *error) {
@@ -33,7 +21,7 @@ static bool find_strains(void *self, Error *error) {
             const Spring *spring = cloth_spring(cloth, links.first);
             const int64_t ends[] = {row, cloth->net->rows[links.first][0]};
             for (int end = 0; end < 2 && spring->is_edge && ends[1] != NO_NODE; end++) {
-                sums[ends[end]][0] += (real)(vector_length(span_between(cloth, row, ends[1])) / spring->length - 1);
+                sums[ends[end]][0] += (real)(vector_length(cloth_span(cloth, row, ends[1])) / spring->length - 1);
                 sums[ends[end]][1]++;
             }
         }
@@ -84,7 +72,7 @@ static int64_t *join(void *self, int corners, const int64_t rows[], int64_t firs
 
 Display *display_create(Cloth *cloth) {
     Columns *rows = &cloth->population.store.rows;
-    Display *display = memory_allocate(1, sizeof(Display) + (size_t)cloth->population.set_count * sizeof(Account));
+    Display *display = ALLOCATE(Display, 1);
     display->strain = columns_add(rows, "strain", 1, COLUMN_SHOWN);
     display->point = columns_add(rows, "point", 1, COLUMN_INTEGER | COLUMN_GHOSTED);
     display->lines = (Likeness){.corners = 2, .join = join};
@@ -92,45 +80,20 @@ Display *display_create(Cloth *cloth) {
     return display;
 }
 
-// The history adds up what the sets list under the model's name.
 void display_declare(Cloth *cloth) {
     Population *population = &cloth->population;
     Display *display = cloth->display;
     State *state = &population->state;
     state->particles.refresh = find_strains;
     for (int i = 0; i < population->set_count; i++) {
-        const Set *set = &population->sets[i];
-        Account *account = &display->accounts[i];
+        Set *set = &population->sets[i];
         state->particles.sets[i].likeness =
             cloth_settings(set->settings)->pattern->dim == 1 ? &display->lines : &display->triangles;
-        state_add_number(state, &account->potential_energy, NUMBER_MONITORED, "%s.potential_energy", set->name);
-        contents_declare(state, &account->contents, SPRINGS_NAME, cloth->dim);
-        state_add_number(state, &account->potential_energy, NUMBER_MONITORED, SPRINGS_NAME ".potential_energy");
+        tally_declare_potential(population, set, set->name);
+        tally_declare_share(population, set, SPRINGS_NAME);
     }
 }
 
 void display_destroy(Display *display) {
     free(display);
-}
-
-static void add_rows(void *self, int64_t first, int64_t end, Contents *contents) {
-    const Cloth *cloth = self;
-    const Population *population = &cloth->population;
-    Account *account = &cloth->display->accounts[population_set(population, first) - population->sets];
-    tally_add_rows(self, first, end, contents);
-    account->contents = *contents;
-    account->potential_energy += population_potential_energy(population, cloth->display->gravity, first, end);
-}
-
-bool display_measure(void *self, Error *error) {
-    (void)error;
-    Cloth *cloth = self;
-    Population *population = &cloth->population;
-    Display *display = cloth->display;
-    display->gravity = population_potential_gravity(population);
-    memset(display->accounts, 0, (size_t)population->set_count * sizeof(Account));
-    population_measure_by(population, add_rows);
-    team_sum(population->team, (double *)display->accounts,
-             population->set_count * (int)(sizeof(Account) / sizeof(double)));
-    return true;
 }

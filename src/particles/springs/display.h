@@ -7,6 +7,3 @@
 struct Display *display_create(Cloth *cloth);
 void display_declare(Cloth *cloth);
 void display_destroy(struct Display *display);
-
-// Collective. The model's `measure`.
-bool display_measure(void *self, Error *error);

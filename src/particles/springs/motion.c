@@ -16,6 +16,7 @@ static const double MOST_PASSES = 1e5, MOST_SUBSTEPS = 1e9;
 typedef struct Progression {
     Drives drives;
     Scratch scratch;
+    Scratch start; // the velocities from which xpbd may take a pass again
     Backward *backward;
     Step step;
     double speed;   // of the fastest node
@@ -57,6 +58,7 @@ void cloth_motion_destroy(Cloth *cloth) {
     cloth_implicit_destroy(cloth->motion->backward);
     free(cloth->nodes.shift);
     free(cloth->motion->scratch.quads);
+    free(cloth->motion->start.quads);
     free(cloth->motion);
 }
 
@@ -98,8 +100,7 @@ static bool survey(Cloth *cloth, Error *error) {
     Population *population = &cloth->population;
     double most[3] = {0};
     for (int64_t row = 0; row < population->store.rows.count; row++) {
-        const Quad squares = *cloth_velocity(cloth, row) * *cloth_velocity(cloth, row);
-        const double squared = squares[0] + squares[1] + squares[2];
+        const double squared = quad_square(cloth_velocity(cloth, row));
         most[0] = larger(squared, most[0]);
         if (!isfinite(squared))
             population_fail(population, row, "has a velocity that is not finite");
@@ -137,7 +138,7 @@ static double longest_pass(Cloth *cloth, double dt) {
     Population *population = &cloth->population;
     const double spacing = cloth->net->spacing, speed = cloth->motion->speed;
     const double gravity = vector_length(population_present_gravity(population));
-    dt = fmin(dt, 2 * spacing / (speed + sqrt(speed * speed + 2 * gravity * spacing)));
+    dt = fmin(dt, time_to_cover(spacing, speed, gravity));
     return barriers_step_limit(population->barriers, population->time, pins_step_limit(cloth, dt, spacing), spacing,
                                cloth->motion->drives.horizon);
 }
@@ -200,8 +201,7 @@ static void solve_by_positions(Cloth *cloth, Step pass) {
                  longest =
                      fmax(fmin(motion->step.dt / (double)scheme->substeps, MOST_DRAG / fastest_drag(cloth)), shortest);
     Nodes *nodes = &cloth->nodes;
-    Quad *start =
-        memcpy(memory_set_aside(nodes->count + 1U, sizeof(Quad)), nodes->velocity, nodes->count * sizeof(Quad));
+    Quad *start = memcpy(scratch_reserve(&motion->start, nodes->count), nodes->velocity, nodes->count * sizeof(Quad));
     for (bool repeats = true; repeats;) {
         const double planned = motion->substep > 0 ? fmax(fmin(motion->substep, longest), shortest) : longest;
         const double count = ceil(pass.dt / planned - 1e-6);
@@ -215,7 +215,6 @@ static void solve_by_positions(Cloth *cloth, Step pass) {
         motion->substep = fmax((excess > 1 ? pass.dt / count : planned) / projected_refinement(excess), shortest);
         repeats = projected_is_worth_repeating(excess, planned / motion->substep);
     }
-    free(start);
 }
 
 static bool solve(Cloth *cloth, Step pass, Error *error) {

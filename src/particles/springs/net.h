@@ -54,6 +54,10 @@ bool net_is_stale(const Cloth *cloth);
 
 // Local. Starts a new plan of sharing with the ghosts of the springs. The last one holds otherwise.
 void net_claim(const Cloth *cloth);
+
+// strands.c. The first is local, and comes once the ends of all springs have been found.
+void net_make_strands(const Cloth *cloth);
+void net_bound_rates(Cloth *cloth);
 // Local. Takes the spans from the present positions.
 void net_measure_spans(const Cloth *cloth);
 

@@ -91,7 +91,7 @@ Pins *pins_create(Cloth *cloth) {
     Population *population = &cloth->population;
     Pins *pins = ALLOCATE(Pins, 1);
     pins->scene.domain = population->source.scene->domain;
-    pins->horizon = drives_create(population).horizon;
+    pins->horizon = drives_horizon(population);
     list_groups(pins, population);
     if (!pins->has_motion)
         return pins;
@@ -120,14 +120,14 @@ static Vector posed(const Pose *pose, Vector point) {
 static Vector way_to(const Cloth *cloth, int64_t row, Vector point) {
     const Columns *rows = &cloth->population.store.rows;
     const Vector stored = vector_subtract(point, vector_from(rows->origin));
-    return cloth_nearest_image(cloth, vector_subtract(stored, vector_of_quad(cloth_position(cloth, row))));
+    return cloth_nearest_image(cloth, vector_subtract(stored, vector_from_quad(cloth_position(cloth, row))));
 }
 
 void pins_hold(Cloth *cloth, int64_t row, int group, Vector drawn, bool is_inherited) {
     const Population *population = &cloth->population;
     const Pins *pins = cloth->pins;
     const Domain *domain = &pins->scene.domain;
-    group += pins->first_groups[population_set(population, row) - population->sets];
+    group += pins->first_groups[population_set_index(population, row)];
     const Kinematics *state = pins->has_motion ? &pins->states[group] : &(Kinematics){0};
     Vector place = posed(&state->pose, drawn);
     // One that only a snapshot's rounding has moved goes back.
@@ -138,7 +138,7 @@ void pins_hold(Cloth *cloth, int64_t row, int group, Vector drawn, bool is_inher
     }
     const Vector velocity =
         vector_add(state->velocity, vector_cross(state->spin, vector_subtract(place, state->pose.to)));
-    *cloth_velocity(cloth, row) = (Quad){(real)velocity.at[0], (real)velocity.at[1], (real)velocity.at[2], 0};
+    *cloth_velocity(cloth, row) = QUAD_FROM(velocity);
     for (int axis = 0; axis < cloth->dim; axis++) {
         (*cloth_position(cloth, row))[axis] = (real)(place.at[axis] - domain->origin[axis]);
         if (pins->has_motion)

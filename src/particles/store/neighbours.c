@@ -216,5 +216,5 @@ void store_list_neighbours(Store *store, double reach, NeighbourLists *lists) {
     file(store, work, count, store->rows.ghost_count, &work->ghosts);
     lists->starts = memory_reserve(lists->starts, &lists->start_capacity, (size_t)count / LANES + 2, sizeof(int64_t));
     lists->starts[0] = 0;
-    list_all(store, reach + 4 * FLT_EPSILON * (reach + vector_length(vector_subtract(bounds.high, bounds.low))), lists);
+    list_all(store, reach + 4 * FLT_EPSILON * (reach + bounds_diagonal(bounds)), lists);
 }

@@ -156,7 +156,7 @@ static Spheres bin_spheres(const Store *store, double gap) {
                              values + 3 * padded,
                              search->order.at,
                              bounds.low,
-                             gap + 4 * FLT_EPSILON * vector_length(vector_subtract(bounds.high, bounds.low))};
+                             gap + 4 * FLT_EPSILON * bounds_diagonal(bounds)};
     for (int64_t slot = 0; slot < padded; slot++) {
         const int64_t row = spheres.row[slot < count ? slot : 0];
         const Vector centre = vector_subtract(store_position(store, row), spheres.corner);

@@ -37,6 +37,21 @@ static inline Vector store_position(const Store *store, int64_t row) {
     return position;
 }
 
+// Local. The image in the domain of a point that may be past a periodic face.
+static inline Vector store_wrapped(const Store *store, Vector point) {
+    for (int axis = 0; axis < 3; axis++) {
+        const double period = store->rows.period[axis];
+        if (period > 0 && (point.at[axis] < 0 || point.at[axis] >= period))
+            point.at[axis] -= period * floor(point.at[axis] / period);
+    }
+    return point;
+}
+
+// Local. The same in the case's coordinates, as formulas need it.
+static inline Vector store_case_point(const Store *store, Vector point) {
+    return vector_add(vector_from(store->rows.origin), store_wrapped(store, point));
+}
+
 // Local. The first of the rank's own rows from `row` on that is not in the box, low faces included; their count if
 // there is none.
 int64_t store_next_outside(const Store *store, const Bounds *box, int64_t row);

@@ -51,6 +51,10 @@ typedef struct {
 // The caller sets `swept` for each step.
 Airspace airspace_create(const Scene *scene, const Barriers *barriers);
 
+static inline bool airspace_has_walls(const Airspace *airspace) {
+    return airspace->solid_faces || airspace->has_obstacles;
+}
+
 enum { REMEMBERED_WALLS = 4 };
 
 typedef struct {

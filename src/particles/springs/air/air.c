@@ -21,14 +21,13 @@ typedef struct {
     real weight;
     real area_per_mass; // 0 but for a sheet in 3D
     real wind[3];       // in this pass, if it is uniform
+    Trend gusts;
 } Climate;
 
 struct Air {
     Climate *climates;
     double (*drags)[3]; // on each set, as means over the step
-    Variation *gusts;   // of the winds that change in time
-    int gust_count;
-    Probes *probes; // NULL without a fluid
+    Probes *probes;     // NULL without a fluid
     bool pushes;
     double spacing; // the widest of the nodes that have pushed in this step
     Canvas *canvases;
@@ -56,15 +55,6 @@ static Climate climate_of(ParticleCase source, const Exposure *set, int dim) {
                      .area_per_mass = set->is_rope || is_solid ? 0 : (real)(1 / (set->density * set->thickness))};
 }
 
-static void watch_gusts(Air *air, const Population *population, Expression *const wind[3]) {
-    const double *origin = population->source.scene->domain.origin;
-    const Vector far = vector_add(vector_from(origin), population->store.domain.high);
-    for (int axis = 0; axis < population->store.dim && wind[0] && isnan(population->source.time->dt); axis++)
-        if (expression_variables(wind[axis]) & USES_TIME)
-            air->gusts[air->gust_count++] =
-                variation_create(wind[axis], origin, far.at, drives_create(population).horizon);
-}
-
 Air *air_create(Cloth *cloth, const Carrier *carrier, const Exposure exposures[]) {
     Population *population = &cloth->population;
     const int count = population->set_count;
@@ -74,13 +64,12 @@ Air *air_create(Cloth *cloth, const Carrier *carrier, const Exposure exposures[]
     if (!is_needed)
         return NULL;
     Air *air = ALLOCATE(Air, 1);
-    *air = (Air){ALLOCATE(Climate, count), memory_allocate((size_t)count, sizeof *air->drags),
-                 ALLOCATE(Variation, 3 * count)};
+    *air = (Air){ALLOCATE(Climate, count), memory_allocate((size_t)count, sizeof *air->drags)};
     for (int i = 0; i < count; i++) {
-        const Climate *climate = &air->climates[i];
-        air->climates[i] = climate_of(population->source, &exposures[i], cloth->dim);
+        Climate *climate = &air->climates[i];
+        *climate = climate_of(population->source, &exposures[i], cloth->dim);
         air->pushes |= climate->pushes;
-        watch_gusts(air, population, climate->drag.wind);
+        climate->gusts = trend_create(population, climate->drag.wind, drives_horizon(population));
         for (int axis = 0; axis < cloth->dim && climate->drag.density > 0; axis++)
             state_add_number(&population->state, &air->drags[i][axis], NUMBER_MONITORED | NUMBER_SAVED, "%s.drag_%s",
                              population->sets[i].name, axis_name(axis));
@@ -97,7 +86,7 @@ void air_destroy(Air *air) {
         return;
     if (air->probes)
         probes_destroy(air->probes);
-    void *const owned[] = {air->climates, air->drags, air->gusts, air->probes, air->canvases, air};
+    void *const owned[] = {air->climates, air->drags, air->probes, air->canvases, air};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
 }
@@ -106,13 +95,9 @@ double air_step_limit(const Cloth *cloth, double dt) {
     const Air *air = cloth->air;
     if (!air)
         return dt;
-    for (int i = 0; i < air->gust_count; i++)
-        dt = variation_limit(&air->gusts[i], cloth->population.time, dt);
+    for (int i = 0; i < cloth->population.set_count; i++)
+        dt = trend_step_limit(&air->climates[i].gusts, cloth->population.time, dt);
     return air->probes ? fmin(dt, probes_step_limit(air->probes)) : dt;
-}
-
-static int set_of(const Cloth *cloth, int32_t node) {
-    return (int)(population_set(&cloth->population, node) - cloth->population.sets);
 }
 
 static void make_room(Air *air, Nodes *nodes) {
@@ -154,14 +139,9 @@ static void ask_fluid(const Cloth *cloth, Step step, Step pass) {
 
 // A failure waits in the population's `local_error`, and the air is still until then.
 static void evaluate_wind(Cloth *cloth, Expression *const formulas[3], const Quad *place, double time, real wind[3]) {
-    const Columns *rows = &cloth->population.store.rows;
-    double point[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const double period = rows->period[axis], at = (*place)[axis];
-        point[axis] = rows->origin[axis] + (period > 0 ? at - period * floor(at / period) : at);
-    }
+    const Vector point = store_case_point(&cloth->population.store, vector_from_quad(place));
     for (int axis = 0; axis < cloth->dim && formulas[0]; axis++) {
-        const real value = (real)expression_evaluate(formulas[axis], point, time);
+        const real value = (real)expression_evaluate(formulas[axis], point.at, time);
         wind[axis] = isfinite(value) ? value : 0;
         if (!isfinite(value) && cloth->population.local_error.status == STATUS_OK)
             error_at_key(&cloth->population.local_error, expression_key(formulas[axis]), "not finite at t = %g", time);
@@ -175,7 +155,7 @@ static void prescribe_wind(Cloth *cloth, Step pass) {
         if (climate->is_uniform)
             evaluate_wind(cloth, climate->drag.wind, &(Quad){0}, time, climate->wind);
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
-        const Climate *climate = &air->climates[set_of(cloth, row)];
+        const Climate *climate = &air->climates[population_set_index(&cloth->population, row)];
         memcpy(air->canvases[row].wind, climate->wind, sizeof climate->wind);
         if (climate->is_uniform)
             continue;
@@ -188,7 +168,7 @@ static void prescribe_wind(Cloth *cloth, Step pass) {
 static void spread_canvases(const Cloth *cloth) {
     const Air *air = cloth->air;
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
-        const Climate *climate = &air->climates[set_of(cloth, row)];
+        const Climate *climate = &air->climates[population_set_index(&cloth->population, row)];
         air->canvases[row].area = climate->area_per_mass * (real)population_mass(&cloth->population, row);
         air->canvases[row].along = climate->along;
         air->canvases[row].across = climate->across;
@@ -214,7 +194,7 @@ void air_begin(Cloth *cloth, Step step, Step pass) {
     air->probes ? ask_fluid(cloth, step, pass) : prescribe_wind(cloth, pass);
     spread_canvases(cloth);
     for (int32_t node = 0; node < nodes->count; node++)
-        nodes->weight[node] *= air->climates[set_of(cloth, node)].weight;
+        nodes->weight[node] *= air->climates[population_set_index(&cloth->population, node)].weight;
     canvas_linearise(nodes, air->canvases, vector_length(population_present_gravity(&cloth->population)), pass.dt,
                      share_of_drag(air, step), air->grips);
 }
@@ -225,7 +205,7 @@ static void find_impulse(const Cloth *cloth, int32_t row, real dt, Quad *impulse
     const Nodes *nodes = &cloth->nodes;
     const Grip grip = cloth->air->grips[row];
     const Quad facing = nodes->facing[row], passed = dt * nodes->wind[row] - nodes->path[row];
-    const real along = passed[0] * facing[0] + passed[1] * facing[1] + passed[2] * facing[2];
+    const real along = QUAD_DOT(passed, facing);
     *impulse = grip.all_round * passed + grip.facing * along * facing;
     (*impulse)[3] = grip.all_round + (real)larger(grip.facing, 0);
 }
@@ -234,7 +214,7 @@ static void count_impulses(const Cloth *cloth, Step step, Step pass) {
     Air *air = cloth->air;
     const Quad reaction = {-1, -1, -1, (real)(pass.dt / step.dt / share_of_drag(air, step))};
     for (int32_t row = 0; row < cloth->population.store.rows.count; row++) {
-        const int set = set_of(cloth, row);
+        const int set = population_set_index(&cloth->population, row);
         Quad impulse;
         find_impulse(cloth, row, (real)pass.dt, &impulse);
         for (int axis = 0; axis < 3; axis++)

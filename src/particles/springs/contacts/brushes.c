@@ -42,7 +42,6 @@ Brushes *brushes_create(Cloth *cloth, const Pelt pelts[]) {
     *brushes = (Brushes){.radii = ALLOCATE(double, population->set_count),
                          .frictions = ALLOCATE(double, population->set_count *partners),
                          .partner_count = partners,
-                         .rest = columns_find(&population->store.rows, "rest")->strips[0],
                          .airspace = airspace_create(scene, population->barriers)};
     for (int set = 0; set < population->set_count; set++) {
         const Material *material = pelts[set].material;

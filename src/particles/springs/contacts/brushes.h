@@ -46,14 +46,13 @@ typedef struct Brushes {
     double *radii;     // by set: how far its nodes rest off a surface
     double *frictions; // by set, and then by surface or, after those, by set
     int partner_count;
-    const Strip *rest;
     Airspace airspace;
     real *clearances; // no surface was nearer to each node as the pass began
     size_t clearance_capacity;
     Colouring colouring;
 } Brushes;
 
-// With a pelt for each set. The column `rest` is there already.
+// With a pelt for each set.
 Brushes *brushes_create(Cloth *cloth, const Pelt pelts[]);
 void brushes_destroy(Brushes *brushes);
 
@@ -61,10 +60,6 @@ void brushes_destroy(Brushes *brushes);
 static inline Brush *brush_list_append(BrushList *list) {
     list->items = memory_reserve(list->items, &list->capacity, (size_t)list->count + 1, sizeof(Brush));
     return &list->items[list->count++];
-}
-
-static inline int brushes_set_of(const Cloth *cloth, int32_t node) {
-    return (int)(population_set(&cloth->population, node) - cloth->population.sets);
 }
 
 // With a surface or, counted after those, a set.

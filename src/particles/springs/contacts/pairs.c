@@ -31,7 +31,7 @@ static double most_closing(const Sieve *sieve) {
             high[i] = speed > high[i] ? speed : high[i];
         }
     const Quad spread = high - low;
-    const double closing = vector_length(vector_of_quad(&spread)) * sieve->dt + sieve->swept;
+    const double closing = vector_length(vector_from_quad(&spread)) * sieve->dt + sieve->swept;
     return smaller(closing, MOST_CLOSING * sieve->cloth->net->spacing) + sieve->margin;
 }
 
@@ -52,7 +52,7 @@ KERNEL void gather_both(const Candidates *candidates, const void *quads, Wide en
 KERNEL Wide distance_at_rest(const Cloth *cloth, const Candidates *candidates) {
     const double *periods = cloth->population.store.rows.period;
     Wide ends[2][4], span[3];
-    gather_both(candidates, cloth->brushes->rest->rows, ends, span);
+    gather_both(candidates, cloth->rest->rows, ends, span);
     for (int axis = 0; axis < 3; axis++)
         for (int lane = 0; lane < LANES && periods[axis] > 0; lane++)
             span[axis][lane] = (real)remainder(span[axis][lane], periods[axis]);
@@ -62,8 +62,8 @@ KERNEL Wide distance_at_rest(const Cloth *cloth, const Candidates *candidates) {
 KERNEL WideMask are_of_one_set(const Cloth *cloth, const Candidates *candidates) {
     Wide differences = {0};
     for (int lane = 0; lane < LANES && cloth->population.membership; lane++)
-        differences[lane] =
-            (real)(brushes_set_of(cloth, candidates->ends[0][lane]) - brushes_set_of(cloth, candidates->ends[1][lane]));
+        differences[lane] = (real)(population_set_index(&cloth->population, candidates->ends[0][lane]) -
+                                   population_set_index(&cloth->population, candidates->ends[1][lane]));
     return differences == 0;
 }
 
@@ -96,14 +96,15 @@ static void keep(const Cloth *cloth, const Candidates *candidates, int lane) {
         return;
     if (cloth->nodes.inverse_mass[node] + cloth->nodes.inverse_mass[other] == 0)
         return;
-    const int partner = brushes->partner_count - population->set_count + brushes_set_of(cloth, other);
+    const int partner =
+        brushes->partner_count - population->set_count + population_set_index(&cloth->population, other);
     const Vector span = {{candidates->span[0][lane], candidates->span[1][lane], candidates->span[2][lane]}};
     *brush_list_append(&brushes->pairs) =
         (Brush){vector_scale(1 / (double)candidates->distance[lane], span),
                 .node = node,
                 .other = sharing_use(cloth->sharing, other),
                 .gap = candidates->gap[lane],
-                .friction = (real)brushes_friction(brushes, brushes_set_of(cloth, node), partner),
+                .friction = (real)brushes_friction(brushes, population_set_index(&cloth->population, node), partner),
                 .distance = candidates->distance[lane]};
 }
 

@@ -23,12 +23,13 @@ static double reach_of(const Cloth *cloth, Step pass, double radius, double spee
 // The barriers are as at the start of the pass. Returns the node's clearance.
 static double list_planes(const Cloth *cloth, Step pass, int32_t node, unsigned near) {
     Brushes *brushes = cloth->brushes;
-    const int set = brushes_set_of(cloth, node);
+    const int set = population_set_index(&cloth->population, node);
     const Quad *position = cloth_position(cloth, node);
-    const double speed = vector_length(vector_of_quad(&cloth->nodes.velocity[node]));
+    const double speed = vector_length(vector_from_quad(&cloth->nodes.velocity[node]));
     double clearance = reach_of(cloth, pass, brushes->radii[set], speed, (*position)[3]);
     Touch touches[MOST_TOUCHES];
-    const int count = barriers_touching(cloth->population.barriers, near, vector_of_quad(position), clearance, touches);
+    const int count =
+        barriers_touching(cloth->population.barriers, near, vector_from_quad(position), clearance, touches);
     for (const Touch *touch = touches; touch < touches + count; touch++) {
         *brush_list_append(&brushes->planes) =
             (Brush){touch->normal,
@@ -48,18 +49,17 @@ static unsigned survey_block(const Cloth *cloth, Step pass, int32_t first, int32
     Quad low = *cloth_position(cloth, first), high = low;
     double squared_speed = 0;
     for (int32_t node = first; node < end; node++) {
-        const Quad position = *cloth_position(cloth, node),
-                   squares = cloth->nodes.velocity[node] * cloth->nodes.velocity[node];
+        const Quad position = *cloth_position(cloth, node);
         for (int i = 0; i < 4; i++) {
             low[i] = position[i] < low[i] ? position[i] : low[i];
             high[i] = position[i] > high[i] ? position[i] : high[i];
         }
-        squared_speed = larger(squares[0] + squares[1] + squares[2], squared_speed);
+        squared_speed = larger(quad_square(&cloth->nodes.velocity[node]), squared_speed);
     }
     const Quad centre = (low + high) / 2, half = high - centre;
     *reach = reach_of(cloth, pass, radius, sqrt(squared_speed), high[3]);
-    return barriers_near(cloth->population.barriers, vector_of_quad(&centre),
-                         *reach + vector_length(vector_of_quad(&half)));
+    return barriers_near(cloth->population.barriers, vector_from_quad(&centre),
+                         *reach + vector_length(vector_from_quad(&half)));
 }
 
 static void list_all_planes(const Cloth *cloth, Step pass) {
@@ -84,8 +84,8 @@ static void list_all_planes(const Cloth *cloth, Step pass) {
 // Once the barriers have passed. The plane gets the normal that it ends with, and the speed that takes it there.
 static void follow_surface(const Cloth *cloth, Step pass, Brush *plane) {
     const Brushes *brushes = cloth->brushes;
-    const Vector centre = vector_of_quad(cloth_position(cloth, plane->node));
-    const double distance = plane->gap + brushes->radii[brushes_set_of(cloth, plane->node)];
+    const Vector centre = vector_from_quad(cloth_position(cloth, plane->node));
+    const double distance = plane->gap + brushes->radii[population_set_index(&cloth->population, plane->node)];
     const Vector place = vector_step(centre, brushes->airspace.skin - distance, plane->normal);
     Wall wall = path_see(&(Path){&brushes->airspace}, plane->surface, (Waypoint){place});
     wall.encounter.touch.normal = plane->normal;
@@ -95,10 +95,6 @@ static void follow_surface(const Cloth *cloth, Step pass, Brush *plane) {
     const Vector along = vector_across(wall.encounter.shift, plane->normal = wall_normal(&wall, 1));
     plane->velocity =
         vector_scale(1 / pass.dt, vector_step(along, -wall_gap(&wall, (Waypoint){centre, 1}), plane->normal));
-}
-
-static bool has_surfaces(const Brushes *brushes) {
-    return brushes->airspace.solid_faces || brushes->airspace.has_obstacles;
 }
 
 static void pass_barriers(Cloth *cloth, double start, double end) {
@@ -113,7 +109,7 @@ void brushes_find_surfaces(Cloth *cloth, Step pass) {
     BrushList *planes = &brushes->planes;
     brushes->gravity = (real)vector_length(population_present_gravity(&cloth->population));
     planes->count = 0;
-    if (has_surfaces(brushes)) {
+    if (airspace_has_walls(&brushes->airspace)) {
         pass_barriers(cloth, pass.end, pass.start);
         list_all_planes(cloth, pass);
         pass_barriers(cloth, pass.start, pass.end);
@@ -127,10 +123,10 @@ void brushes_find_surfaces(Cloth *cloth, Step pass) {
 static void guard(const Cloth *cloth, Step step, Step pass, int32_t node) {
     const Brushes *brushes = cloth->brushes;
     const Nodes *nodes = &cloth->nodes;
-    const int set = brushes_set_of(cloth, node);
-    const Waypoint start = {vector_of_quad(cloth_position(cloth, node))};
+    const int set = population_set_index(&cloth->population, node);
+    const Waypoint start = {vector_from_quad(cloth_position(cloth, node))};
     Path path = {&brushes->airspace, GUARDED_SHARE * brushes->radii[set], start,
-                 vector_add(start.point, vector_of_quad(&nodes->shift[node]))};
+                 vector_add(start.point, vector_from_quad(&nodes->shift[node]))};
     Wall wall;
     if (!path_reach_wall(&path, &wall))
         return;
@@ -138,7 +134,7 @@ static void guard(const Cloth *cloth, Step step, Step pass, int32_t node) {
                        1 / nodes->inverse_mass[node],
                        pass.dt,
                        step.dt,
-                       vector_of_quad(&nodes->velocity[node]),
+                       vector_from_quad(&nodes->velocity[node]),
                        .launch = start};
     do
         rebound_from(&rebound, &path, &wall, 0, brushes_friction(brushes, set, wall.encounter.touch.surface));
@@ -158,8 +154,7 @@ static void guard_all(const Cloth *cloth, Step step, Step pass) {
     const Brushes *brushes = cloth->brushes;
     const real spare = (real)(brushes->airspace.swept + brushes->airspace.skin);
     for (int32_t node = 0; node < cloth->population.store.rows.count; node++) {
-        const Quad squares = cloth->nodes.shift[node] * cloth->nodes.shift[node];
-        const real squared = squares[0] + squares[1] + squares[2], room = brushes->clearances[node] - spare;
+        const real squared = quad_square(&cloth->nodes.shift[node]), room = brushes->clearances[node] - spare;
         if ((room <= 0 || squared >= room * room) && isfinite(squared) && cloth->nodes.inverse_mass[node] > 0)
             guard(cloth, step, pass, node);
     }
@@ -167,7 +162,7 @@ static void guard_all(const Cloth *cloth, Step step, Step pass) {
 
 void brushes_end(Cloth *cloth, Step step, Step pass) {
     const BrushList *planes = &cloth->brushes->planes;
-    if (!has_surfaces(cloth->brushes))
+    if (!airspace_has_walls(&cloth->brushes->airspace))
         return;
     Timer *timer = &cloth->population.team->timer;
     const Phase outer = timer_enter(timer, PHASE_COLLISIONS);

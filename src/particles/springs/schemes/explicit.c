@@ -119,8 +119,7 @@ bool explicit_advance(Cloth *cloth, Scratch *scratch, Step pass, int64_t substep
     const Integrator *integrator = integrator_at(cloth->scheme->integrator);
     const size_t count = cloth->nodes.count + 1U,
                  spare = integrator->register_count ? integrator->register_count - 1 : 0;
-    Quad *next = scratch->quads =
-        registers_reserve(scratch->quads, &scratch->capacity, (4 + 2 * spare) * count, sizeof(Quad));
+    Quad *next = scratch_reserve(scratch, (4 + 2 * spare) * count);
     Explicit self = {cloth,
                      cloth->nodes.count,
                      next,

@@ -13,7 +13,6 @@ typedef struct {
 
 #define QUAD_NEXT(quad) __builtin_shufflevector(quad, quad, 1, 2, 0, 3)
 #define QUAD_PREVIOUS(quad) __builtin_shufflevector(quad, quad, 2, 0, 1, 3)
-#define QUAD_DOT(a, b) ((a)[0] * (b)[0] + (a)[1] * (b)[1] + (a)[2] * (b)[2])
 
 // sum += matrix * vector
 KERNEL void symmetric_apply(const Symmetric *matrix, const Quad *vector, Quad *sum) {

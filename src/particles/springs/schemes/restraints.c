@@ -38,8 +38,6 @@ typedef struct Restraint {
     bool holds;      // in the next linear solve
 } Restraint;
 
-#define QUAD_OF(vector) ((Quad){(real)(vector).at[0], (real)(vector).at[1], (real)(vector).at[2]})
-
 static void cut_to(Quad *vector, real limit) {
     const real squared = QUAD_DOT(*vector, *vector);
     if (squared > limit * limit)
@@ -62,7 +60,7 @@ static void add(Restraints *restraints, Brush *brush, Step step) {
     const bool is_surface = brush->other == nodes->count;
     const Firmness firmness = is_surface ? SURFACE : PAIR;
     const real dt = (real)step.dt, mass = 1 / (nodes->inverse_mass[brush->node] + nodes->inverse_mass[brush->other]);
-    const Quad normal = QUAD_OF(brush->normal), velocity = QUAD_OF(brush->velocity),
+    const Quad normal = QUAD_FROM(brush->normal), velocity = QUAD_FROM(brush->velocity),
                moved = nodes->shift[brush->node] - nodes->shift[brush->other] -
                        (real)(step.start - cloth->brushes->pass.start) * velocity;
     const real gap = (real)larger(brush->gap + QUAD_DOT(normal, moved), 0);
@@ -201,7 +199,7 @@ void restraints_end(Restraints *restraints, double dt) {
         Brush *brush = restraint->brush;
         if (brush->other != cloth->nodes.count)
             continue;
-        brush->impulse = vector_add(brush->impulse, vector_of_quad(&restraint->given));
+        brush->impulse = vector_add(brush->impulse, vector_from_quad(&restraint->given));
         support[brush->node] += (restraint->push * restraint->normal + restraint->grip) / (real)dt;
     }
 }

@@ -11,15 +11,14 @@ KERNEL void nodes_pull(const Nodes *nodes, int32_t node, const Quad *gravity, co
     if (!nodes->wind)
         return;
     const Quad wind = nodes->wind[node], facing = nodes->facing[node], slip = *velocity - wind;
-    const real across = slip[0] * facing[0] + slip[1] * facing[1] + slip[2] * facing[2];
+    const real across = QUAD_DOT(slip, facing);
     *pull -= wind[3] * slip + facing[3] * across * facing;
     (*pull)[3] = 0;
 }
 
 // Local. A failure waits in the population's `local_error`.
 static inline void cloth_gravity(Cloth *cloth, double time, Quad *gravity) {
-    const Vector exact = population_gravity(&cloth->population, time);
-    *gravity = (Quad){(real)exact.at[0], (real)exact.at[1], (real)exact.at[2]};
+    quad_set(gravity, population_gravity(&cloth->population, time));
 }
 
 // Their working memory. It starts zeroed, and its owner frees it.
@@ -27,6 +26,10 @@ typedef struct {
     Quad *quads;
     size_t capacity;
 } Scratch;
+
+static inline Quad *scratch_reserve(Scratch *scratch, size_t count) {
+    return scratch->quads = registers_reserve(scratch->quads, &scratch->capacity, count, sizeof(Quad));
+}
 
 // explicit.c. Local. The longest substep that is stable where drag has this rate, and with `is_accurate` also resolves
 // the slowest vibrations.

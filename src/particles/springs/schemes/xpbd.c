@@ -40,7 +40,7 @@ static void blow(const Nodes *nodes, real dt) {
     for (int32_t node = 0; node < nodes->count; node++) {
         const Quad wind = nodes->wind[node], facing = nodes->facing[node], slip = nodes->velocity[node] - wind;
         const real kept = 1 / (1 + dt * wind[3]), kept_along = 1 / (1 + dt * (wind[3] + facing[3]));
-        const real along = slip[0] * facing[0] + slip[1] * facing[1] + slip[2] * facing[2];
+        const real along = QUAD_DOT(slip, facing);
         nodes->velocity[node] += (kept - 1) * slip + (kept_along - kept) * along * facing;
         nodes->velocity[node][3] = 0;
         nodes->path[node] += dt * nodes->velocity[node];
@@ -85,7 +85,7 @@ static void take_velocities(Flat flat, real dt) {
 static Flat flatten(Cloth *cloth, Scratch *scratch) {
     Nodes *nodes = &cloth->nodes;
     const size_t room = (size_t)wide_round_up(nodes->count + 1);
-    Quad *load = scratch->quads = registers_reserve(scratch->quads, &scratch->capacity, 3 * room, sizeof(Quad));
+    Quad *load = scratch_reserve(scratch, 3 * room);
     memset(load, 0, 3 * room * sizeof(Quad));
     for (int32_t node = 0; node < nodes->count; node++) {
         const real weight = nodes->weight[node];
