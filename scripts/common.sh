@@ -51,7 +51,7 @@ install_wanted() {
         mapfile -t wanted_conda < <(printf '%s\n' "${wanted_conda[@]}" | sort -u)
         echo "Installing from conda-forge into $deps/$1: ${wanted_conda[*]}"
         [[ ! -d $deps/$1/conda-meta ]] || action=install
-        "$conda" "$action" --yes --quiet --prefix "$deps/$1" --override-channels -c conda-forge "${wanted_conda[@]}"
+        "$conda" "$action" --yes --prefix "$deps/$1" --override-channels -c conda-forge "${wanted_conda[@]}"
         use_conda_folders
     else
         die "Packages are missing, and there is neither root with apt, nor micromamba, mamba or conda on the path." \
