@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+from slurry_lab import __version__
 from slurry_lab.errors import INTERRUPTED, IO_FAILURE, LabError
 
 COMMANDS = {
@@ -20,6 +21,7 @@ COMMANDS = {
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     parser = argparse.ArgumentParser(prog="slurry-lab", description="Studies, reports and pictures for Slurry.")
+    parser.add_argument("--version", action="version", version=f"slurry-lab {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")

@@ -31,7 +31,7 @@ def find_program() -> Path:
     name = os.environ.get("SLURRY_PROGRAM") or beside_or_on_path("slurry")
     found = shutil.which(name)
     if not found:
-        raise LabError(f"cannot find the program {name}; build it with scripts/build, or set SLURRY_PROGRAM")
+        raise LabError(f"cannot find the program {name}; put it on the path, or set SLURRY_PROGRAM")
     return Path(found).absolute()
 
 
