@@ -13,7 +13,15 @@ add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
 # The library is shared, but only its interface is exported, so its own functions may be inlined and called directly.
 add_compile_options(-fPIC -fno-semantic-interposition)
 
-if(SLURRY_ARCH)
+# A portable build is for the oldest x86-64, with further libraries for AVX2 and AVX-512. Other families have one vector
+# width in Slurry, and get the compiler's default.
+set(slurry_levels "")
+if(SLURRY_ARCH STREQUAL portable)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-march=x86-64)
+    set(slurry_levels x86-64-v3 x86-64-v4)
+  endif()
+elseif(SLURRY_ARCH)
   add_compile_options(-march=${SLURRY_ARCH})
 endif()
 check_c_compiler_flag(-mprefer-vector-width=512 can_prefer_wide_vectors)

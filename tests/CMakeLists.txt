@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC support/support.c scene/stage.c solvers/poisson_case.c)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC slurry PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC slurry_internals PkgConfig::CMOCKA)
 
 file(STRINGS mpi.env mpi_environment REGEX "^[A-Z]")
 list(APPEND mpi_environment OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)

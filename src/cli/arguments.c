@@ -19,8 +19,8 @@ const char USAGE[] =
     "one.\n"
     "  slurry check CASE [--set KEY=VALUE]... [--ranks N] [--json]\n"
     "      Validate a case, and print its sizes, step, solver, layout, and memory and messages per rank.\n"
-    "  slurry init [EXAMPLE]\n"
-    "      List the built-in examples, or write EXAMPLE.yaml here.\n"
+    "  slurry init [EXAMPLE | STUDY.study | jobs]\n"
+    "      List the built-in examples, or write one here: a case, a study with its case, or the Slurm scripts.\n"
     "  slurry keys [SECTION] [--json-schema | --markdown]\n"
     "      Print the case keys with their defaults, units and help.\n"
     "  slurry bench poisson [--cells NX,NY[,NZ]] [--problem box|obstacles|surface] [--solvers A,B] [--tolerance T]\n"
@@ -31,6 +31,7 @@ const char USAGE[] =
     "  slurry bench machine [--json]\n"
     "      Measure memory bandwidth, message latency and bandwidth, and the time of a reduction.\n"
     "  slurry --version\n"
+    "      Print the versions of Slurry and its libraries, the vector width and the precision.\n"
     "\n"
     "--set takes a dotted key and a YAML value, as in --set 'domain.cells=[64,64]'; null removes the key.\n"
     "Exit codes: 0 finished, 2 bad input, 3 numerical failure, 4 I/O failure or too little memory,\n"
@@ -118,10 +119,37 @@ static double read_duration(const char *text) {
     return NAN;
 }
 
-static slurry_status read_flag(Arguments *arguments, int flag, const char *value, slurry_error *error) {
-    BenchOptions *bench = &arguments->bench;
+static slurry_status read_wall_time(const char *value, double *seconds, slurry_error *error) {
+    *seconds = read_duration(value);
+    if (*seconds > 0)
+        return SLURRY_OK;
+    return refuse(error,
+                  "--wall-time takes a time above zero as Slurm writes it (minutes, M:S, H:M:S or D-H:M:S), not '%s'",
+                  value);
+}
+
+static slurry_status read_ranks(const char *value, int *ranks, slurry_error *error) {
     char *end;
+    const long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > MAX_RANKS)
+        return refuse(error, "--ranks takes a whole number from 1 to %d, not '%s'", MAX_RANKS, value);
+    *ranks = (int)count;
+    return SLURRY_OK;
+}
+
+static void keep_bench_option(BenchOptions *bench, int flag, const char *value) {
+    static const char letters[] = "cpStlR";
+    const char **texts[] = {&bench->cells,     &bench->problem,    &bench->solvers,
+                            &bench->tolerance, &bench->time_limit, &bench->repeats};
+    *texts[strchr(letters, flag) - letters] = value;
+}
+
+static slurry_status read_flag(Arguments *arguments, int flag, const char *value, slurry_error *error) {
     switch (flag) {
+    case 'W':
+        return read_wall_time(value, &arguments->output.wall_seconds, error);
+    case 'r':
+        return read_ranks(value, &arguments->ranks, error);
     case 'o':
         arguments->output.folder = value;
         break;
@@ -134,34 +162,15 @@ static slurry_status read_flag(Arguments *arguments, int flag, const char *value
     case 'u':
         arguments->output.resume = true;
         break;
-    case 'W':
-        arguments->output.wall_seconds = read_duration(value);
-        if (!(arguments->output.wall_seconds > 0))
-            return refuse(
-                error,
-                "--wall-time takes a time above zero as Slurm writes it (minutes, M:S, H:M:S or D-H:M:S), not '%s'",
-                value);
-        break;
-    case 'r': {
-        const long ranks = strtol(value, &end, 10);
-        if (*end || ranks < 1 || ranks > MAX_RANKS)
-            return refuse(error, "--ranks takes a whole number from 1 to %d, not '%s'", MAX_RANKS, value);
-        arguments->ranks = (int)ranks;
-        break;
-    }
     case 'j':
     case 'm':
         arguments->keys_style = flag == 'j' ? SLURRY_KEYS_JSON_SCHEMA : SLURRY_KEYS_MARKDOWN;
         break;
     case 'J':
-        arguments->json = bench->json = true;
+        arguments->json = arguments->bench.json = true;
         break;
-    default: {
-        static const char letters[] = "cpStlR";
-        const char **texts[] = {&bench->cells,     &bench->problem,    &bench->solvers,
-                                &bench->tolerance, &bench->time_limit, &bench->repeats};
-        *texts[strchr(letters, flag) - letters] = value;
-    }
+    default:
+        keep_bench_option(&arguments->bench, flag, value);
     }
     return SLURRY_OK;
 }
@@ -189,20 +198,6 @@ static slurry_status read_words(int argc, char **argv, Arguments *arguments, slu
     return status;
 }
 
-static slurry_status finish_bench(Arguments *arguments, slurry_error *error) {
-    BenchOptions *bench = &arguments->bench;
-    bench->petsc_arguments = arguments->source.petsc_arguments;
-    bench->petsc_argument_count = arguments->source.petsc_argument_count;
-    if (arguments->operand && strcmp(arguments->operand, "poisson") == 0)
-        return SLURRY_OK;
-    if (!arguments->operand ||
-        (strcmp(arguments->operand, "machine") != 0 && strcmp(arguments->operand, "integrators") != 0))
-        return refuse(error, "bench takes poisson, integrators or machine");
-    const bool has_more = bench->cells || bench->problem || bench->solvers || bench->tolerance || bench->time_limit ||
-                          bench->repeats || bench->petsc_argument_count;
-    return has_more ? refuse(error, "bench %s takes only --json", arguments->operand) : SLURRY_OK;
-}
-
 slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurry_error *error) {
     *arguments = (Arguments){.overrides = ALLOCATE(const char *, argc),
                              .output = {.command = (const char *const *)argv, .command_length = argc}};
@@ -217,12 +212,13 @@ slurry_status arguments_parse(int argc, char **argv, Arguments *arguments, slurr
     source->overrides = arguments->overrides;
     source->petsc_arguments = (const char *const *)argv + 1 + optind;
     source->petsc_argument_count = argc - 1 - optind;
-    if (arguments->command == COMMAND_BENCH)
-        return finish_bench(arguments, error);
+    arguments->bench.name = arguments->operand;
+    arguments->bench.petsc_arguments = source->petsc_arguments;
+    arguments->bench.petsc_argument_count = source->petsc_argument_count;
     const bool takes_case = arguments->command == COMMAND_RUN || arguments->command == COMMAND_CHECK;
     if (takes_case && !source->path)
         return refuse(error, "%s needs a case file; `slurry init` lists examples", argv[1]);
-    if (!takes_case && source->petsc_argument_count)
+    if (!takes_case && arguments->command != COMMAND_BENCH && source->petsc_argument_count)
         return refuse(error, "%s takes no PETSc options", argv[1]);
     return SLURRY_OK;
 }

@@ -1,7 +1,7 @@
 // The command line.
 #pragma once
 
-#include "cli/bench.h"
+#include "bench/bench.h"
 #include "slurry.h"
 
 typedef enum {

@@ -1,15 +1,16 @@
-// The example cases in configs/, which the build compiles into the program.
+// `slurry init`: the cases and studies in configs/ and the scripts in jobs/, which the build compiles into the program.
 #pragma once
 
 #include "slurry.h"
 
 typedef struct {
-    const char *name, *text; // the text's first line is a comment that describes it
+    const char *name; // as `slurry init` takes it
+    const char *path, *text;
 } Example;
 
-// Ends with an empty entry.
-extern const Example EXAMPLES[];
+// Each ends with an empty entry. The first line of a case or study is a comment that describes it.
+extern const Example EXAMPLE_CASES[], EXAMPLE_STUDIES[], EXAMPLE_JOBS[];
 
 void examples_list(FILE *stream);
-// Writes NAME.yaml in the working folder, unless it exists.
+// Writes into the working folder, and replaces no file.
 slurry_status examples_write(const char *name, FILE *stream, slurry_error *error);

@@ -2,10 +2,11 @@
 #include "cli/examples.h"
 #include "cli/run.h"
 
+#include <dlfcn.h>
 #include <hdf5.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 static slurry_status finish(slurry_status status, bool speaks, const slurry_error *error) {
     if (status != SLURRY_OK && speaks)
@@ -19,17 +20,6 @@ static slurry_status check_launch(int size, slurry_error *error) {
     if (size > 1 || !tasks || strtol(tasks, NULL, 10) <= 1 || getenv("OMPI_COMM_WORLD_SIZE"))
         return SLURRY_OK;
     return refuse(error, "srun started %s tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
-}
-
-static slurry_status bench(const Arguments *arguments, slurry_error *error) {
-    Error failure = {0};
-    const char *name = arguments->operand;
-    if ((strcmp(name, "poisson") == 0   ? bench_poisson
-         : strcmp(name, "machine") == 0 ? bench_machine
-                                        : bench_integrators)(&arguments->bench, &failure))
-        return SLURRY_OK;
-    refuse(error, "%s", failure.message);
-    return (slurry_status)failure.status;
 }
 
 // Bad arguments come here too, so that they are reported once however many ranks there are.
@@ -50,11 +40,20 @@ static slurry_status with_mpi(const Arguments *arguments, slurry_status status, 
                               arguments->json, stdout, error);
     else if (status == SLURRY_OK && (status = check_launch(size, error)) == SLURRY_OK)
         status = arguments->command == COMMAND_BENCH
-                     ? bench(arguments, error)
+                     ? slurry_bench(MPI_COMM_WORLD, &arguments->bench, error)
                      : run_case(&arguments->source, &arguments->output, rank == 0, error);
     finish(status, rank == 0, error);
     MPI_Finalize();
     return status;
+}
+
+// The loader chooses the library, and a package has one for each vector width.
+static void print_version(void) {
+    slurry_print_version(stdout);
+    Dl_info library;
+    char path[PATH_MAX];
+    if (dladdr(dlsym(RTLD_NEXT, "slurry_print_version"), &library) && realpath(library.dli_fname, path))
+        printf("%-12s %s\n", "library", path);
 }
 
 static slurry_status without_mpi(const Arguments *arguments, slurry_error *error) {
@@ -66,7 +65,7 @@ static slurry_status without_mpi(const Arguments *arguments, slurry_error *error
     if (arguments->command == COMMAND_INIT)
         examples_list(stdout);
     else if (arguments->command == COMMAND_VERSION)
-        slurry_print_version(stdout);
+        print_version();
     else
         fputs(USAGE, stdout);
     return SLURRY_OK;

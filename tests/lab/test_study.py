@@ -15,7 +15,8 @@ from pathlib import Path
 
 import pytest
 
-from slurry_lab.launch import core_count
+from slurry_lab.launch import call_slurry, core_count
+from slurry_lab.study.provenance import read_versions
 from slurry_lab.study.spec import read_study
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -193,6 +194,18 @@ def test_a_change_sets_the_old_results_aside(lab, change):
     (new,) = lab.rows()
     assert new["run"] != old["run"] and lab.started() == 2
     assert (lab.out / "superseded/1" / old["run"] / "run.json").is_file()
+
+
+def test_a_rebuilt_library_counts_as_another_program(lab):
+    library = Path(read_versions(call_slurry("--version"))["library"])
+    copy = lab.folder / library.stem  # by its soname
+    copy.write_bytes(library.read_bytes())
+    lab.write("CASE")
+    lab.study()
+    lab.options["env"]["LD_LIBRARY_PATH"] = str(lab.folder)
+    assert "0 runs to do" in lab.study("--dry-run")
+    copy.write_bytes(library.read_bytes() + b"\0")
+    assert "the program changed" in lab.study()
 
 
 def test_a_failure_is_recorded_and_the_rest_goes_on(lab):

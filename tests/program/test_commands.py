@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from cases import lopsided
-from harness import BAD_INPUT, CONFIGS
+from harness import BAD_INPUT, CONFIGS, ROOT, contents
 
 pytestmark = pytest.mark.quick
 
@@ -36,6 +36,32 @@ def test_init_never_replaces_a_file(slurry):
     slurry.write("mine", "cavity.yaml")
     assert "exists" in slurry.call("init", "cavity", status=BAD_INPUT).stderr
     assert (slurry.folder / "cavity.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("study", sorted(CONFIGS.glob("*.study.yaml")), ids=lambda path: path.stem)
+def test_init_writes_a_study_with_its_case(slurry, study):
+    assert f" {study.stem}" in slurry.call("init").stdout
+    slurry.call("init", study.stem)
+    names = [study.name, *re.findall(r"^ *case: (\S+)", study.read_text(), re.MULTILINE)]
+    assert contents(slurry.folder) == {slurry.folder / name: (CONFIGS / name).read_bytes() for name in names}
+
+
+def test_init_of_a_study_keeps_an_edited_case(slurry):
+    slurry.write("mine", "cavity.yaml")
+    assert "Kept your cavity.yaml" in slurry.call("init", "solvers.study").stdout
+    assert (slurry.folder / "cavity.yaml").read_text() == "mine"
+
+
+def test_init_writes_the_job_scripts_all_or_none(slurry):
+    def scripts(top):
+        return {path.name: path.read_bytes() for path in (top / "jobs").iterdir()}
+
+    slurry.call("init", "jobs")
+    assert scripts(slurry.folder) == scripts(ROOT)
+    assert os.access(slurry.folder / "jobs/submit", os.X_OK)
+    (slurry.folder / "jobs/common.sh").unlink()
+    assert "exists" in slurry.call("init", "jobs", status=BAD_INPUT).stderr
+    assert not (slurry.folder / "jobs/common.sh").exists()
 
 
 def test_keys_gives_defaults_and_units_of_one_section_or_all(slurry):

@@ -112,4 +112,4 @@ def make_job(plan: Plan, point: Point, repeat: int, inputs: dict[Path, str]) -> 
     origin = setting.origin | {"case": list(inputs.values()), "settings": settings}
     if setting.queue:
         origin["nodes"] = point.part.slurm.nodes(point.ranks)
-    return Job(point, repeat, target, sizes, inputs | {setting.program: setting.program_digest}, origin)
+    return Job(point, repeat, target, sizes, inputs | setting.binaries, origin)

@@ -46,7 +46,7 @@ class Setting:
     """The program and the machine that all of a study's runs share."""
 
     program: Path
-    program_digest: str
+    binaries: dict[Path, str]  # the digests of the program and of the library that it loads
     versions: Json
     machine: Json  # empty on a login node, which says nothing of the compute nodes
     queue: Json | None  # under Slurm: what chooses the nodes, and the launcher
@@ -56,14 +56,15 @@ class Setting:
         program = find_program()
         description = "" if queue else subprocess.getoutput(DESCRIBE_MACHINE)
         versions = read_versions(call_slurry("--version"))
-        return cls(program, file_digest(program), versions, read_machine(description), queue)
+        binaries = [program, Path(versions.pop("library"))] if "library" in versions else [program]
+        return cls(program, {path: file_digest(path) for path in binaries}, versions, read_machine(description), queue)
 
     @property
     def origin(self) -> Json:
         """The host is left out, so that a study can go on in another job on a node of the same kind."""
         variables = ["PETSC_OPTIONS"] if self.queue else ["MPIEXEC", "PETSC_OPTIONS"]
         return {
-            "program": self.program_digest,
+            "program": list(self.binaries.values()),
             "libraries": self.versions,
             **({"site": self.queue} if self.queue else {"processor": self.machine["processor"]}),
             "environment": {name: os.environ.get(name) or None for name in variables},

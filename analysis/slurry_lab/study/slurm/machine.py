@@ -19,7 +19,7 @@ def machine_task(plan: Plan) -> Task:
     if slurm.ranks_per_node:
         ranks = slurm.ranks_per_node * (2 if ranks > slurm.ranks_per_node else 1)
     name = PREFIX + digest([setting.origin, ranks, slurm.ranks_per_node])[:12]
-    inputs = {setting.program: setting.program_digest}
+    inputs = setting.binaries
     return Task(name, "bench machine", ranks, slurm, inputs, lambda _: ["bench", "machine", "--json"])
 
 

@@ -1,9 +1,8 @@
 // Times each pressure solver on one problem, from a zero guess to a true residual.
-#include "cli/bench_request.h"
+#include "bench/poisson_request.h"
 
 #include "core/memory.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,7 +10,7 @@
 static const double FACTORISATION_FLOPS = 2e9;
 
 typedef struct {
-    const BenchRequest *request;
+    const PoissonRequest *request;
     Team *team;
     PoissonSettings settings;
     // The solve under way.
@@ -20,18 +19,6 @@ typedef struct {
     json_t *iterations, *residuals;
     int64_t last_recorded;
 } Trial;
-
-// The slowest rank's time since `start`.
-static double seconds_since(Team *team, double start) {
-    double seconds = timer_now() - start;
-    team_max(team, &seconds, 1);
-    return seconds;
-}
-
-static double start_together(Team *team) {
-    MPI_Barrier(team->comm);
-    return timer_now();
-}
 
 static void record(Trial *trial, int64_t iteration, double residual) {
     trial->last_recorded = iteration;
@@ -45,7 +32,7 @@ static bool observe(void *context, int64_t iteration, double residual) {
     if (iteration <= trial->last_recorded + trial->last_recorded / 100 || !isfinite(residual))
         return true;
     record(trial, iteration, residual);
-    trial->timed_out = seconds_since(trial->team, trial->deadline) > 0;
+    trial->timed_out = bench_seconds_since(trial->team, trial->deadline) > 0;
     return !trial->timed_out;
 }
 
@@ -56,23 +43,23 @@ typedef struct {
 // One set-up and solve. Returns the outcome, or NULL if the solver cannot be set up.
 static json_t *attempt(Trial *trial, const BenchmarkProblem *benchmark, real *x, Seconds *seconds, Error *error) {
     Team *team = trial->team;
-    double start = start_together(team);
+    double start = bench_start(team);
     Poisson *poisson = poisson_create(team, &benchmark->problem, &trial->settings, error);
     if (!poisson)
         return NULL;
-    seconds->setup = seconds_since(team, start);
+    seconds->setup = bench_seconds_since(team, start);
 
     block_copy(benchmark->problem.block, benchmark->b, x, sizeof(real));
     trial->iterations = json_array();
     trial->residuals = json_array();
     record(trial, 0, 1);
     trial->timed_out = false;
-    start = start_together(team);
+    start = bench_start(team);
     trial->deadline = start + trial->request->time_limit;
     PoissonResult result;
     Error failure = {0};
     const bool converged = poisson_solve(poisson, (PoissonSystem){x, .observer = {observe, trial}}, &result, &failure);
-    seconds->solve = seconds_since(team, start);
+    seconds->solve = bench_seconds_since(team, start);
 
     const double residual = poisson_true_residual(poisson, benchmark->b, x);
     if (trial->last_recorded < result.iterations && isfinite(residual))
@@ -80,9 +67,9 @@ static json_t *attempt(Trial *trial, const BenchmarkProblem *benchmark, real *x,
     const Text note = converged          ? text_format("%s", poisson_note(poisson))
                       : trial->timed_out ? text_format("stopped at the time limit of %g s", trial->request->time_limit)
                                          : text_format("%s", failure.message);
-    start = start_together(team);
+    start = bench_start(team);
     poisson_renew(poisson, error);
-    seconds->renew = seconds_since(team, start);
+    seconds->renew = bench_seconds_since(team, start);
     poisson_destroy(poisson);
     return json_pack("{sI sb so? sb so so ss}", "iterations", (json_int_t)result.iterations, "converged", converged,
                      "residual", json_real(residual), "timed_out", trial->timed_out && !converged, "history_iterations",
@@ -100,7 +87,7 @@ static json_t *median(double *values, int count) {
 
 // Repeats while the time limit allows, and adds the medians to the last outcome.
 static json_t *measure(Trial *trial, const Layout *layout, Error *error) {
-    const BenchRequest *request = trial->request;
+    const PoissonRequest *request = trial->request;
     const Block block = block_create(layout, trial->team->rank, 1);
     BenchmarkProblem benchmark = benchmark_problem_create(request->problem, trial->team, &block);
     real *x = block_allocate(&block, sizeof(real));
@@ -128,13 +115,13 @@ static json_t *measure(Trial *trial, const Layout *layout, Error *error) {
 
 // Beside the solver there are b, x, three weights, and the vectors with which the true residual is found.
 static bool plan_solver(Trial *trial, int solver, PoissonPlan *plan, Error *error) {
-    const BenchRequest *request = trial->request;
+    const PoissonRequest *request = trial->request;
     poisson_use_method(&trial->settings, solver);
     if (!poisson_plan(&trial->settings, &request->lattice, request->problem == PROBLEM_BOX, trial->team->size, plan,
                       error))
         return false;
     const double seconds = plan->setup_flops / FACTORISATION_FLOPS;
-    if (!trial->request->solvers_were_named && seconds > trial->request->time_limit)
+    if (!request->solvers_were_named && seconds > request->time_limit)
         return error_set(error, STATUS_INPUT, "its factorisation would take about %.0f s and cannot be interrupted",
                          seconds);
     return team_check_memory(
@@ -144,7 +131,7 @@ static bool plan_solver(Trial *trial, int solver, PoissonPlan *plan, Error *erro
 
 // Returns the solver's entry in the results, or NULL if it cannot run.
 static json_t *run_solver(Trial *trial, int solver, Error *error) {
-    const BenchRequest *request = trial->request;
+    const PoissonRequest *request = trial->request;
     const Lattice *lattice = &request->lattice;
     json_t *cells = json_array();
     for (int axis = 0; axis < lattice->dim; axis++)
@@ -157,7 +144,7 @@ static json_t *run_solver(Trial *trial, int solver, Error *error) {
     if (outcome) {
         const double bytes =
             poisson_memory_traffic(&plan, 1, (double)json_integer_value(json_object_get(outcome, "iterations")));
-        json_object_set_new(outcome, "memory_traffic_bytes", isnan(bytes) ? json_null() : json_real(bytes));
+        json_object_set_new(outcome, "memory_traffic_bytes", bench_json_number(bytes));
         json_object_update_new(entry, outcome);
         return entry;
     }
@@ -169,7 +156,7 @@ static double number_in(const json_t *entry, const char *key) {
     return json_is_number(json_object_get(entry, key)) ? json_number_value(json_object_get(entry, key)) : NAN;
 }
 
-static void print_heading(const BenchRequest *request, int ranks) {
+static void print_heading(const PoissonRequest *request, int ranks) {
     printf("%s, %s cells, %d rank%s, to a relative residual of %g\n\n", benchmark_problem_name(request->problem),
            text_extent(request->lattice.cells, request->lattice.dim).text, ranks, ranks > 1 ? "s" : "",
            request->tolerance);
@@ -187,7 +174,7 @@ static void print_row(const json_t *entry, const Lattice *lattice) {
 
 // Runs the solvers in turn, printing the table as it goes. One that was not asked for by name may be passed over.
 static bool run_solvers(Trial *trial, bool json, json_t *results, Error *error) {
-    const BenchRequest *request = trial->request;
+    const PoissonRequest *request = trial->request;
     const bool speaks = trial->team->rank == 0;
     for (int i = 0; i < request->solver_count && request->solvers_were_named; i++)
         if (!plan_solver(trial, request->solvers[i], &(PoissonPlan){0}, error))
@@ -211,13 +198,12 @@ static bool run_solvers(Trial *trial, bool json, json_t *results, Error *error) 
     return json_array_size(results) > 0;
 }
 
-bool bench_poisson(const BenchOptions *options, Error *error) {
-    BenchRequest request;
-    if (!bench_request_read(options, &request, error))
+bool bench_poisson(Team *team, const BenchOptions *options, Error *error) {
+    PoissonRequest request;
+    if (!poisson_request_read(options, &request, error))
         return false;
-    Team team = team_create(MPI_COMM_WORLD);
     Trial trial = {&request,
-                   &team,
+                   team,
                    {.tolerance = request.tolerance,
                     .max_iterations = -1,
                     .omega = NAN,
@@ -225,15 +211,11 @@ bool bench_poisson(const BenchOptions *options, Error *error) {
                     .petsc_arguments = options->petsc_arguments}};
     json_t *results = json_array();
     // Otherwise each set-up would include starting PETSc.
-    PetscLease *petsc = poisson_keep_petsc(&team, &trial.settings, error);
+    PetscLease *petsc = poisson_keep_petsc(team, &trial.settings, error);
     const bool ran = petsc && run_solvers(&trial, options->json, results, error);
-    if (ran && options->json && team.rank == 0) {
-        json_dumpf(results, stdout, JSON_INDENT(1));
-        putchar('\n');
-    }
-    fflush(stdout);
+    if (ran && options->json && team->rank == 0)
+        bench_print_json(results);
     poisson_release_petsc(petsc);
     json_decref(results);
-    team_destroy(&team);
     return ran;
 }

@@ -1,11 +1,9 @@
 // The machine's limits, against which a result can be set. Each figure is the best of several rounds.
-#include "cli/bench.h"
+#include "bench/benchmarks.h"
 
 #include "core/memory.h"
 #include "core/real.h"
-#include "core/team.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,13 +19,10 @@ typedef struct {
 static double best_seconds(void (*call)(const Probe *), const Probe *probe, int calls) {
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        MPI_Barrier(probe->team->comm);
-        const double start = timer_now();
+        const double start = bench_start(probe->team);
         for (int i = 0; i < calls; i++)
             call(probe);
-        double seconds = (timer_now() - start) / calls;
-        team_max(probe->team, &seconds, 1);
-        best = fmin(best, seconds);
+        best = fmin(best, bench_seconds_since(probe->team, start) / calls);
     }
     return best;
 }
@@ -72,45 +67,40 @@ static void print_figures(const Figure *figures, int count, int ranks, bool as_j
     if (!as_json)
         printf("%-34s %d\n", "ranks", ranks);
     for (const Figure *figure = figures; figure < figures + count; figure++) {
-        json_object_set_new(json, figure->key, isnan(figure->value) ? json_null() : json_real(figure->value));
+        json_object_set_new(json, figure->key, bench_json_number(figure->value));
         if (!as_json && isnan(figure->value))
             printf("%-34s needs two ranks\n", figure->label);
         else if (!as_json)
             printf("%-34s %.3g %s\n", figure->label, figure->value / figure->unit_size, figure->unit);
     }
-    if (as_json) {
-        json_dumpf(json, stdout, JSON_INDENT(1));
-        putchar('\n');
-    }
+    if (as_json)
+        bench_print_json(json);
     json_decref(json);
 }
 
-bool bench_machine(const BenchOptions *options, Error *error) {
-    Team team = team_create(MPI_COMM_WORLD);
+bool bench_machine(Team *team, const BenchOptions *options, Error *error) {
     const double bytes = ARRAY_BYTES; // three of these on each rank are far more than a core's share of any cache
-    const bool fits = team_check_memory(&team, "the benchmark", 3 * bytes, error);
-    if (fits) {
-        Probe probe = {&team, .length = (int64_t)(bytes / sizeof(double))};
-        for (int i = 0; i < 3; i++)
-            probe.arrays[i] = ALLOCATE(double, probe.length);
-        const double together = 3 * bytes * team.size / best_seconds(triad, &probe, 1);
-        const double alone = 3 * bytes / best_seconds(triad_alone, &probe, 1);
-        probe.length = sizeof(double);
-        const double latency = team.size > 1 ? best_seconds(ping_pong, &probe, SHORT_CALLS) / 2 : NAN;
-        probe.length = LONG_MESSAGE_BYTES;
-        const double rate = team.size > 1 ? 2 * LONG_MESSAGE_BYTES / best_seconds(ping_pong, &probe, LONG_CALLS) : NAN;
-        const Figure figures[] = {
-            {"memory_bytes_per_second", "memory bandwidth, all ranks", "GB/s", together, 1e9},
-            {"one_rank_memory_bytes_per_second", "memory bandwidth, one rank", "GB/s", alone, 1e9},
-            {"message_latency_seconds", "message latency", "us", latency, 1e-6},
-            {"message_bytes_per_second", "message bandwidth", "GB/s", rate, 1e9},
-            {"reduction_seconds", "reduction of one number", "us", best_seconds(reduce, &probe, SHORT_CALLS), 1e-6},
-        };
-        if (team.rank == 0)
-            print_figures(figures, LENGTH(figures), team.size, options->json);
-        for (int i = 0; i < 3; i++)
-            free(probe.arrays[i]);
-    }
-    team_destroy(&team);
-    return fits;
+    if (!team_check_memory(team, "the benchmark", 3 * bytes, error))
+        return false;
+    Probe probe = {team, .length = (int64_t)(bytes / sizeof(double))};
+    for (int i = 0; i < 3; i++)
+        probe.arrays[i] = ALLOCATE(double, probe.length);
+    const double together = 3 * bytes * team->size / best_seconds(triad, &probe, 1);
+    const double alone = 3 * bytes / best_seconds(triad_alone, &probe, 1);
+    probe.length = sizeof(double);
+    const double latency = team->size > 1 ? best_seconds(ping_pong, &probe, SHORT_CALLS) / 2 : NAN;
+    probe.length = LONG_MESSAGE_BYTES;
+    const double rate = team->size > 1 ? 2 * LONG_MESSAGE_BYTES / best_seconds(ping_pong, &probe, LONG_CALLS) : NAN;
+    const Figure figures[] = {
+        {"memory_bytes_per_second", "memory bandwidth, all ranks", "GB/s", together, 1e9},
+        {"one_rank_memory_bytes_per_second", "memory bandwidth, one rank", "GB/s", alone, 1e9},
+        {"message_latency_seconds", "message latency", "us", latency, 1e-6},
+        {"message_bytes_per_second", "message bandwidth", "GB/s", rate, 1e9},
+        {"reduction_seconds", "reduction of one number", "us", best_seconds(reduce, &probe, SHORT_CALLS), 1e-6},
+    };
+    if (team->rank == 0)
+        print_figures(figures, LENGTH(figures), team->size, options->json);
+    for (int i = 0; i < 3; i++)
+        free(probe.arrays[i]);
+    return true;
 }

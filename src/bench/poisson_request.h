@@ -1,7 +1,7 @@
 // What `slurry bench poisson` has been asked to do.
 #pragma once
 
-#include "cli/bench.h"
+#include "bench/benchmarks.h"
 #include "solvers/poisson/benchmark_problem.h"
 
 enum { MAX_SOLVERS = 32 };
@@ -13,6 +13,6 @@ typedef struct {
     bool solvers_were_named;                // then one that cannot run is an error, not a skipped row
     double tolerance, time_limit;
     int repeats;
-} BenchRequest;
+} PoissonRequest;
 
-bool bench_request_read(const BenchOptions *options, BenchRequest *request, Error *error);
+bool poisson_request_read(const BenchOptions *options, PoissonRequest *request, Error *error);

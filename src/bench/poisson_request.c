@@ -1,4 +1,4 @@
-#include "cli/bench_request.h"
+#include "bench/poisson_request.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static bool read_name(const char *flag, const char *word, const char *(*name)(in
     return error_set(error, STATUS_INPUT, "%s has no '%s'; choose from %s", flag, word, valid.text);
 }
 
-static bool read_solvers(const char *text, BenchRequest *request, Error *error) {
+static bool read_solvers(const char *text, PoissonRequest *request, Error *error) {
     request->solvers_were_named = text != NULL;
     for (int index = 0; !text && poisson_method_name(index); index++)
         request->solvers[request->solver_count++] = index;
@@ -52,9 +52,9 @@ static bool read_number(const char *flag, const char *text, double low, double h
            error_set(error, STATUS_INPUT, "%s takes a number from %g to %g, not '%s'", flag, low, high, text);
 }
 
-bool bench_request_read(const BenchOptions *options, BenchRequest *request, Error *error) {
+bool poisson_request_read(const BenchOptions *options, PoissonRequest *request, Error *error) {
     double repeats = 0;
-    *request = (BenchRequest){0};
+    *request = (PoissonRequest){0};
     const bool valid = read_cells(options->cells ? options->cells : "64,64,64", &request->lattice, error) &&
                        read_name("--problem", options->problem ? options->problem : "box", benchmark_problem_name,
                                  &request->problem, error) &&
