@@ -1,0 +1,3 @@
+repo:
+  namespace: slurry
+  api: v2.0
