@@ -174,12 +174,7 @@ static bool find_material(MpmSettings *settings, int index, const Scene *scene, 
                             "the incompressible liquid %s takes only symplectic_euler; with a bulk_modulus it takes "
                             "the others too",
                             body->material_name);
-    const MpmBody *first = body_at(settings, 0), *liquid = materials_is_incompressible(body->material) ? body : first;
-    return materials_is_incompressible(body->material) == materials_is_incompressible(first->material) ||
-           error_at_key(error, text_format("materials.%s.bulk_modulus", liquid->material_name).text,
-                        "this key is missing; an incompressible liquid cannot share a run with %s. With a "
-                        "bulk_modulus of 100 times its density times its greatest speed squared, it gives by about 1%%",
-                        (liquid == body ? first : body)->material_name);
+    return true;
 }
 
 static SetSettings make_set(MpmBody *body, Arena *arena) {

@@ -22,6 +22,9 @@ const Option SET_OPTIONS[] = {
      .help = "The particles that are added over time."},
     {"lifetime", OPTION_NUMBER, offsetof(SetSettings, lifetime), .range = ABOVE(0), .unit = "time",
      .help = "Particles are removed at this age, and counted."},
+    {"passes_through", OPTION_NAMES, offsetof(SetSettings, passes_through),
+     .help = "Sets that these are meant to pass through. Points and drops are refused beside grains and springs that "
+             "it does not name."},
     {0},
 };
 

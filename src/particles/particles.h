@@ -15,8 +15,9 @@ typedef struct {
     struct Placement *place; // either may be NULL
     struct Emission *emit;
     double lifetime;
-    const char *section; // that names it, if not `particles`
-    bool has_bare_place; // the keys of its place are its own
+    const char *section;  // that names it, if not `particles`
+    bool has_bare_place;  // the keys of its place are its own
+    Named passes_through; // without items
 } SetSettings;
 
 // As in "particles.dust" and "particles.dust.place".
@@ -24,6 +25,9 @@ Text set_key(const SetSettings *settings, const char *name);
 Text set_place_key(const SetSettings *settings, const char *key);
 // Whether the case gives it particles, without `initial.from`.
 bool set_is_seeded(const SetSettings *settings);
+
+// For a set of tracers: whether they have a `velocity` in the place of the fluid's.
+bool tracers_follow_formula(const SetSettings *settings);
 
 // Whether any set is of the kind pbf.
 bool particles_are_liquid(const Named *sets);

@@ -128,7 +128,7 @@ static bool plan_fluid(Case *loaded, Error *error) {
     return fluid_plan(case_fluid(loaded), loaded->ranks, &loaded->fluid_plan, error);
 }
 
-static bool plan_models(Case *loaded, Error *error) {
+bool case_plan(Case *loaded, Error *error) {
     loaded->set_plans = arena_allocate(&loaded->arena, (size_t)loaded->settings.particles.count, sizeof(SetPlan));
     if ((case_has_fluid(loaded) && !plan_fluid(loaded, error)) ||
         !particles_plan(case_particles(loaded), loaded->set_plans, error))
@@ -137,13 +137,37 @@ static bool plan_models(Case *loaded, Error *error) {
     return true;
 }
 
+static bool check_pairs(Case *loaded, Error *error) {
+    const Settings *settings = &loaded->settings;
+    loaded->together = together_list(&settings->scene, case_has_fluid(loaded), &settings->particles, &settings->mpm,
+                                     &settings->rigid, &loaded->arena);
+    return together_check(&loaded->together, error);
+}
+
+static Named join_sets(Named first, Named second, Arena *arena) {
+    const int count = first.count + second.count;
+    const char **names = arena_allocate(arena, (size_t)count, sizeof *names);
+    SetSettings *items = arena_allocate(arena, (size_t)count, sizeof *items);
+    for (int i = 0; i < count; i++) {
+        const Named *from = i < first.count ? &first : &second;
+        const int index = i < first.count ? i : i - first.count;
+        names[i] = from->names[index];
+        items[i] = ((const SetSettings *)from->items)[index];
+    }
+    return (Named){count, names, items};
+}
+
+// Bodies come first, so that they have the same index as sets and in their own section.
 static bool list_bodies(Case *loaded, Error *error) {
     Settings *settings = &loaded->settings;
-    if (settings->rigid.enabled)
-        return rigid_list_sets(&settings->rigid, &settings->scene, settings->initial.from != NULL, &loaded->arena,
-                               &settings->particles, error);
-    return !settings->mpm.enabled ||
-           mpm_list_sets(&settings->mpm, &settings->scene, &loaded->arena, &settings->particles, error);
+    Arena *arena = &loaded->arena;
+    Named bodies = {0};
+    const bool is_listed =
+        settings->rigid.enabled
+            ? rigid_list_sets(&settings->rigid, &settings->scene, settings->initial.from != NULL, arena, &bodies, error)
+            : !settings->mpm.enabled || mpm_list_sets(&settings->mpm, &settings->scene, arena, &bodies, error);
+    settings->particles = join_sets(bodies, settings->particles, arena);
+    return is_listed;
 }
 
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {
@@ -159,10 +183,10 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
 
     Settings *settings = &loaded->settings;
     settings->mpm.pressure = &settings->pressure;
-    return read_settings(loaded, team, error) && consistency_check(settings, error) &&
+    return read_settings(loaded, team, error) && check_pairs(loaded, error) && consistency_check(settings, error) &&
            scene_validate(&settings->scene, error) && list_bodies(loaded, error) &&
            time_settings_validate(&settings->time, error) &&
-           output_validate(&settings->output, case_subjects(loaded), error) && plan_models(loaded, error);
+           output_validate(&settings->output, case_subjects(loaded), error) && case_plan(loaded, error);
 }
 
 void case_destroy(Case *loaded) {
@@ -221,7 +245,9 @@ double case_stable_step(const Case *loaded) {
 
 // Emitted particles are left out, as they may leave as fast as they come.
 double case_bytes_per_rank(const Case *loaded) {
-    double bytes = loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK;
+    const Layout *layout = case_has_fluid(loaded) ? &loaded->fluid_plan.pressure.layout : NULL;
+    double bytes = loaded->fluid_plan.bytes + FIXED_BYTES_PER_RANK +
+                   averages_bytes(&loaded->settings.output.averages, case_subjects(loaded), layout, loaded->ranks);
     for (int i = 0; i < loaded->settings.particles.count; i++)
         bytes += loaded->set_plans[i].count * loaded->set_plans[i].bytes / loaded->ranks;
     return bytes;

@@ -10,13 +10,14 @@
 #include "sim/inputs.h"
 #include "sim/output/output.h"
 #include "sim/saving.h"
+#include "sim/together.h"
 #include "slurry.h"
 
 typedef struct {
     Scene scene;
     InitialSettings initial;
     FluidSettings fluid;
-    Named particles; // of SetSettings; once the case is checked, the bodies of `mpm` or `rigid` if it has any
+    Named particles; // of SetSettings; once the case is checked, the bodies of `mpm` or `rigid` come before them
     MpmSettings mpm;
     RigidSettings rigid;
     PoissonSettings pressure;
@@ -35,6 +36,7 @@ typedef struct {
     Node *root; // with the defaults filled in
     Inputs inputs;
     Settings settings;
+    Together together;
     int ranks;
     FluidPlan fluid_plan; // zeroed if there is no fluid
     FluidOutline fluid_outline;
@@ -44,6 +46,8 @@ typedef struct {
 // Collective: rank 0 reads the file for all. Call case_destroy() whether or not it succeeds.
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error);
 void case_destroy(Case *loaded);
+// Local. Makes the plans for its `ranks`, as loading does.
+bool case_plan(Case *loaded, Error *error);
 
 // For rank 0, once. Copies the inputs into a run's folder, and returns the filled-in case that names the copies, for
 // the caller to free; NULL on failure.

@@ -55,14 +55,15 @@ static const char *other_bearer(const Settings *settings, const Named *own, cons
     for (int face = 0; face < FACE_COUNT; face++)
         if (strcmp(name, face_name(face)) == 0)
             return "a face of the domain";
-    return !strcmp(name, FLUID_NAME) || !strcmp(name, "pressure")          ? "the fluid's output"
-           : !strcmp(name, AVERAGE_FOLDER) || !strcmp(name, CENTRES_GROUP) ? "a group in the output's files"
-           : settings->mpm.enabled && !strcmp(name, MPM_NAME)              ? "the monitors of all bodies"
-           : named_has(&settings->scene.obstacles, name)                   ? "an obstacle"
-           : named_has(&settings->fluid.scalars, name)                     ? "a scalar"
-           : named_has(&settings->output.streams, name)                    ? "a stream"
-           : settings->rigid.enabled                                       ? rigid_bearer(&settings->rigid, own, name)
-                                                                           : NULL;
+    return !strcmp(name, FLUID_NAME) || !strcmp(name, "pressure")                   ? "the fluid's output"
+           : !strcmp(name, AVERAGE_FOLDER) || !strcmp(name, CENTRES_GROUP)          ? "a group in the output's files"
+           : settings->mpm.enabled && !strcmp(name, MPM_NAME)                       ? "the monitors of all bodies"
+           : own != &settings->mpm.bodies && named_has(&settings->mpm.bodies, name) ? "a body"
+           : named_has(&settings->scene.obstacles, name)                            ? "an obstacle"
+           : named_has(&settings->fluid.scalars, name)                              ? "a scalar"
+           : named_has(&settings->output.streams, name)                             ? "a stream"
+           : settings->rigid.enabled ? rigid_bearer(&settings->rigid, own, name)
+                                     : NULL;
 }
 
 static bool refuse_name(const char *section, const char *name, const char *bearer, Error *error) {
@@ -96,14 +97,6 @@ static bool check_probes(const Settings *settings, Error *error) {
 
 static bool check_mpm(const Settings *settings, Error *error) {
     const Domain *domain = &settings->scene.domain;
-    if (settings->fluid.enabled)
-        return error_at_key(error, FLUID_NAME,
-                            "a fluid and the bodies of mpm would pass through each other, so a case has only one of "
-                            "them. A body can be of a material with model: liquid");
-    if (settings->particles.count)
-        return error_at_key(error, "particles",
-                            "these and the bodies of mpm would pass through each other, so a case has only one of "
-                            "them. A body can be sand, with model: drucker_prager");
     if (!domain_has_cells(domain))
         return error_at_key(error, "domain.cells",
                             "this key is missing; mpm needs the number of cells along each axis");
@@ -121,14 +114,6 @@ static bool check_mpm(const Settings *settings, Error *error) {
 static bool check_rigid(const Settings *settings, Error *error) {
     const RigidSettings *rigid = &settings->rigid;
     const Named *obstacles = &settings->scene.obstacles, *streams = &settings->output.streams;
-    const char *rival = settings->fluid.enabled     ? FLUID_NAME
-                        : settings->particles.count ? "particles"
-                        : settings->mpm.enabled     ? MPM_NAME
-                                                    : NULL;
-    if (rival)
-        return error_at_key(error, rival,
-                            "this and the rigid bodies would pass through each other, so a case has only one of them. "
-                            "A solid whose motion is known can be an obstacle");
     for (int i = 0; i < obstacles->count + streams->count; i++) {
         const char *name = i < obstacles->count ? obstacles->names[i] : streams->names[i - obstacles->count];
         if (!strcmp(name, RIGID_NAME) || !strcmp(name, RIGID_CONTACTS))
@@ -142,14 +127,12 @@ static bool check_rigid(const Settings *settings, Error *error) {
 
 bool consistency_check(const Settings *settings, Error *error) {
     const Named *sets = &settings->particles;
-    if (!check_probes(settings, error))
+    if (!check_probes(settings, error) || !check_names(settings, "particles", sets, error))
         return false;
     if (settings->rigid.enabled)
         return check_rigid(settings, error);
     if (settings->mpm.enabled)
         return check_mpm(settings, error);
-    if (!check_names(settings, "particles", sets, error))
-        return false;
     if (settings->fluid.enabled)
         return domain_has_cells(&settings->scene.domain) ||
                error_at_key(error, "domain.cells",

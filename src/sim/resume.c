@@ -7,7 +7,10 @@
 
 static bool may_change(const char *key) {
     const char *sections[] = {"time", "pressure", "output", "checkpoint"};
-    return named_has(&(Named){LENGTH(sections), sections}, key);
+    const char *last = strrchr(key, '.');
+    return named_has(&(Named){LENGTH(sections), sections}, key) ||
+           (!strncmp(key, "particles.", strlen("particles.")) && last > strchr(key, '.') &&
+            !strcmp(last, ".passes_through")); // which changes no result
 }
 
 static bool same_apart_from_spaces(const char *a, const char *b) {

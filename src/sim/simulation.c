@@ -3,6 +3,7 @@
 
 #include "io/archive/checkpoint.h"
 #include "io/case/reference.h"
+#include "sim/rehearsal.h"
 #include "sim/summary.h"
 
 #include <math.h>
@@ -183,11 +184,17 @@ slurry_status slurry_check(MPI_Comm comm, const slurry_case *source, int ranks, 
     Case loaded;
     Error error = {0};
     Buffer notes = {0};
+    Path initial;
+    bool is_too_large = false;
     if (!case_load(&loaded, &team, source, ranks, &error) || !check_particle_files(&loaded, &team, &error) ||
-        !case_find_initial(&loaded, &team, &(Path){""}, &notes, &error))
+        !case_find_initial(&loaded, &team, &initial, &notes, &error) ||
+        !rehearsal_check(&loaded, &team, initial.text, &is_too_large, &error))
         document_locate(loaded.root, &error);
     else if (team.rank == 0)
         (as_json ? summary_print_json : summary_print)(&loaded, stream);
+    if (is_too_large && !as_json)
+        fprintf(stream,
+                "note      too large to start here; a run with --set time.steps=0 checks its first state too\n");
     free(notes.bytes);
     case_destroy(&loaded);
     team_destroy(&team);

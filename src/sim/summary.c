@@ -124,6 +124,7 @@ static void print_warnings(const Case *loaded, FILE *stream) {
     for (int i = 0; i < settings->particles.count; i++)
         if (loaded->set_plans[i].note.text[0])
             fprintf(stream, "note      %s\n", loaded->set_plans[i].note.text);
+    together_print_notes(&loaded->together, loaded->set_plans, stream);
     for (int face = 0; face < FACE_COUNT && !case_has_fluid(loaded); face++)
         if (face_is(&settings->scene.domain, face, BOUNDARY_INFLOW))
             fprintf(stream, "note      without a fluid nothing enters by the inflow %s; `emit` adds particles\n",

@@ -297,7 +297,6 @@ REFUSALS = {
     "too many": ([f"{WATER}.spacing=0.02", f"{WATER}.place={{count: 790}}"],
                  f"{WATER}.place.count", "particles found room"),
     "period": (["domain.periodic=[x]", "domain.size=[0.06, 1]"], "domain.size", "4 spacings"),
-    "other kind": (["particles.b={kind: point, place: {count: 1}}"], f"{WATER}.kind", "pass through each other"),
     "shear": (["output.probes.p={points: [[0, 0]], wall_shear: true}"], "probes.p.wall_shear", "fluid"),
 }  # fmt: skip
 

@@ -104,7 +104,6 @@ REFUSALS = [
     (["rigid.substeps=300"], "rigid.max_substeps", "at least substeps"),
     (["rigid.bodies.contacts={shape: {sphere: {radius: 1}}, material: wood}"], "bodies.contacts", "already names"),
     (["rigid.joints.boxes={type: fixed, between: [boxes.0, world]}"], "joints.boxes", "already names a body"),
-    (["particles.dust={kind: point, place: {count: 1}}"], "particles", "pass through each other"),
 ]
 
 

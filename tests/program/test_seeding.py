@@ -138,8 +138,8 @@ def crowded_case():
         obstacles=BALL,
         dust=GRAIN | {"diameter": mixture, "place": {"count": 1500}, "spin": ["x", 0, "t + 2"]},
         floor=GRAIN | {"diameter": 0.1, "place": {"spacing": 0.1, "shape": box([0, 0, 0], [1, 1, 0.1])}},
-        smoke=STILL | {"place": {"count": 100}},
-        even=STILL | {"place": {"spacing": 0.2, "jitter": 0.05}},
+        smoke=STILL | {"place": {"count": 100}, "passes_through": ["dust", "floor"]},
+        even=STILL | {"place": {"spacing": 0.2, "jitter": 0.05}, "passes_through": ["dust", "floor"]},
     )
 
 

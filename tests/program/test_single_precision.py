@@ -30,7 +30,7 @@ def laden():
     heavy = {"material": "beads", "coupling": "two_way", "place": {"spacing": 0.9, "jitter": 0.1}}
     sets = {
         "dye": {"kind": "tracer", "place": {"count": 500}, "record": ["pressure"]},
-        "drops": heavy | {"kind": "inertial", "diameter": 0.05},
+        "drops": heavy | {"kind": "inertial", "diameter": 0.05, "passes_through": ["sand"]},
         "sand": heavy | {"kind": "grain", "diameter": 0.3},
     }
     return case | {"materials": {"beads": SOFT | {"density": 50, "youngs_modulus": 1e3}}, "particles": sets}

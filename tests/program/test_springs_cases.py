@@ -92,9 +92,8 @@ REFUSALS = {
     "substeps": ([f"{FLAG}.substeps=3"], f"{FLAG}.substeps", "xpbd"),
     "schemes": ([f"particles.b={{kind: springs, material: cotton, stiffness: 1, integrator: rk4, {LINE}}}"],
                 "particles.b.integrator", "the same integrator"),
-    "grains": (["particles.sand={kind: grain, material: cotton, diameter: 0.1, place: {count: 1}}"],
-               "particles.sand.kind", "pass through each other"),
-    "name": (["particles.springs={kind: point, place: {count: 1}}"], "particles.springs", "already names"),
+    "name": (["particles.springs={kind: tracer, velocity: [0, 0, 0], place: {count: 1}}"],
+             "particles.springs", "already names"),
 }  # fmt: skip
 
 

@@ -221,6 +221,10 @@ static Current current_of(ParticleCase source, const TracerSettings *settings) {
     return (Current){settings->velocity, integrator_at(settings->integrator), source};
 }
 
+bool tracers_follow_formula(const SetSettings *settings) {
+    return ((const TracerSettings *)settings->kind.own)->velocity[0] != NULL;
+}
+
 static bool plan(ParticleCase source, const SetSettings *set, const char *key, SetPlan *plan, Error *error) {
     const TracerSettings *settings = set->kind.own;
     const Size *size = &source.scene->domain.size;

@@ -87,22 +87,13 @@ static const char *first_difference(const PbfSettings *a, const PbfSettings *b) 
 }
 
 static bool check_company(ParticleCase source, const SetSettings *settings, const char *key, Error *error) {
-    if (source.fluid)
-        return error_at_key(
-            error, text_format("%s.kind", key).text,
-            "this liquid and the `fluid` would pass through each other, so a case has only one of them");
     for (const SetSettings *set = source.sets->items; set < end_of_sets(source); set++) {
         const char *name = source.sets->names[set - (const SetSettings *)source.sets->items];
-        if (!pbf_settings(set))
-            return error_at_key(
-                error, text_format("%s.kind", key).text,
-                "this liquid and the particles of %s would pass through each other, so all sets of a case "
-                "with pbf are of that kind",
-                name);
         if (!strcmp(name, PBF_NAME))
             return error_at_key(error, "particles." PBF_NAME,
                                 "'" PBF_NAME "' already names monitors; choose another name");
-        const char *differs = set < settings ? first_difference(pbf_settings(set), pbf_settings(settings)) : NULL;
+        const char *differs =
+            set < settings && pbf_settings(set) ? first_difference(pbf_settings(set), pbf_settings(settings)) : NULL;
         if (differs)
             return error_at_key(error, text_format("%s.%s", key, differs).text,
                                 "all sets of pbf are solved together, so they need the same %s", differs);

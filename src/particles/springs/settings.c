@@ -151,9 +151,6 @@ static bool check_company(ParticleCase source, const ClothSettings *own, Error *
         if (differs)
             return error_at_key(error, text_format("%s.%s", key.text, differs).text,
                                 "all springs are stepped together, so their sets need the same %s", differs);
-        if (kind != &SPRINGS_KIND && kind->sets_collide)
-            return error_at_key(error, text_format("%s.kind", key.text).text,
-                                "these and the springs would pass through each other, so a case has only one of them");
     }
     const char *section = named_has(source.sets, SPRINGS_NAME)                ? "particles"
                           : named_has(&source.scene->obstacles, SPRINGS_NAME) ? "obstacles"

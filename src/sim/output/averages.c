@@ -45,12 +45,29 @@ void averages_list_files(const AverageSettings *settings, bool has_fluid, json_t
 }
 
 // Too few cells to go round all stay with the first rank.
-static Block share_cells(const Domain *domain, const Team *team) {
+static Layout share_cells(const Domain *domain, int ranks) {
     const Lattice lattice = domain_lattice(domain);
     Layout layout;
-    if (!layout_choose(&lattice, team->size, &(CutCost){.per_face = {1, 1, 1}}, &layout))
-        layout = (Layout){lattice, {1, 1, 1}};
-    return block_create(&layout, team->rank, 0);
+    return layout_choose(&lattice, ranks, &(CutCost){.per_face = {1, 1, 1}}, &layout) ? layout
+                                                                                      : (Layout){lattice, {1, 1, 1}};
+}
+
+// As moments.c and clouds.c plan them, with a diameter for each set.
+static int count_tallies(Subjects subjects, int dim) {
+    const FluidSettings *fluid = subjects.fluid.settings;
+    const int velocity = 2 * dim + dim * (dim + 1) / 2, pressure = 2, scalars = fluid->scalars.count * (2 + dim);
+    const int others = fluid->turbulence.enabled + (subjects.fluid.scene->obstacles.count > 0);
+    return (fluid->enabled ? velocity + pressure + scalars + others : 0) + subjects.sets->count * (2 + dim);
+}
+
+double averages_bytes(const AverageSettings *settings, Subjects subjects, const Layout *fluid, int ranks) {
+    if (!settings->enabled)
+        return 0;
+    const Layout layout = fluid ? *fluid : share_cells(&subjects.fluid.scene->domain, ranks);
+    double places = 1;
+    for (int axis = 0; axis < 3; axis++)
+        places *= settings->over >> axis & 1 ? 1 : (double)box_extent(layout_largest_box(&layout), axis);
+    return places * count_tallies(subjects, layout.lattice.dim) * sizeof(double);
 }
 
 bool averages_create(Averages *averages, const AverageSettings *settings, Team *team, const Domain *domain,
@@ -58,7 +75,8 @@ bool averages_create(Averages *averages, const AverageSettings *settings, Team *
     *averages = (Averages){settings, team, name_for(fluid != NULL), .since = settings->start, .until = settings->start};
     if (!settings->enabled)
         return true;
-    averages->block = fluid ? *fluid->state->block : share_cells(domain, team);
+    const Layout layout = share_cells(domain, team->size);
+    averages->block = fluid ? *fluid->state->block : block_create(&layout, team->rank, 0);
     averages->moments = (Moments){team, &averages->block, models, fluid, settings->over};
     return moments_create(&averages->moments, error);
 }

@@ -6,6 +6,7 @@
 #include "scene/scene.h"
 #include "sim/clock.h"
 #include "sim/output/moments.h"
+#include "sim/output/series.h"
 
 #include <jansson.h>
 
@@ -20,6 +21,8 @@ extern const Option AVERAGE_OPTIONS[];
 
 // Local.
 bool averages_validate(const AverageSettings *settings, const Domain *domain, Error *error);
+// Local. The most that they take on a rank. `fluid` is NULL if the case has none.
+double averages_bytes(const AverageSettings *settings, Subjects subjects, const Layout *fluid, int ranks);
 // Local. Adds the files that they are written to, relative to the run's folder.
 void averages_list_files(const AverageSettings *settings, bool has_fluid, json_t *names);
 

@@ -1,6 +1,7 @@
 #include "sim/output/output.h"
 
 #include "core/memory.h"
+#include "particles/population.h"
 #include "sim/output/surfaces.h"
 
 #include <math.h>
@@ -112,9 +113,12 @@ static Path table_name(const Output *output, int table) {
                             : path_format("probes/%s.csv", output->settings->probes.names[table]);
 }
 
-// Without a fluid, only mpm and pbf have probes, and each is then the only model.
+// Without a fluid, only a case with mpm or pbf has probes.
 static const Model *probed_model(const Output *output) {
-    return output->fluid ? output->fluid : output->models.items;
+    const Model *model = output->models.items;
+    while (model != output->fluid && !(((const Population *)model->self)->soundable.cell[0] > 0))
+        model++;
+    return model;
 }
 
 // For the caller to free.

@@ -133,7 +133,7 @@ static bool holds_fluid(Series series) {
     return series.subjects.fluid.settings->enabled && holds_group(series, FLUID_NAME);
 }
 
-// NULL if the case has none. A model that has one is alone in its case.
+// NULL if the case has none. A model that has one comes first.
 static const char *annex_name(Series series) {
     return series.subjects.sets->count ? particles_annex_name(series.subjects.sets->items) : NULL;
 }
