@@ -1,6 +1,8 @@
+#include "core/buffer.h"
 #include "io/input/table.h"
 #include "support/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void check_tide(const char *bytes, size_t length) {
@@ -37,6 +39,22 @@ TEST(table_is_read_however_it_was_saved) {
     check_tide(wide, 2 + 2 * strlen(texts[5]));
 }
 
+// Each shift puts the end of what is read at a time somewhere else in a character or a line's ending.
+TEST(lines_are_counted_across_the_pieces_of_a_long_file) {
+    static const char ROW[] = "#\0\x3C\xD8\x2B\xDF\r\0\n"; // with its last zero, in UTF-16
+    for (size_t shift = 0; shift < sizeof ROW / 2; shift++) {
+        Buffer file = {0};
+        buffer_append(&file, "\xFF\xFE \0 \0 \0 \0", 2 + 2 * shift);
+        for (int row = 0; row < 20000; row++)
+            buffer_append(&file, ROW, sizeof ROW);
+        buffer_append(&file, "7", 2);
+        Error error = {0};
+        CHECK(!table_parse("tide.csv", file.bytes, file.length, &(Arena){0}, &(Table){0}, &error), "it was read");
+        CHECK_ERROR(&error, STATUS_INPUT, ":20001: expected 2 columns");
+        free(file.bytes);
+    }
+}
+
 TEST(doubtful_table_is_refused_with_its_line) {
     static const char *const cases[][2] = {
         {"t,h\n0,5,1,5\n1,2\n", "tide.csv:2: expected 2 columns, found 4; numbers with decimal commas"},
@@ -67,6 +85,7 @@ TEST(doubtful_table_is_refused_with_its_line) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(table_is_read_however_it_was_saved),
+        cmocka_unit_test(lines_are_counted_across_the_pieces_of_a_long_file),
         cmocka_unit_test(doubtful_table_is_refused_with_its_line),
     };
     support_start();

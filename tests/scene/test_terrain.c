@@ -25,6 +25,8 @@ TEST(a_slope_in_map_coordinates_is_exact_in_every_spelling) {
     const char *const files[] = {
         "ncols 3\nnrows 2\nxllcorner 499998\nyllcorner 5399998\ncellsize 4\nNODATA_value -9999\n1 3 5\n0 2 4\n",
         "NROWS\t2\r\nNCOLS 3\r\nXLLCENTER 500000\r\nYllCenter 5.4e6\r\nDX 2\r\nDY 8\r\n2 3\r\n4 0 1 2",
+        "\xEF\xBB\xBFncols 3\nnrows 2\n\nxllcorner 499998,0\nyllcorner 5399998\ncellsize 4,000\n1,000 3 5\n\n0 2,00 "
+        "4\n",
     };
     for (int n = 0; n < LENGTH(files); n++) {
         Terrain *terrain = terrain_of(files[n], &AS_IT_IS);
@@ -121,17 +123,19 @@ TEST(faults_are_named) {
 #define HEADER "ncols 2\nnrows 1\n" PLACE "cellsize 1\n"
     const char *const cases[][2] = {
         {"", "hill.asc: the header needs ncols"},
-        {"II*\x01", "line 1: 'II*?' is not a key"},
+        {"II*\x01", "hill.asc:1: 'II*?' is not a key"},
         {"ncols 2.5\n", "a positive whole number"},
-        {"ncols\n2\n", "line 1: expected a number after ncols"},
-        {"ncols 2\nncols 2\n", "line 2: ncols is given twice"},
+        {"ncols\n2\n", ":1: expected a number after ncols"},
+        {"ncols 2\nncols 2\n", ":2: ncols is given twice"},
         {"ncols 2\nnrows 1\n" PLACE "1 2", "either cellsize or dx"},
         {"ncols 2\nnrows 1\n" PLACE "cellsize 0\n1 2", "must be positive"},
         {"ncols 2e9\nnrows 2e9\n" PLACE "cellsize 1\n1 2", "fewer heights"},
         {HEADER "xllcenter 0\n1 2", "either xllcorner or xllcenter"},
         {HEADER "1\n", "fewer heights than the 2 x 1"},
         {HEADER "1 2 3\n", "more heights"},
-        {HEADER "1 2,5\n", "line 6: expected a height, found '2,5'"},
+        {HEADER "1 2;5\n", ":6: expected a height, found '2;5'"},
+        {HEADER "1.5 2,5\n", ":6: '2,5' has a ','"},
+        {HEADER "950 1,025\n", ":6: the ',' in '1,025' may mark decimals or thousands"},
         {HEADER "1 inf\n", "expected a height"},
         {HEADER "-9999 -9999\n", "every height is NODATA"},
     };

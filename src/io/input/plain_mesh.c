@@ -1,6 +1,5 @@
 #include "io/input/plain_mesh.h"
 
-#include "core/memory.h"
 #include "io/input/words.h"
 
 #include <float.h>
@@ -11,6 +10,9 @@
 
 enum { STL_TITLE = 80, STL_HEADER = 84, STL_FACET = 50 };
 
+// The time that Assimp takes to split a polygon grows with the square of its corners.
+enum { MOST_CORNERS = 10000 };
+
 typedef struct {
     Words words;
     PlainMesh *plain;
@@ -19,14 +21,8 @@ typedef struct {
     Error *error;
 } Copier;
 
-static void append(Buffer *buffer, const char *bytes, size_t length) {
-    buffer->bytes = memory_reserve(buffer->bytes, &buffer->capacity, buffer->length + length, 1);
-    memcpy(buffer->bytes + buffer->length, bytes, length);
-    buffer->length += length;
-}
-
 static void put(Copier *copier, const char *text) {
-    append(&copier->plain->contents, text, strlen(text));
+    buffer_append(&copier->plain->contents, text, strlen(text));
 }
 
 static bool refuse_word(const Copier *copier, const char *expected, Word found) {
@@ -55,7 +51,7 @@ static bool copy_vertex(Copier *copier, const char *keyword) {
         copier->high[axis] = fmax(copier->high[axis], value);
         put(copier, " ");
         if (origin == 0 && suits_assimp(word, value))
-            append(&copier->plain->contents, word.start, word.length);
+            buffer_append(&copier->plain->contents, word.start, word.length);
         else
             buffer_print(&copier->plain->contents, "%.9g", value - origin);
     }
@@ -107,6 +103,10 @@ static bool copy_face(Copier *copier) {
     Word word;
     put(copier, "f");
     for (; (word = words_next_on_line(&copier->words)).length > 0 && *word.start != '#'; corners++) {
+        if (corners == MOST_CORNERS)
+            return error_set(copier->error, STATUS_INPUT,
+                             "line %lld: a polygon has at most %d corners; export triangles", copier->words.line,
+                             MOST_CORNERS);
         const char *slash = memchr(word.start, '/', word.length);
         double index;
         if (!word_to_number((Word){word.start, slash ? (size_t)(slash - word.start) : word.length}, &index) ||
@@ -120,6 +120,8 @@ static bool copy_face(Copier *copier) {
 }
 
 static bool copy_obj(Copier *copier) {
+    if (!words_are_text(&copier->words))
+        return error_set(copier->error, STATUS_INPUT, "it is not plain text; save it in ASCII or UTF-8");
     for (Word word; (word = words_next(&copier->words)).length > 0; words_skip_line(&copier->words)) {
         if (word_is(word, "surf"))
             return error_set(copier->error, STATUS_INPUT, "line %lld: a free-form surface; export polygons instead",
@@ -179,7 +181,7 @@ static bool copy_binary_stl(const char *bytes, size_t length, PlainMesh *plain, 
         return error_set(error, STATUS_INPUT,
                          "the file is %s, or is not STL: its binary header promises %u triangles, and it holds %zu",
                          count > held ? "cut short" : "too long", count, held);
-    append(&plain->contents, bytes, STL_HEADER + held * STL_FACET);
+    buffer_append(&plain->contents, bytes, STL_HEADER + held * STL_FACET);
     memset(plain->contents.bytes, 0, STL_TITLE);
     memcpy(plain->contents.bytes + STL_TITLE, &count, sizeof count);
     return count > 0 || refuse_empty(error);
@@ -192,17 +194,23 @@ static bool is_text_stl(const char *bytes, size_t length) {
            (length < STL_HEADER || (unsigned char)bytes[STL_HEADER - 1] >= '\t');
 }
 
-bool plain_mesh_make(const char *name, const char *bytes, size_t length, PlainMesh *plain, Error *error) {
+MeshForm plain_mesh_form(const char *name, const char *bytes, size_t length) {
     const char *ending = strrchr(name, '.');
-    const bool is_obj = ending && strcasecmp(ending, ".obj") == 0;
-    *plain = (PlainMesh){.format = is_obj ? "obj" : "stl"};
-    if (!is_obj && !(ending && strcasecmp(ending, ".stl") == 0))
+    if (ending && strcasecmp(ending, ".stl") == 0)
+        return is_text_stl(bytes, length) ? MESH_TEXT_STL : MESH_BINARY_STL;
+    return ending && strcasecmp(ending, ".obj") == 0 ? MESH_OBJ : MESH_NONE;
+}
+
+bool plain_mesh_make(const char *name, const char *bytes, size_t length, PlainMesh *plain, Error *error) {
+    const MeshForm form = plain_mesh_form(name, bytes, length);
+    *plain = (PlainMesh){.format = form == MESH_OBJ ? "obj" : "stl"};
+    if (form == MESH_NONE)
         return error_set(error, STATUS_INPUT, "the name of a mesh must end in .stl or .obj");
     if (length == 0)
         return error_set(error, STATUS_INPUT, "the file is empty");
     if (length > INT32_MAX)
         return error_set(error, STATUS_INPUT, "a mesh file may have at most 2 GB");
-    if (is_obj || is_text_stl(bytes, length))
-        return copy_text(is_obj ? copy_obj : copy_text_stl, words_start(bytes, length), plain, error);
+    if (form != MESH_BINARY_STL)
+        return copy_text(form == MESH_OBJ ? copy_obj : copy_text_stl, words_start(bytes, length), plain, error);
     return copy_binary_stl(bytes, length, plain, error);
 }

@@ -12,5 +12,9 @@ typedef struct {
     double origin[3];   // was subtracted from every vertex
 } PlainMesh;
 
-// The ending of `name` gives the format.
+typedef enum { MESH_NONE, MESH_OBJ, MESH_TEXT_STL, MESH_BINARY_STL } MeshForm;
+
+// By the ending of `name`, and the start of an STL file.
+MeshForm plain_mesh_form(const char *name, const char *bytes, size_t length);
+
 bool plain_mesh_make(const char *name, const char *bytes, size_t length, PlainMesh *plain, Error *error);

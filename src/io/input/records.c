@@ -1,58 +1,9 @@
 #include "io/input/records.h"
 
-#include "core/memory.h"
-
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-// Read at a time; no line may be longer.
-enum { GULP = 1 << 16 };
-
-// Moves the unfinished line to the front, and decodes more after it.
-static bool refill(Records *records) {
-    const size_t kept = (size_t)(records->end - records->at);
-    if (kept > GULP)
-        return sheet_refuse(&records->sheet, text_format("the line is too long to be a row of numbers"));
-    memmove(records->text, records->at, kept);
-    const size_t count = records->byte_count +
-                         fread(records->bytes + records->byte_count, 1, GULP - records->byte_count, records->stream);
-    if (ferror(records->stream))
-        return error_set(records->sheet.error, STATUS_INPUT, "cannot read %s: %s", records->sheet.name,
-                         strerror(errno));
-    size_t used = count;
-    const size_t length =
-        sheet_decode(&records->encoding, records->bytes, &used, feof(records->stream), records->text + kept);
-    records->byte_count = count - used;
-    memmove(records->bytes, records->bytes + used, records->byte_count);
-    records->at = records->text;
-    records->end = records->text + kept + length;
-    return sheet_check_text(&records->sheet, records->text + kept, length);
-}
-
-// NULL at the end, and after a failure.
-static char *next_line(Records *records) {
-    char *end = NULL;
-    records->sheet.line++;
-    while (!(end = memchr(records->at, '\n', (size_t)(records->end - records->at))) && !feof(records->stream))
-        if (!refill(records))
-            return NULL;
-    if (!end && records->at == records->end)
-        return NULL;
-    char *line = records->at;
-    records->at = end ? end + 1 : records->end;
-    *(end ? end : records->end) = '\0';
-    return line;
-}
-
-static char *next_filled_line(Records *records) {
-    for (char *line; (line = next_line(records));)
-        if ((line = sheet_trim(line)))
-            return line;
-    return NULL;
-}
 
 int records_find(const RecordHeader *header, const char *name) {
     for (int i = 0; i < header->count && i < MOST_RECORD_COLUMNS; i++)
@@ -110,7 +61,7 @@ static bool refuse_headless(Records *records, const char *const landmarks[2], in
 static bool find_header(Records *records, const char *const landmarks[2]) {
     Text last = {""};
     int64_t last_line = 0;
-    for (char *line; (line = next_filled_line(records));) {
+    for (char *line; (line = lines_next(&records->lines, &records->sheet));) {
         RecordHeader names = {.line = records->sheet.line};
         const char separator = read_names(line, &names);
         const bool is_header = records_find(&names, landmarks[0]) >= 0 && records_find(&names, landmarks[1]) >= 0;
@@ -136,19 +87,12 @@ static bool find_header(Records *records, const char *const landmarks[2]) {
 }
 
 bool records_open(Records *records, FILE *stream, const char *name, const char *const landmarks[2], Error *error) {
-    *records = (Records){{name, error}, .stream = stream};
-    if (!stream)
-        return error_set(error, STATUS_INPUT, "cannot read %s: %s", name, strerror(errno));
-    records->bytes = ALLOCATE(char, GULP);
-    records->at = records->end = records->text = ALLOCATE(char, 2 * GULP + 1);
+    *records = (Records){{name, error}, .lines = {stream}};
     return find_header(records, landmarks);
 }
 
 void records_close(Records *records) {
-    if (records->stream)
-        fclose(records->stream);
-    free(records->bytes);
-    free(records->text);
+    lines_close(&records->lines);
 }
 
 static char *next_row(Records *records) {
@@ -157,7 +101,7 @@ static char *next_row(Records *records) {
     if (line) // a header in a comment may be spaced otherwise than the rows
         records->sheet.separator = sheet_guess_separator(line);
     while (!line || sheet_is_comment(line))
-        if (!(line = next_filled_line(records)))
+        if (!(line = lines_next(&records->lines, &records->sheet)))
             return NULL;
     return line;
 }

@@ -1,9 +1,7 @@
 // A CSV file of any length, with a header that names its columns, read a row at a time. Local.
 #pragma once
 
-#include "io/input/sheet.h"
-
-#include <stdio.h>
+#include "io/input/lines.h"
 
 enum { MOST_RECORD_COLUMNS = 64, RECORD_NAME_CAPACITY = 128 };
 
@@ -16,12 +14,8 @@ typedef struct {
 typedef struct {
     Sheet sheet; // its line is that of the last row
     RecordHeader header;
-    FILE *stream;
-    Encoding encoding;
-    char *bytes, *text; // as read, and decoded
-    size_t byte_count;
-    char *at, *end; // what is left of the text
-    char *waiting;  // a row that was met in the search for the header
+    Lines lines;
+    char *waiting; // a row that was met in the search for the header
 } Records;
 
 // Takes over the stream, and reads up to the header: the line that has the two `landmarks` among its names. Titles and

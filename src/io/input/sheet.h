@@ -3,18 +3,6 @@
 
 #include "core/text.h"
 
-#include <stddef.h>
-
-// Starts zeroed.
-typedef struct {
-    bool is_known, is_wide, is_big;
-    int previous;
-} Encoding;
-
-// Rewrites the next bytes of a file with a byte to a character, and "\n" for every end of line, and returns how many
-// that makes. `*length` becomes the number of bytes used: up to two wait for the rest, unless these are the last.
-size_t sheet_decode(Encoding *encoding, const char *bytes, size_t *length, bool is_last, char *text);
-
 // What a file has shown of its form so far. Its reader sets the first three, and zeroes the rest.
 typedef struct {
     const char *name;
@@ -31,12 +19,13 @@ bool sheet_refuse(const Sheet *sheet, Text reason);
 // Splits a line that must have `count` fields.
 bool sheet_read_fields(const Sheet *sheet, char *line, char *fields[], int count);
 bool sheet_read_number(Sheet *sheet, const char *field, double *number);
+// For a number that was read otherwise. `mark` is its decimal mark, or NULL.
+bool sheet_accept_mark(Sheet *sheet, const char *field, const char *mark);
 // After the last row. Refuses a mark that never proved to be a decimal one.
 bool sheet_finish(Sheet *sheet);
-bool sheet_check_text(const Sheet *sheet, const char *text, size_t length);
 
-// The line without the blanks round it; NULL if its cells are all empty.
-char *sheet_trim(char *line);
+// The line with plain minus signs, and without the blanks round it; NULL if its cells are all empty.
+char *sheet_tidy(char *line);
 bool sheet_is_comment(const char *line);
 bool sheet_starts_with_number(const char *text);
 char sheet_guess_separator(char *line);

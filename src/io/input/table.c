@@ -1,26 +1,22 @@
 #include "io/input/table.h"
 
-#include "io/input/sheet.h"
+#include "io/input/lines.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { COLUMN_COUNT = 2 };
 
-static bool add_row(const Sheet *sheet, Table *table, TableRow row) {
-    if (table->count) {
-        const double first = table->rows[0].argument, last = table->rows[table->count - 1].argument;
-        if (row.argument == last)
-            return sheet_refuse(
-                sheet,
-                text_format("%.15g comes twice in the first column; for a jump, put the rows a little apart", last));
-        if (table->count > 1 && (row.argument > last) != (last > first))
-            return sheet_refuse(sheet,
-                                text_format("%.15g after %.15g is out of order; sort the rows by the first column",
-                                            row.argument, last));
-    }
-    table->rows[table->count++] = row;
-    return true;
+static bool check_order(const Sheet *sheet, const Table *table, double argument) {
+    if (!table->count)
+        return true;
+    const double first = table->rows[0].argument, last = table->rows[table->count - 1].argument;
+    if (argument == last)
+        return sheet_refuse(
+            sheet, text_format("%.15g comes twice in the first column; for a jump, put the rows a little apart", last));
+    return table->count == 1 || (argument > last) == (last > first) ||
+           sheet_refuse(sheet, text_format("%.15g after %.15g is out of order; sort the rows by the first column",
+                                           argument, last));
 }
 
 // A line whose second field is a number is a row with a slip in its first, and must not pass for a header, unless it is
@@ -36,45 +32,43 @@ static bool is_header(const char *line) {
     return !sheet_starts_with_number(fields[0]) && !ends_in_number;
 }
 
-static bool read_line(Sheet *sheet, Table *table, char *line) {
-    line = sheet_trim(line);
-    if (!line || sheet_is_comment(line) || (!table->count && is_header(line)))
-        return true;
+static bool read_row(Sheet *sheet, char *line, TableRow *row) {
     if (!sheet->separator)
         sheet->separator = sheet_guess_separator(line);
     char *fields[COLUMN_COUNT];
-    TableRow row;
-    return sheet_read_fields(sheet, line, fields, COLUMN_COUNT) && sheet_read_number(sheet, fields[0], &row.argument) &&
-           sheet_read_number(sheet, fields[1], &row.value) && add_row(sheet, table, row);
+    return sheet_read_fields(sheet, line, fields, COLUMN_COUNT) &&
+           sheet_read_number(sheet, fields[0], &row->argument) && sheet_read_number(sheet, fields[1], &row->value);
 }
 
-static bool read_lines(Sheet *sheet, Table *table, char *text, size_t length, Arena *arena) {
-    if (!sheet_check_text(sheet, text, length))
-        return false;
-    size_t line_count = 1;
-    for (size_t i = 0; i < length; i++)
-        line_count += text[i] == '\n';
-    *table = (Table){arena_allocate(arena, line_count, sizeof(TableRow))};
-    for (sheet->line = 1; text; sheet->line++)
-        if (!read_line(sheet, table, strsep(&text, "\n")))
+// In the order of the file, for the caller to free.
+static bool read_rows(Lines *lines, Sheet *sheet, Table *table) {
+    size_t capacity = 0;
+    for (char *line; (line = lines_next(lines, sheet));) {
+        if (sheet_is_comment(line) || (!table->count && is_header(line)))
+            continue;
+        TableRow row;
+        if (!read_row(sheet, line, &row) || !check_order(sheet, table, row.argument))
             return false;
-    return sheet_finish(sheet) && (table->count >= 2 || error_set(sheet->error, STATUS_INPUT,
-                                                                  "%s needs at least 2 rows of 2 numbers, but has %zu",
-                                                                  sheet->name, table->count));
+        table->rows = memory_reserve(table->rows, &capacity, table->count + 1, sizeof row);
+        table->rows[table->count++] = row;
+    }
+    return !sheet->error->status && sheet_finish(sheet);
 }
 
 bool table_parse(const char *name, const char *bytes, size_t length, Arena *arena, Table *table, Error *error) {
-    char *text = ALLOCATE(char, length + 1);
-    const size_t text_length = sheet_decode(&(Encoding){0}, bytes, &length, true, text);
-    const bool is_read = read_lines(&(Sheet){name, error}, table, text, text_length, arena);
-    free(text);
-    if (is_read && table->rows[0].argument > table->rows[1].argument)
-        for (TableRow *first = table->rows, *last = first + table->count - 1; first < last; first++, last--) {
-            const TableRow moved = *first;
-            *first = *last;
-            *last = moved;
-        }
-    return is_read;
+    Lines lines = {fmemopen((char *)bytes, length, "r")};
+    Table read = {0};
+    const bool is_read = read_rows(&lines, &(Sheet){name, error}, &read) && read.count >= 2;
+    if (is_read) {
+        const bool falls = read.rows[0].argument > read.rows[1].argument;
+        *table = (Table){arena_allocate(arena, read.count, sizeof(TableRow)), read.count};
+        for (size_t i = 0; i < read.count; i++)
+            table->rows[i] = read.rows[falls ? read.count - 1 - i : i];
+    }
+    lines_close(&lines);
+    free(read.rows);
+    return is_read ||
+           error_set(error, STATUS_INPUT, "%s needs at least 2 rows of 2 numbers, but has %zu", name, read.count);
 }
 
 double table_value(const Table *table, double argument) {

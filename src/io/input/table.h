@@ -14,8 +14,7 @@ typedef struct {
     size_t count;
 } Table;
 
-// From the contents of a file, with a zero after them. The arena owns the rows. A message starts with `name` and the
-// line.
+// From the contents of a file. The arena owns the rows. A message starts with `name` and the line.
 bool table_parse(const char *name, const char *bytes, size_t length, Arena *arena, Table *table, Error *error);
 
 // Linear between rows. Past either end it keeps the value at that end.

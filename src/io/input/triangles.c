@@ -98,6 +98,12 @@ static bool import(const PlainMesh *plain, Triangles *triangles, Error *error) {
 
 #endif
 
+// Most of it is Assimp's, which nothing could stop once it had begun.
+double triangles_memory_to_read(const char *name, const char *bytes, size_t length) {
+    static const double PER_BYTE[] = {[MESH_OBJ] = 8, [MESH_TEXT_STL] = 2.5, [MESH_BINARY_STL] = 4.5};
+    return PER_BYTE[plain_mesh_form(name, bytes, length)] * (double)length;
+}
+
 bool triangles_read(const char *name, const char *bytes, size_t length, Triangles *triangles, Error *error) {
     PlainMesh plain;
     *triangles = (Triangles){0};

@@ -16,6 +16,8 @@ typedef struct {
 
 // The ending of `name` gives the format. Polygons are split and equal vertices joined; nothing else is repaired.
 bool triangles_read(const char *name, const char *bytes, size_t length, Triangles *triangles, Error *error);
+// Roughly, in bytes, beside the contents. Zero if the name is not that of a mesh.
+double triangles_memory_to_read(const char *name, const char *bytes, size_t length);
 void triangles_free(Triangles *triangles);
 
 // Returns its index. `vertex` must not be one of their own.

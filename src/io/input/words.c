@@ -1,7 +1,9 @@
 #include "io/input/words.h"
 
+#include "io/input/numeral.h"
+
 #include <ctype.h>
-#include <stdlib.h>
+
 #include <string.h>
 #include <strings.h>
 
@@ -14,9 +16,17 @@ static bool is_space(char letter) {
     return letter == ' ' || (letter >= '\t' && letter <= '\r') || letter == '\x1a';
 }
 
+size_t words_mark_length(const char *bytes, size_t length) {
+    return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 Words words_start(const char *bytes, size_t length) {
-    const bool is_marked = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
-    return (Words){.at = bytes + (is_marked ? 3 : 0), .end = bytes + length, .line = 1};
+    return (Words){.at = bytes + words_mark_length(bytes, length), .end = bytes + length, .line = 1};
+}
+
+bool words_are_text(const Words *words) {
+    enum { SAMPLE = 16 };
+    return !memchr(words->at, '\0', words->end - words->at < SAMPLE ? (size_t)(words->end - words->at) : SAMPLE);
 }
 
 static Word take_word(Words *words) {
@@ -51,14 +61,17 @@ bool word_is(Word word, const char *keyword) {
     return word.length == strlen(keyword) && strncasecmp(word.start, keyword, word.length) == 0;
 }
 
-bool word_to_number(Word word, double *number) {
-    char text[128], *end;
-    if (word.length == 0 || word.length >= sizeof text)
+bool word_copy(Word word, char text[WORD_CAPACITY]) {
+    if (word.length == 0 || word.length >= WORD_CAPACITY || memchr(word.start, '\0', word.length))
         return false;
-    memcpy(text, word.start, word.length);
-    text[word.length] = '\0';
-    *number = strtod(text, &end);
-    return end == text + word.length && !strpbrk(text, "xX");
+    *(char *)mempcpy(text, word.start, word.length) = '\0';
+    return true;
+}
+
+bool word_to_number(Word word, double *number) {
+    char text[WORD_CAPACITY];
+    const char *mark;
+    return word_copy(word, text) && numeral_read(text, number, &mark) && !(mark && *mark == ',');
 }
 
 Text word_quoted(Word word) {
