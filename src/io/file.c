@@ -116,9 +116,12 @@ int64_t *file_list_numbered(const char *folder, const char *ending, size_t *coun
 char *file_read(const char *path, size_t limit, size_t *length, Error *error) {
     enum { GULP = 1 << 16 };
     FILE *file = fopen(path, "rb");
+    struct stat status;
+    const size_t size = file && fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0; // a pipe has none
     Buffer text = {0};
-    while (file && !feof(file) && !ferror(file) && text.length <= limit) {
-        text.bytes = memory_reserve(text.bytes, &text.capacity, text.length + GULP + 1, 1);
+    while (file && !feof(file) && !ferror(file) && size <= limit && text.length <= limit) {
+        text.bytes =
+            memory_reserve(text.bytes, &text.capacity, (size > text.length ? size : text.length) + GULP + 1, 1);
         text.length += fread(text.bytes + text.length, 1, GULP, file);
         text.bytes[text.length] = '\0';
     }
@@ -126,7 +129,7 @@ char *file_read(const char *path, size_t limit, size_t *length, Error *error) {
     bool whole = true;
     if (!file || ferror(file))
         whole = error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
-    else if (*length > limit)
+    else if (size > limit || *length > limit)
         whole =
             error_set(error, STATUS_INPUT, "%s is larger than the limit of %s", path, text_bytes((double)limit).text);
     if (file)

@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "io/input/triangles.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,6 +13,8 @@
 
 // What one MPI message holds.
 static const size_t MAX_BYTES = 2000000000;
+
+enum { MOST_FILES = 10000 };
 
 // What is kept of a file that is streamed, and read of it at a time. A whole number of a checksum's words.
 enum { PIECE_BYTES = 1 << 20 };
@@ -29,6 +32,7 @@ static uint64_t checksum(uint64_t sum, const char *bytes, size_t length) {
 typedef struct {
     uint64_t checksum;
     int64_t length, line_count;
+    double memory; // that each rank needs to read it
 } Survey;
 
 static void survey_pieces(FILE *stream, Survey *survey, char **start) {
@@ -52,17 +56,13 @@ static void survey_pieces(FILE *stream, Survey *survey, char **start) {
 // Goes through a file without holding it. Returns its first piece, for the caller to free; NULL on failure.
 static char *survey_file(const char *path, Survey *survey, Error *error) {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        error_set(error, STATUS_INPUT, "cannot read %s: it is not a plain file", path);
-        return NULL;
-    }
     FILE *stream = fopen(path, "rb");
     char *start = NULL;
-    if (stream) {
+    if (stream && fstat(fileno(stream), &status) == 0) {
         survey->length = status.st_size;
         survey_pieces(stream, survey, &start);
     }
-    if (!stream || ferror(stream)) {
+    if (!start || ferror(stream)) {
         error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
         free(start);
         start = NULL;
@@ -72,12 +72,25 @@ static char *survey_file(const char *path, Survey *survey, Error *error) {
     return start;
 }
 
+static bool is_plain_file(const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISREG(status.st_mode) ||
+               error_set(error, STATUS_INPUT, "cannot read %s: it is not a plain file", path);
+    return error_set(error, STATUS_INPUT, "cannot read %s: %s%s", path, strerror(errno),
+                     strchr(path, '\\') ? "; write / between folders" : "");
+}
+
 static char *read_contents(const InputFile *file, Survey *survey, Error *error) {
+    if (!is_plain_file(file->path, error))
+        return NULL;
     if (file->is_streamed)
         return survey_file(file->path, survey, error);
     size_t length = 0;
     char *bytes = file_read(file->path, MAX_BYTES, &length, error);
-    *survey = (Survey){bytes ? checksum(length, bytes, length) : 0, (int64_t)length};
+    if (bytes)
+        *survey = (Survey){checksum(length, bytes, length), (int64_t)length,
+                           .memory = (double)length + triangles_memory_to_read(file->path, bytes, length)};
     return bytes;
 }
 
@@ -89,6 +102,11 @@ static bool share_contents(Input *input, Team *team, Error *error) {
     if (!team_agree(team, &cause))
         return error_at_key(error, input->key, "%s", cause.message);
     team_share(team, &survey, &(size_t){sizeof survey});
+    if (survey.memory > PIECE_BYTES &&
+        !team_check_memory(team, path_last_name(file->path).text, survey.memory, error)) {
+        free(bytes);
+        return false;
+    }
     file->is_cut = file->is_streamed && survey.length > PIECE_BYTES;
     file->length = file->is_cut ? PIECE_BYTES : (size_t)survey.length;
     file->bytes = team_share(team, bytes, &(size_t){file->length + 1}); // with the zero after them
@@ -98,6 +116,8 @@ static bool share_contents(Input *input, Team *team, Error *error) {
 }
 
 bool inputs_read(Inputs *inputs, Team *team, Node *node, const char *key, InputFile *file, Error *error) {
+    if (inputs->count == MOST_FILES)
+        return error_at_key(error, key, "a case names at most %d files", MOST_FILES);
     Input input = {key, node, {node->text, .is_streamed = file->is_streamed}, .is_first = true};
     for (size_t i = 0; i < inputs->count && input.is_first; i++)
         if (strcmp(inputs->items[i].file.path, node->text) == 0 &&
@@ -125,6 +145,8 @@ void inputs_destroy(Inputs *inputs) {
 }
 
 bool inputs_include(const Inputs *inputs, const char *path) {
+    if (!file_exists(path))
+        return false;
     for (size_t i = 0; i < inputs->count; i++)
         if (inputs->items[i].is_first && file_is_same(inputs->items[i].file.path, path))
             return true;

@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double POINT[3] = {2, 3, 5}, TIME = 7;
 
@@ -72,6 +73,12 @@ TEST(broken_and_infinite_expressions_are_refused) {
     check_refused("nan", USES_ALL, "unknown name");
 }
 
+TEST(a_fault_early_in_a_long_expression_is_refused_with_its_place) {
+    char text[8000] = "1 + 2 @ ";
+    memset(text + strlen(text), '1', sizeof text - 100);
+    check_refused(text, USES_ALL, "at about character 7");
+}
+
 TEST(expressions_are_classed_by_their_variables) {
     Scope *scope = scope_create();
     assert_int_equal(expression_variables(compile(scope, "exp(1) * sqrt(pi)")), 0);
@@ -129,6 +136,7 @@ int main(void) {
         cmocka_unit_test(assignment_is_refused_but_comparison_is_not),
         cmocka_unit_test(commas_belong_in_functions_only),
         cmocka_unit_test(broken_and_infinite_expressions_are_refused),
+        cmocka_unit_test(a_fault_early_in_a_long_expression_is_refused_with_its_place),
         cmocka_unit_test(expressions_are_classed_by_their_variables),
         cmocka_unit_test(constants_use_each_other_in_any_order),
         cmocka_unit_test(a_cycle_of_constants_is_refused),

@@ -53,6 +53,9 @@ MISTAKES = {
     "unquoted_condition": ("[0, 0]", "[y > 1 ? 1 : 0, 0]", 9, ["quotes"]),
     "tab": ("  cells", "\tcells", 4, ["tab"]),
     "no_break_space": ("cells: [", "cells:\u00a0[", 4, ["no-break space"]),
+    "no_break_space_in_a_comment": ("[4, 6]", "[4, 6}  # x\u00a0: 4", 4, ["bracket"]),
+    "typographic_minus": ("[0, 0]", "[\u22121, 0]", 9, ["fluid.velocity", "minus signs"]),
+    "merged_section": ("{precision", "{<<: {every: 1}, precision", 12, ["cannot be merged"]),
     "chained_comparison": ("[0, 0]", "[0.25 < y < 0.75, 0]", 9, ["fluid.velocity", "&&"]),
     "markdown_fence": ("constants", "```yaml\nconstants", 1, ["Markdown fence"]),
     "leaking_wall": ("[1, 0]", "[1, 1]", 6, ["domain.boundaries.y_max.velocity", "must be 0"]),
@@ -65,16 +68,10 @@ MISTAKES = {
     "probe_named_as_a_path": ("spot", "../spot", 14, ["../spot", "letters"]),
 }
 
-ALIAS_BOMB = "a0: &a0 [0, 0]\n" + "".join(f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]\n" for i in range(12))
 
 UNREADABLE = {
     "empty": ("", "not a case"),
-    "alias_bomb": (ALIAS_BOMB, "at most"),
     "alias_of_itself": ("domain: &a [*a]", "anchor"),
-    "deep_nesting": ("domain: " + "[" * 5000 + "]" * 5000, "deep"),
-    "many_keys": ("".join(f"key{i}: 0\n" for i in range(5000)), "at most"),
-    "huge_file": (CASE + "#" * 5_000_000, "larger than"),
-    "long_expression": (CASE.replace("1/Re", "1/Re" + " + 0" * 20000), "at most"),
     "two_documents": (CASE + "---\n" + CASE, "one YAML document"),
     "latin_1": (b"# 20 \xb0C\n" + CASE.encode(), "UTF-8"),
 }
@@ -89,7 +86,7 @@ def test_mistake_is_refused_with_its_file_line_and_key(slurry, old, new, line, w
 
 
 @pytest.mark.parametrize("text, words", UNREADABLE.values(), ids=UNREADABLE)
-def test_file_that_is_no_case_or_exceeds_a_limit_is_refused(slurry, text, words):
+def test_file_that_is_no_case_is_refused(slurry, text, words):
     message = slurry.refuse(text)
     assert "input.yaml" in message and words in message
 

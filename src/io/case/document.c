@@ -25,6 +25,10 @@ Node *node_find(const Node *map, const char *key) {
     return NULL;
 }
 
+bool node_is_empty(const Node *node) {
+    return node->kind == NODE_SCALAR && (!node->text[0] || !strcmp(node->text, "~") || !strcmp(node->text, "null"));
+}
+
 void node_remove(Node *parent, const Node *removed) {
     Node *child = parent->first;
     parent->first = parent->last = NULL;
@@ -50,34 +54,48 @@ static Node *node_put(Node *map, const char *key, Node *value) {
     return old;
 }
 
+// The section that holds the last part of a dotted key, which `*key` becomes. Sections on the way are made as needed.
+static Node *open_sections(Arena *arena, Node *map, char **key, const char *source, Error *error) {
+    for (int depth = 1;; depth++) {
+        char *name = strsep(key, ".");
+        Node *inner = node_find(map, name);
+        if (!inner && map->count == DOCUMENT_MAX_KEYS)
+            error_set(error, STATUS_INPUT, "%s: a section has at most %d keys", source, DOCUMENT_MAX_KEYS);
+        else if (depth > DOCUMENT_MAX_DEPTH)
+            error_set(error, STATUS_INPUT, "%s: a case nests at most %d deep", source, DOCUMENT_MAX_DEPTH);
+        else if (*key && inner && inner->kind == NODE_LIST)
+            error_set(error, STATUS_INPUT, "%s: %s is a list; set it whole, as in %s=[1,2]", source, name, name);
+        if (error->status)
+            return NULL;
+        if (!*key) {
+            *key = name;
+            return map;
+        }
+        if (!inner || inner->kind == NODE_SCALAR) {
+            inner = node_put(map, name, node_create(arena, NODE_MAP, NULL, NULL));
+            inner->source = source;
+        }
+        map = inner;
+    }
+}
+
 bool document_override(Arena *arena, Node *root, const char *assignment, Error *error) {
     const char *source = arena_copy_text(arena, text_format("--set %.200s", assignment).text);
     char *key = arena_copy_text(arena, assignment), *text = strchr(key, '=');
     if (!text || text == key || text[1] == '\0')
         return error_set(error, STATUS_INPUT, "%s: expected KEY=VALUE, as in --set time.end=10", source);
     *text++ = '\0';
-    const bool removes = strcmp(text, "null") == 0;
-
-    Node *map = root;
-    for (char *dot; (dot = strchr(key, '.')); key = dot + 1) {
-        *dot = '\0';
-        Node *inner = node_find(map, key);
-        if (inner && inner->kind == NODE_LIST)
-            return error_set(error, STATUS_INPUT, "%s: %s is a list; set it whole, as in %s=[1,2]", source, key, key);
-        if (!inner || inner->kind == NODE_SCALAR) {
-            inner = node_put(map, key, node_create(arena, NODE_MAP, NULL, NULL));
-            inner->source = source;
-        }
-        map = inner;
+    Node *map = open_sections(arena, root, &key, source, error);
+    if (!map)
+        return false;
+    if (strcmp(text, "null") != 0) {
+        Node *value = document_parse(arena, text, strlen(text), source, false, error);
+        return value && node_put(map, key, value);
     }
-    if (removes && !node_find(map, key))
+    if (!node_find(map, key))
         return error_set(error, STATUS_INPUT, "%s: the case has no such key to remove", source);
-    if (removes) {
-        node_remove(map, node_find(map, key));
-        return true;
-    }
-    Node *value = document_parse(arena, text, strlen(text), source, false, error);
-    return value && node_put(map, key, value);
+    node_remove(map, node_find(map, key));
+    return true;
 }
 
 // The deepest node on the way to a dotted key that the user wrote.
@@ -109,8 +127,41 @@ void document_locate(const Node *root, Error *error) {
     error->key[0] = '\0';
 }
 
+const char *document_count(DocumentSize *size, const char *text, int depth) {
+    _Static_assert(DOCUMENT_MAX_NODES == 1000000 && DOCUMENT_MAX_TEXT == 16000000 && DOCUMENT_MAX_DEPTH == 64,
+                   "see below");
+    size->bytes += text ? strlen(text) : 0;
+    return ++size->nodes > DOCUMENT_MAX_NODES
+               ? "a case has at most 1000000 keys and values, with aliases expanded; a file can hold more particles"
+           : size->bytes > DOCUMENT_MAX_TEXT ? "a case has at most 16 MB of keys and values, with aliases expanded"
+           : depth > DOCUMENT_MAX_DEPTH      ? "a case nests at most 64 deep"
+                                             : NULL;
+}
+
+static const char *count_tree(DocumentSize *size, const Node *node, int depth) {
+    const char *limit = node->key ? document_count(size, node->key, depth) : NULL;
+    limit = limit ? limit : document_count(size, node->text, depth);
+    for (const Node *child = node->first; child && !limit; child = child->next)
+        limit = count_tree(size, child, depth + 1);
+    return limit;
+}
+
+bool document_check_size(const Node *root, Error *error) {
+    const char *limit = count_tree(&(DocumentSize){0}, root, 0);
+    return !limit || error_set(error, STATUS_INPUT, "%s: once the defaults are filled in, %s", root->source, limit);
+}
+
+bool document_can_hold(const char *text) {
+    yaml_event_t event;
+    const bool is_valid = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, true, true,
+                                                       YAML_ANY_SCALAR_STYLE);
+    if (is_valid)
+        yaml_event_delete(&event);
+    return is_valid;
+}
+
 static int collect(void *buffer, unsigned char *bytes, size_t length) {
-    buffer_print(buffer, "%.*s", (int)length, (const char *)bytes);
+    buffer_append(buffer, (const char *)bytes, length);
     return 1;
 }
 
@@ -143,6 +194,7 @@ void document_emit(const Node *root, Buffer *buffer) {
     add_node(&document, root);
     yaml_emitter_set_output(&emitter, collect, buffer);
     yaml_emitter_set_width(&emitter, 120);
+    yaml_emitter_set_unicode(&emitter, true);
     if (!yaml_emitter_dump(&emitter, &document))
         error_abort(STATUS_RESOURCE, "cannot write the case: %s", emitter.problem);
     yaml_emitter_delete(&emitter);

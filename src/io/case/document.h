@@ -5,11 +5,13 @@
 #include "core/memory.h"
 #include "io/file.h"
 
+// The file has room to spare, so that any case within the other limits can be read back once it is filled in.
 enum {
-    DOCUMENT_MAX_BYTES = 4000000,
-    DOCUMENT_MAX_DEPTH = 32,
-    DOCUMENT_MAX_NODES = 500000, // with aliases expanded
-    DOCUMENT_MAX_KEYS = 2000,    // in one mapping
+    DOCUMENT_MAX_BYTES = 64000000,
+    DOCUMENT_MAX_DEPTH = 64,
+    DOCUMENT_MAX_NODES = 1000000, // keys too, and with aliases expanded
+    DOCUMENT_MAX_TEXT = 16000000, // the bytes of all those
+    DOCUMENT_MAX_KEYS = 2000,     // in one mapping
 };
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
@@ -27,12 +29,25 @@ struct Node {
     Node *first, *last, *next;
 };
 
-// Parses one document into nodes that the arena owns. `numbered` is false where line numbers mean nothing.
+// Parses one document into nodes that the arena owns. `numbered` is false for a lone value, in which
+// line numbers mean nothing and aliases are refused.
 Node *document_parse(Arena *arena, const char *bytes, size_t length, const char *source, bool numbered, Error *error);
 
 // Applies "dotted.key=YAML value". The value `null` removes the key.
 bool document_override(Arena *arena, Node *root, const char *assignment, Error *error);
 
+// How much of a document has been met so far. Starts zeroed.
+typedef struct {
+    size_t nodes, bytes;
+} DocumentSize;
+
+// Counts a key or a value, whose text may be NULL. Names the limit that this passes; NULL if there is none.
+const char *document_count(DocumentSize *size, const char *text, int depth);
+// Holds a tree to those limits after overrides and defaults have been added.
+bool document_check_size(const Node *root, Error *error);
+
+// Whether the text is UTF-8, as all in a tree must be for document_emit().
+bool document_can_hold(const char *text);
 void document_emit(const Node *root, Buffer *buffer);
 
 // Puts the source, line and key in front of the message of an error that names a key, such as
@@ -43,3 +58,5 @@ Node *node_create(Arena *arena, NodeKind kind, const char *key, const char *text
 void node_append(Node *parent, Node *child);
 void node_remove(Node *parent, const Node *removed);
 Node *node_find(const Node *map, const char *key);
+// Nothing, ~ or null.
+bool node_is_empty(const Node *node);

@@ -19,7 +19,7 @@ typedef struct {
     const char *bytes, *source;
     size_t length;
     bool numbered;
-    int node_count;
+    DocumentSize size;
     int flow_depth; // how many brackets are open
     Node anchors;   // a mapping from each anchor to a list that holds its node
     Error *error;
@@ -42,11 +42,23 @@ static size_t lines_before(const Reader *reader, size_t offset) {
     return lines;
 }
 
+// Those in comments do no harm.
+static const char *find_no_break_space(const Reader *reader) {
+    bool is_comment = false;
+    for (size_t i = 0; i + 1 < reader->length; i++) {
+        const char *at = reader->bytes + i;
+        if (!is_comment && memcmp(at, NO_BREAK_SPACE, 2) == 0)
+            return at;
+        is_comment = *at == '#' || (is_comment && *at != '\n' && *at != '\r');
+    }
+    return NULL;
+}
+
 static void refuse_syntax(Reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     Text message = text_format("%s", parser->problem ? parser->problem : "cannot read this");
     size_t line_index = parser->problem_mark.line;
-    const char *no_break = memmem(reader->bytes, reader->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+    const char *no_break = find_no_break_space(reader);
     if (parser->error == YAML_READER_ERROR) {
         line_index = lines_before(reader, parser->problem_offset);
         text_append(&message, "; save the file as UTF-8 text");
@@ -76,10 +88,9 @@ static bool advance(Reader *reader) {
 }
 
 static Node *create(Reader *reader, NodeKind kind, const char *text, int depth) {
-    if (++reader->node_count > DOCUMENT_MAX_NODES)
-        return refuse_event(reader, text_format("a case has at most %d values", DOCUMENT_MAX_NODES).text);
-    if (depth > DOCUMENT_MAX_DEPTH)
-        return refuse_event(reader, text_format("a case nests at most %d deep", DOCUMENT_MAX_DEPTH).text);
+    const char *limit = document_count(&reader->size, text, depth);
+    if (limit)
+        return refuse_event(reader, limit);
     Node *node = node_create(reader->arena, kind, NULL, text);
     node->source = reader->source;
     node->line = reader->numbered ? (int)reader->event.start_mark.line + 1 : 0;
@@ -93,6 +104,9 @@ static Node *copy(Reader *reader, const Node *original, int depth) {
         Node *copied = copy(reader, child, depth + 1);
         if (!copied)
             return NULL;
+        const char *limit = child->key ? document_count(&reader->size, child->key, depth) : NULL;
+        if (limit)
+            return refuse_event(reader, limit);
         copied->key = child->key;
         copied->line = child->line;
         node_append(node, copied);
@@ -102,6 +116,8 @@ static Node *copy(Reader *reader, const Node *original, int depth) {
 
 static Node *read_alias(Reader *reader, int depth) {
     const char *name = (const char *)reader->event.data.alias.anchor;
+    if (!reader->numbered)
+        return refuse_event(reader, "aliases belong in the case file");
     const Node *holder = node_find(&reader->anchors, name);
     return holder ? copy(reader, holder->first, depth)
                   : refuse_event(reader, text_format("no anchor &%s comes before this alias", name).text);

@@ -1,98 +1,8 @@
 #include "io/case/reference.h"
 
+#include "io/case/lookup.h"
+
 #include <string.h>
-
-const Option *reference_find_option(const Option *table, const char *key) {
-    for (const Option *option = table; option && option->key; option++)
-        if (strcmp(option->key, key) == 0)
-            return option;
-    return NULL;
-}
-
-const Option *reference_find_switch(const Option *table) {
-    for (const Option *option = table; option && option->key; option++)
-        if (option->variant)
-            return option;
-    return NULL;
-}
-
-const Variant *reference_variant(const Option *table, int index) {
-    const Option *chooser = reference_find_switch(table);
-    return chooser ? chooser->variant(index) : NULL;
-}
-
-const Variant *reference_find_variant(const Option *table, const char *name) {
-    for (int index = 0; reference_variant(table, index); index++)
-        if (strcmp(reference_variant(table, index)->name, name) == 0)
-            return reference_variant(table, index);
-    return NULL;
-}
-
-// What a key of the option's table is prefixed with.
-static Text inner_prefix(const char *prefix, const Option *option) {
-    return text_format("%s%s%s.", prefix, option->key,
-                       option->type == OPTION_NAMED  ? ".NAME"
-                       : option->type == OPTION_LIST ? "[N]"
-                                                     : "");
-}
-
-Text reference_find_key(const Option *table, const char *word) {
-    if (reference_find_option(table, word))
-        return text_format("%s", word);
-    for (const Option *option = table; option && option->key; option++) {
-        const Text inner = reference_find_key(option->table == table ? NULL : option->table, word);
-        if (inner.text[0])
-            return text_format("%s%s", inner_prefix("", option).text, inner.text);
-    }
-    Text found = {""};
-    for (int index = 0; !found.text[0] && reference_variant(table, index); index++)
-        found = reference_find_key(reference_variant(table, index)->table, word);
-    return found;
-}
-
-bool reference_is_recursive(const Option *option) {
-    for (const Option *child = option->table; child && child->key; child++)
-        if (child->table == option->table)
-            return true;
-    return false;
-}
-
-bool reference_is_per_axis(const Option *option) {
-    return option->type == OPTION_VECTOR || option->type == OPTION_COUNTS || option->type == OPTION_FORMULAS;
-}
-
-Text reference_range(Range range) {
-    Text text = {""};
-    if (range.low_kind)
-        text_append(&text, "%s %.15g", range.low_kind == INCLUSIVE ? "at least" : "above", range.low);
-    if (range.high_kind)
-        text_append(&text, "%s%s %.15g", range.low_kind ? " and " : "",
-                    range.high_kind == INCLUSIVE ? "at most" : "below", range.high);
-    return text;
-}
-
-Text reference_choices(const Option *option) {
-    Text text = {""};
-    for (int index = 0; option->choice(index); index++)
-        if (option_offers(option, index))
-            text_append(&text, "%s%s", text.text[0] ? ", " : "", option->choice(index));
-    return text;
-}
-
-Text reference_keys(const Option *table) {
-    Text text = {""};
-    for (const Option *option = table; option->key; option++)
-        text_append(&text, "%s%s", option == table ? "" : ", ", option->key);
-    return text;
-}
-
-void reference_consider_keys(Spelling *spelling, const Option *table, const Variant *variant) {
-    for (const Option *option = table; option && option->key; option++)
-        spelling_consider(spelling, option->key);
-    for (int index = 0; reference_variant(table, index); index++)
-        if (!variant || variant == reference_variant(table, index))
-            reference_consider_keys(spelling, reference_variant(table, index)->table, NULL);
-}
 
 static Text describe_value(const Option *option) {
     static const char *const types[] = {
@@ -120,8 +30,8 @@ static Text describe_value(const Option *option) {
         [OPTION_INDIRECT] = "section",
         [OPTION_LIST] = "list of sections",
     };
-    const Text range = reference_range(option->range);
-    Text text = text_format("%s%s", types[option->type], option->choice ? reference_choices(option).text : "");
+    const Text range = lookup_range(option->range);
+    Text text = text_format("%s%s", types[option->type], option->choice ? lookup_choices(option).text : "");
     if (option->one_of)
         text_append(&text, " with one key");
     if (option->shorthand)
@@ -169,7 +79,7 @@ static bool shows(const Printer *printer, const Variant *variant) {
 static void print_variant_heading(const Printer *printer, const Option *table, const Variant *variant) {
     fprintf(printer->stream,
             printer->style == REFERENCE_MARKDOWN ? "| **With `%s: %s`** | | | | |\n" : "\nWith %s: %s\n\n",
-            reference_find_switch(table)->key, variant->name);
+            lookup_switch(table)->key, variant->name);
 }
 
 static void print_tree(const Printer *printer, const char *prefix, const Option *option);
@@ -192,15 +102,15 @@ static void print_table(const Printer *printer, const char *prefix, const Option
 
 static void print_tree(const Printer *printer, const char *prefix, const Option *option) {
     print_option(printer->stream, text_format("%s%s", prefix, option->key).text, option, option->help, printer->style);
-    const Text inner = inner_prefix(prefix, option);
+    const Text inner = lookup_inner_prefix(prefix, option);
     print_table(printer, inner.text, option, option->table);
     const Variant *variant = NULL;
-    for (int index = 0; (variant = reference_variant(option->table, index)); index++)
+    for (int index = 0; (variant = lookup_variant(option->table, index)); index++)
         if (shows(printer, variant)) {
             print_variant_heading(printer, option->table, variant);
             print_table(printer, inner.text, option, variant->table);
         }
-    if (reference_find_switch(option->table) && printer->style == REFERENCE_TEXT)
+    if (lookup_switch(option->table) && printer->style == REFERENCE_TEXT)
         fputc('\n', printer->stream);
 }
 
@@ -221,7 +131,7 @@ typedef struct {
 
 static void refuse_word(const Printer *printer, const Option *option, const char *word) {
     Spelling spelling = {.word = word};
-    reference_consider_keys(&spelling, option->table, printer->variant);
+    lookup_consider_keys(&spelling, option->table, printer->variant);
     error_set(printer->error, STATUS_INPUT, "there is no key '%s'; the nearest is '%s'", printer->section,
               spelling.nearest ? spelling.nearest : option->key);
 }
@@ -236,19 +146,19 @@ static void descend(Printer *printer, Finding at, const char *rest, bool is_name
     const Option *table = at.option->table;
     const Text word = text_format("%.*s", (int)strcspn(rest, ".["), rest); // any item of a list
     rest += strcspn(rest, ".");
-    const Text prefix = at.option->key ? inner_prefix(at.prefix.text, at.option) : at.prefix;
-    const Option *inner = reference_find_option(table, word.text);
+    const Text prefix = at.option->key ? lookup_inner_prefix(at.prefix.text, at.option) : at.prefix;
+    const Option *inner = lookup_option(table, word.text);
     if (inner)
         descend(printer, (Finding){inner, prefix, at.table, at.variant}, rest, false, findings);
     const Variant *variant = NULL;
-    for (int index = 0; (variant = reference_variant(table, index)); index++) {
-        const Option *own = shows(printer, variant) ? reference_find_option(variant->table, word.text) : NULL;
+    for (int index = 0; (variant = lookup_variant(table, index)); index++) {
+        const Option *own = shows(printer, variant) ? lookup_option(variant->table, word.text) : NULL;
         if (own)
             descend(printer, (Finding){inner = own, prefix, table, variant}, rest, false, findings);
     }
     if (!inner && at.option->type == OPTION_NAMED && !is_named) {
-        if (reference_find_switch(table))
-            printer->variant = reference_find_variant(table, word.text);
+        if (lookup_switch(table))
+            printer->variant = lookup_variant_named(table, word.text);
         descend(printer, at, rest, true, findings);
     } else if (!inner) {
         refuse_word(printer, at.option, word.text);

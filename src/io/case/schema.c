@@ -1,4 +1,5 @@
 // Option tables as a JSON Schema (draft 7), for editors to complete and check a case.
+#include "io/case/lookup.h"
 #include "io/case/reference.h"
 
 #include <jansson.h>
@@ -52,7 +53,7 @@ static json_t *table_schema(const Option *table, json_t *definitions) {
 
 // Only the variant knows which keys are unknown, so it lets the common ones pass.
 static json_t *variant_schema(const Option *common, const Variant *variant, json_t *definitions) {
-    const char *key = reference_find_switch(common)->key;
+    const char *key = lookup_switch(common)->key;
     json_t *own = table_schema(variant->table, definitions);
     for (const Option *option = common; option->key; option++)
         json_object_set_new(json_object_get(own, "properties"), option->key, json_true());
@@ -62,11 +63,11 @@ static json_t *variant_schema(const Option *common, const Variant *variant, json
 
 static json_t *keys_schema(const Option *section, json_t *definitions) {
     json_t *schema = table_schema(section->table, definitions);
-    if (reference_find_switch(section->table)) {
+    if (lookup_switch(section->table)) {
         json_t *variants = json_array();
-        for (int index = 0; reference_variant(section->table, index); index++)
-            json_array_append_new(
-                variants, variant_schema(section->table, reference_variant(section->table, index), definitions));
+        for (int index = 0; lookup_variant(section->table, index); index++)
+            json_array_append_new(variants,
+                                  variant_schema(section->table, lookup_variant(section->table, index), definitions));
         json_object_del(schema, "additionalProperties");
         json_object_set_new(schema, "allOf", variants);
     }
@@ -88,10 +89,10 @@ static json_t *recursive_schema(const Option *section, json_t *definitions) {
 }
 
 static json_t *section_schema(const Option *section, json_t *definitions) {
-    json_t *schema = (reference_is_recursive(section) ? recursive_schema : keys_schema)(section, definitions);
+    json_t *schema = (lookup_is_recursive(section) ? recursive_schema : keys_schema)(section, definitions);
     if (section->shorthand)
         return json_pack("{s[oo]}", "anyOf", schema,
-                         option_schema(reference_find_option(section->table, section->shorthand), definitions));
+                         option_schema(lookup_option(section->table, section->shorthand), definitions));
     return section->may_be_none ? json_pack("{s[o{ss}]}", "anyOf", schema, "const", "none") : schema;
 }
 

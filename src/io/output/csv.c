@@ -41,9 +41,10 @@ static bool match_columns(Csv *csv, const char *path, const char *header) {
     bool matches = file && getline(&line, &(size_t){0}, file) > 0;
     csv->column_count = matches ? csv_column_count(line) : 0;
     csv->sources = ALLOCATE(int, csv->column_count);
+    const bool is_same = matches && strcspn(line, "\n") == strlen(header) && strncmp(line, header, strlen(header)) == 0;
     const char *name = line;
     for (int column = 0; column < csv->column_count; column++, name = from_column(name, 1)) {
-        csv->sources[column] = find_column(header, name);
+        csv->sources[column] = is_same ? column : find_column(header, name);
         matches &= csv->sources[column] >= 0;
     }
     free(line);
