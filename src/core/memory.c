@@ -1,6 +1,6 @@
 #include "core/memory.h"
 
-#include "core/error.h"
+#include "core/text.h"
 
 #include <limits.h>
 #include <math.h>
@@ -10,12 +10,20 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, WATCHED_BYTES = 32 << 20 };
 
 static void *checked(void *pointer, size_t count, size_t size) {
     if (!pointer)
         error_abort(STATUS_RESOURCE, "out of memory: cannot allocate %.0f bytes", (double)count * (double)size);
     return pointer;
+}
+
+// The kernel lends more than it has, and kills the process that then touches it.
+static void check_room(size_t bytes) {
+    const double available = bytes < WATCHED_BYTES ? INFINITY : memory_available_on_node();
+    if ((double)bytes > available)
+        error_abort(STATUS_RESOURCE, "too little memory: another %s is needed, but the node has only %s left",
+                    text_bytes((double)bytes).text, text_bytes(fmax(available, 0)).text);
 }
 
 void *memory_set_aside(size_t count, size_t size) {
@@ -30,16 +38,27 @@ void *memory_set_aside(size_t count, size_t size) {
     return pointer;
 }
 
+// In pieces, since the node's other ranks may be taking theirs at the same time.
 void *memory_allocate(size_t count, size_t size) {
-    return memset(memory_set_aside(count, size), 0, count * size);
+    char *block = memory_set_aside(count, size);
+    for (size_t done = 0, bytes = count * size; done < bytes; done += WATCHED_BYTES) {
+        check_room(bytes - done);
+        memset(block + done, 0, bytes - done < WATCHED_BYTES ? bytes - done : WATCHED_BYTES);
+    }
+    return block;
 }
 
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size) {
     if (array && needed <= *capacity)
         return array;
-    *capacity = needed > 2 * *capacity ? needed : 2 * *capacity + 1;
+    const size_t before = *capacity;
+    *capacity = needed > 2 * before ? needed : 2 * before + 1;
+    check_room((*capacity - before) * size);
     return checked(reallocarray(array, *capacity, size), *capacity, size);
 }
+
+// The first version of control groups writes about 2^63 for none.
+static const double NO_LIMIT = 0x1p62;
 
 // The number after `label` at the start of a line, or infinity if there is none.
 static double read_number(const char *folder, const char *name, const char *label) {
@@ -61,13 +80,16 @@ static double read_number(const char *folder, const char *name, const char *labe
 }
 
 // Slurm sets the limit on the job's group, above the task's own, so every ancestor counts.
-static double group_limit(const char *mount, const char *group, const char *limit_file) {
+static double group_room(const char *mount, const char *group, const char *limit_file, const char *used_label) {
     char folder[PATH_MAX + 64];
     snprintf(folder, sizeof folder, "%s%s", mount, group);
-    double limit = INFINITY;
-    for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0')
-        limit = fmin(limit, read_number(folder, limit_file, ""));
-    return limit;
+    double room = INFINITY;
+    for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0') {
+        const double limit = read_number(folder, limit_file, "");
+        const double used = limit < NO_LIMIT ? read_number(folder, "memory.stat", used_label) : 0;
+        room = fmin(room, limit - (isfinite(used) ? used : 0));
+    }
+    return room;
 }
 
 double memory_available_on_node(void) {
@@ -79,9 +101,10 @@ double memory_available_on_node(void) {
         line[strcspn(line, "\n")] = '\0';
         const char *version_1 = strstr(line, ":memory:");
         if (version_1)
-            available = fmin(available, group_limit("/sys/fs/cgroup/memory", version_1 + 8, "memory.limit_in_bytes"));
+            available = fmin(available,
+                             group_room("/sys/fs/cgroup/memory", version_1 + 8, "memory.limit_in_bytes", "total_rss "));
         else if (strncmp(line, "0::", 3) == 0)
-            available = fmin(available, group_limit("/sys/fs/cgroup", line + 3, "memory.max"));
+            available = fmin(available, group_room("/sys/fs/cgroup", line + 3, "memory.max", "anon "));
     }
     fclose(groups);
     return available;
