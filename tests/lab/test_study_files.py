@@ -15,7 +15,7 @@ from slurry_lab.study.table import cell
 def read(tmp_path):
     def read(text):
         (tmp_path / "c.yaml").touch()
-        (tmp_path / "s.study.yaml").write_bytes(text.encode())
+        (tmp_path / "s.study.yaml").write_bytes(text.encode(errors="surrogateescape"))
         return read_study(tmp_path / "s.study.yaml")
 
     return read
@@ -27,6 +27,8 @@ def read(tmp_path):
         ("", ":1: the file is empty"),
         ("- 1", ":1: expected keys with values"),
         ("case: c.yaml\nset: {a: [1}", ":2: not valid YAML"),
+        ("case: c.yaml\nset:\n\ta: 1", ":3: not valid YAML: a tab"),
+        ("case: c.yaml\n# 20 \udcb0C", "save the file as UTF-8"),
         ("case: c.yaml\nrepeat: 3", ":2: repeat: unknown key; did you mean 'repeats'?"),
         ("case: c.yaml\nvary:\n  ranks: [1]\n  ranks: [2]", ":4: vary.ranks: repeated key; it is also on line 3"),
         ("repeats: 1", ":1: expected either case"),

@@ -9,6 +9,7 @@ import yaml
 from slurry_lab.errors import BAD_INPUT, LabError
 from slurry_lab.launch import NO_CHECKPOINTS, call_slurry_json, set_flags
 from slurry_lab.reading import open_run
+from slurry_lab.study.document import Limits, read_document
 from slurry_lab.study.points import Json, Point
 from slurry_lab.study.rank_constants import rank_constants, texts_in
 from slurry_lab.study.spec import Part
@@ -16,11 +17,16 @@ from slurry_lab.study.spec import Part
 UNTIMED_PHASES = ("setup", "output")
 
 
+# Those of Slurry itself.
+CASE_LIMITS = Limits(file_bytes=64_000_000, characters=16_000_000, values=1_000_000)
+
+
 def read_loosely(path: Path) -> Any:
     """Every scalar stays text. What is wrong with a case is for Slurry to say."""
     try:
-        return yaml.load(path.read_bytes(), yaml.BaseLoader)
-    except (yaml.YAMLError, OSError, RecursionError):
+        root = read_document(path, CASE_LIMITS)
+        return root and yaml.constructor.BaseConstructor().construct_document(root)
+    except (LabError, yaml.YAMLError):
         return None
 
 
@@ -45,10 +51,14 @@ class CaseTarget:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.case = read_loosely(path)
+        self.files = self.files_named_in(self.case)
+
+    def files_named_in(self, value: object) -> set[Path]:
+        folder = self.path.parent
+        return {folder / text for text in set(texts_in(value)) if os.path.isfile(os.path.join(folder, text))}
 
     def inputs(self, point: Point) -> list[Path]:
-        named = {self.path.parent / text for text in texts_in([self.case, point.settings])}
-        return [self.path, *sorted(filter(os.path.isfile, named))]
+        return [self.path, *sorted(self.files | self.files_named_in(point.settings))]
 
     def dimension(self, settings: Json) -> int:
         size = (

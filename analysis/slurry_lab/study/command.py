@@ -2,6 +2,7 @@
 
 import argparse
 import signal
+import time
 from pathlib import Path
 
 from slurry_lab.errors import LabError
@@ -16,6 +17,9 @@ from slurry_lab.study.spec import Study, read_study
 from slurry_lab.study.store import Record, claim, refuse_foreign
 from slurry_lab.study.summary import measure_machine, write_summary
 from slurry_lab.study.table import write_results
+
+# The table grows with the study, so a long one renews it less often than after every run.
+TABLE_SHARE_OF_TIME = 0.02
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,8 +89,12 @@ def run_missing(plan: Plan, records: dict[str, Record], folder: Path, lock: int)
         say(skipped[-1])
     write_summary(folder, plan, plan.setting, machine, skipped)
     progress = Progress(len(missing))
+    next_table = 0.0
     for job in missing:
-        write_results(folder, plan, records, {})
+        if time.monotonic() >= next_table:
+            began = time.process_time()
+            write_results(folder, plan, records, {})
+            next_table = time.monotonic() + (time.process_time() - began) / TABLE_SHARE_OF_TIME
         progress.begin(job)
         records[job.key] = run_job(plan, job, folder, lock)
         progress.end(records[job.key])

@@ -82,15 +82,17 @@ def check_points(targets: dict[Part, Target], points: Iterable[Point]) -> dict[P
 
 def make_plan(study: Study, setting: Setting, oversubscribe: bool) -> Plan:
     cores = MOST_RANKS if setting.queue else core_count()
-    targets: dict[Part, Target] = {part: CaseTarget(part.case) if part.case else BenchTarget() for part in study.parts}
+    target_of = cache(CaseTarget)
+    targets: dict[Part, Target] = {part: target_of(part.case) if part.case else BenchTarget() for part in study.parts}
     points = [point for part in study.parts for point in points_of(part)]
     digest_of = cache(file_digest)
     inputs = {point: {path: digest_of(path) for path in targets[point.part].inputs(point)} for point in points}
     plan = Plan(study, setting, targets, {}, [], cores, oversubscribe, [])
+    most_ranks = max(cores, min(point.ranks for point in points))
     for point, outcome in check_points(targets, points).items():
         if not isinstance(outcome, LabError):
             plan.sizes[point] = outcome
-        elif oversubscribe or point.ranks <= max(cores, min(other.ranks for other in points)):
+        elif oversubscribe or point.ranks <= most_ranks:
             raise outcome
         else:
             plan.unfit.append(f"{point.label} is skipped, and would be refused on a larger machine: {outcome}")

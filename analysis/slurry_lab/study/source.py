@@ -4,7 +4,7 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ from typing import Any
 import yaml
 
 from slurry_lab.errors import LabError
+from slurry_lab.study.document import Limits, read_document
 
 NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-MOST_VALUES, MOST_LEVELS = 100_000, 32
+LIMITS = Limits(file_bytes=4_000_000, characters=4_000_000, values=100_000)
+MOST_KEYS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,11 @@ class Entry:
         """Refuses repeated keys, and any outside `keys` if those are given."""
         if not isinstance(self.node, yaml.MappingNode):
             raise self.error("expected keys with values")
+        if len(self.node.value) > MOST_KEYS:
+            raise self.error(f"more than the limit of {MOST_KEYS} keys")
         entries: dict[str, Entry] = {}
         for key, node in self.node.value:
-            if not isinstance(key, yaml.ScalarNode) or not key.value:
+            if not isinstance(key, yaml.ScalarNode) or not key.value or "\0" in key.value:
                 raise replace(self, line=key.start_mark.line + 1).error("a key must be a name")
             name = key.value
             entry = Entry(self.path, key.start_mark.line + 1, f"{self.key}.{name}" if self.key else name, node)
@@ -58,6 +62,8 @@ class Entry:
         if isinstance(self.node, yaml.SequenceNode):
             return [entry.value for entry in self.items()]
         text = self.node.value
+        if re.search("[\0\ud800-\udfff]", text):
+            raise self.error("a command cannot hold this character")
         if isinstance(self.node, yaml.ScalarNode) and self.node.style:
             return text
         return json.loads(text) if NUMBER.fullmatch(text) and math.isfinite(float(text)) else WORDS.get(text, text)
@@ -85,30 +91,8 @@ def nearest(word: str, choices: Collection[str]) -> str:
     return f"the nearest is '{difflib.get_close_matches(word, choices, n=1, cutoff=0)[0]}', of {', '.join(choices)}"
 
 
-def walk(node: yaml.Node, level: int = 0) -> Iterator[tuple[yaml.Node, int]]:
-    yield node, level
-    if isinstance(node, yaml.CollectionNode):
-        for item in node.value:
-            for child in item if isinstance(item, tuple) else [item]:
-                yield from walk(child, level + 1)
-
-
 def read_source(path: Path) -> Entry:
-    try:
-        root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-    except OSError as error:
-        raise LabError(f"cannot read {path}: {error.strerror}") from error
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise LabError(f"{path}:{line}: not valid YAML: {error.problem}") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise LabError(f"{path}:1: not valid YAML: {str(error).splitlines()[0]}") from error
+    root = read_document(path, LIMITS)
     if root is None:
         raise LabError(f"{path}:1: the file is empty; a study needs case or bench")
-    for count, (node, level) in enumerate(walk(root)):
-        place = Entry(path, node.start_mark.line + 1, "", node)
-        if count > MOST_VALUES or level > MOST_LEVELS:
-            raise place.error(f"more than {MOST_VALUES} values or {MOST_LEVELS} levels, with aliases expanded")
-        if isinstance(node, yaml.ScalarNode) and re.search("[\0\ud800-\udfff]", node.value):
-            raise place.error("a command cannot hold this character")
     return Entry(path, root.start_mark.line + 1, "", root)

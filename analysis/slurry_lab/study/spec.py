@@ -1,5 +1,6 @@
 """What a study file may say, and the study that it describes."""
 
+import json
 import math
 import os
 import re
@@ -13,6 +14,7 @@ BENCH_KEYS = ("ranks", "cells", "problem", "solver", "tolerance", "time_limit")
 CASE_KEY = re.compile(r"[A-Za-z_][\w-]*(\.[\w-]+)*", re.ASCII)
 SLURM_TIME = re.compile(r"(\d+-)?\d+(:[0-5]?\d){0,2}", re.ASCII)
 MOST_RANKS, MOST_RUNS = 2**24, 100_000
+LONGEST_VALUE = 100_000  # in bytes; Linux passes no argument of 128 KiB to a program
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Part:
     def kind(self) -> str:
         return "case" if self.case else "bench"
 
+    @property
+    def run_count(self) -> int:
+        return self.repeats * math.prod(map(len, self.varied.values()))
+
     def column(self, key: str) -> str:
         """A varied key's name in the results, where `cells` is the total."""
         return "grid" if key == "cells" else key
@@ -63,9 +69,12 @@ def read_study(path: Path) -> Study:
     listed = shared.pop("parts")
     if not listed.mapping():
         raise listed.error("expected at least one named part")
-    return Study(
-        name, [read_part(key, part, shared, part.mapping(PART_KEYS)) for key, part in listed.mapping().items()]
-    )
+    parts, run_count = [], 0
+    for key, place in listed.mapping().items():
+        parts.append(read_part(key, place, shared, place.mapping(PART_KEYS)))
+        if (run_count := run_count + parts[-1].run_count) > MOST_RUNS:
+            raise place.error(f"brings the study to more than the limit of {MOST_RUNS} runs")
+    return Study(name, parts)
 
 
 def read_part(name: str, place: Entry, shared: dict[str, Entry], own: dict[str, Entry]) -> Part:
@@ -93,8 +102,8 @@ def read_part(name: str, place: Entry, shared: dict[str, Entry], own: dict[str, 
     )
     if part.scaling and "ranks" not in varied:
         raise keys["scaling"].error("needs a list of ranks under vary")
-    if part.repeats * math.prod(map(len, varied.values())) > MOST_RUNS:
-        raise keys["vary"].error(f"makes more than {MOST_RUNS} runs")
+    if part.run_count > MOST_RUNS:
+        raise keys["vary"].error(f"makes more than the limit of {MOST_RUNS} runs")
     return part
 
 
@@ -126,12 +135,14 @@ def read_settings(levels: list[dict[str, Entry]], is_bench: bool) -> tuple[dict[
 
 def distinct_items(entry: Entry) -> list[Entry]:
     items = entry.items()
-    values = [item.value for item in items]
     if not items:
         raise entry.error("expected at least one value")
-    for index, item in enumerate(items):
-        if values.index(values[index]) < index:
-            raise item.error(f"lists {values[index]} twice; use repeats to run it again")
+    seen = set()
+    for item in items:
+        alike = json.dumps(json.loads(json.dumps(item.value), parse_int=float), sort_keys=True)  # 1 is 1.0
+        if alike in seen:
+            raise item.error(f"lists {item.value} twice; use repeats to run it again")
+        seen.add(alike)
     return items
 
 
@@ -145,6 +156,8 @@ def checked_setting(key: str, entry: Entry) -> Entry:
         raise entry.error("use the study's own key warm_up")
     elif not CASE_KEY.fullmatch(key):
         raise entry.error("expected ranks or a dotted case key, such as pressure.solver")
+    elif len(json.dumps(entry.value, ensure_ascii=False).encode()) > LONGEST_VALUE:
+        raise entry.error(f"more than the limit of {LONGEST_VALUE} bytes in one value; put it in the case")
     return entry
 
 
