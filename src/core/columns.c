@@ -125,15 +125,19 @@ void strip_gather(const Strip *strip, const int32_t rows[], int64_t count, void 
         strip_copy((char *)values + (size_t)i * from.width, strip_row(&from, rows[i]), from.width);
 }
 
+double columns_show_place(const Columns *table, int axis, double stored) {
+    const double period = table->period[axis];
+    const bool is_outside = period > 0 && (stored < 0 || stored >= period);
+    return table->origin[axis] + (is_outside ? stored - period * floor(stored / period) : stored);
+}
+
 double columns_show(const Columns *table, const Column *column, int component, int64_t row) {
     double stored = column_get(column, component, row);
     if (!(column->flags & COLUMN_PLACE))
         return stored;
     if (table->lead != 0)
         stored -= table->lead * column_get(table->velocity, component, row);
-    const double period = table->period[component];
-    const bool is_outside = period > 0 && (stored < 0 || stored >= period);
-    return table->origin[component] + (is_outside ? stored - period * floor(stored / period) : stored);
+    return columns_show_place(table, component, stored);
 }
 
 void columns_take(const Columns *table, const Column *column, int component, int64_t row, double shown) {

@@ -144,3 +144,5 @@ static inline void column_set(const Column *column, int component, int64_t row, 
 // A value as users see it, and back: a place is in the case's coordinates, and wrapped into the domain.
 double columns_show(const Columns *table, const Column *column, int component, int64_t row);
 void columns_take(const Columns *table, const Column *column, int component, int64_t row, double shown);
+// The same for any place that counts from the origin.
+double columns_show_place(const Columns *table, int axis, double stored);

@@ -32,6 +32,8 @@ typedef struct {
     void (*destroy)(void *model);
     // Brings the saved state up to date for a checkpoint. It never changes the trajectory. May be NULL.
     void (*save)(void *model);
+    // Makes a state that the calling program has changed fit to go on from.
+    bool (*revise)(void *model, Error *error);
 } ModelOperations;
 
 typedef struct Model {

@@ -87,6 +87,8 @@ typedef struct {
     bool is_in_place; // a checkpoint has done so
 } Particles;
 
+typedef enum { CHANGED_MOTION = 1, CHANGED_SCALARS = 2 } Changes;
+
 // Starts zeroed.
 typedef struct {
     const struct Block *block; // NULL if the model has no fields
@@ -98,6 +100,7 @@ typedef struct {
     Number *numbers;
     size_t field_count, number_count, field_capacity, number_capacity;
     double pressure_solves, pressure_iterations; // in the timed steps so far
+    unsigned changes;                            // by the calling program, which the model has yet to take up
 } State;
 
 // `field` takes its name from the format.

@@ -54,3 +54,7 @@ void timer_leave(Timer *timer, Phase outer) {
     timer->since = now;
     timer->current = outer;
 }
+
+void timer_resume(Timer *timer) {
+    timer->since = timer_now();
+}

@@ -47,3 +47,5 @@ bool timer_is_stepping(const Timer *timer);
 // describe the time steps alone.
 Phase timer_enter(Timer *timer, Phase phase);
 void timer_leave(Timer *timer, Phase outer);
+// Leaves out the time since the last of those.
+void timer_resume(Timer *timer);

@@ -35,6 +35,8 @@ typedef struct {
     double total[3];  // the fluid's momentum, with what is pending
 } Impulse;
 
+typedef struct FlowPushes FlowPushes;
+
 typedef struct Flow {
     FluidCase source;
     FluidTraits traits;
@@ -64,7 +66,8 @@ typedef struct Flow {
     unsigned implicit_axes; // in the present step
     float *sinks;           // for the line solves with obstacles; zero between them
 
-    Samples force[3]; // with no values where the force is zero
+    Samples force[3];   // with no values where the force is zero
+    FlowPushes *pushes; // NULL unless the calling program adds a force
     double bulk_force[3], gravity[3];
     double kept_bulk_force[3]; // from the start of an attempt
     real *eddy_viscosity;      // NULL without a model
@@ -167,6 +170,7 @@ bool flow_agree(Flow *flow, Error *error);
 bool flow_seed(void *self, Error *error);
 bool flow_start(void *self, Error *error);
 bool flow_resume(void *self, double time, Error *error);
+bool flow_revise(void *self, Error *error);
 bool flow_advance(void *self, Step step, Error *error);
 
 // attempts.c. The first two are local, and keep and restore what a rejected step must not change.
@@ -185,6 +189,14 @@ void forces_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);
 // Collective. Shifts the driven components so that the coming projection, acting for `dt`, leaves their means as asked.
 // `shifts` receives by how much.
 void forces_hold_bulk(Flow *flow, double dt, double shifts[3]);
+
+// momentum/pushes.c. Local.
+FlowPushes *flow_pushes_create(const Flow *flow);
+void flow_pushes_destroy(FlowPushes *pushes);
+void flow_pushes_set_time(FlowPushes *pushes, double time);
+void flow_pushes_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);
+// The largest on this rank. One that is not finite waits in `local_error`.
+double flow_pushes_peak(Flow *flow, int axis);
 
 // momentum/impulse.c. For a fluid that is pushed; the last is collective.
 void impulse_declare_state(Flow *flow);

@@ -37,6 +37,7 @@ static void destroy(void *self) {
     block_free(block, flow->pressure, sizeof(real));
     block_free(block, flow->eddy_viscosity, sizeof(real));
     block_free(block, flow->sinks, sizeof(float));
+    flow_pushes_destroy(flow->pushes);
     guess_destroy(&flow->guess);
     walls_destroy(&flow->walls);
     solids_destroy(&flow->solids);
@@ -85,6 +86,7 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     }
     flow->velocity = flow->registers[REGISTER_STATE];
     flow->scratch = flow->registers[REGISTER_SUM];
+    flow->pushes = flow_pushes_create(flow);
     flow->pressure = block_allocate(block, sizeof(real));
     flow->guess = guess_create(block, plan->pressure.iterative ? flow->integrator->stage_count : 0);
     flow->pending_rates = ALLOCATE(real, momentum_pending_count(block));
@@ -163,7 +165,7 @@ static Poisson *create_poisson(Flow *flow, Error *error) {
 
 bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *model, Text *note, Error *error) {
     static const ModelOperations OPERATIONS = {flow_seed,    flow_start,    flow_resume, stable_step,
-                                               flow_advance, loads_measure, destroy};
+                                               flow_advance, loads_measure, destroy,     .revise = flow_revise};
     Flow *flow = ALLOCATE(Flow, 1);
     flow->source = source;
     flow->traits = plan->traits;

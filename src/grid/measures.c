@@ -88,7 +88,8 @@ void measures_update(Flow *flow) {
     peaks[CUT_CROSSING_RATE] = flow_scalar_count(flow) ? scalars_cut_crossing_rate(flow) : 0;
     walls_peaks(&flow->walls, peaks + WALL_SPEED);
     for (int axis = 0; axis < 3; axis++)
-        peaks[FORCE + axis] = interval_peak(flow->force[axis].interval);
+        peaks[FORCE + axis] = interval_peak(flow->force[axis].interval) +
+                              (flow->pushes && axis < flow->block.dim ? flow_pushes_peak(flow, axis) : 0);
     team_sum(flow->team, sums, SUM_COUNT);
     team_max(flow->team, peaks, PEAK_COUNT);
 

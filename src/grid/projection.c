@@ -86,7 +86,8 @@ bool projection_solve(Flow *flow, real *const field[3], double dt, double rate_s
     timer_enter(timer, PHASE_PROJECTION);
     for (int axis = 0; axis < flow->block.dim; axis++)
         exchange_fill(flow->high_faces[axis], field[axis], sizeof(real));
-    walls_let_out(&flow->walls, field, flow->solids.apertures, flow->last_dt > 0 ? dt : 0);
+    if (!flow->state.changes || flow->last_dt == 0) // a write between steps does not move the outflow on
+        walls_let_out(&flow->walls, field, flow->solids.apertures, flow->last_dt > 0 ? dt : 0);
     if (dt > 0)
         solids_cross_openings(&flow->solids, field);
     if (flow->block.dim == 3)

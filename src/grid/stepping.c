@@ -31,6 +31,8 @@ static void drive(Flow *flow, double time) {
     for (int axis = 0; axis < flow->block.dim; axis++)
         if (flow->force[axis].values)
             samples_update(&flow->force[axis], time, &flow->local_error);
+    if (flow->pushes)
+        flow_pushes_set_time(flow->pushes, time);
     fluid_gravity(flow->source, time, flow->gravity);
     if (!isfinite(flow->gravity[0] + flow->gravity[1] + flow->gravity[2]))
         error_at_key(&flow->local_error, "gravity", "not finite at t = %g", time);
@@ -213,13 +215,9 @@ static bool project_first_state(Flow *flow, Error *error) {
     return true;
 }
 
-bool flow_start(void *self, Error *error) {
-    Flow *flow = self;
-    drive(flow, 0);
-    for (int axis = 0; axis < flow->block.dim; axis++) {
-        add_noise(flow, axis);
+static bool start_from_velocity(Flow *flow, Error *error) {
+    for (int axis = 0; axis < flow->block.dim; axis++)
         solids_fill(flow, axis, 1);
-    }
     if (!flow_agree(flow, error) || !project_first_state(flow, error) || !settle(flow, error) ||
         !measures_check(flow, 0, error))
         return false;
@@ -228,6 +226,43 @@ bool flow_start(void *self, Error *error) {
     const bool solved = flow_solve_for_present_pressure(flow, flow->pressure, error);
     projection_fill_pressure_halo(flow);
     return solved;
+}
+
+bool flow_start(void *self, Error *error) {
+    Flow *flow = self;
+    drive(flow, 0);
+    for (int axis = 0; axis < flow->block.dim; axis++)
+        add_noise(flow, axis);
+    return start_from_velocity(flow, error);
+}
+
+// The pressure that removes the divergence is no part of the flow, which goes on from that of its last step.
+static bool project_changed_velocity(Flow *flow, Error *error) {
+    for (int axis = 0; axis < flow->block.dim; axis++)
+        solids_fill(flow, axis, 1);
+    projection_fill_halo(flow, flow->velocity);
+    measures_update(flow);
+    block_copy(&flow->block, flow->pressure, flow->scratch[0], sizeof(real));
+    const bool solved = project(flow, flow->last_dt, error);
+    block_copy(&flow->block, flow->scratch[0], flow->pressure, sizeof(real));
+    return solved || error_prefix(error, "projecting the velocity that was written: ");
+}
+
+bool flow_revise(void *self, Error *error) {
+    Flow *flow = self;
+    flow->shows_pressure = false;
+    if (flow->last_dt == 0) {
+        flow->has_loads = false;
+        projection_fill_halo(flow, flow->velocity);
+        return start_from_velocity(flow, error);
+    }
+    if ((flow->state.changes & CHANGED_MOTION && !project_changed_velocity(flow, error)) || !settle(flow, error))
+        return false;
+    for (int i = 0; i < flow_scalar_count(flow); i++)
+        scalar_measure(flow, &flow->scalars[i]);
+    Measures *measures = &flow->measures;
+    measures->plausible_speed = fmax(measures->plausible_speed, sqrt(measures->motion.speed_squared));
+    return true;
 }
 
 bool flow_resume(void *self, double time, Error *error) {

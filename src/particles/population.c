@@ -11,6 +11,7 @@
 static void add_set(Population *population, int index) {
     const Named *all = population->source.sets;
     const char *name = all->names[index];
+    population->is_pushed |= pushes_act_on(population->source.scene->pushes, name);
     population->state.particles.sets[population->set_count] = (RowSet){name};
     population->sets[population->set_count++] = (Set){name, (const SetSettings *)all->items + index, random_key(name)};
 }
@@ -74,6 +75,7 @@ void population_destroy(Population *population) {
     barriers_destroy(population->barriers);
     free(population->state.particles.sets);
     free(population->sets);
+    free(population->pushes);
     state_destroy(&population->state);
 }
 

@@ -2,6 +2,7 @@
 // Population, and adds its columns and its motion. Private to this folder, and collective unless marked.
 #pragma once
 
+#include "core/simd.h"
 #include "particles/particles.h"
 #include "particles/seeding/seeding.h"
 #include "particles/store/store.h"
@@ -63,6 +64,9 @@ struct Population {
     const struct Figures *figures; // NULL unless the kind sets it, for hard particles that are not round
     Column *mass;                  // NULL unless the kind gives each particle its own
     Soundable soundable;           // zero unless the kind fills it in
+    bool is_pushed;                // by the calling program; see pushes.h
+    Quad *pushes;
+    size_t push_capacity;
     double time;
     int64_t steps;     // the kind counts them, and keeps the time
     Error local_error; // a failure on this rank, which waits to be agreed
@@ -91,7 +95,7 @@ void contents_declare(State *state, Contents *contents, const char *name, int di
 typedef void RowAdder(void *model, int64_t first, int64_t end, Contents *contents);
 // In place of population_measure(), for a kind that has a quicker way or more to add up.
 void population_measure_by(Population *population, RowAdder *add);
-// For a model's `start` and `resume`. They leave each particle with its owner.
+// For a model's `start`, `revise` and `resume`. They leave each particle with its owner.
 bool population_start(Population *population, Error *error);
 bool population_resume(void *self, double time, Error *error);
 

@@ -78,6 +78,11 @@ static void find_fall(const Substep *substep, Oct *fall) {
         (*fall)[LINEAR + axis] = (real)(substep->dt * substep->gravity.at[axis]);
 }
 
+KERNEL void add_push(const Slots *slots, int32_t slot, real dt, Oct *fall) {
+    if (slots->pushes && slot < slots->ground)
+        *fall += dt * (Oct){slots->pushes[slot][0], slots->pushes[slot][1], slots->pushes[slot][2]};
+}
+
 // By half a substep, before the drift and after it, so that they move at their mean velocity.
 static void speed_up_surfaces(Slots *slots, const Substep *substep) {
     for (int32_t slot = slots->ground + 1; slot < slots->count; slot++)
@@ -91,6 +96,7 @@ void slots_kick(Slots *slots, const Substep *substep) {
     for (int32_t slot = 0; slot < slots->ground; slot++) {
         const Oct impulse = velocity[slot] - unforced[slot];
         unforced[slot] = velocity[slot] + fall;
+        add_push(slots, slot, (real)substep->dt, &unforced[slot]);
         velocity[slot] = unforced[slot] + impulse;
     }
     speed_up_surfaces(slots, substep);
@@ -100,10 +106,12 @@ void slots_kick(Slots *slots, const Substep *substep) {
 static void shift(Slots *slots, const Substep *substep) {
     const real dt = (real)substep->dt;
     const Oct *velocity = slots->velocity;
-    Oct fall;
-    find_fall(substep, &fall);
-    const real least = FREE_SHARE * FREE_SHARE * (fall[0] * fall[0] + fall[1] * fall[1] + fall[2] * fall[2]);
+    Oct common;
+    find_fall(substep, &common);
     for (int32_t slot = 0; slot < slots->count; slot++) {
+        Oct fall = common;
+        add_push(slots, slot, dt, &fall);
+        const real least = FREE_SHARE * FREE_SHARE * (fall[0] * fall[0] + fall[1] * fall[1] + fall[2] * fall[2]);
         const Oct impulse = velocity[slot] - slots->unforced[slot], squares = impulse * impulse;
         const bool is_free = (squares[0] + squares[1] + squares[2] < least) & (slot < slots->ground);
         slots->shift[slot] += dt * (velocity[slot] - fall * ((real)is_free / 2));

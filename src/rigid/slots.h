@@ -19,6 +19,7 @@ typedef struct {
     Quad *orientation;  // of the principal axes
     Quad *ratios;       // of the first and the third moment of inertia to the second
     Quad *acceleration; // of a moving surface
+    const Quad *pushes; // the accelerations that the calling program adds to rows and ghosts; may be NULL
     size_t capacity;
 } Slots;
 

@@ -1,5 +1,6 @@
 // The time step of rigid bodies. It is cut into passes, each of which finds the contacts once and then takes substeps
 // with one soft and one rigid sweep over all contacts and joints (the soft step of Catto 2024).
+#include "particles/pushes.h"
 #include "rigid/contacts/batches.h"
 #include "rigid/joints/joints.h"
 #include "rigid/tempo.h"
@@ -165,11 +166,20 @@ static void commit(Stepper *stepper, Step pass, Findings findings) {
     population_renew(population);
 }
 
+static void find_pushes(Stepper *stepper, Step pass) {
+    Population *population = &stepper->world->population;
+    Quad *pushes = population_find_pushes(population, population->velocity, pass.start + pass.dt / 2, pass.dt / 2);
+    if (pushes)
+        sharing_add_up(stepper->sharing, (real *)pushes, 4);
+    stepper->slots.pushes = pushes;
+}
+
 // Returns false, and changes nothing, if a body went astray and `may_refuse`.
 static bool try_pass(Stepper *stepper, Step pass, Vector gravity, bool may_refuse) {
     World *world = stepper->world;
     surroundings_pass(world->surroundings, pass.start, pass.end, &world->population.local_error);
     find_constraints(stepper, pass, gravity);
+    find_pushes(stepper, pass);
     Verdict verdict;
     do {
         solve(stepper, pass, gravity);

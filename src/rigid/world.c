@@ -53,6 +53,14 @@ static bool start(void *self, Error *error) {
            stepper_start(world, error);
 }
 
+static bool revise(void *self, Error *error) {
+    World *world = self;
+    if (!population_start(&world->population, error))
+        return false;
+    tidy_rows(world);
+    return stepper_start(world, error);
+}
+
 static void destroy(void *self) {
     World *world = self;
     gallery_destroy(world->gallery);
@@ -70,6 +78,7 @@ bool world_create(ParticleCase source, int index, Team *team, struct Carrier *ca
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = start,
                                                .resume = population_resume,
+                                               .revise = revise,
                                                .stable_step = stepper_stable_step,
                                                .advance = stepper_advance,
                                                .measure = accounts_measure,

@@ -3,6 +3,7 @@
 
 #include "core/option.h"
 #include "domain/lattice.h"
+#include "scene/pushes.h"
 
 typedef enum { BOUNDARY_WALL, BOUNDARY_SLIP, BOUNDARY_STICKY, BOUNDARY_INFLOW, BOUNDARY_OUTFLOW } BoundaryType;
 
@@ -61,6 +62,7 @@ typedef struct {
     Named materials;        // of Material
     List material_pairs;    // of MaterialPair
     int64_t seed;
+    Pushes pushes; // none unless a program calls the library
 } Scene;
 
 extern const Option DOMAIN_OPTIONS[], OBSTACLE_OPTIONS[];

@@ -2,6 +2,7 @@
 
 #include "io/case/settings.h"
 #include "scene/materials.h"
+#include "sim/callbacks.h"
 #include "sim/clock.h"
 #include "sim/consistency.h"
 #include "sim/coupling.h"
@@ -61,9 +62,19 @@ const Option CASE_OPTIONS[] = {
     {0},
 };
 
-static Node *read_document(Case *loaded, Team *team, Error *error) {
+static char *read_bytes(const char *path, const char *text, size_t *length, Error *error) {
+    if (!text)
+        return file_read(path, DOCUMENT_MAX_BYTES, length, error);
+    *length = strnlen(text, DOCUMENT_MAX_BYTES + 1);
+    if (*length > DOCUMENT_MAX_BYTES)
+        error_set(error, STATUS_INPUT, "the text of the case is over the limit of %s",
+                  text_bytes(DOCUMENT_MAX_BYTES).text);
+    return *length > DOCUMENT_MAX_BYTES ? NULL : memcpy(ALLOCATE(char, *length + 1), text, *length);
+}
+
+static Node *read_document(Case *loaded, Team *team, const char *text, Error *error) {
     size_t length = 0;
-    char *bytes = team->rank == 0 ? file_read(loaded->path, DOCUMENT_MAX_BYTES, &length, error) : NULL;
+    char *bytes = team->rank == 0 ? read_bytes(loaded->path, text, &length, error) : NULL;
     if (!team_agree(team, error))
         return NULL;
     bytes = team_share(team, bytes, &length);
@@ -171,9 +182,11 @@ static bool list_bodies(Case *loaded, Error *error) {
 }
 
 bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, Error *error) {
-    *loaded = (Case){.scope = scope_create(), .ranks = ranks};
-    loaded->path = arena_copy_text(&loaded->arena, source->path);
-    loaded->root = read_document(loaded, team, error);
+    *loaded = (Case){.is_text = source->text != NULL, .scope = scope_create(), .ranks = ranks};
+    if (!source->path && !source->text)
+        return error_set(error, STATUS_INPUT, "a case needs a path or a text");
+    loaded->path = arena_copy_text(&loaded->arena, source->path ? source->path : "case");
+    loaded->root = read_document(loaded, team, source->text, error);
     if (!loaded->root)
         return false;
     for (int i = 0; i < source->override_count; i++)
@@ -185,7 +198,7 @@ bool case_load(Case *loaded, Team *team, const slurry_case *source, int ranks, E
     settings->mpm.pressure = &settings->pressure;
     return read_settings(loaded, team, error) && check_pairs(loaded, error) && consistency_check(settings, error) &&
            scene_validate(&settings->scene, error) && list_bodies(loaded, error) &&
-           time_settings_validate(&settings->time, error) &&
+           time_settings_validate(&settings->time, error) && callbacks_keep(loaded, source, error) &&
            output_validate(&settings->output, case_subjects(loaded), error) && case_plan(loaded, error);
 }
 
@@ -207,6 +220,7 @@ char *case_store(Case *loaded, const char *folder, const char *header, Error *er
     buffer_print(&text, "%s", header);
     document_emit(loaded->root, &text);
     inputs_note(&loaded->inputs, &text);
+    callbacks_note(loaded, &text);
     return text.bytes;
 }
 

@@ -31,6 +31,7 @@ extern const Option CASE_OPTIONS[];
 // Its settings point into it, so it must not be moved.
 typedef struct {
     const char *path;
+    bool is_text; // the caller gave its contents, so no such file need exist
     Arena arena;
     Scope *scope;
     Node *root; // with the defaults filled in

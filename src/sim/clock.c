@@ -65,7 +65,8 @@ Step clock_advance(Clock *clock, double stable_step) {
 }
 
 bool clock_is_finished(const Clock *clock) {
-    return clock->last.end >= clock->settings->end || clock->steps == clock->settings->steps || clock->is_steady;
+    return clock->last.end >= clock->settings->end || clock->steps == clock->settings->steps || clock->is_steady ||
+           clock->is_cut_short;
 }
 
 double clock_fraction(const Clock *clock) {

@@ -11,9 +11,9 @@ bool time_settings_validate(const TimeSettings *settings, Error *error);
 typedef struct {
     const TimeSettings *settings;
     int64_t steps;
-    Step last;    // the step that led here; its end is the present time
-    double carry; // what rounding has left out of the time so far
-    bool is_steady;
+    Step last;                       // the step that led here; its end is the present time
+    double carry;                    // what rounding has left out of the time so far
+    bool is_steady, is_cut_short;    // the latter by the calling program
     double rate_of_change, settling; // for time.until_steady: the last one measured, and the share of the way
 } Clock;
 

@@ -79,12 +79,31 @@ bool ensemble_advance(Ensemble *ensemble, Step step, Error *error) {
     return true;
 }
 
-bool ensemble_save(const Ensemble *ensemble, Error *error) {
+bool ensemble_revise(Ensemble *ensemble, const Model *only, double time, Error *error) {
     for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++) {
+        if (!model->state->changes || (only && model != only))
+            continue;
+        const bool is_revised = model->operations->revise(model->self, error);
+        model->state->changes = 0;
+        if (!is_revised)
+            return false;
+        coupling_pass_on(ensemble->carrier, ensemble->team, model, (Step){time, 0, time});
+    }
+    return true;
+}
+
+bool ensemble_measure(const Ensemble *ensemble, Error *error) {
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
         if (!model->operations->measure(model->self, error))
             return false;
+    return true;
+}
+
+bool ensemble_save(const Ensemble *ensemble, Error *error) {
+    if (!ensemble_measure(ensemble, error))
+        return false;
+    for (const Model *model = ensemble->models.items; model < end_of(ensemble); model++)
         if (model->operations->save)
             model->operations->save(model->self);
-    }
     return true;
 }

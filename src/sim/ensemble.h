@@ -20,5 +20,8 @@ bool ensemble_start(Ensemble *ensemble, const Case *source, const char *initial,
 bool ensemble_resume(Ensemble *ensemble, double time, Error *error);
 double ensemble_stable_step(const Ensemble *ensemble);
 bool ensemble_advance(Ensemble *ensemble, Step step, Error *error);
+// Only those with changes, and of them `only` unless it is NULL.
+bool ensemble_revise(Ensemble *ensemble, const Model *only, double time, Error *error);
+bool ensemble_measure(const Ensemble *ensemble, Error *error);
 // Measures too.
 bool ensemble_save(const Ensemble *ensemble, Error *error);

@@ -168,7 +168,7 @@ bool report_write(Report *report, const Clock *clock, ReportStatus status, const
     report->steps = clock->steps;
     report->timed_steps = report_timed_steps(report, clock->steps);
     gather_costs(report);
-    if (report->team->rank == 0) {
+    if (report->team->rank == 0 && report->folder[0]) {
         const Path path = path_format("%s/" REPORT_FILE, report->folder);
         json_t *json = compose(report, names[status], clock->last.end, failure);
         json_object_update_new(json, describe_work(report));

@@ -9,7 +9,7 @@
 
 typedef struct {
     json_t *json;
-    const char *folder;
+    const char *folder; // empty if no file is wanted
     Team *team;
     const Case *source;
     int64_t first_step, steps, timed_steps;

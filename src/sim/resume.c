@@ -1,5 +1,7 @@
 #include "sim/resume.h"
 
+#include "sim/callbacks.h"
+
 #include "rigid/joints/settings.h"
 
 #include <stdlib.h>
@@ -101,7 +103,7 @@ bool resume_check_case(const Case *present, const char *earlier, const char *sou
     if (changed)
         return error_at_key(error, changed->key, "%s has other contents than the run began with. %s",
                             changed->file.path, ADVICE);
-    return same;
+    return same && callbacks_check_same(present, earlier, error);
 }
 
 bool resume_check_end(const Clock *clock, Error *error) {

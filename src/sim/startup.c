@@ -73,7 +73,8 @@ static bool create_models(slurry_simulation *simulation, Error *error) {
 static bool find_initial(slurry_simulation *simulation, Path *file, Error *error) {
     if (!case_find_initial(&simulation->source, &simulation->team, file, &simulation->notes, error))
         return false;
-    if (simulation->team.rank == 0 && file->text[0] && folder_would_remove(&simulation->folder, file->text))
+    if (simulation->team.rank == 0 && file->text[0] && simulation->writes &&
+        folder_would_remove(&simulation->folder, file->text))
         error_at_key(error, "initial.from", "the run would remove %s; choose another folder with -o", file->text);
     return team_agree(&simulation->team, error);
 }
@@ -92,7 +93,8 @@ static bool restore(slurry_simulation *simulation, const CheckpointSearch *searc
                             error) ||
         !resume_check_end(clock, error))
         return false;
-    simulation->saved_step = clock->steps;
+    simulation->saved_step = simulation->recorded_step = clock->steps;
+    simulation->is_saved = true;
     buffer_print(&simulation->notes, "%sresumed at step %lld, t = %g, from %s\n",
                  search->damaged_count ? search->damage.bytes : "", (long long)clock->steps, clock->last.end,
                  search->path.text);
@@ -168,17 +170,32 @@ static void declare_state(slurry_simulation *simulation) {
 }
 
 static bool check_request(const slurry_simulation *simulation, const slurry_output *output, Error *error) {
+    if (output->folder && !output->folder[0])
+        return error_set(error, STATUS_INPUT, "the name of the output folder is empty");
     if (output->resume && output->overwrite)
         return error_set(error, STATUS_INPUT, "give --resume or --overwrite, not both");
     return !(output->wall_seconds > 0) || simulation->source.settings.checkpoint.enabled ||
            error_at_key(error, "checkpoint", "--wall-time needs checkpoints; --set checkpoint=null turns them on");
 }
 
+static bool start_without_files(slurry_simulation *simulation, Error *error) {
+    if (!begin(simulation, error))
+        return false;
+    simulation->report = report_create(&simulation->source, simulation->ensemble.models, &(slurry_output){0},
+                                       &simulation->folder, &simulation->team, 0);
+    return true;
+}
+
 bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error) {
-    simulation->folder.inputs = &simulation->source.inputs;
+    const Case *source = &simulation->source;
+    if (output)
+        simulation->folder = (Folder){output->folder ? path_format("%s", output->folder) : folder_default(source->path),
+                                      source->is_text ? "" : source->path, &source->inputs};
     simulation->output = (Output){&simulation->source.settings.output, case_subjects(&simulation->source),
                                   simulation->folder.path.text, &simulation->team};
     declare_state(simulation);
+    if (!output)
+        return start_without_files(simulation, error);
 
     CheckpointSearch search = {0};
     const bool started = check_request(simulation, output, error) &&

@@ -15,6 +15,8 @@ static void add_buoyancy(const Flow *flow, const Scalar *scalar, int axis, const
 void forces_add_to_row(const Flow *flow, int axis, const Row *row, real *rates) {
     if (flow->force[axis].values)
         samples_add_to_row(&flow->force[axis], row, rates);
+    if (flow->pushes)
+        flow_pushes_add_to_row(flow, axis, row, rates);
     const real bulk_force = (real)flow->bulk_force[axis];
     for (int64_t i = 0, length = bulk_force != 0 ? row->length : 0; i < length; i++)
         rates[i] += bulk_force;

@@ -130,7 +130,7 @@ KERNEL void evaluate_row(const Flow *flow, const Coefficients *c, const Row *row
     if (flow->eddy_viscosity)
         turbulence_add_to_row(flow, row, rates, pitch);
     for (int axis = 0; axis < dim; axis++)
-        if (flow->force[axis].values || flow->bulk_force[axis] != 0 || flow->gravity[axis] != 0)
+        if (flow->force[axis].values || flow->pushes || flow->bulk_force[axis] != 0 || flow->gravity[axis] != 0)
             forces_add_to_row(flow, axis, row, rates + axis * pitch);
     for (int axis = 0; axis < dim && flow->impulse.span > 0; axis++)
         impulse_add_to_row(flow, axis, row, rates + axis * pitch);

@@ -132,7 +132,7 @@ static void destroy(void *self) {
 bool liquid_create(ParticleCase source, int index, Team *team, Model *model, Error *error) {
     (void)error;
     static const ModelOperations OPERATIONS = {continuum_seed, liquid_start, liquid_resume, liquid_stable_step,
-                                               liquid_advance, measure,      destroy};
+                                               liquid_advance, measure,      destroy,       .revise = liquid_revise};
     Liquid *liquid = ALLOCATE(Liquid, 1);
     Continuum *continuum = &liquid->continuum;
     continuum_create(continuum, source, index, team);

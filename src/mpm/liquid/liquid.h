@@ -85,6 +85,7 @@ KERNEL Wide *liquid_lanes(const Column *column, int component, int64_t row) {
 
 // step.c
 bool liquid_start(void *self, Error *error);
+bool liquid_revise(void *self, Error *error);
 bool liquid_resume(void *self, double time, Error *error);
 double liquid_stable_step(void *self);
 bool liquid_advance(void *self, Step step, Error *error);

@@ -1,6 +1,7 @@
 // The step of an incompressible liquid, by symplectic Euler: the forces and the pressure change the velocity where the
 // particles are, and the particles then move with the new velocity.
 #include "mpm/liquid/liquid.h"
+#include "particles/pushes.h"
 #include "solvers/integrator.h"
 #include "solvers/substeps.h"
 
@@ -150,6 +151,7 @@ static bool find_push(Liquid *liquid, Step step, int rounds, Error *error) {
 
 static bool flow(Liquid *liquid, Step step, Error *error) {
     Population *population = &liquid->continuum.population;
+    population_kick(population, step);
     if (!find_push(liquid, step, ROUNDS, error))
         return false;
     const Basin *basin = liquid->basin;
@@ -204,6 +206,10 @@ bool liquid_start(void *self, Error *error) {
     projection_share_pressure(liquid);
     liquid_sample_pressure(liquid);
     return true;
+}
+
+bool liquid_revise(void *self, Error *error) {
+    return population_start(self, error) && survey(self, error);
 }
 
 bool liquid_resume(void *self, double time, Error *error) {

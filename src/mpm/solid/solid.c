@@ -93,7 +93,7 @@ static void list_wants(Solid *solid) {
 
 bool solid_create(ParticleCase source, int index, Team *team, Model *model, Error *error) {
     static const ModelOperations OPERATIONS = {continuum_seed, solid_start, solid_resume, solid_stable_step,
-                                               solid_advance,  measure,     destroy};
+                                               solid_advance,  measure,     destroy,      .revise = solid_start};
     Solid *solid = ALLOCATE(Solid, 1);
     Continuum *continuum = &solid->continuum;
     Population *population = &continuum->population;

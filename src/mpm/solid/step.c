@@ -2,6 +2,7 @@
 #include "mpm/solid/averaging.h"
 #include "mpm/solid/backward.h"
 #include "mpm/solid/staged.h"
+#include "particles/pushes.h"
 
 // A lone particle sets the limit: it rings at up to 2 sqrt(3) c / h, and its viscous stress decays at up to 8 nu / h^2.
 static const double WAVE_LIMIT = 0.55, VISCOUS_LIMIT = 0.2;
@@ -94,6 +95,7 @@ bool solid_advance(void *self, Step step, Error *error) {
     population->steps++;
     if (solid->averaging)
         averaging_begin(solid->averaging);
+    population_kick(population, step);
     const bool well = solid->backward ? backward_advance(solid->backward, step, error)
                       : solid->staged ? staged_advance(solid->staged, step, error)
                                       : leap(solid, step, error);

@@ -113,6 +113,11 @@ static bool start(void *self, Error *error) {
     return population_agree(self, error);
 }
 
+static bool revise(void *self, Error *error) {
+    drops_forget_drag(self);
+    return start(self, error);
+}
+
 static bool resume(void *self, double time, Error *error) {
     if (!population_resume(self, time, error))
         return false;
@@ -177,8 +182,8 @@ static void prepare_to_push(Drops *drops) {
 }
 
 static bool create(ParticleCase source, int index, Team *team, Carrier *carrier, Model *model, Error *error) {
-    static const ModelOperations OPERATIONS = {population_seed,    start,  resume, stable_step, advance,
-                                               population_measure, destroy};
+    static const ModelOperations OPERATIONS = {population_seed,    start,   resume,          stable_step, advance,
+                                               population_measure, destroy, .revise = revise};
     const InertialSettings *settings = ((const SetSettings *)source.sets->items)[index].kind.own;
     const Material *material = materials_find(source.scene, settings->material, "", error);
     Drops *drops = ALLOCATE(Drops, 1);

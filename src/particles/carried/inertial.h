@@ -42,5 +42,7 @@ typedef struct {
 
 // Collective. Gives new drops what they lack, and brings the motion and the loading up to date.
 void drops_survey(Drops *drops);
+// Local. The next survey then works out each rate of drag anew.
+void drops_forget_drag(Drops *drops);
 // Local. Moves the drops through part of a step of `whole_dt`, regardless of walls, and deposits their impulse.
 void drops_move(Drops *drops, Step part, double whole_dt);

@@ -9,6 +9,7 @@
 // Where the loading is too heavy for the fluid to bear a step late, drops make only part of their change of velocity.
 // They are then slower to respond, but keep their terminal velocity, and the fluid still gets exactly what they lose.
 #include "particles/carried/inertial.h"
+#include "particles/pushes.h"
 
 // Drops are taken so many at a time, so that the passes over them stay in cache.
 enum { BATCH = 16 * LANES };
@@ -114,6 +115,10 @@ static double crossing_rate(const DropMotion *motion, const Lattice *lattice) {
     return rate;
 }
 
+void drops_forget_drag(Drops *drops) {
+    memset(rows_from(drops, 0).rate, 0, (size_t)drops->population.store.rows.count * sizeof(real));
+}
+
 void drops_survey(Drops *drops) {
     Population *population = &drops->population;
     double peaks[4];
@@ -139,32 +144,43 @@ typedef struct {
     int64_t first;
     real dt, whole_dt;
     real fall[3];                            // the velocity that gravity adds
+    const Quad *pushes;                      // of all rows; may be NULL
     BatchVector flow, later;                 // the fluid's velocity at the start, and at the end
     _Alignas(SIMD_BYTES) real shares[BATCH]; // of their changes of velocity that the loading allows
     Wide impulses[BATCH / LANES][4];
     Footprints ends[BATCH / LANES];
 } Batch;
 
+// The velocity that all but the drag adds.
+KERNEL void find_fall(const Batch *batch, int64_t i, Wide fall[4]) {
+    if (batch->pushes)
+        wide_load_quads(batch->pushes + batch->first + i, fall);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++)
+        fall[axis] = batch->pushes ? batch->fall[axis] + batch->dt * fall[axis] : wide_fill(batch->fall[axis]);
+}
+
 KERNEL void predict(Batch *batch, int dim) {
     const Rows *rows = &batch->rows;
     for (int64_t i = 0; i < rows->count; i += LANES) {
         const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), free_lanes(rows, i)) * batch->dt);
+        Wide fall[4];
+        find_fall(batch, i, fall);
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++) {
             const Wide flow = wide_load(batch->flow.values[axis] + i);
-            const Wide slip =
-                decay_mean(&decay, flow - wide_load(rows->velocity[axis] + i), wide_fill(-batch->fall[axis]));
+            const Wide slip = decay_mean(&decay, flow - wide_load(rows->velocity[axis] + i), -fall[axis]);
             wide_store(batch->later.values[axis] + i, wide_load(rows->position[axis] + i) + batch->dt * (flow - slip));
         }
     }
 }
 
-KERNEL void find_slip(const Batch *batch, int64_t i, Wide slip[3], Wide push[3], int dim) {
+KERNEL void find_slip(const Batch *batch, int64_t i, const Wide fall[3], Wide slip[3], Wide push[3], int dim) {
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         const Wide flow = wide_load(batch->flow.values[axis] + i);
         slip[axis] = flow - wide_load(batch->rows.velocity[axis] + i);
-        push[axis] = wide_load(batch->later.values[axis] + i) - flow - batch->fall[axis];
+        push[axis] = wide_load(batch->later.values[axis] + i) - flow - fall[axis];
     }
 }
 
@@ -172,8 +188,9 @@ KERNEL void renew_rates(const Batch *batch, int dim) {
     const Rows *rows = &batch->rows;
     for (int64_t i = 0; i < rows->count && rows->law != DRAG_STOKES; i += LANES) {
         const Drag drag = drag_of(rows, i);
-        Wide slip[3], push[3];
-        find_slip(batch, i, slip, push, dim);
+        Wide fall[4], slip[3], push[3];
+        find_fall(batch, i, fall);
+        find_slip(batch, i, fall, slip, push, dim);
         wide_store(rows->rate + i,
                    drag_solve(&drag, slip, push, batch->dt, wide_load(rows->rate + i), free_lanes(rows, i), dim));
     }
@@ -184,9 +201,10 @@ KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
     const Rows *rows = &batch->rows;
     const WideMask is_free = free_lanes(rows, i);
     const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), is_free) * batch->dt);
-    Wide slip[3], push[3], *impulse = batch->impulses[i / LANES];
+    Wide fall[4], slip[3], push[3], *impulse = batch->impulses[i / LANES];
     const Wide share = drops->pushes ? wide_load(batch->shares + i) : wide_fill(1);
-    find_slip(batch, i, slip, push, dim);
+    find_fall(batch, i, fall);
+    find_slip(batch, i, fall, slip, push, dim);
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         const Wide start = wide_load(rows->velocity[axis] + i), later = wide_load(batch->later.values[axis] + i);
@@ -197,7 +215,7 @@ KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
         const Wide move = batch->dt * (mean + (1 - share) * (start - mean));
         wide_store(rows->velocity[axis] + i, velocity);
         wide_store(rows->position[axis] + i, wide_load(rows->position[axis] + i) + wide_keep(move, is_free));
-        impulse[axis] = wide_keep(masses(rows, i, dim) * (batch->fall[axis] - (velocity - start)), is_free);
+        impulse[axis] = wide_keep(masses(rows, i, dim) * (fall[axis] - (velocity - start)), is_free);
     }
     if (drops->pushes) {
         batch->ends[i / LANES] = deposit_locate(&drops->deposit, rows->position, i);
@@ -224,6 +242,7 @@ void drops_move(Drops *drops, Step part, double whole_dt) {
     Population *population = &drops->population;
     const Vector gravity = population_gravity(population, part.start + part.dt / 2);
     Batch batch = {.dt = (real)part.dt, .whole_dt = (real)whole_dt};
+    batch.pushes = population_find_pushes(population, population->velocity, part.start + part.dt / 2, part.dt / 2);
     for (int axis = 0; axis < 3; axis++)
         batch.fall[axis] = (real)(drops->unbuoyed * gravity.at[axis] * part.dt);
     for (; batch.first < population->store.rows.count; batch.first += BATCH) {

@@ -247,8 +247,8 @@ static bool plan(ParticleCase source, const SetSettings *set, const char *key, S
 
 static bool create(ParticleCase source, int index, Team *team, Carrier *carrier, Model *model, Error *error) {
     (void)error;
-    static const ModelOperations OPERATIONS = {population_seed, start,  population_resume, stable_step, advance,
-                                               measure,         destroy};
+    static const ModelOperations OPERATIONS = {population_seed, start,   population_resume, stable_step,
+                                               advance,         measure, destroy,           .revise = start};
     const TracerSettings *settings = ((const SetSettings *)source.sets->items)[index].kind.own;
     Tracers *tracers = ALLOCATE(Tracers, 1);
     *tracers = (Tracers){.settings = settings,

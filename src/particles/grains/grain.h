@@ -154,6 +154,7 @@ void sweep_move(Grains *grains, const Sweep *sweep);
 
 // step.c. Collective.
 bool grains_start(void *self, Error *error);
+bool grains_revise(void *self, Error *error);
 bool grains_resume(void *self, double time, Error *error);
 bool grains_advance(void *self, Step step, Error *error);
 

@@ -140,6 +140,7 @@ bool grains_create(ParticleCase source, int index, Team *team, struct Carrier *c
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = grains_start,
                                                .resume = grains_resume,
+                                               .revise = grains_revise,
                                                .stable_step = stable_step,
                                                .advance = grains_advance,
                                                .measure = measure,

@@ -1,5 +1,6 @@
 // The discrete element method: Newton's laws for each grain, under the forces of law.h, by a symplectic scheme.
 #include "particles/grains/immersion.h"
+#include "particles/pushes.h"
 
 // A step that the case fixes is taken whole up to this multiple of the limit, which is still stable.
 static const double FIXED_STEP_ALLOWANCE = 1.5;
@@ -40,6 +41,16 @@ static void renew_lists(Grains *grains, double dt) {
         immersion_welcome(grains->immersion);
 }
 
+static void load_with_pushes(Grains *grains, const Sweep *sweep) {
+    Population *population = &grains->population;
+    const Quad *pushes = population_find_pushes(population, population->velocity, population->time,
+                                                population->store.rows.lead + sweep->before);
+    const Stride *stride = grains->stride->rows;
+    for (int64_t row = 0; pushes && row < population->store.rows.count; row++)
+        if (stride[row].velocity[3] > 0)
+            grains->loads[row].force += pushes[row] / stride[row].velocity[3];
+}
+
 static void press_and_move(Grains *grains, const Sweep *sweep, double time) {
     Population *population = &grains->population;
     population->time = time;
@@ -50,6 +61,7 @@ static void press_and_move(Grains *grains, const Sweep *sweep, double time) {
     else
         refresh_ghosts(grains);
     lists_follow(grains, sweep->before);
+    load_with_pushes(grains, sweep);
     evaluate(grains, sweep);
 }
 
@@ -119,6 +131,22 @@ bool grains_start(void *self, Error *error) {
     grains->step_limit = INFINITY;
     pace_follow(grains);
     return !grains->immersion || immersion_start(grains->immersion, error);
+}
+
+// Grains without an inverse mass are weighed anew, and their rims follow from their spins.
+bool grains_revise(void *self, Error *error) {
+    Grains *grains = self;
+    Population *population = &grains->population;
+    Stride *stride = grains->stride->rows;
+    for (int64_t row = 0; row < population->store.rows.count; row++)
+        stride[row].rim[0] = stride[row].rim[1] = stride[row].rim[2] = stride[row].velocity[3] = 0;
+    renew_lists(grains, grains->step_limit);
+    if (population->steps == 0)
+        barriers_clear_loads(population->barriers);
+    if (!perform_leap(grains, &(Leap){0}, 0, population->time, error))
+        return false;
+    pace_follow(grains);
+    return true;
 }
 
 static void swap_with_anchors(const Grains *grains) {

@@ -72,6 +72,7 @@ bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *car
 
 // start.c and step.c: the model's operations.
 bool pool_start(void *self, Error *error);
+bool pool_revise(void *self, Error *error);
 double pool_stable_step(void *self);
 bool pool_advance(void *self, Step step, Error *error);
 

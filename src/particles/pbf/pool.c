@@ -82,6 +82,7 @@ bool pool_create(ParticleCase source, int index, Team *team, struct Carrier *car
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = pool_start,
                                                .resume = population_resume,
+                                               .revise = pool_revise,
                                                .stable_step = pool_stable_step,
                                                .advance = pool_advance,
                                                .measure = population_measure,

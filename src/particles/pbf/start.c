@@ -60,3 +60,7 @@ bool pool_start(void *self, Error *error) {
     pool_take_corrections(pool, 0, 0);
     return pool_survey(pool, error);
 }
+
+bool pool_revise(void *self, Error *error) {
+    return population_start(self, error) && pool_survey(self, error);
+}

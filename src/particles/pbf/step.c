@@ -2,6 +2,7 @@
 // its density, and the corrections over the step's length are added to their velocities.
 #include "particles/pbf/pbf.h"
 
+#include "particles/pushes.h"
 #include "solvers/integrator.h"
 #include "solvers/substeps.h"
 
@@ -90,6 +91,7 @@ static void move_freely(Pool *pool, Step substep, Step step) {
     const Vector gravity = population_gravity(&pool->population, substep.start + substep.dt / 2);
     const real dt = (real)substep.dt;
     flight_begin(pool->flight);
+    population_kick(&pool->population, substep);
     for (int axis = 0; axis < pool->dim; axis++) {
         real *restrict position = pool_positions(pool, axis), *restrict velocity = pool_velocities(pool, axis);
         const real gain = (real)(substep.dt * gravity.at[axis]);

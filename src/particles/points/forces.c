@@ -5,6 +5,7 @@
 //
 // The means count the particle itself, and a neighbour fades in from the edge of sight, so that nothing jumps.
 #include "particles/points/swarm.h"
+#include "particles/pushes.h"
 
 typedef struct {
     real *at[3];
@@ -136,6 +137,10 @@ void forces_evaluate_nearby(Swarm *swarm, const Column *velocity, double time) {
     else if (swarm->neighbours.reach > 0)
         add_interactions(swarm, velocity, 2);
     add_outer_forces(swarm, velocity, time);
+    const Quad *pushes = population_find_pushes(&swarm->population, velocity, time, 0);
+    for (int axis = 0; pushes && axis < velocity->components; axis++)
+        for (int64_t row = 0; row < swarm_count(swarm); row++)
+            column_reals(swarm->acceleration, axis)[row] += pushes[row][axis];
     const bool may_stick = flight_stuck(swarm->flight) != NULL;
     for (int64_t row = 0; may_stick && row < swarm_count(swarm); row++)
         if (swarm_is_stuck(swarm, row))

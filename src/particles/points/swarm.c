@@ -167,6 +167,7 @@ bool swarm_create(ParticleCase source, int index, Team *team, struct Carrier *ca
     static const ModelOperations OPERATIONS = {.seed = population_seed,
                                                .start = start,
                                                .resume = resume,
+                                               .revise = start,
                                                .stable_step = limit_step,
                                                .advance = advance,
                                                .measure = population_measure,

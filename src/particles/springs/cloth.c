@@ -74,6 +74,7 @@ bool cloth_create(ParticleCase source, int index, Team *team, struct Carrier *ca
     static const ModelOperations OPERATIONS = {.seed = cutting_seed,
                                                .start = cutting_start,
                                                .resume = cloth_resume,
+                                               .revise = cloth_revise,
                                                .stable_step = cloth_stable_step,
                                                .advance = cloth_advance,
                                                .measure = population_measure,

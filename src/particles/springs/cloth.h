@@ -34,6 +34,7 @@ typedef struct {
     Quad *velocity;
     real *inverse_mass; // 0 where it is pinned, and then its velocity is that which takes it to its place
     real *weight;       // the share of gravity that it feels
+    const Quad *push;   // the acceleration that the calling program adds; may be NULL
     // NULL unless there is drag. The air's velocity and the rate at which it takes a node along, and a unit vector and
     // the further rate in that direction.
     Quad *wind, *facing;
@@ -101,6 +102,7 @@ bool cloth_motion_create(Cloth *cloth, Error *error);
 void cloth_motion_destroy(Cloth *cloth);
 // The model's operations. The first is for rows that are seeded, with their springs.
 bool cloth_start(void *self, Error *error);
+bool cloth_revise(void *self, Error *error);
 bool cloth_resume(void *self, double time, Error *error);
 double cloth_stable_step(void *self);
 bool cloth_advance(void *self, Step step, Error *error);

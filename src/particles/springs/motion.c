@@ -1,5 +1,6 @@
 // The time step of springs. It is cut into passes in which no node moves further than the nodes are apart, if there is
 // anything to meet. A pass finds the contacts and the air once, and a scheme takes as many substeps in it as it needs.
+#include "particles/pushes.h"
 #include "particles/springs/air/air.h"
 #include "particles/springs/outside.h"
 #include "particles/springs/schemes/schemes.h"
@@ -125,6 +126,14 @@ bool cloth_start(void *self, Error *error) {
     return survey(cloth, error);
 }
 
+bool cloth_revise(void *self, Error *error) {
+    Cloth *cloth = self;
+    net_renew(cloth);
+    lay_out(cloth);
+    take_strain(cloth, false);
+    return survey(cloth, error);
+}
+
 bool cloth_resume(void *self, double time, Error *error) {
     Cloth *cloth = self;
     if (!population_resume(&cloth->population, time, error))
@@ -154,6 +163,17 @@ double cloth_stable_step(void *self) {
     return drives_step_limit(drives, air_step_limit(cloth, dt), cloth->net->spacing);
 }
 
+// Pins take no notice.
+static void find_pushes(Cloth *cloth, Step pass) {
+    Population *population = &cloth->population;
+    Quad *pushes = population_find_pushes(population, population->velocity, pass.start + pass.dt / 2, pass.dt / 2);
+    for (int32_t row = 0; pushes && row < population->store.rows.count; row++)
+        pushes[row] *= (real)(cloth->nodes.inverse_mass[row] > 0);
+    if (pushes)
+        sharing_add_up(cloth->sharing, (real *)pushes, 4);
+    cloth->nodes.push = pushes;
+}
+
 static void prepare(Cloth *cloth, Step pass) {
     Timer *timer = &cloth->population.team->timer;
     lay_out(cloth);
@@ -165,6 +185,7 @@ static void prepare(Cloth *cloth, Step pass) {
         sharing_agree(cloth->sharing);
     }
     brushes_find_surfaces(cloth, pass);
+    find_pushes(cloth, pass);
     timer_enter(timer, PHASE_COUPLING);
     air_begin(cloth, cloth->motion->step, pass);
     timer_leave(timer, outer);

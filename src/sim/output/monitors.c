@@ -11,11 +11,15 @@ typedef struct Term {
     bool is_first; // of that column
 } Term;
 
-static void add_term(Monitors *monitors, const Number *number) {
-    int column = monitors->count;
+int monitors_find(const Monitors *monitors, const char *name) {
     for (int i = 0; i < monitors->term_count; i++)
-        if (strcmp(monitors->terms[i].number->name, number->name) == 0)
-            column = monitors->terms[i].column;
+        if (strcmp(monitors->terms[i].number->name, name) == 0)
+            return monitors->terms[i].column;
+    return -1;
+}
+
+static void add_term(Monitors *monitors, const Number *number) {
+    const int known = monitors_find(monitors, number->name), column = known < 0 ? monitors->count : known;
     monitors->terms[monitors->term_count++] = (Term){number, column, column == monitors->count};
     monitors->count += column == monitors->count;
 }
@@ -51,4 +55,12 @@ void monitors_read(const Monitors *monitors, double values[]) {
             number->flags & NUMBER_IS_COUNT ? (double)*(const int64_t *)number->value : *(const double *)number->value;
         values[term->column] = term->is_first ? value : values[term->column] + value;
     }
+}
+
+double monitors_value(const Monitors *monitors, int column) {
+    double *values = ALLOCATE(double, monitors->count);
+    monitors_read(monitors, values);
+    const double value = values[column];
+    free(values);
+    return value;
 }

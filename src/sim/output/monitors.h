@@ -14,5 +14,8 @@ void monitors_destroy(Monitors *monitors);
 
 // Each name after a comma.
 void monitors_print_names(const Monitors *monitors, Buffer *header);
+// -1 if there is none.
+int monitors_find(const Monitors *monitors, const char *name);
 // As the models last measured them.
+double monitors_value(const Monitors *monitors, int column);
 void monitors_read(const Monitors *monitors, double values[]);

@@ -1,6 +1,7 @@
 #include "sim/output/output.h"
 
 #include "core/memory.h"
+#include "io/output/xdmf.h"
 #include "particles/population.h"
 #include "sim/output/surfaces.h"
 
@@ -230,8 +231,7 @@ static bool add_history_row(Output *output, const Clock *clock, Error *error) {
     return measured;
 }
 
-// Local. Ranks other than the first hold no rows.
-static void flush_rows(Output *output, Error *error) {
+void output_flush(Output *output, Error *error) {
     csv_flush(&output->history, error);
     for (int i = 0; i < output->settings->probes.count; i++)
         csv_flush(&output->probes[i], error);
@@ -252,7 +252,7 @@ static void sync_series(const Output *output, const char *kind, const Named *ser
 }
 
 bool output_sync(Output *output, int64_t step, Error *error) {
-    flush_rows(output, error);
+    output_flush(output, error);
     for (; output->synced_snapshots < output->snapshot_count; output->synced_snapshots++)
         file_sync(snapshot_path(output->folder, output->synced_snapshots).text, error);
     sync_series(output, STREAM_FOLDER, &output->settings->streams, error);
@@ -303,7 +303,7 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
     if (!any_due && !must_flush)
         return true;
     if (must_flush || timer_now() - output->flushed_at > FLUSH_SECONDS)
-        flush_rows(output, error);
+        output_flush(output, error);
     return team_agree(output->team, error);
 }
 
@@ -321,7 +321,8 @@ static bool write_streams(Output *output, const Clock *clock, bool was_passed, E
 
 bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error) {
     const SeriesSettings *snapshots = &output->settings->snapshots;
-    const bool snapshot_due = snapshots->enabled && is_due(snapshots->schedule, clock, was_passed);
+    const bool snapshot_due = snapshots->enabled && is_due(snapshots->schedule, clock, was_passed) &&
+                              output->last_snapshot_step != clock->steps;
     Error field_error = {0};
     if (!write_rows(output, clock, was_passed, snapshot_due || clock_is_finished(clock), error) ||
         (snapshot_due && !write_snapshot(output, clock, &field_error, error)) ||
@@ -331,6 +332,33 @@ bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error
         *error = field_error;
     return error->status == STATUS_OK && averages_sample(&output->averages, clock, false, error) &&
            (!snapshot_due || clock_is_finished(clock) || averages_write(&output->averages, output->folder, error));
+}
+
+// A viewer can show only one frame for each time.
+static void unlist_present(const Output *output, const Clock *clock, Error *error) {
+    json_t *indexes = json_array();
+    series_list_indexes(series_at(output->settings, output->subjects, MAIN_SERIES), indexes);
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        const Path index = inside(output, json_string_value(json_array_get(indexes, i)));
+        if (file_exists(index.text))
+            xdmf_rewind(index.text, nextafter(clock->last.end, -INFINITY), error);
+    }
+    json_decref(indexes);
+}
+
+bool output_add_snapshot(Output *output, const Clock *clock, Error *error) {
+    const bool replaces = output->last_snapshot_step == clock->steps;
+    if (output->team->rank == 0 && (replaces || output->last_snapshot_step < 0)) // as after resuming
+        unlist_present(output, clock, error);
+    output_flush(output, error);
+    if (!team_agree(output->team, error))
+        return false;
+    output->snapshot_count -= replaces;
+    output->synced_snapshots -= output->synced_snapshots > output->snapshot_count;
+    Error field_error = {0};
+    if (write_snapshot(output, clock, &field_error, error))
+        *error = field_error;
+    return error->status == STATUS_OK;
 }
 
 bool output_finish(Output *output, const Clock *clock, Error *error) {
@@ -346,7 +374,7 @@ void output_write_failure(Output *output, const Clock *clock, Error *failure) {
     Error ignored = {0}, error = {0}; // the first failure is the one to report
     if (failure->status == STATUS_NUMERICAL && output->last_history_step != clock->steps)
         add_history_row(output, clock, &(Error){0});
-    flush_rows(output, &ignored);
+    output_flush(output, &ignored);
     if (failure->status != STATUS_NUMERICAL)
         return;
     if (output->last_snapshot_step == clock->steps || write_snapshot(output, clock, &(Error){0}, &error))

@@ -58,6 +58,10 @@ void output_close(Output *output);
 
 // With `was_passed` the state has been here before, in a run that went on.
 bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error *error);
+// Whatever the schedule says. It replaces one of the same step.
+bool output_add_snapshot(Output *output, const Clock *clock, Error *error);
+// Local. Writes the rows that are held back, which only rank 0 has.
+void output_flush(Output *output, Error *error);
 // Once the last state is saved, brings the averages up to it. A run that is extended knows nothing of that sample.
 bool output_finish(Output *output, const Clock *clock, Error *error);
 // Local, for rank 0. Returns once all that has been written, up to this step, is on the disk.

@@ -8,6 +8,8 @@
 // Local. What gravity and the air do to a node at some velocity.
 KERNEL void nodes_pull(const Nodes *nodes, int32_t node, const Quad *gravity, const Quad *velocity, Quad *pull) {
     *pull = nodes->weight[node] * *gravity;
+    if (nodes->push)
+        *pull += nodes->push[node];
     if (!nodes->wind)
         return;
     const Quad wind = nodes->wind[node], facing = nodes->facing[node], slip = *velocity - wind;

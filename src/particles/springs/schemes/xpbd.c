@@ -61,6 +61,8 @@ static void move_freely(Cloth *cloth, Flat flat, Step substep) {
     const Quad gain = dt * gravity, last = {0, 0, 0, 1};
     for (int64_t i = 0; i < flat.length; i += LANES)
         *(Wide *)(flat.velocity + i) += wide_repeat(&gain, (int)(i / LANES)) * wide_load(flat.load + i);
+    for (int32_t node = 0; cloth->nodes.push && node < cloth->nodes.count; node++)
+        cloth->nodes.velocity[node] += dt * cloth->nodes.push[node];
     if (cloth->nodes.wind)
         blow(&cloth->nodes, dt);
     for (int64_t i = 0; i < flat.length; i += LANES) {

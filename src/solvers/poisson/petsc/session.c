@@ -18,24 +18,34 @@ Text poisson_petsc_version(void) {
 }
 
 // The first user's options also go to PETSc as a whole, for those such as -log_view that belong to no solver.
-static bool start(Team *team, int argument_count, const char *const *arguments) {
+static bool start(MPI_Comm world, int argument_count, const char *const *arguments) {
     int count = 0;
     char **words = arena_allocate(&petsc.arguments, (size_t)argument_count + 3, sizeof(char *));
     words[count++] = arena_copy_text(&petsc.arguments, "slurry");
     for (int i = 0; i < argument_count; i++)
         words[count++] = arena_copy_text(&petsc.arguments, arguments[i]);
     words[count++] = arena_copy_text(&petsc.arguments, "-no_signal_handler");
-    MPI_Comm_dup(team->comm, &petsc.world);
+    MPI_Comm_dup(world, &petsc.world);
     PETSC_COMM_WORLD = petsc.world;
     petsc.started_here = PetscInitialize(&count, &words, NULL, NULL) == PETSC_SUCCESS;
     return petsc.started_here;
+}
+
+// Where simulations share out the ranks, each starts and ends PETSc at its own time, so it must not wait for the
+// others.
+static MPI_Comm choose_world(Team *team, bool is_running) {
+    int world_size;
+    MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    return team_sum_wrapping(team, is_running) == 0 && team->size == world_size ? team->comm : MPI_COMM_SELF;
 }
 
 bool session_open(Session *session, Team *team, int argument_count, const char *const *arguments, Error *error) {
     PetscBool running = PETSC_FALSE;
     *session = (Session){0};
     petsc.users++;
-    if (PetscInitialized(&running) == PETSC_SUCCESS && (running || start(team, argument_count, arguments)) &&
+    (void)PetscInitialized(&running);
+    MPI_Comm world = choose_world(team, running);
+    if ((running || start(world, argument_count, arguments)) &&
         PetscOptionsCreate(&session->options) == PETSC_SUCCESS &&
         PetscOptionsInsertArgs(session->options, argument_count, (void *)arguments) == PETSC_SUCCESS)
         return true;
