@@ -155,6 +155,17 @@ def test_a_wave_does_not_pass_a_thin_wall(slurry, form):
     assert 0.6 - SPACING < places[:, 0].max() < 0.6
 
 
+def test_a_ball_takes_the_momentum_that_a_wave_loses_on_it(slurry):
+    """Particles that hug the ball lie behind each other's tangent planes."""
+    wave = liquid(box([0, 0.1], [0.3, 0.5]), velocity=[1, 0], tolerance=0.002)
+    ball = {"shape": {"sphere": {"center": [0.42, 0.28], "radius": 0.1}}}
+    domain = {"size": [0.8, 0.6], "periodic": ["x", "y"]}
+    history = slurry.run(pool_case(domain, {"water": wave}, 0.15, gravity=0, obstacles={"ball": ball})).history
+    momentum = history["water.momentum_x"]
+    assert momentum[-1] < 0.9 * momentum[0]
+    assert history["ball.force_x"] @ history["dt"] == pytest.approx(momentum[0] - momentum[-1], rel=0.01)
+
+
 def test_a_rough_drum_holds_the_liquid_and_drags_it_up(slurry):
     drum = {"shape": {"outside": {"sphere": {"radius": 0.3}}}, "motion": {"rotation": "180*t"}, "friction": 0.5}
     domain = {"size": [0.64, 0.64], "origin": [-0.32, -0.32]}

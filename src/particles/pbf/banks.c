@@ -8,18 +8,29 @@
 // In spacings: how far beyond the kernel's reach a surface is listed, the distance that a particle keeps, and how fast
 // one that is closer is eased out to that, in each step.
 static const double MARGIN = 0.4, CLEARANCE = 0.2, EASING = 0.01;
+// Two particles whose surfaces turn by less than this from one to the other lie on one side of a solid.
+static const double SAME_SIDE_COSINE = 0.5;
 // Planes that meet at a sharp angle push a particle into each other.
 enum { CORNER_ROUNDS = 4 };
 
-// What lies behind the plane is counted already, and may be on the far side of a thin plate.
+// What lies behind the plane is counted already, and may be on the far side of a thin plate. But neighbours that hug a
+// rounded surface dip behind each other's planes too, and would be pressed into one spot or pushed one way only.
+static bool is_hidden(const Pool *pool, const Bank *bank, int32_t other) {
+    const Quad apart = pool->points[other] - pool->points[bank->row];
+    if (other == pool_count_with_ghosts(pool) ||
+        vector_dot(vector_from_quad(&apart), bank->touch.normal) >= -bank->touch.distance)
+        return false;
+    const Touch own = barriers_nearest_obstacle(pool->population.barriers, vector_from_quad(&pool->points[other]),
+                                                pool->kernel.reach);
+    return !(own.distance < pool->kernel.reach && vector_dot(own.normal, bank->touch.normal) > SAME_SIDE_COSINE);
+}
+
 static void hide_behind(Pool *pool, const Bank *bank) {
     const NeighbourLists *company = &pool->company;
     for (int64_t i = company->starts[bank->row / LANES] + bank->row % LANES; i < company->starts[bank->row / LANES + 1];
-         i += LANES) {
-        const Quad apart = pool->points[company->rows[i]] - pool->points[bank->row];
-        if (vector_dot(vector_from_quad(&apart), bank->touch.normal) < -bank->touch.distance)
+         i += LANES)
+        if (is_hidden(pool, bank, company->rows[i]))
             company->rows[i] = (int32_t)pool_count_with_ghosts(pool);
-    }
 }
 
 static void find_banks_of(Pool *pool, int32_t row, double reach) {

@@ -1,6 +1,10 @@
 // Who is near whom, laid out for kernels with a particle in each lane.
 #include "particles/pbf/pbf.h"
 
+// On the lattice there are pairs at exactly the kernel's reach. Round-off must not decide whether they are listed, as
+// the corrections may bring them closer.
+static const double LISTED_SHARE = 1 - 1e-4;
+
 static void fill_arrays(Pool *pool) {
     const Population *population = &pool->population;
     const int64_t count = pool_count_with_ghosts(pool), room = wide_round_up(count + 1);
@@ -27,7 +31,7 @@ static void fill_arrays(Pool *pool) {
 void company_find(Pool *pool) {
     Store *store = &pool->population.store;
     const Phase outer = timer_enter(&store->team->timer, PHASE_NEIGHBOURS);
-    store_list_neighbours(store, pool->kernel.reach, &pool->company);
+    store_list_neighbours(store, LISTED_SHARE * pool->kernel.reach, &pool->company);
     fill_arrays(pool);
     timer_enter(&store->team->timer, PHASE_BOUNDARIES);
     banks_find(pool);
