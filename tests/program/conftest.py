@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "restarts", "background")
+pytest.register_assert_rewrite("harness", "restarts", "background", "draws")
 
 from harness import ROOT, Slurry, find_program  # noqa: E402
 
