@@ -38,6 +38,32 @@ KERNEL Floats floats_select(FloatsMask mask, Floats chosen, Floats otherwise) {
     return (Floats)(((FloatsMask)chosen & mask) | ((FloatsMask)otherwise & ~mask));
 }
 
+// Selects the first `count` lanes.
+KERNEL FloatsMask floats_first(int64_t count) {
+    return (FloatsMask){FLOAT_LANES_FROM(0)} < (int32_t)(count < FLOAT_LANES ? count : FLOAT_LANES);
+}
+
+// values[offsets], where the offsets are below `registers` * FLOAT_LANES, and that many values can be read.
+KERNEL Floats floats_pick(const float *values, Ints offsets, int registers) {
+#if defined(__AVX512F__)
+    return registers == 1
+               ? _mm512_permutexvar_ps((__m512i)offsets, floats_load(values))
+               : _mm512_permutex2var_ps(floats_load(values), (__m512i)offsets, floats_load(values + FLOAT_LANES));
+#elif defined(__AVX2__)
+    const Floats low = _mm256_permutevar8x32_ps(floats_load(values), (__m256i)offsets);
+    return registers == 1
+               ? low
+               : floats_select(offsets < FLOAT_LANES, low,
+                               _mm256_permutevar8x32_ps(floats_load(values + FLOAT_LANES), (__m256i)offsets));
+#else
+    (void)registers;
+    Floats picked = {0};
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        picked[lane] = values[offsets[lane]];
+    return picked;
+#endif
+}
+
 KERNEL unsigned floats_bits(FloatsMask mask) {
 #if defined(__AVX512DQ__)
     return _mm512_movepi32_mask((__m512i)mask);

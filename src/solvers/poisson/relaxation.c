@@ -80,7 +80,7 @@ static void *create(const PoissonMethod *method, const Laplacian *matrix, const 
                      .red_black = method != &POISSON_JACOBI,
                      .factor = method == &POISSON_JACOBI && matrix->sealed.count ? SINGULAR_JACOBI_DAMPING : 1,
                      .scratch = block_allocate(block, sizeof(double)),
-                     .row_residual = ALLOCATE(double, block->size[0]),
+                     .row_residual = ALLOCATE(double, block->size[0] + DOUBLE_LANES),
                      .alternating = ALLOCATE(double, block->size[0] + 1)};
     if (method == &POISSON_SOR) {
         relaxation->factor = isnan(settings->omega) ? optimal_factor(matrix) : settings->omega;
@@ -102,16 +102,21 @@ static void destroy(void *self) {
     free(relaxation);
 }
 
+KERNEL Doubles jacobi_step(const RowStencil *row, const double *b, const double *x, int64_t i, int dim) {
+    return (doubles_load(b + i) - stencil_apply(row, x, sizeof *x, i, dim)) *
+           doubles_load_floats(row->inverse_diagonal + i);
+}
+
 KERNEL void jacobi_pass(const Relaxation *relaxation, const double *b, const double *x, double *next, int dim) {
     const Laplacian *matrix = relaxation->matrix;
     const double factor = relaxation->factor / matrix->stencil.unit;
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&matrix->stencil, &row);
         const ptrdiff_t at = row.index;
-#pragma omp simd
-        for (int64_t i = 0; i < row.length; i++)
-            next[at + i] = x[at + i] +
-                           factor * (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * stencil.inverse_diagonal[i];
+        for (int64_t i = 0; i < row.length; i += DOUBLE_LANES) {
+            const Doubles step = jacobi_step(&stencil, b + at, x + at, i, dim);
+            doubles_store_first(next, sizeof *next, at + i, doubles_load(x + at + i) + factor * step, row.length - i);
+        }
     }
 }
 
@@ -128,6 +133,8 @@ KERNEL void colour_pass(const Relaxation *relaxation, const double *b, double *x
             seam[face / 2][face % 2] =
                 relaxation->seam[face / 2][face % 2] + row.cell[face / 2] - block->box.low[face / 2];
         const ptrdiff_t at = row.index;
+        for (int64_t i = 0; i < row.length; i += DOUBLE_LANES)
+            doubles_store_first(step, sizeof *step, i, jacobi_step(&stencil, b + at, x + at, i, dim), DOUBLE_LANES);
 #pragma omp simd
         for (int64_t i = 0; i < row.length; i++) {
             double extra = 0;
@@ -135,12 +142,8 @@ KERNEL void colour_pass(const Relaxation *relaxation, const double *b, double *x
             for (int axis = 0; axis < dim; axis++)
                 extra += seam[axis][0][axis ? 0 : i] * stencil.low[axis][i] +
                          seam[axis][1][axis ? 0 : i] * stencil.high[axis][i];
-            const double inverse = stencil.inverse_diagonal[i];
-            step[i] = (b[at + i] - stencil_apply(&stencil, x + at, i, dim)) * inverse / (1 + inverse * extra);
+            x[at + i] += factor * chosen[i] * step[i] / (1 + stencil.inverse_diagonal[i] * extra);
         }
-#pragma omp simd
-        for (int64_t i = 0; i < row.length; i++)
-            x[at + i] += factor * chosen[i] * step[i];
     }
 }
 

@@ -14,7 +14,7 @@ static Text worst_cell(const Poisson *poisson, const void *values, size_t elemen
     Extreme worst = {.value = -1};
     for (Row row = row_first(block, block->box); row.valid; row_next(&row))
         for (int64_t i = 0; i < row.length; i++) {
-            const double size = fabs(stencil_operand(values, element_size, row.index + i));
+            const double size = fabs(doubles_load_either(values, element_size, row.index + i)[0]);
             if (extreme_exceeds(size, worst.value))
                 worst = (Extreme){size, {row.cell[0] + i, row.cell[1], row.cell[2]}};
         }
@@ -35,30 +35,35 @@ static double norm_of(const Laplacian *matrix, double own_square) {
     return sqrt(own_square);
 }
 
-// Copies the values that take part, with zero in the other cells, and takes out the sealed regions' means if they are
-// given. Returns this rank's sum of its squares. Each row is finished while it is in cache.
+// Stores a row's values at its cells that take part, and zero at the others.
+KERNEL void copy_taking_part(const Laplacian *matrix, const Row *row, const void *from, size_t from_size, void *to,
+                             size_t to_size) {
+    const float *takes_part = stencil_along(&matrix->stencil, row).inverse_diagonal;
+    for (int64_t i = 0, at = row->index; i < row->length; i += DOUBLE_LANES) {
+        const DoublesMask kept =
+            (DoublesMask)doubles_load_either(from, from_size, at + i) & (doubles_load_floats(takes_part + i) > 0);
+        doubles_store_first(to, to_size, at + i, (Doubles)kept, row->length - i);
+    }
+}
+
+// Copies the values that take part, and takes out the sealed regions' means if they are given. Returns this rank's sum
+// of its squares. Each row is finished while it is in cache.
 static double take_in(const Laplacian *matrix, const real *values, const double *means, double *copy) {
     const Run *run = matrix->sealed.runs, *end = means ? run + matrix->sealed.run_count : run;
-    double square = 0;
+    Doubles squares = {0};
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
-        const float *takes_part = stencil_along(&matrix->stencil, &row).inverse_diagonal;
-        const real *from = values + row.index;
-        double *to = copy + row.index;
-#pragma omp simd
-        for (int64_t i = 0; i < row.length; i++) {
-            const double given = from[i];
-            to[i] = takes_part[i] > 0 ? given : 0;
-        }
+        copy_taking_part(matrix, &row, values, sizeof *values, copy, sizeof *copy);
         for (; run < end && run->index < row.index + row.length; run++) {
             const double mean = means[run->region];
             for (ptrdiff_t i = run->index; i < run->index + run->length; i++)
                 copy[i] -= mean;
         }
-#pragma omp simd reduction(+ : square)
-        for (int64_t i = 0; i < row.length; i++)
-            square += to[i] * to[i];
+        for (int64_t i = 0; i < row.length; i += DOUBLE_LANES) {
+            const Doubles value = doubles_keep_first(doubles_load(copy + row.index + i), row.length - i);
+            squares += value * value;
+        }
     }
-    return square;
+    return doubles_sum(squares);
 }
 
 // The part of b that no x can match: its mean in each sealed region. Forgiven means count apart.
@@ -217,15 +222,8 @@ static bool solve_iteratively(Poisson *poisson, const PoissonSystem *system, Poi
     if (!admit(poisson, system, norm, excess, &goal, result, error))
         return false;
     const bool converged = converge(poisson, system, goal, result, error);
-    for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
-        const float *takes_part = stencil_along(&matrix->stencil, &row).inverse_diagonal;
-        const double *x = poisson->vectors[SOLUTION] + row.index;
-#pragma omp simd
-        for (int64_t i = 0; i < row.length; i++) {
-            const real value = (real)x[i];
-            system->values[row.index + i] = takes_part[i] > 0 ? value : 0;
-        }
-    }
+    for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row))
+        copy_taking_part(matrix, &row, poisson->vectors[SOLUTION], sizeof(double), system->values, sizeof(real));
     return converged;
 }
 

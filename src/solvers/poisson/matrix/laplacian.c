@@ -99,28 +99,27 @@ void laplacian_set_coefficients(Laplacian *matrix, double *scratch) {
 
 KERNEL void residual_rows(const Laplacian *matrix, const double *b, const double *x, ResidualStore store,
                           double squares[2], bool to_floats, int dim) {
-    double r_squared = 0, x_squared = 0;
+    Doubles r_squared = {0}, x_squared = {0};
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&matrix->stencil, &row);
         const ptrdiff_t at = row.index;
-        double *doubles = store.doubles;
-        float *floats = store.floats;
-        const double scale = store.scale;
-#pragma omp simd reduction(+ : r_squared, x_squared)
-        for (int64_t i = 0; i < row.length; i++) {
-            const double residual = b[at + i] - stencil_apply(&stencil, x + at, i, dim);
+        for (int64_t i = 0, left = row.length; left > 0; i += DOUBLE_LANES, left -= DOUBLE_LANES) {
+            const Doubles residual =
+                doubles_keep_first(doubles_load(b + at + i) - stencil_apply(&stencil, x + at, sizeof *x, i, dim), left);
             if (to_floats)
-                floats[at + i] = (float)(scale * residual);
+                doubles_store_first(store.floats, sizeof(float), at + i, store.scale * residual, left);
             else
-                doubles[at + i] = residual;
+                doubles_store_first(store.doubles, sizeof(double), at + i, residual, left);
             r_squared += residual * residual;
-            const float inverse = stencil.inverse_diagonal[i], diagonal = (float)(inverse > 0) / (inverse + FLT_MIN);
-            const double scaled = x[at + i] * diagonal;
+            const HalfFloats inverse = *(const HalfFloats *)(stencil.inverse_diagonal + i),
+                             diagonal = 1 / (inverse + FLT_MIN);
+            const Doubles scaled = (Doubles)((DoublesMask)(doubles_load(x + at + i) * doubles_widen(diagonal)) &
+                                             (doubles_widen(inverse) > 0));
             x_squared += scaled * scaled;
         }
     }
-    squares[0] = r_squared;
-    squares[1] = x_squared;
+    squares[0] = doubles_sum(r_squared);
+    squares[1] = doubles_sum(x_squared);
 }
 
 Residual laplacian_residual(const Laplacian *matrix, const double *b, double *x, ResidualStore store) {

@@ -10,6 +10,8 @@
 // memory nor bandwidth, and one kernel serves plain boxes and obstacles alike.
 #pragma once
 
+#include "core/doubles.h"
+#include "core/floats.h"
 #include "domain/block.h"
 #include "solvers/poisson/poisson.h"
 
@@ -84,36 +86,31 @@ KERNEL RowStencil stencil_along(const Stencil *stencil, const Row *row) {
     return stencil_at(stencil, row->cell[1] - stencil->block->box.low[1], row->cell[2] - stencil->block->box.low[2]);
 }
 
-// An entry of an array of floats or of doubles.
-KERNEL double stencil_operand(const void *x, size_t element_size, int64_t i) {
-    return element_size == sizeof(float) ? ((const float *)x)[i] : ((const double *)x)[i];
-}
-
-// (A x)[i] in double, where x points at the start of the row.
-KERNEL double stencil_apply_to(const RowStencil *row, const void *x, size_t element_size, int64_t i, int dim) {
-    const double here = stencil_operand(x, element_size, i);
-    double sum = 0;
+// A register of A x from cell i on, where x points at the start of a row of floats or of doubles.
+KERNEL Doubles stencil_apply(const RowStencil *row, const void *x, size_t element_size, int64_t i, int dim) {
+    const Doubles here = doubles_load_either(x, element_size, i);
+    Doubles sum = {0};
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
         const ptrdiff_t step = axis ? row->stride[axis] : 1;
         sum += row->coupling[axis] *
-               (row->anchor[axis][i] * here + row->low[axis][i] * (here - stencil_operand(x, element_size, i - step)) +
-                row->high[axis][i] * (here - stencil_operand(x, element_size, i + step)));
+               (doubles_load_floats(row->anchor[axis] + i) * here +
+                doubles_load_floats(row->low[axis] + i) * (here - doubles_load_either(x, element_size, i - step)) +
+                doubles_load_floats(row->high[axis] + i) * (here - doubles_load_either(x, element_size, i + step)));
     }
     return sum;
 }
 
-KERNEL double stencil_apply(const RowStencil *row, const double *x, int64_t i, int dim) {
-    return stencil_apply_to(row, x, sizeof(double), i, dim);
-}
-
-// Cell i's share of x . A x / unit, which needs only its low neighbours. No term is negative, so floats are enough.
-KERNEL float stencil_energy(const RowStencil *row, const float coupling[3], const float *x, int64_t i, int dim) {
-    float sum = 0;
+// The shares in x . A x / unit of the cells from i on, which need only their low neighbours. No term is negative, so
+// floats are enough.
+KERNEL Floats stencil_energy(const RowStencil *row, const float coupling[3], const float *x, int64_t i, int dim) {
+    const Floats here = floats_load(x + i);
+    Floats sum = {0};
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
-        const float jump = x[i] - x[i - (axis ? row->stride[axis] : 1)];
-        sum += coupling[axis] * (row->anchor[axis][i] * x[i] * x[i] + row->low[axis][i] * jump * jump);
+        const Floats jump = here - floats_load(x + i - (axis ? row->stride[axis] : 1));
+        sum += coupling[axis] *
+               (floats_load(row->anchor[axis] + i) * here * here + floats_load(row->low[axis] + i) * jump * jump);
     }
     return sum;
 }

@@ -8,19 +8,6 @@
 
 #include <string.h>
 
-void merging_add_row(const Merging *merging, const float *from, float factor, float *to) {
-    for (const Span *span = merging->spans; span < merging->spans + merging->span_count; span++) {
-        const float *restrict fine = from + span->fine;
-        float *restrict coarse = to + span->coarse;
-        if (span->children == 2)
-            for (int64_t i = 0; i < span->count; i++)
-                coarse[i] += factor * (fine[2 * i] + fine[2 * i + 1]);
-        else
-            for (int64_t i = 0; i < span->count; i++)
-                coarse[i] += factor * fine[i];
-    }
-}
-
 // The fine rows under a coarse one, by index within the box.
 typedef struct {
     int64_t first[3], end[3];

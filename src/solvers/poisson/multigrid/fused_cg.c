@@ -58,26 +58,24 @@ KERNEL double turn_direction(const FusedCg *cg, float beta, int dim) {
     float *p = cg->direction, coupling[3];
     for (int axis = 0; axis < dim; axis++)
         coupling[axis] = (float)(matrix->coupling[axis] / matrix->unit);
-    double energy = 0;
+    Doubles energy = {0};
     for (Row row = row_first(block, box_grown(block->box, dim, 1)); row.valid; row_next(&row)) {
-        const int64_t first_cell[3] = {row.cell[0] + 1, row.cell[1], row.cell[2]};
-        const ptrdiff_t at = row.index + 1, end = at + block->size[0];
+        const int64_t first_cell[3] = {row.cell[0] + 1, row.cell[1], row.cell[2]}, length = block->size[0];
+        const ptrdiff_t at = row.index + 1;
         p[at - 1] = z[at - 1] + (beta != 0 ? beta * p[at - 1] : 0);
-        p[end] = z[end] + (beta != 0 ? beta * p[end] : 0);
-        if (beta != 0)
-            for (ptrdiff_t i = at; i < end; i++)
-                p[i] = z[i] + beta * p[i];
-        else
-            for (ptrdiff_t i = at; i < end; i++)
-                p[i] = z[i];
+        for (int64_t i = 0; i <= length; i += FLOAT_LANES) {
+            const Floats old = floats_load(p + at + i), next = floats_load(z + at + i);
+            floats_store(p + at + i,
+                         floats_select(floats_first(length + 1 - i), beta != 0 ? next + beta * old : next, old));
+        }
         if (!box_contains(block->box, first_cell))
             continue;
         const RowStencil stencil = stencil_along(matrix, &row);
-#pragma omp simd reduction(+ : energy)
-        for (int64_t i = 0; i < block->size[0]; i++)
-            energy += stencil_energy(&stencil, coupling, p + at, i, dim);
+        for (int64_t i = 0; i < length; i += FLOAT_LANES)
+            energy += doubles_fold(floats_select(floats_first(length - i),
+                                                 stencil_energy(&stencil, coupling, p + at, i, dim), (Floats){0}));
     }
-    return matrix->unit * energy;
+    return matrix->unit * doubles_sum(energy);
 }
 
 // Rounding gives r a mean in a sealed region, which no step reduces and the cycle magnifies. So each iteration takes
@@ -101,26 +99,27 @@ KERNEL double advance(const FusedCg *cg, double *x, double alpha, int dim) {
     const Regions *sealed = &cg->matrix->sealed;
     const double *means = cg->sums + sealed->count + 1;
     size_t run = 0;
-    double square = 0;
+    Doubles squares = {0};
     for (Row row = row_first(matrix->block, matrix->block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(matrix, &row);
         const ptrdiff_t at = row.index;
         if (stencil.inverse_diagonal == matrix->zeros)
             continue;
-#pragma omp simd reduction(+ : square)
-        for (int64_t i = 0; i < row.length; i++) {
-            const double residual =
-                r[at + i] - scaled_alpha * stencil_apply_to(&stencil, p + at, sizeof(float), i, dim);
-            x[at + i] += alpha * p[at + i];
-            r[at + i] = (float)residual;
-            square += residual * residual;
+        for (int64_t i = 0, left = row.length; left > 0; i += DOUBLE_LANES, left -= DOUBLE_LANES) {
+            const Doubles residual = doubles_keep_first(
+                doubles_load_floats(r + at + i) - scaled_alpha * stencil_apply(&stencil, p + at, sizeof *p, i, dim),
+                left);
+            doubles_store_first(x, sizeof *x, at + i,
+                                doubles_load(x + at + i) + alpha * doubles_load_floats(p + at + i), left);
+            doubles_store_first(r, sizeof *r, at + i, residual, left);
+            squares += residual * residual;
         }
         for (; run < sealed->run_count && sealed->runs[run].index < at + row.length; run++) {
             const int64_t region = sealed->runs[run].region;
             cg->sums[region] += centre(r, &sealed->runs[run], (float)means[region]);
         }
     }
-    return square;
+    return doubles_sum(squares);
 }
 
 double fused_cg_step(FusedCg *cg, double *x) {
@@ -155,9 +154,12 @@ void fused_cg_multiply(FusedCg *cg, const double *x, double *product) {
     exchange_fill(cg->matrix->halo, cg->operand, sizeof(double));
     for (Row row = row_first(block, block->box); row.valid; row_next(&row)) {
         const RowStencil stencil = stencil_along(&cg->matrix->stencil, &row);
-        for (int64_t i = 0; i < row.length; i++)
-            product[row.index + i] = block->dim == 3 ? stencil_apply(&stencil, cg->operand + row.index, i, 3)
-                                                     : stencil_apply(&stencil, cg->operand + row.index, i, 2);
+        const double *operand = cg->operand + row.index;
+        for (int64_t i = 0; i < row.length; i += DOUBLE_LANES)
+            doubles_store_first(product, sizeof *product, row.index + i,
+                                block->dim == 3 ? stencil_apply(&stencil, operand, sizeof *operand, i, 3)
+                                                : stencil_apply(&stencil, operand, sizeof *operand, i, 2),
+                                row.length - i);
     }
 }
 

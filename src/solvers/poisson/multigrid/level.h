@@ -12,20 +12,16 @@ typedef struct {
     int64_t *cuts; // parts + 1
 } Partition;
 
-// Along x, `count` coarse cells in a row that each have `children` fine ones.
-typedef struct {
-    int64_t fine, coarse, count;
-    int children;
-} Span;
-
 // How one rank's cells along one axis merge into those of the next grid, one or two at a time.
 typedef struct {
     int64_t *parent;      // by fine cell
     int64_t *first_child; // by coarse cell, with one more for the end
     float *link_share;    // by coarse face: the distance across it on the fine grid over that on the coarse one
     float *sibling_share; // by fine cell: its sibling's share of their width, negative if the sibling is below; or 0
-    Span *spans;
-    int64_t span_count;
+    // For whole registers, each counting from the value in its first lane: by fine cell its parent, and by coarse cell
+    // its first child and its last. Past the end the last comes before the first.
+    int32_t *parent_offset, *child_offsets[2];
+    int64_t coarse_count;
 } Merging;
 
 // A box of cells with a problem on it.
@@ -104,8 +100,18 @@ void merging_destroy(Merging *merging);
 
 // coarsening.c. Collective. Sets the coefficients of the next level.
 void level_coarsen(Level *level);
-// to[coarse cell] += factor * the sum of from[its children]
-void merging_add_row(const Merging *merging, const float *from, float factor, float *to);
+
+// to[coarse cell] += factor * the sum of from[its children]. Two registers can be read past the end of `from`.
+KERNEL void merging_add_row(const Merging *merging, const float *from, float factor, float *to) {
+    for (int64_t i = 0; i < merging->coarse_count; i += FLOAT_LANES) {
+        const float *children = from + merging->first_child[i];
+        const Ints first = *(const Ints *)(merging->child_offsets[0] + i),
+                   last = *(const Ints *)(merging->child_offsets[1] + i);
+        const Floats sum = floats_select(last >= first, floats_pick(children, first, 2), (Floats){0}) +
+                           floats_select(last > first, floats_pick(children, last, 2), (Floats){0});
+        floats_store(to + i, floats_load(to + i) + factor * sum);
+    }
+}
 
 // smoother.c
 enum { PASS_COUNT = 5 }; // each way, with an exchange before all but the first

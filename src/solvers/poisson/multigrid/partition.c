@@ -121,13 +121,17 @@ static double distance_across(const Partition *partition, int64_t face, bool per
     return (partition->widths[(face + count - 1) % count] + partition->widths[face % count]) / 2;
 }
 
-static void list_spans(Merging *merging, int64_t coarse_count) {
-    merging->spans = ALLOCATE(Span, coarse_count);
-    for (int64_t cell = 0; cell < coarse_count; cell++) {
-        const int children = (int)(merging->first_child[cell + 1] - merging->first_child[cell]);
-        if (cell == 0 || merging->spans[merging->span_count - 1].children != children)
-            merging->spans[merging->span_count++] = (Span){merging->first_child[cell], cell, 0, children};
-        merging->spans[merging->span_count - 1].count++;
+static void list_offsets(Merging *merging, int64_t fine_count, int64_t coarse_count) {
+    merging->coarse_count = coarse_count;
+    merging->parent_offset = ALLOCATE(int32_t, floats_round_up(fine_count));
+    for (int64_t i = 0; i < fine_count; i++)
+        merging->parent_offset[i] = (int32_t)(merging->parent[i] - merging->parent[i - i % FLOAT_LANES]);
+    int32_t *first = merging->child_offsets[0] = ALLOCATE(int32_t, floats_round_up(coarse_count));
+    int32_t *last = merging->child_offsets[1] = ALLOCATE(int32_t, floats_round_up(coarse_count));
+    for (int64_t i = 0; i < floats_round_up(coarse_count); i++) {
+        const int64_t start = merging->first_child[i - i % FLOAT_LANES];
+        first[i] = i < coarse_count ? (int32_t)(merging->first_child[i] - start) : 1;
+        last[i] = i < coarse_count ? (int32_t)(merging->first_child[i + 1] - 1 - start) : 0;
     }
 }
 
@@ -154,7 +158,7 @@ Merging merging_create(const Partition *fine, const Partition *coarse, int64_t f
         merging.link_share[face] =
             wide > 0 ? (float)(distance_across(fine, first + merging.first_child[face], periodic) / wide) : 0;
     }
-    list_spans(&merging, count);
+    list_offsets(&merging, length, count);
     return merging;
 }
 
@@ -163,5 +167,7 @@ void merging_destroy(Merging *merging) {
     free(merging->first_child);
     free(merging->link_share);
     free(merging->sibling_share);
-    free(merging->spans);
+    free(merging->parent_offset);
+    free(merging->child_offsets[0]);
+    free(merging->child_offsets[1]);
 }

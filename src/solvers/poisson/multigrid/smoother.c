@@ -43,7 +43,7 @@ void smoother_create(Level *level, Team *team) {
             for (int64_t i = first; i < block->size[0]; i += 2)
                 level->factors[seam][first][i] = seam || is_seam(block, 0, i) ? SEAM_RELAXATION : OVER_RELAXATION;
         }
-    level->row = ALLOCATE(float, level->grid.stencil.pitch);
+    level->row = ALLOCATE(float, level->grid.stencil.pitch + FLOAT_LANES);
     level->wraps_x = layout->lattice.periodic[0] && layout->parts[0] == 1;
     Reach reach = reach_all_round(block->dim, 1, false);
     reach.low[0] = reach.high[0] = !level->wraps_x;
@@ -122,9 +122,11 @@ KERNEL void relax(const Line *line, int dim) {
 
 // The first relaxation, from zero.
 KERNEL void start(const Line *line) {
-#pragma omp simd
-    for (int64_t i = 0; i < line->length; i++)
-        line->x[i] = line->factors[i] * line->stencil.inverse_diagonal[i] * line->b[i];
+    for (int64_t i = 0; i < line->length; i += FLOAT_LANES) {
+        const Floats x =
+            floats_load(line->factors + i) * floats_load(line->stencil.inverse_diagonal + i) * floats_load(line->b + i);
+        floats_store(line->x + i, floats_select(floats_first(line->length - i), x, floats_load(line->x + i)));
+    }
 }
 
 KERNEL void restrict_residual(const Level *level, const Line *line, float *coarse_b, int dim) {
@@ -148,38 +150,32 @@ KERNEL void prolong(const Level *level, const Line *line, const float *coarse_x)
         const Note *orphan = &level->orphans.entries[n];
         line->x[orphan->i] += coarse_x[orphan->host] - coarse_x[merging->parent[orphan->i]];
     }
-    for (const Span *span = merging->spans; span < merging->spans + merging->span_count; span++) {
-        const float *restrict coarse = coarse_x + span->coarse,
-                              *takes_part = line->stencil.inverse_diagonal + span->fine;
-        float *restrict fine = line->x + span->fine;
-        if (span->children == 2)
-            for (int64_t i = 0; i < span->count; i++) {
-                fine[2 * i] += (float)(takes_part[2 * i] > 0) * coarse[i];
-                fine[2 * i + 1] += (float)(takes_part[2 * i + 1] > 0) * coarse[i];
-            }
-        else
-            for (int64_t i = 0; i < span->count; i++)
-                fine[i] += (float)(takes_part[i] > 0) * coarse[i];
+    for (int64_t i = 0; i < line->length; i += FLOAT_LANES) {
+        const Floats correction =
+            floats_pick(coarse_x + merging->parent[i], *(const Ints *)(merging->parent_offset + i), 1);
+        floats_store(line->x + i,
+                     floats_load(line->x + i) +
+                         floats_select(floats_load(line->stencil.inverse_diagonal + i) > 0, correction, (Floats){0}));
     }
 }
 
-KERNEL double dot(const Line *line) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < line->length; i++)
-        sum += (double)line->b[i] * line->x[i];
+KERNEL Doubles dot(const Line *line) {
+    Doubles sum = {0};
+    for (int64_t i = 0; i < line->length; i += DOUBLE_LANES)
+        sum +=
+            doubles_keep_first(doubles_load_floats(line->b + i) * doubles_load_floats(line->x + i), line->length - i);
     return sum;
 }
 
 // One pass over whole rows, by their index within the box.
-KERNEL double sweep_rows(const Level *level, Pass pass, Box rows, int dim) {
+KERNEL double sweep_rows(const Level *level, Task task, int colour, Box rows, int dim) {
     const Grid *grid = &level->grid, *coarse = level_entrance(level->coarser);
     const Block *block = &grid->block;
-    const int64_t parity = pass.colour + block->box.low[0] + block->box.low[1] + block->box.low[2];
+    const int64_t parity = colour + block->box.low[0] + block->box.low[1] + block->box.low[2];
     Line line = {.length = block->size[0]};
     for (int axis = 0; axis < dim; axis++)
         line.coupling[axis] = (float)(grid->stencil.coupling[axis] / grid->stencil.unit);
-    double product = 0;
+    Doubles product = {0};
     for (int64_t k = rows.low[2]; k < rows.high[2]; k++)
         for (int64_t j = rows.low[1]; j < rows.high[1]; j++) {
             line.stencil = stencil_at(&grid->stencil, j, k);
@@ -191,28 +187,44 @@ KERNEL double sweep_rows(const Level *level, Pass pass, Box rows, int dim) {
             line.factors = level->factors[is_seam(block, 1, j) || is_seam(block, 2, k)][(parity + j + k) & 1];
             const ptrdiff_t parent = level->merging[1].parent[j] * coarse->block.stride[1] +
                                      level->merging[2].parent[k] * coarse->block.stride[2];
-            if (pass.task == START)
+            if (task == START)
                 start(&line);
-            else if (pass.task == RESTRICT)
+            else if (task == RESTRICT)
                 restrict_residual(level, &line, coarse->b + parent, dim);
-            else if (pass.task == PROLONG)
+            else if (task == PROLONG)
                 prolong(level, &line, coarse->x + parent);
             else
                 relax(&line, dim);
-            if (pass.task == FINISH)
+            if (task == FINISH)
                 product += dot(&line);
             if (level->wraps_x) {
                 line.x[-1] = line.x[line.length - 1];
                 line.x[line.length] = line.x[0];
             }
         }
-    return product;
+    return task == FINISH ? doubles_sum(product) : 0;
+}
+
+// Rows may be a register or two long, so each task gets a loop that looks up no more than it needs.
+KERNEL double sweep_in(const Level *level, Pass pass, Box rows, int dim) {
+    switch (pass.task) {
+    case START:
+        return sweep_rows(level, START, pass.colour, rows, dim);
+    case RELAX:
+        return sweep_rows(level, RELAX, pass.colour, rows, dim);
+    case RESTRICT:
+        return sweep_rows(level, RESTRICT, pass.colour, rows, dim);
+    case PROLONG:
+        return sweep_rows(level, PROLONG, pass.colour, rows, dim);
+    default:
+        return sweep_rows(level, FINISH, pass.colour, rows, dim);
+    }
 }
 
 static double sweep(const Level *level, Pass pass, Box rows) {
     if (box_volume(rows) == 0)
         return 0;
-    return level->grid.block.dim == 3 ? sweep_rows(level, pass, rows, 3) : sweep_rows(level, pass, rows, 2);
+    return level->grid.block.dim == 3 ? sweep_in(level, pass, rows, 3) : sweep_in(level, pass, rows, 2);
 }
 
 // The rows that lie at least `depth` cells from any halo. With a halo along x there are none.
