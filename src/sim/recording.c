@@ -105,7 +105,8 @@ bool recording_add_snapshot(slurry_simulation *simulation, Error *error) {
 
 bool recording_add_checkpoint(slurry_simulation *simulation, Error *error) {
     const Phase outer = enter_output(simulation);
-    const bool is_written = save(simulation, error);
+    const bool is_written = save(simulation, error) &&
+                            (clock_is_finished(&simulation->clock) || report(simulation, REPORT_RUNNING, NULL, error));
     timer_leave(&simulation->team.timer, outer);
     return is_written;
 }

@@ -170,8 +170,7 @@ static void declare_state(slurry_simulation *simulation) {
 }
 
 static bool check_request(const slurry_simulation *simulation, const slurry_output *output, Error *error) {
-    if (output->folder && !output->folder[0])
-        return error_set(error, STATUS_INPUT, "the name of the output folder is empty");
+
     if (output->resume && output->overwrite)
         return error_set(error, STATUS_INPUT, "give --resume or --overwrite, not both");
     return !(output->wall_seconds > 0) || simulation->source.settings.checkpoint.enabled ||

@@ -1,5 +1,7 @@
 #include "solvers/integrator.h"
 
+#include "solvers/substeps.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -27,6 +29,7 @@
 
 // The next step is this share of the one whose error would just be allowed, and within these factors of the last.
 static const double SAFETY = 0.8, MOST_GROWTH = 4, MOST_SHRINKING = 0.1;
+static const double MOST_PARTS = 1e18; // far too short to move the time on, and still an integer
 enum { MOST_NEWTON_ITERATIONS = 16, MOST_HALVINGS = 20, STEPS_PER_OCTAVE = 16 };
 
 // In the order of the families' bits.
@@ -124,18 +127,6 @@ double integrator_round_step(double dt) {
     return exp2(floor(STEPS_PER_OCTAVE * log2(dt)) / STEPS_PER_OCTAVE);
 }
 
-// The first of the fewest equal parts that are no longer than `longest`.
-static Step first_part(Step step, double longest) {
-    if (longest == 0 || step.dt <= longest)
-        return step;
-    const double dt = step.dt / ceil(step.dt / longest);
-    return (Step){step.start, dt, step.start + dt};
-}
-
-static Step rest_after(Step step, Step part) {
-    return (Step){part.end, step.end - part.end, step.end};
-}
-
 // The estimate is the companion's error, which goes as dt^order. A step that was cut short for other reasons does not
 // hold back the next.
 static double next_step(const Integrator *integrator, double planned, double dt, double excess) {
@@ -146,7 +137,8 @@ static double next_step(const Integrator *integrator, double planned, double dt,
 static bool step_adaptively(const Integrator *integrator, const Dynamics *dynamics, void *model, StepControl *control,
                             Step left, Error *error) {
     while (left.dt > 0) {
-        const Step attempt = first_part(left, control->next);
+        const Step attempt =
+            step_part(left, 0, control->next > 0 ? (int64_t)fmin(ceil(left.dt / control->next), MOST_PARTS) : 1);
         if (attempt.dt < left.dt && attempt.dt <= 4 * DBL_EPSILON * left.end)
             return error_set(error, STATUS_NUMERICAL, "no step holds the tolerance at t = %.15g", left.start);
         dynamics->begin(model, attempt);
@@ -155,7 +147,7 @@ static bool step_adaptively(const Integrator *integrator, const Dynamics *dynami
         const double excess = dynamics->excess(model, attempt);
         control->next = next_step(integrator, control->next, attempt.dt, excess);
         if (excess <= 1) {
-            left = rest_after(left, attempt);
+            left = step_after(left, attempt.end);
         } else {
             control->rejected++;
             dynamics->undo(model, attempt);
@@ -187,9 +179,9 @@ static bool step_implicitly(const Dynamics *dynamics, void *model, Step step, in
     if (halvings == MOST_HALVINGS)
         return error_set(error, STATUS_NUMERICAL, "Newton's method fails at t = %.15g, even with a step of %.3g",
                          step.start, step.dt);
-    const Step half = first_part(step, step.dt / 2);
+    const Step half = step_part(step, 0, 2);
     return step_implicitly(dynamics, model, half, halvings + 1, error) &&
-           step_implicitly(dynamics, model, rest_after(step, half), halvings + 1, error);
+           step_implicitly(dynamics, model, step_after(step, half.end), halvings + 1, error);
 }
 
 bool integrator_step(const Integrator *integrator, const Dynamics *dynamics, void *model, StepControl *control,
