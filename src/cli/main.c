@@ -22,10 +22,24 @@ static slurry_status check_launch(int size, slurry_error *error) {
     return refuse(error, "srun started %s tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
 }
 
-// Bad arguments come here too, so that they are reported once however many ranks there are.
-static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
+// The user's own variables come first.
+static void tune_open_mpi(void) {
     // Snapshots use no shared file pointer, and Open MPI's two usual ways to keep one crash on a long path.
     setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", false);
+    if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("SLURM_STEP_ID"))
+        return;
+    // Without a launcher there is one rank. A daemon and a search for networks and displays would be most of a short
+    // run.
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", false); // isolated runs would all share one
+    setenv("OMPI_MCA_pml", "ob1", false);
+    setenv("OMPI_MCA_btl", "self", false);
+    setenv("HWLOC_COMPONENTS", "-gl,-opencl", false);
+}
+
+// Bad arguments come here too, so that they are reported once however many ranks there are.
+static slurry_status with_mpi(const Arguments *arguments, slurry_status status, slurry_error *error) {
+    tune_open_mpi();
     if (arguments->command == COMMAND_RUN)
         run_prepare();
     // A file that could not be closed crashes HDF5's clean-up. Started before MPI, it hooks that onto nothing.
