@@ -1,4 +1,7 @@
-"""Run by pvpython as `paraview_points.py JSON INDEX...`: what each XDMF reader draws at each time, corner by corner."""
+"""Run by pvpython as `paraview_points.py JSON INDEX...`: what each XDMF reader draws at each time, corner by corner.
+
+It goes through the times twice, as one who replays them does.
+"""
 
 import json
 import sys
@@ -21,7 +24,7 @@ def describe(reader, time):
 
 def main(destination, *indexes):
     seen = [
-        {name: [describe(reader, time) for time in reader.TimestepValues] for name, reader in readers(index)}
+        {name: [describe(reader, time) for time in 2 * list(reader.TimestepValues)] for name, reader in readers(index)}
         for index in indexes
     ]
     with open(destination, "w") as file:

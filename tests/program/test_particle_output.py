@@ -76,6 +76,7 @@ def test_set_without_particles_has_empty_datasets_and_resumes(slurry, ranks):
     run = slurry.resume(case, "time.steps=4", ranks=ranks)
     assert [frame["position"].shape for frame in run.frames("dust")] == [(1, 3), (0, 3), (0, 3)]
     assert (run.final["dust.left"], run.report["particles"], run.report["imbalance"]) == (1, 0, 1)
+    assert (run.folder / "dust.xdmf").read_text().count("<Time ") == 3
 
 
 def test_set_larger_than_a_piece_is_written_and_restored_whole(slurry):
@@ -173,11 +174,11 @@ def test_paraview_draws_each_particle_with_its_columns_also_after_a_step_without
     names, dump = ["high", "dust"], slurry.folder / "seen.json"
     script = Path(__file__).with_name("paraview_points.py")
     done = execute([pvpython, script, dump, *(run.folder / f"{name}.xdmf" for name in names)], slurry.folder)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "ERR" not in done.stderr, done.stderr
     for name, readers in zip(names, json.loads(dump.read_text()), strict=True):
         assert readers, "this ParaView has no XDMF reader"
         for frames in readers.values():
-            for seen, frame in zip(frames, run.frames(name), strict=True):
+            for seen, frame in zip(frames, 2 * run.frames(name), strict=True):
                 assert seen["time"] == pytest.approx(frame.time)
                 order = np.argsort(np.ravel(seen["columns"].get("id", [])))
                 for column, values in frame.arrays.items():

@@ -14,6 +14,14 @@ static void print_data_item(XdmfGrid *grid, const char *name, const char *shape,
                  shape, type, bytes, FILE_START, grid->file, grid->group, grid->suffix ? grid->suffix : "", name);
 }
 
+// One point's values, in the index itself.
+static void print_zeros(XdmfGrid *grid, int count, const char *shape, const char *type, int bytes) {
+    buffer_print(
+        &grid->xml,
+        "          <DataItem Dimensions=\"%s\" NumberType=\"%s\" Precision=\"%d\" Format=\"XML\">%.*s</DataItem>\n",
+        shape, type, bytes, 2 * count - 1, "0 0 0 0 0 0");
+}
+
 // The counts of cells plus `extra`, slowest axis first.
 static Text shape_of(Box cells, int extra) {
     Text shape = {""};
@@ -68,9 +76,25 @@ void xdmf_set_surface(XdmfGrid *grid, int64_t points, int64_t cells, int corners
     xdmf_set_cells(grid, points, cells, corners, sizeof(double), sizeof(int64_t));
 }
 
+// After an array of no length, ParaView's older reader loses the next frame, and its newer ones crash when they come
+// back to it. So no points are shown as one that is in no cell.
+static void set_no_points(XdmfGrid *grid, int position_bytes) {
+    grid->shape = text_format("1");
+    grid->is_empty = true;
+    buffer_print(&grid->xml,
+                 "        <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"0\" NodesPerElement=\"1\"/>\n"
+                 "        <Geometry GeometryType=\"XYZ\">\n");
+    print_zeros(grid, 3, "1 3", "Float", position_bytes);
+    buffer_print(&grid->xml, "        </Geometry>\n");
+}
+
 void xdmf_set_points(XdmfGrid *grid, int64_t count, int position_bytes, int cell_bytes) {
-    grid->shape = text_format("%lld", (long long)count);
     grid->is_on_points = true;
+    if (count == 0) {
+        set_no_points(grid, position_bytes);
+        return;
+    }
+    grid->shape = text_format("%lld", (long long)count);
     print_cells(grid, "Polyvertex", count, 1, grid->shape.text, cell_bytes);
     print_positions(grid, count, position_bytes);
 }
@@ -80,8 +104,11 @@ static void print_attribute(XdmfGrid *grid, const char *name, int components, co
     const int width = components == 2 ? 3 : components;
     buffer_print(&grid->xml, "        <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"%s\">\n", name, KINDS[width],
                  grid->is_on_points ? "Node" : "Cell");
-    print_data_item(grid, name, (width > 1 ? text_format("%s %d", grid->shape.text, width) : grid->shape).text, type,
-                    bytes);
+    const Text shape = width > 1 ? text_format("%s %d", grid->shape.text, width) : grid->shape;
+    if (grid->is_empty)
+        print_zeros(grid, width, shape.text, type, bytes);
+    else
+        print_data_item(grid, name, shape.text, type, bytes);
     buffer_print(&grid->xml, "        </Attribute>\n");
 }
 
@@ -125,10 +152,12 @@ bool xdmf_write_timeless(XdmfGrid *grid, const char *folder, Error *error) {
     return written;
 }
 
-static bool entry_stands(const char *entry, const char *folder, double time) {
+static bool entry_stands(const char *entry, const char *end, const char *folder, double time) {
     const char *value = strstr(entry, TIME_START), *file = strstr(entry, FILE_START);
-    if (!value || !file || strtod(value + strlen(TIME_START), NULL) > time)
+    if (!value || strtod(value + strlen(TIME_START), NULL) > time)
         return false;
+    if (!file || file > end) // it has no points, and so names no file
+        return true;
     file += strlen(FILE_START);
     return file_exists(path_format("%s/%.*s", folder, (int)strcspn(file, ":"), file).text);
 }
@@ -142,7 +171,7 @@ bool xdmf_rewind(const char *path, double time, Error *error) {
     const char *first = strstr(old, ENTRY_START), *end;
     Buffer xml = {0};
     for (const char *entry = first; entry && (end = strstr(entry, ENTRY_END)); entry = end + strlen(ENTRY_END))
-        if (entry_stands(entry, folder.text, time))
+        if (entry_stands(entry, end, folder.text, time))
             buffer_print(&xml, "%.*s%.*s%s", xml.length ? 0 : (int)(first - old), old, (int)(end - entry), entry,
                          ENTRY_END);
     const bool has_entries = xml.length > 0;

@@ -14,6 +14,7 @@ typedef struct {
     Text shape;               // of a field
     Buffer xml;
     bool is_on_points; // its fields are, where others lie on cells
+    bool is_empty;     // it has no points
 } XdmfGrid;
 
 // The group holds the faces `x`, `y` and `z`.
