@@ -6,13 +6,15 @@
 
 #include <stdint.h>
 
+enum { EXPLICIT_SCHEMES = 5, SYMPLECTIC_SCHEMES = 3 }; // their rows in integrator.c
+
 // A family is a bit for each of its schemes. A model names those that it takes in the `only` of its key.
 enum {
-    INTEGRATORS_EXPLICIT = 0x1F,    // Runge-Kutta stages
-    INTEGRATORS_SYMPLECTIC = 0xE0,  // leaps, for positions and velocities
-    INTEGRATORS_IMPLICIT = 0x100,   // linearised solves
-    INTEGRATORS_ADAPTIVE = 0x200,   // stages, and an estimate of their error
-    INTEGRATORS_POSITIONAL = 0x400, // sweeps over constraints, which are the model's own
+    INTEGRATORS_EXPLICIT = (1 << EXPLICIT_SCHEMES) - 1,                           // Runge-Kutta stages
+    INTEGRATORS_SYMPLECTIC = ((1 << SYMPLECTIC_SCHEMES) - 1) << EXPLICIT_SCHEMES, // leaps, of position and velocity
+    INTEGRATORS_IMPLICIT = 1 << (EXPLICIT_SCHEMES + SYMPLECTIC_SCHEMES),          // linearised solves
+    INTEGRATORS_ADAPTIVE = INTEGRATORS_IMPLICIT << 1,   // stages, and an estimate of their error
+    INTEGRATORS_POSITIONAL = INTEGRATORS_ADAPTIVE << 1, // sweeps over constraints, which are the model's own
 };
 
 // f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
