@@ -126,6 +126,7 @@ def test_what_is_missing_is_named(tmp_path):
     refusals = {
         "cannot find ParaView": render(run, PVBATCH="no-such-pvbatch"),
         "have no vorticity": render(run, "--field", "vorticity"),
+        "--camera needs a 3D run": render(run, "--camera", "0,0"),
     }
     run.snapshots[1].path.unlink()
     refusals["000001.h5, which is missing"] = render(run)
@@ -175,6 +176,29 @@ def test_particles_lie_over_a_fluid_unless_the_field_is_theirs(tmp_path):
     over, alone = choose_scene(run), choose_scene(run, "id")
     assert over.view == "map" and [(cloud.look, cloud.coloured) for cloud in over.clouds] == [("dots", False)]
     assert (alone.index, alone.colour_range, alone.bounds[:2]) == (None, (0, 49), [(5, 7), (-3, -2)])
+
+
+@needs_paraview
+def test_every_tracer_shows_over_the_flow_also_after_a_frame_without_any(tmp_path):
+    places = [[5.3, -2.8], [6.7, -2.8]]
+    dye = {"kind": "tracer", "emit": {"points": places, "rate": 3}}
+    run = simulate(tmp_path, CAVITY | {"particles": {"dye": dye}}, {})
+    assert render(run, "--bare").returncode == 0
+    picture = imread(run.folder / "render/last.png")
+    orange = np.nonzero(picture[..., 0] - picture[..., 1] > 0.4)[1]
+    x = run.snapshots[-1].particles("dye")["position"][:, 0]
+    assert [orange.min(), orange.max()] == pytest.approx(200 + 0.96 * 200 * (x - 6), abs=4)
+
+
+@needs_paraview
+def test_the_camera_stands_where_it_is_told_and_a_bare_picture_is_filled(tmp_path):
+    run = simulate(tmp_path, two_grains(3), {})
+    assert render(run, "--camera", "90,0", "--bare").returncode == 0
+    picture = imread(run.folder / "render/last.png")[..., :3]
+    fast, slow = (np.nonzero(sign * (picture[..., 0] - picture[..., 2]) > 0.2)[1] for sign in (1, -1))
+    assert fast.max() < 200 < slow.min()  # seen from behind, x runs to the left
+    drawn = np.nonzero(picture.min(axis=-1) < 0.97)[1]
+    assert [drawn.min(), drawn.max()] == pytest.approx([8, 392], abs=2)
 
 
 def slab(dim, **material):

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import math
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from slurry_lab.launch import execute
 from slurry_lab.reading import open_run
 from slurry_lab.render.scene import Scene, choose_scene
 
+WIDTH, HEIGHT, LEAST_HEIGHT = 1280, 960, 320
+CAMERA = 303, 25
 PRODUCTS = {"last.png": "the last state", "film.ogv": "the film", "scene.pvsm": "ParaView: File > Load State"}
 
 
@@ -23,13 +27,27 @@ def parse_size(text: str) -> list[int]:
     return [int(side) for side in sides]
 
 
+def parse_camera(text: str) -> list[float]:
+    with suppress(ValueError):
+        azimuth, elevation = map(float, text.split(","))
+        if 0 <= azimuth <= 360 and abs(elevation) < 90:
+            return [azimuth, elevation]
+    raise argparse.ArgumentTypeError(
+        f"expected degrees from 0 to 360 and between -90 and 90, as in 270,10, not {text!r}"
+    )
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder; the results go to DIR/render")
     parser.add_argument(
         "--field", metavar="NAME", help="the stored field that gives the colour (default: a scalar, else velocity)"
     )
     parser.add_argument("--q-level", type=float, metavar="Q", help="of the isosurfaces (default: from the data)")
-    parser.add_argument("--size", type=parse_size, default="1280x960", metavar="WxH", help="default: %(default)s")
+    parser.add_argument("--size", type=parse_size, metavar="WxH", help="default: 1280x960; lower for a long 2D run")
+    parser.add_argument(
+        "--camera", type=parse_camera, metavar="AZIMUTH,ELEVATION", help="in 3D, degrees from x towards y, and up"
+    )
+    parser.add_argument("--bare", action="store_true", help="leave out the colour bar, the time and the axes")
     parser.add_argument("--fps", type=int, default=10, metavar="N", help="of the film (default: %(default)s)")
 
 
@@ -38,17 +56,27 @@ def run(arguments: argparse.Namespace) -> int:
         raise LabError("--fps must be at least 1")
     results = open_run(arguments.folder)
     scene = choose_scene(results, arguments.field, arguments.q_level)
+    if arguments.camera and scene.flat:
+        raise LabError("--camera needs a 3D run")
+    view = {"size": arguments.size or fitting_size(scene), "camera": arguments.camera or CAMERA, "bare": arguments.bare}
     paraview = paraview_command()
     print(f"Rendering {len(results.snapshots)} snapshots: {scene.view}, coloured by {scene.label}", flush=True)
 
     folder = arguments.folder / "render"
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:  # a failure leaves earlier pictures as they are
-        render(paraview, scene, Path(scratch), arguments.size, arguments.fps)
+        render(paraview, asdict(scene) | view | {"fps": arguments.fps}, Path(scratch))
         publish(Path(scratch), folder)
     for name, meaning in {"frames": "a picture of each snapshot", **PRODUCTS}.items():
         print(f"  {folder / name}  ({meaning})")
     return 0
+
+
+def fitting_size(scene: Scene) -> list[int]:
+    """The height is a multiple of 16, as film encoders like."""
+    width, height, _ = (high - low for low, high in scene.bounds)
+    needed = 16 * math.ceil(WIDTH * height / width / 16) if scene.flat else HEIGHT
+    return [WIDTH, min(max(needed, LEAST_HEIGHT), HEIGHT)]
 
 
 def paraview_command() -> list[str]:
@@ -67,10 +95,9 @@ def paraview_command() -> list[str]:
     return [xvfb, "-a", "-s", "-screen 0 1280x1024x24 -noreset", pvbatch]
 
 
-def render(paraview: list[str], scene: Scene, folder: Path, size: list[int], fps: int) -> None:
+def render(paraview: list[str], job: dict[str, object], folder: Path) -> None:
     paths = {"frames": folder, "film": folder / "film.ogv", "state": folder / "scene.pvsm"}
-    job = asdict(scene) | {"size": size, "fps": fps} | {key: str(path) for key, path in paths.items()}
-    (folder / "job.json").write_text(json.dumps(job))
+    (folder / "job.json").write_text(json.dumps(job | {key: str(path) for key, path in paths.items()}))
     done = execute([*paraview, Path(__file__).with_name("paraview_script.py"), folder / "job.json"])
     if done.returncode or not all(path.exists() for path in paths.values()):
         headless = len(paraview) == 1 and not os.environ.get("DISPLAY")

@@ -8,25 +8,31 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from paraview import simple
 
-Job = dict[str, Any]  # the fields of scene.Scene, and `size`, `fps`, `frames`, `film` and `state`
+Job = dict[str, Any]  # the fields of scene.Scene, the command's options, and the paths `frames`, `film` and `state`
 
 INK = [0.1, 0.1, 0.1]
-STONE = [0.62, 0.62, 0.62]
-TINTS = [
-    [0.95, 0.45, 0.1],
-    [0.85, 0.15, 0.45],
-    [0.1, 0.1, 0.1],
-    [0.95, 0.95, 0.95],
-]  # of sets over a fluid
+STONE, FLOOR = [0.62, 0.62, 0.62], [0.93, 0.92, 0.9]
+TINTS = [[0.95, 0.45, 0.1], [0.85, 0.15, 0.45], INK, [0.95, 0.95, 0.95]]  # of sets over a fluid
+SIGNED_TINTS = [INK, [0.1, 0.6, 0.3], [0.9, 0.75, 0.1]]  # the same over blue and red
 BEADS = [[0.3, 0.45, 0.8], [0.2, 0.7, 0.7], [0.5, 0.85, 0.4], [1, 0.9, 0.15]]  # viridis is too dark to be shaded
-WATER = [[0.1, 0.3, 0.7], [0.15, 0.55, 0.85], [0.55, 0.85, 0.95], [0.9, 0.97, 1]]
+WATER = [[0.1, 0.3, 0.7], [0.12, 0.48, 0.8], [0.3, 0.7, 0.9], [0.7, 0.9, 0.98]]
+SIGNED = [[0.05, 0.2, 0.5], [0.35, 0.6, 0.85], [0.96, 0.96, 0.95], [0.95, 0.55, 0.35], [0.6, 0.05, 0.1]]
 RADII = {"granular": 0.6, "solid": 0.9}  # in spacings: grains stay apart, and the spheres of a solid merge
 SMOOTHING, SAMPLES = 1.2, 2e6  # a liquid's kernel in spacings, and the most points at which it is summed
 SHARP_DEGREES = 35  # between the faces at an edge
-SEEDS = 64  # of streamlines
+SEEDS = 48  # of streamlines
 GOLDEN = (math.sqrt(5) - 1) / 2
+# Lit from the upper left. ParaView's own spheres fade to black at the rim, so a heap of small ones is dark.
+BALL_SHADER = """//VTK::Color::Impl
+float rim = dot(offsetVCVSOutput.xy, offsetVCVSOutput.xy);
+if (rim > 1.0) discard;
+float light = 0.35 + 0.65 * max(dot(vec3(offsetVCVSOutput.xy, sqrt(1.0 - rim)), vec3(-0.3, 0.4, 0.866)), 0.0);
+ambientColor *= light;
+diffuseColor *= light;
+"""
 
 
 def extents(job: Job) -> list[float]:
@@ -50,31 +56,43 @@ def show_coloured(source: Any, view: Any, job: Job, lit: bool) -> Any:
     display.Representation = "Surface"
     colours = simple.GetColorTransferFunction(job["field"])
     colours.AutomaticRescaleRangeMode = "Never"
-    presets = ["Cool to Warm"] if job["signed"] else ["Viridis (matplotlib)", "Viridis"]  # renamed in ParaView 6
-    colours.ApplyPreset(
-        next(filter(simple.servermanager.vtkSMTransferFunctionPresets.GetInstance().HasPreset, presets))
-    )
-    if job["view"] == "particles":
+    if job["view"] == "particles" or job["signed"]:
+        is_water = all(cloud["look"] == "liquid" for cloud in job["clouds"])
+        shades = SIGNED if job["signed"] else WATER if is_water else BEADS
         colours.ColorSpace = "RGB"
-        shades = WATER if all(cloud["look"] == "liquid" for cloud in job["clouds"]) else BEADS
         colours.RGBPoints = [value for place, shade in enumerate(shades) for value in (place, *shade)]
+    else:
+        known = simple.servermanager.vtkSMTransferFunctionPresets.GetInstance().HasPreset
+        colours.ApplyPreset(next(filter(known, ["Viridis (matplotlib)", "Viridis"])))  # renamed in ParaView 6
     colours.RescaleTransferFunction(*job["colour_range"])
     if job["component"] == "Z":
         colours.VectorMode, colours.VectorComponent = "Component", 2
     display.ColorArrayName, display.LookupTable = ["POINTS", job["field"]], colours
     display.Ambient, display.Diffuse, display.Specular = (0.35, 0.9, 0.3) if lit else (1, 0, 0)
+    return display
 
-    bar = simple.GetScalarBar(colours, view)
+
+def show_bar(view: Any, job: Job) -> None:
+    bar = simple.GetScalarBar(simple.GetColorTransferFunction(job["field"]), view)
     bar.Title, bar.ComponentTitle, bar.Visibility = job["label"], "", 1
     bar.TitleColor = bar.LabelColor = INK
     bar.TitleFontSize = bar.LabelFontSize = font_size(job)
     bar.WindowLocation, bar.Position, bar.ScalarBarLength = "Any Location", [0.87, 0.2], 0.6
     bar.AddRangeLabels = 0
-    return display
+
+
+def scale(job: Job) -> float:
+    """In pixels: what text, lines and dots are measured by."""
+    return float(max(job["size"][1], 0.6 * job["size"][0]))
 
 
 def font_size(job: Job) -> int:
-    return max(8, round(int(job["size"][1]) / 40))
+    return max(8, round(scale(job) / 40))
+
+
+def room(job: Job) -> tuple[float, float, float]:
+    """The shares of the width and height that the domain may fill, and how far left it moves for the colour bar."""
+    return (0.96, 0.96, 0) if job["bare"] else (0.8, min(0.86, 1 - 4 * font_size(job) / job["size"][1]), 0.13)
 
 
 def show_streamlines(points: Any, view: Any, job: Job) -> None:
@@ -85,10 +103,10 @@ def show_streamlines(points: Any, view: Any, job: Job) -> None:
     seeds = simple.PolyPointSource(registrationName="seeds")
     seeds.Points = [value for x, y in shares for value in (left + x * width, bottom + y * height, 0)]
     lines = simple.StreamTracerWithCustomSource(registrationName="streamlines", Input=points, SeedSource=seeds)
-    lines.Vectors, lines.MaximumStreamlineLength = ["POINTS", "velocity"], 0.75 * min(width, height)
+    lines.Vectors, lines.MaximumStreamlineLength = ["POINTS", "velocity"], 0.75 * math.sqrt(width * height)
     lines.ComputeVorticity = 0
     display = show_plain(lines, view, INK if job["signed"] else [1, 1, 1])
-    display.Ambient, display.Diffuse, display.Opacity, display.LineWidth = 1, 0, 0.55, 1.2
+    display.Ambient, display.Diffuse, display.Opacity, display.LineWidth = 1, 0, 0.45, max(1.2, scale(job) / 500)
     display.Position = [0, 0, 1e-4 * min(width, height)]
 
 
@@ -101,8 +119,9 @@ def colour_map(points: Any, view: Any, job: Job) -> None:
 def look_at_plane(view: Any, job: Job) -> None:
     (x, y, _), (width, height, _) = centre(job), extents(job)
     aspect = job["size"][0] / job["size"][1]
-    half_height = max(height / 0.86, width / aspect / 0.8) / 2
-    x += 0.13 * half_height * aspect  # leaves the right for the colour bar
+    wide, high, shift = room(job)
+    half_height = max(height / high, width / aspect / wide) / 2
+    x += shift * half_height * aspect
     view.InteractionMode, view.CameraParallelProjection, view.CameraParallelScale = "2D", 1, half_height
     view.CameraFocalPoint, view.CameraPosition, view.CameraViewUp = [x, y, 0], [x, y, 4 * half_height], [0, 1, 0]
     view.OrientationAxesVisibility = 0
@@ -111,16 +130,38 @@ def look_at_plane(view: Any, job: Job) -> None:
 def show_domain(view: Any, job: Job) -> None:
     box = simple.Box(registrationName="domain", Center=centre(job))
     box.XLength, box.YLength, box.ZLength = extents(job)
-    show_plain(box, view, INK).Representation = "Outline"
+    show_plain(box, view, INK if job["flat"] else STONE).Representation = "Outline"
+    if job["floor"]:
+        (left, right), (near, far), (bottom, _) = job["bounds"]
+        z = bottom - 1e-3 * max(extents(job))  # under what lies on it
+        floor = simple.Plane(registrationName="floor")
+        floor.Origin, floor.Point1, floor.Point2 = [left, near, z], [right, near, z], [left, far, z]
+        display = show_plain(floor, view, FLOOR)
+        display.Ambient, display.Diffuse = 1, 0
 
 
 def look_at_box(view: Any, job: Job) -> None:
-    aspect = job["size"][0] / job["size"][1]
-    distance = 2.05 * math.hypot(*extents(job)) * max(1, 1.3 / aspect)
-    direction = [0.5, -0.76, 0.42]
-    view.CameraFocalPoint = view.CenterOfRotation = centre(job)
-    view.CameraPosition = [middle + distance * step for middle, step in zip(centre(job), direction, strict=True)]
+    """From as near as shows all corners, with the box in the middle of its frame."""
+    azimuth, elevation = map(math.radians, job["camera"])
+    back = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
+    right = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
+    up, corners = np.cross(back, right), np.array(list(itertools.product(*job["bounds"])))
+    wide, high, shift = room(job)
+    slope = math.tan(math.radians(view.CameraViewAngle / 2))
+    across = slope * job["size"][0] / job["size"][1]
+    sides = [(right, across * (wide + shift), across * (wide - shift)), (up, slope * high, slope * high)]
+
+    def slack(depth: float, axis: Any, low: float, high: float) -> tuple[float, float]:
+        """The least and the largest place of the camera along this axis at which every corner is in view."""
+        along, away = corners @ axis, depth - corners @ back
+        return (along - high * away).max(), (along + low * away).min()
+
+    depth = max(-np.diff(slack(0, *side))[0] / (side[1] + side[2]) for side in sides)
+    position = depth * back + sum(np.mean(slack(depth, *side)) * side[0] for side in sides)
+    view.CameraPosition, view.CenterOfRotation = position.tolist(), centre(job)
+    view.CameraFocalPoint = (position - (depth - back @ centre(job)) * back).tolist()
     view.CameraViewUp, view.OrientationAxesLabelColor = [0, 0, 1], INK
+    view.OrientationAxesVisibility = int(not job["bare"])
 
 
 def isosurfaces(points: Any, view: Any, job: Job) -> None:
@@ -204,8 +245,13 @@ def show_bodies(reader: Any, cloud: Job, view: Any, job: Job) -> None:
         show_plain(edges, view, INK).Opacity = display.Opacity
 
 
+def draw_as_balls(display: Any, radius: float) -> None:
+    """Shaded discs that face the camera, which cost far less than triangles."""
+    display.Representation, display.GaussianRadius = "Point Gaussian", radius
+    display.ShaderPreset, display.CustomShader, display.CustomTriangleScale = "Custom", BALL_SHADER, 1
+
+
 def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) -> None:
-    """Spheres are shaded discs that face the camera, which cost far less than triangles."""
     look = cloud["look"]
     source = liquid_shape(reader, cloud, job) if look == "liquid" else reader
     if look == "sheet" and not job["flat"]:
@@ -215,23 +261,28 @@ def show_cloud(reader: Any, cloud: Job, tint: list[float], view: Any, job: Job) 
     if job["flat"]:  # in front of the fluid and the obstacles; a liquid is behind all others
         display.Position = [0, 0, (1e-2 if look == "liquid" else 2e-2) * min(extents(job)[:2])]
     if look in RADII:
-        display.Representation, display.GaussianRadius = "Point Gaussian", RADII[look] * cloud["spacing"]
-        display.ShaderPreset = "Plain circle" if job["flat"] and look == "solid" else "Sphere"
+        draw_as_balls(display, RADII[look] * cloud["spacing"])
+        if job["flat"]:
+            display.ShaderPreset, display.Ambient, display.Diffuse, display.Specular = "Plain circle", 1, 0, 0
     elif look == "spheres":
-        display.Representation, display.ShaderPreset, display.GaussianRadius = "Point Gaussian", "Sphere", 0.5
+        draw_as_balls(display, 0.5)
         display.ScaleByArray, display.SetScaleArray, display.UseScaleFunction = 1, ["POINTS", "diameter"], 0
     elif look == "lines":
-        display.LineWidth = max(2, job["size"][1] / 240)
+        display.LineWidth = max(2, scale(job) / 240)
         display.Ambient, display.Diffuse, display.Specular = 1, 0, 0
     elif look == "dots":
-        display.Representation, display.RenderPointsAsSpheres = "Points", 1
-        display.PointSize = max(2, job["size"][1] / max(80, 4 * math.sqrt(cloud["most"])))
+        display.Representation, display.RenderPointsAsSpheres = "Points", int(not job["flat"])
+        display.PointSize = max(2, scale(job) / max(80, 4 * math.sqrt(cloud["most"])))
 
 
-def show_surface(reader: Any, view: Any, job: Job) -> None:
-    """Translucent in 3D, where it may hold the particles."""
-    display = show_plain(reader, view, INK if job["flat"] else STONE)
-    display.Representation, display.LineWidth, display.Opacity = "Surface", 2, 1 if job["flat"] else 0.4
+def show_surface(reader: Any, surface: Job, view: Any, job: Job) -> None:
+    flat = job["flat"]
+    display = show_plain(reader if flat else shaded(skin_of(reader, surface), surface, SHARP_DEGREES), view, STONE)
+    display.Representation, display.Ambient = "Surface", 0.3
+    if flat:
+        display.LineWidth, display.AmbientColor, display.DiffuseColor = 2, INK, INK
+    elif surface["hollow"]:
+        display.Opacity = 0.25
 
 
 def open_index(index: str) -> Any:
@@ -245,6 +296,24 @@ def show_time(view: Any, job: Job) -> None:
     clock.Format = "t = {time:.4g}" + ("" if job["q_level"] is None else f"    Q = {job['q_level']:g}")
     display = simple.Show(clock, view)
     display.Color, display.FontSize, display.WindowLocation = INK, font_size(job), "Upper Left Corner"
+
+
+def show_scene(readers: dict[str, Any], view: Any, job: Job) -> None:
+    if job["index"]:
+        show_fluid(readers[job["index"]], view, job)
+    for cloud, tint in zip(job["clouds"], itertools.cycle(SIGNED_TINTS if job["signed"] else TINTS)):
+        if cloud["look"] in ("faceted", "rounded"):
+            show_bodies(readers[cloud["index"]], cloud, view, job)
+        else:
+            show_cloud(readers[cloud["index"]], cloud, tint, view, job)
+    for surface in job["surfaces"]:
+        show_surface(readers[surface["index"]], surface, view, job)
+    if job["view"] != "map":
+        show_domain(view, job)
+    (look_at_plane if job["flat"] else look_at_box)(view, job)
+    if not job["bare"]:
+        show_bar(view, job)
+        show_time(view, job)
 
 
 def write_film(frames: list[str], job: Job) -> None:
@@ -265,7 +334,7 @@ def write_film(frames: list[str], job: Job) -> None:
 
 def render(job: Job) -> None:
     simple._DisableFirstRenderCameraReset()
-    indexes = [job["index"], *(cloud["index"] for cloud in job["clouds"]), *job["surfaces"]]
+    indexes = [job["index"], *(part["index"] for part in job["clouds"] + job["surfaces"])]
     readers = {index: open_index(index) for index in indexes if index}
     view = simple.GetActiveViewOrCreate("RenderView")
     view.ViewSize, view.UseColorPaletteForBackground, view.Background = job["size"], 0, [1, 1, 1]
@@ -273,24 +342,12 @@ def render(job: Job) -> None:
     animation.UpdateAnimationUsingDataTimeSteps()
     times = list(animation.TimeKeeper.TimestepValues) or [0.0]
     animation.AnimationTime = times[-1]
-    if job["index"]:
-        show_fluid(readers[job["index"]], view, job)
-    for cloud, tint in zip(job["clouds"], itertools.cycle(TINTS)):
-        if cloud["look"] in ("faceted", "rounded"):
-            show_bodies(readers[cloud["index"]], cloud, view, job)
-        else:
-            show_cloud(readers[cloud["index"]], cloud, tint, view, job)
-    for index in job["surfaces"]:
-        show_surface(readers[index], view, job)
-    if job["view"] != "map":
-        show_domain(view, job)
-    (look_at_plane if job["flat"] else look_at_box)(view, job)
-    show_time(view, job)
+    show_scene(readers, view, job)
 
     frames = [str(Path(job["frames"]) / f"{number:06}.png") for number in range(len(times))]
-    for time, frame in zip(times, frames, strict=True):
+    for time, path in zip(times, frames, strict=True):
         animation.AnimationTime = view.ViewTime = time
-        simple.SaveScreenshot(frame, view, ImageResolution=job["size"])
+        simple.SaveScreenshot(path, view, ImageResolution=job["size"])
     simple.SaveState(job["state"])
     write_film(frames, job)
 

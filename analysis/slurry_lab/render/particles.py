@@ -42,11 +42,11 @@ def values_of(snapshot: Snapshot, column: str) -> list[Array]:
     return [snapshot[f"{name}/{column}"] for name in groups(snapshot, column) if column in snapshot.fields(name)]
 
 
-def extremes(arrays: list[Array]) -> Array:
-    """The least and the largest of the finite values; empty if there are none."""
+def extremes(arrays: list[Array], clipped_percent: float = 0) -> Array:
+    """The least and the largest of the finite values, without that share at the top; empty if there are none."""
     values = np.concatenate(arrays)
     finite = values[np.isfinite(values)]
-    return np.array([finite.min(), finite.max()] if finite.size else [])
+    return np.percentile(finite, [0, 100 - clipped_percent], method="higher") if finite.size else np.empty(0)
 
 
 def magnitudes(values: Array) -> Array:

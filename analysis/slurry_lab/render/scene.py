@@ -13,9 +13,17 @@ from slurry_lab.render import particles
 
 FLOW_FIELDS = ["velocity", "vorticity", "pressure", "q_criterion"]  # of which the first stored gives the colour
 DERIVED_FIELDS = ["eddy_viscosity", "solid"]  # any other is a scalar, which goes before them all
-CLIPPED_PERCENT = 1  # of the volume, for a signed field, which may be singular in a corner
+CLIPPED_PERCENT = 2  # of the volume for a signed field, which may be singular in a corner; or of the particles
 ENCLOSED_PERCENT = 15  # of the volume, inside the Q isosurface at a typical time
 CONTAINER_SHARE = 0.15  # of the volume: more solid than this would hide a 3D flow
+HOLLOW_SHAPES = re.compile(r"'(outside|difference|mesh|expression)':")  # anywhere in a shape, as Python prints it
+
+
+@dataclass(frozen=True)
+class Surface:
+    name: str
+    index: str
+    hollow: bool  # it may hold particles, so it is translucent
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,8 @@ class Scene:
     q_level: float | None = None
     solid_opacity: float | None = None  # None without obstacles
     focus: Sequence[float] = ()  # where slices meet
-    surfaces: Sequence[str] = ()  # the obstacles' indexes, where there are no cells to show them
+    surfaces: Sequence[Surface] = ()  # of the obstacles, where there are no cells to show them
+    floor: bool = False
 
 
 def cell_volumes(snapshot: Snapshot) -> Array:
@@ -64,7 +73,8 @@ def exceeded_in(percent: float, values: Array, volumes: Array) -> float:
 
 def colour_range(snapshots: list[Snapshot], field: str, component: str | None, signed: bool) -> tuple[float, float]:
     """Symmetric about zero for a signed field, from zero for a magnitude, and else from the least to the most."""
-    samples = (in_fluid(snapshot, field, component) for snapshot in snapshots)
+    shown = snapshots[1:] if signed and len(snapshots) > 1 else snapshots  # an impulsive start has sheets of vorticity
+    samples = (in_fluid(snapshot, field, component) for snapshot in shown)
     if signed:
         top = max(exceeded_in(CLIPPED_PERCENT, np.abs(values), volumes) for values, volumes in samples) or 1.0
         return -top, top
@@ -109,7 +119,8 @@ def choose_scene(run: Run, field: str | None = None, q_level: float | None = Non
     if q_level is not None and not (run.dimension == 3 and "q_criterion" in fields and field in fields):
         raise LabError("--q-level needs a 3D run with q_criterion in output.snapshots.fields")
     scene = fluid_scene(run, field, q_level) if field in fields else particle_scene(run, field)
-    for index in filter(None, [scene.index, *(cloud.index for cloud in scene.clouds), *scene.surfaces]):
+    parts: list[particles.Cloud | Surface] = [*scene.clouds, *scene.surfaces]
+    for index in filter(None, [scene.index, *(part.index for part in parts)]):
         require_indexed_files(Path(index))
     return scene
 
@@ -118,15 +129,32 @@ def label_of(field: str) -> str:
     return {"velocity": "speed", "stress": "stress norm", "normal_force": "contact force"}.get(field, field)
 
 
+def surfaces_of(run: Run) -> list[Surface]:
+    indexes = {name: run.folder.resolve() / f"{name}.xdmf" for name in run.case.get("obstacles") or {}}
+    return [
+        Surface(name, str(index), bool(HOLLOW_SHAPES.search(repr(run.case["obstacles"][name]["shape"]))))
+        for name, index in indexes.items()
+        if index.is_file()
+    ]
+
+
+def has_floor(run: Run) -> bool:
+    """Whether things fall onto a solid z_min."""
+    face = run.case["domain"].get("boundaries", {}).get("z_min", {})
+    is_solid = "z" not in run.case["domain"].get("periodic", []) and face.get("type") not in ("inflow", "outflow")
+    return run.dimension == 3 and "gravity" in run.case and is_solid
+
+
 def particle_scene(run: Run, column: str) -> Scene:
     def extremes(snapshot: Snapshot) -> Array:
-        return particles.extremes(list(map(particles.magnitudes, particles.values_of(snapshot, column))))
+        """A few drops of spray must not set the range of a speed."""
+        values = list(map(particles.magnitudes, particles.values_of(snapshot, column)))
+        return particles.extremes(values, CLIPPED_PERCENT if is_vector else 0)
 
     is_vector = particles.values_of(run.snapshots[0], column)[0].ndim == 2
     found = particles.extremes([extremes(snapshot) for snapshot in run.snapshots])
     low, high = found.tolist() or (0, 0)
     sides = zip(run.report["origin"], run.report["size"], strict=True)
-    surfaces = (run.folder.resolve() / f"{folder.name}.xdmf" for folder in sorted(run.folder.glob("obstacles/*")))
     return Scene(
         view="particles",
         index=None,
@@ -137,7 +165,8 @@ def particle_scene(run: Run, column: str) -> Scene:
         component="Magnitude" if is_vector else None,
         label=label_of(column),
         colour_range=widened(0 if is_vector else low, high),
-        surfaces=[str(index) for index in surfaces if index.is_file()],
+        surfaces=surfaces_of(run),
+        floor=has_floor(run),
     )
 
 
@@ -162,7 +191,7 @@ def fluid_scene(run: Run, field: str, q_level: float | None) -> Scene:
         label=label_of(field),
         colour_range=colour_range(run.snapshots, field, component, signed),
         signed=signed,
-        streamlines=flat and "velocity" in stored,
+        streamlines=flat and "velocity" in stored and not first.sets,
         q_level=q_level,
         solid_opacity=opacity if "solid" in stored and field != "solid" else None,
         focus=focus,
