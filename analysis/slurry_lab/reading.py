@@ -89,7 +89,10 @@ class Run:
         path = self.folder / ("case.filled.yaml" if "case.filled.yaml" in self.report["files"] else "case.yaml")
         if not path.is_file():
             raise LabError(f"there is no {path}")
-        return dict(yaml.load(path.read_text(), yaml.BaseLoader))
+        try:
+            return dict(yaml.load(path.read_text(), yaml.BaseLoader))
+        except (yaml.YAMLError, TypeError, ValueError):
+            raise LabError(f"{path} no longer describes the run") from None
 
     @cached_property
     def history(self) -> Table:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import yaml
 from matplotlib.figure import Figure
 
 from slurry_lab.errors import LabError
@@ -66,9 +65,7 @@ def figures(run: Run) -> Iterator[tuple[str, Figure]]:
 
 def line_probes(run: Run) -> set[str]:
     """Only the case tells a line from points that happen to be in a row."""
-    path = run.folder / ("case.filled.yaml" if "case.filled.yaml" in run.report["files"] else "case.yaml")
     try:
-        case = yaml.load(path.read_text(), yaml.BaseLoader)  # all text, so that a probe may be called `on` or `1`
-        return {name for name, probe in case["output"]["probes"].items() if "from" in probe}
-    except (yaml.YAMLError, KeyError, TypeError, AttributeError):
-        raise LabError(f"{path} no longer describes the run's probes") from None
+        return {name for name, probe in run.case["output"]["probes"].items() if "from" in probe}
+    except (KeyError, TypeError, AttributeError):
+        raise LabError(f"the case in {run.folder} no longer describes the run's probes") from None

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from slurry_lab.report.charts import Axis
 from slurry_lab.report.measures import Spread
-from slurry_lab.report.wording import duration, number, percent
 from slurry_lab.style import plain
+from slurry_lab.wording import duration, number, percent
 
 WIDTH = 6.4  # inches
 

@@ -7,8 +7,8 @@ from matplotlib.patches import Patch
 
 from slurry_lab.report.axes import WIDTH, add_legend, error_bars, label, set_axis
 from slurry_lab.report.charts import Axis, BarChart
-from slurry_lab.report.wording import percent
 from slurry_lab.style import COLOURS
+from slurry_lab.wording import percent
 
 
 def draw_shares(axes: Axes, chart: BarChart) -> dict[str, Artist]:

@@ -7,7 +7,7 @@ from typing import Literal
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part
 from slurry_lab.report.series import Series
-from slurry_lab.report.wording import SELF_EXPLAINING, describe, duration, is_grid, number, percent
+from slurry_lab.wording import SELF_EXPLAINING, describe, duration, is_grid, number, percent
 
 SERIES_IN_ONE_PANEL = 4
 

@@ -8,7 +8,7 @@ from slurry_lab.report.charts import RANKS, Axis, Bar, BarChart, Chart, LineChar
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point, Study, spread
 from slurry_lab.report.series import along, along_ranks
-from slurry_lab.report.wording import describe, duration, percent
+from slurry_lab.wording import describe, duration, percent
 
 PARTICLE_PHASES = "phase_particles", "phase_neighbours", "phase_coupling"
 

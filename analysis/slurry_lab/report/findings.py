@@ -9,7 +9,7 @@ from slurry_lab.report.measures import EFFICIENCY_FLOOR, Spread, core_hours, eff
 from slurry_lab.report.method_charts import cost_per_simulated_time
 from slurry_lab.report.results import Measure, Part, Point, Study
 from slurry_lab.report.series import scaling_series
-from slurry_lab.report.wording import counted, describe, duration, listed, number, percent
+from slurry_lab.wording import counted, describe, duration, listed, number, percent
 
 FLOOR = percent(EFFICIENCY_FLOOR)
 COSTED_WORK = 100_000  # steps or solves

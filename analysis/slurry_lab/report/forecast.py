@@ -6,7 +6,7 @@ from slurry_lab.report.measures import Spread, efficiency
 from slurry_lab.report.model import Network, communication_seconds, seconds_per_cell
 from slurry_lab.report.results import Part, Prediction, Study
 from slurry_lab.report.series import Series, along_ranks, work_per_rank
-from slurry_lab.report.wording import CELLS_PER_RANK
+from slurry_lab.wording import CELLS_PER_RANK
 
 
 @dataclass(frozen=True)

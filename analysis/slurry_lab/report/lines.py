@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from slurry_lab.report.axes import WIDTH, add_legend, error_bars, label, set_axis
 from slurry_lab.report.charts import Curve, LineChart
-from slurry_lab.report.wording import describe
 from slurry_lab.style import COLOURS, MARKERS
+from slurry_lab.wording import describe
 
 GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.1, "zorder": 1.8}
 LEVEL: dict[str, Any] = GUIDE | {"linestyle": "-.", "linewidth": 0.8}

@@ -17,7 +17,7 @@ from slurry_lab.report.convergence import refinements
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Part, Point, Study, read_residual_history
 from slurry_lab.report.series import along, scaling_series
-from slurry_lab.report.wording import duration
+from slurry_lab.wording import duration
 
 GUIDE_OFFSET = 0.6  # keeps a reference slope from hiding under its curve
 UNFINISHED = "Runs that failed or timed out are left out."

@@ -7,7 +7,7 @@ from slurry_lab.report.forecast import forecasts
 from slurry_lab.report.measures import EFFICIENCY_FLOOR, Spread, efficiency, speed_up
 from slurry_lab.report.results import Part, Study
 from slurry_lab.report.series import Series, scaling_series
-from slurry_lab.report.wording import percent
+from slurry_lab.wording import percent
 
 LEVELS = {"ideal": 1, percent(EFFICIENCY_FLOOR): EFFICIENCY_FLOOR}
 SPREAD = "Points are medians, and bars span the repeats."

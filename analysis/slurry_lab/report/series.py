@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point
-from slurry_lab.report.wording import CELLS_PER_RANK, PARTICLES_PER_RANK, SELF_EXPLAINING, describe, is_grid
+from slurry_lab.wording import CELLS_PER_RANK, PARTICLES_PER_RANK, SELF_EXPLAINING, describe, is_grid
 
 Position = Callable[[Point], float | None]
 

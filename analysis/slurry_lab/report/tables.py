@@ -8,7 +8,7 @@ from slurry_lab.report.charts import BarChart, Chart, LineChart
 from slurry_lab.report.cost_charts import particle_step_seconds
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Part, Point, Row, Study
-from slurry_lab.report.wording import describe, duration, number, percent
+from slurry_lab.wording import describe, duration, number, percent
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slurry_lab.errors import LabError
 from slurry_lab.study.plan import Job, Plan, make_plan
-from slurry_lab.study.progress import Progress, counted, list_runs, say, skipped_notes, unmeasured_note
+from slurry_lab.study.progress import Progress, list_runs, say, skipped_notes, unmeasured_note
 from slurry_lab.study.provenance import Setting
 from slurry_lab.study.records import conclude, current_records
 from slurry_lab.study.runner import run_job
@@ -17,6 +17,7 @@ from slurry_lab.study.spec import Study, read_study
 from slurry_lab.study.store import Record, claim, refuse_foreign
 from slurry_lab.study.summary import measure_machine, write_summary
 from slurry_lab.study.table import write_results
+from slurry_lab.wording import counted
 
 # The table grows with the study, so a long one renews it less often than after every run.
 TABLE_SHARE_OF_TIME = 0.02

@@ -6,14 +6,11 @@ from pathlib import Path
 
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.store import Record
+from slurry_lab.wording import counted
 
 
 def say(text: str, end: str = "\n") -> None:
     print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text), end=end, flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def skipped_notes(plan: Plan, records: dict[str, Record]) -> list[str]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from slurry_lab.errors import MISSED, LabError
 from slurry_lab.study.convergence import convergence_columns
 from slurry_lab.study.plan import Plan
-from slurry_lab.study.progress import counted, say, what_changed
+from slurry_lab.study.progress import say, what_changed
 from slurry_lab.study.store import Record, read_records, set_aside
 from slurry_lab.study.table import write_results
+from slurry_lab.wording import counted
 
 
 def current_records(

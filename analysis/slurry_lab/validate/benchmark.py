@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,12 @@ class Trial:
         write_json(path, case)
         run_case(path, folder, {"output.snapshots": "none", **settings}, self.ranks, self.resume)
         return open_run(folder)
+
+    def film(self, case: Mapping[str, Any], frames: int, name: str = "run") -> Run:
+        """With snapshots in double precision at the start and at this many even times, of what the case asks for."""
+        asked = case["output"].get("snapshots", {})
+        snapshots = asked | {"every": case["time"]["end"] / frames, "precision": "double"}
+        return self.simulate(case, {"output.snapshots": snapshots}, name)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from slurry_lab.reading import Run, Table
-from slurry_lab.validate.benchmark import Trial
+from slurry_lab.reading import Table
 
 GRAVITY = 9.81
 WOOD = {"density": 600, "friction": 0.6}
@@ -24,7 +23,7 @@ def rigid_case(
         "materials": dict(materials),
         "rigid": {"bodies": {name: {"material": "wood"} | body for name, body in bodies.items()}},
         "time": {"end": end},
-        "output": {"history": {"every_steps": 1}},
+        "output": {"history": {"every_steps": 1}, "snapshots": {"fields": ["velocity", "orientation", "spin"]}},
     }
 
 
@@ -39,15 +38,6 @@ def boxes(size: Iterable[float], points: Any) -> dict[str, Any]:
 
 def balls(radius: float, points: Any) -> dict[str, Any]:
     return {"shape": {"sphere": {"radius": radius}}} | at(points)
-
-
-def film(trial: Trial, case: Mapping[str, Any], frames: int, name: str = "run") -> Run:
-    snapshots = {
-        "every": case["time"]["end"] / frames,
-        "precision": "double",
-        "fields": ["velocity", "orientation", "spin"],
-    }
-    return trial.simulate(case, {"output.snapshots": snapshots}, name)
 
 
 def fastest(columns: Table, length: float) -> float:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.reading import Array, Run
-from slurry_lab.validate.benchmark import Trial
 
 GRAVITY, DENSITY, SHEET_THICKNESS, ROPE_THICKNESS = 9.81, 400, 5e-4, 0.01
 ROPE_MASS = DENSITY * np.pi / 4 * ROPE_THICKNESS**2  # per length, in 3D
@@ -51,11 +50,6 @@ def pinned(*points: Sequence[float]) -> dict[str, Any]:
 def one_substep(iterations: int) -> dict[str, Any]:
     """XPBD that takes each step whole."""
     return {"integrator": "xpbd", "max_substeps": 1, "iterations": iterations}
-
-
-def film(trial: Trial, case: Mapping[str, Any], name: str, frames: int = 1) -> Run:
-    snapshots = {"every": case["time"]["end"] / frames, "precision": "double"}
-    return trial.simulate(case, {"output.snapshots": snapshots}, name)
 
 
 def last_places(run: Run) -> Array:

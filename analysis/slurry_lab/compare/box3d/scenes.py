@@ -9,7 +9,6 @@ import numpy as np
 
 from slurry_lab.poses import Poses, Solid, random_orientations
 from slurry_lab.reading import Array, Table
-from slurry_lab.writing import write_json
 
 DT, GRAVITY, DENSITY, FRICTION = 1 / 60, 10, 100, 0.6  # those of Box3D's benchmark `large_pyramid`
 BOXES = {"boxes": Solid((0.5, 0.5, 0.5))}
@@ -51,14 +50,15 @@ class Scene:
         rest = np.zeros_like(self.position)
         return self.by_set({"position": self.position, "orientation": self.orientation, "velocity": rest, "spin": rest})
 
-    def write_case(self, folder: Path) -> Path:
+    def slurry_case(self, folder: Path) -> dict[str, object]:
+        """Writes the tables of poses that it names into the folder."""
         bodies = {}
         for name, columns in self.start.items():
             table = np.hstack([columns["position"], columns["orientation"]])
             np.savetxt(folder / f"{name}.csv", table, fmt="%.9g", delimiter=",", header=COLUMNS, comments="")
             bodies[name] = {"shape": self.solids[name].shape(), "material": "stuff", "place": {"file": f"{name}.csv"}}
         at_ends: dict[str, object] = {"every_steps": self.steps}
-        case = {
+        return {
             "gravity": [0, 0, -GRAVITY],
             "domain": {"origin": self.corners[0], "size": self.size},
             "materials": {"stuff": {"density": DENSITY, "friction": FRICTION}},
@@ -66,8 +66,6 @@ class Scene:
             "time": {"dt": DT, "steps": self.steps},
             "output": {"snapshots": at_ends | {"fields": ["velocity", "orientation", "spin"]}, "history": at_ends},
         }
-        write_json(folder / "case.yaml", case)
-        return folder / "case.yaml"
 
 
 def rms(values: Array) -> float:

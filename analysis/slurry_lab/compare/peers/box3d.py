@@ -12,9 +12,8 @@ from pathlib import Path
 from slurry_lab.compare.box3d import runs
 from slurry_lab.compare.box3d.scenes import Scene, scenes
 from slurry_lab.compare.contest import Contest, Options, Sample
+from slurry_lab.compare.ours import simulate
 from slurry_lab.errors import NUMERICAL_FAILURE, LabError
-from slurry_lab.launch import run_case
-from slurry_lab.reading import open_run
 
 SIZES = [5050]
 SUBSTEPS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32
@@ -24,10 +23,7 @@ AGREEMENT = 0.05  # heaps are chaotic, and a softer one is lower
 
 def run_slurry(scene: Scene, options: Options, substeps: int | None = None) -> Sample:
     settings = {"rigid.substeps": substeps, "rigid.max_substeps": substeps} if substeps else {}
-    run_case(scene.write_case(options.scratch), options.scratch / "slurry", settings, options.ranks)
-    run = open_run(options.scratch / "slurry")
-    if run.report["precision"] != "single":
-        raise LabError("the comparison with Box3D needs a single-precision build of Slurry: scripts/build single")
+    run = simulate(scene.slurry_case(options.scratch), options.scratch, options.ranks, "single", settings)
     end = scene.poses({name: run.snapshots[-1].particles(name) for name in scene.solids})
     return Sample(run.report["seconds_per_step"], end.height, scene.errors(scene, end))
 

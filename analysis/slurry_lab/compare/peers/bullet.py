@@ -15,10 +15,8 @@ from slurry_lab.compare.bullet import runs
 from slurry_lab.compare.bullet.cloth import STRETCH, Cloth
 from slurry_lab.compare.bullet.runs import Sweeps
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample, case_name
+from slurry_lab.compare.ours import simulate
 from slurry_lab.errors import MISSED, NUMERICAL_FAILURE, LabError
-from slurry_lab.launch import run_case
-from slurry_lab.reading import open_run
-from slurry_lab.writing import write_json
 
 SIZES = [(100, 100)]
 STRAINS = 0.01, 0.002
@@ -30,11 +28,7 @@ Runner = Callable[[int], Sample]  # takes the substeps
 
 
 def run_slurry(cloth: Cloth, options: Options, substeps: int) -> Sample:
-    write_json(options.scratch / "case.yaml", cloth.case(substeps))
-    run_case(options.scratch / "case.yaml", options.scratch / "slurry", {}, options.ranks)
-    run = open_run(options.scratch / "slurry")
-    if run.report["precision"] != "single":
-        raise LabError("the comparison with Bullet needs a single-precision build of Slurry: scripts/build single")
+    run = simulate(cloth.case(substeps), options.scratch, options.ranks, "single")
     frames = np.array([snapshot.particles("sheet")["position"] for snapshot in run.snapshots[1:]])
     return cloth.sample(run.report["seconds_per_step"], frames)
 

@@ -3,7 +3,6 @@
 The two use the same scheme, so after the same steps their kinetic energies differ only by rounding.
 """
 
-import json
 import math
 import os
 import re
@@ -20,9 +19,9 @@ import numpy as np
 
 from slurry_lab.compare.cans_input import Flow, Layout, layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample, case_name
+from slurry_lab.compare.ours import simulate
 from slurry_lab.errors import LabError
-from slurry_lab.launch import execute, run_case
-from slurry_lab.reading import open_run
+from slurry_lab.launch import execute
 
 SIZES = [(128, 128, 128), (120, 100, 90), (256, 256, 256)]
 FLOWS = {"vortex": partial(Flow, True, 2 * math.pi, 1600.0), "cavity": partial(Flow, False, 1.0, 1000.0)}
@@ -30,12 +29,7 @@ AGREEMENT = 1e-9  # one step of the vortex changes its energy by about 1e-5
 
 
 def run_slurry(flow: Flow, options: Options) -> Sample:
-    case, folder = options.scratch / "flow.yaml", options.scratch / "slurry"
-    case.write_text(json.dumps(flow.slurry_case()))
-    run_case(case, folder, {}, options.ranks)
-    run = open_run(folder)
-    if run.report["precision"] != "double":
-        raise LabError("the comparison with CaNS needs a double-precision build of Slurry")
+    run = simulate(flow.slurry_case(), options.scratch, options.ranks, "double")
     return Sample(run.report["seconds_per_step"], float(run.history["fluid.kinetic_energy"][-1]))
 
 

@@ -15,10 +15,10 @@ from slurry_lab import water
 from slurry_lab.compare.contest import Cells, Contest, Options, Sample, case_name
 from slurry_lab.compare.openfoam import dam
 from slurry_lab.compare.openfoam.runs import find_openfoam
+from slurry_lab.compare.ours import simulate
 from slurry_lab.errors import LabError
-from slurry_lab.launch import example_case, run_case
-from slurry_lab.reading import Array, open_run
-from slurry_lab.writing import write_json
+from slurry_lab.launch import example_case
+from slurry_lab.reading import Array
 
 SIZES = [(80, 25, 25)]
 MOST_CELLS_FOR_PCG = 50_000  # up to which it is known to be the faster; beyond, GAMG is tried too
@@ -46,13 +46,8 @@ def same_flow(ours: list[float], theirs: list[float]) -> bool:
 
 
 def run_slurry(cells: Cells, options: Options) -> Sample:
-    path, folder = options.scratch / "dam_break.yaml", options.scratch / "slurry"
-    write_json(path, example_case("dam_break"))
     settings = {"domain.cells": cells, "time.end": END, "output.snapshots": "none", "output.probes.face": None}
-    run_case(path, folder, settings, options.ranks)
-    run = open_run(folder)
-    if run.report["precision"] != "double":
-        raise LabError("the comparison with interFoam needs a double-precision build of Slurry")
+    run = simulate(example_case("dam_break"), options.scratch, options.ranks, "double", settings)
     return sample(run.report["seconds_per_step"] * run.report["steps"] / END, *water.gauge_heights(run))
 
 

@@ -13,10 +13,7 @@ from slurry_lab.compare.lammps.beds import Bed
 from slurry_lab.compare.lammps.laws import COLLISION, FRICTION, HERTZ, HOOKE, Law
 from slurry_lab.compare.lammps.runs import DATA, Setting, find_lammps, script, time_steps
 from slurry_lab.compare.lammps.tiles import Workshop
-from slurry_lab.errors import LabError
-from slurry_lab.launch import run_case
-from slurry_lab.reading import open_run
-from slurry_lab.writing import write_json
+from slurry_lab.compare.ours import simulate
 
 SIZES = {"hooke": [32_000, 500_000], "hertz": [32_000]}
 DT = COLLISION / 25
@@ -33,11 +30,8 @@ SETTINGS = {
 }
 
 
-def run_slurry(folder: Path, ranks: int) -> Sample:
-    run_case(folder / "case.yaml", folder / "slurry", {}, ranks)
-    run = open_run(folder / "slurry")
-    if run.report["precision"] != "double":
-        raise LabError("the comparison with LAMMPS needs a double-precision build of Slurry")
+def run_slurry(case: dict[str, object], folder: Path, ranks: int) -> Sample:
+    run = simulate(case, folder, ranks, "double")
     return Sample(run.report["seconds_per_step"], float(run.history["grains.kinetic_energy"][-1]))
 
 
@@ -48,14 +42,13 @@ def bed_contest(name: str, bed: Bed, law: Law, program: Path, options: Options) 
     folder.mkdir(exist_ok=True)
     bed.write_data(folder / DATA)
     bed.write_tables(folder)
-    write_json(folder / "case.yaml", bed.slurry_case(law, DT, steps))
     settings = SETTINGS[name] if bed.count <= MOST_GRAINS_IN_TRIALS else SETTINGS[name][:1]
     run_lammps = partial(time_steps, program, steps=steps, ranks=options.ranks, folder=folder)
     return Contest(
         case=case,
         timed="step",
         compared="kinetic energy",
-        ours=partial(run_slurry, folder, options.ranks),
+        ours=partial(run_slurry, bed.slurry_case(law, DT, steps), folder, options.ranks),
         theirs={str(each): partial(run_lammps, script(bed, law, each, FRICTION, DT)) for each in settings},
         agree=partial(math.isclose, rel_tol=AGREEMENT[name]),
     )

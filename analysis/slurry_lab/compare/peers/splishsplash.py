@@ -12,12 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
+from slurry_lab.compare.ours import simulate
 from slurry_lab.compare.python import find_python, run_script
 from slurry_lab.compare.splishsplash.dam import COMPRESSION, Dam
 from slurry_lab.errors import LabError
-from slurry_lab.launch import run_case
-from slurry_lab.reading import open_run
-from slurry_lab.writing import write_json
 
 SCRIPT = Path(__file__).parents[1] / "splishsplash/pbf.py"
 SIZES = [100_000]
@@ -29,14 +27,7 @@ AGREEMENT = 0.03, 0.08, 0.02  # of the front, and of the kinetic and potential e
 
 
 def run_slurry(dam: Dam, options: Options, tolerance: float) -> Sample:
-    write_json(options.scratch / "case.yaml", dam.slurry_case(tolerance))
-    run_case(options.scratch / "case.yaml", options.scratch / "slurry", {}, options.ranks)
-    run = open_run(options.scratch / "slurry")
-    if run.report["precision"] != "single":
-        raise LabError(
-            "the comparison with SPlisHSPlasH needs a single-precision build of Slurry: scripts/build single"
-        )
-    return dam.sample_of(run)
+    return dam.sample_of(simulate(dam.slurry_case(tolerance), options.scratch, options.ranks, "single"))
 
 
 def peer_steps(dam: Dam) -> int:

@@ -10,12 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from slurry_lab.compare.contest import Contest, Options, Sample
+from slurry_lab.compare.ours import simulate
 from slurry_lab.compare.python import find_python, run_script
 from slurry_lab.compare.taichi.blocks import LAWS, PER_CELL, Block
-from slurry_lab.errors import LabError
-from slurry_lab.launch import run_case
-from slurry_lab.reading import open_run
-from slurry_lab.writing import write_json
 
 SCRIPT = Path(__file__).parents[1] / "taichi/mls_mpm.py"
 SIZES = [100_000, 2_000_000]
@@ -28,12 +25,7 @@ MOST_THREADS_WITHOUT_TRIALS = PER_CELL
 
 
 def run_slurry(block: Block, options: Options) -> Sample:
-    case, folder = options.scratch / "block.yaml", options.scratch / "slurry"
-    write_json(case, block.slurry_case())
-    run_case(case, folder, {}, options.ranks)
-    run = open_run(folder)
-    if run.report["precision"] != "single":
-        raise LabError("the comparison with Taichi needs a single-precision build of Slurry: scripts/build single")
+    run = simulate(block.slurry_case(), options.scratch, options.ranks, "single")
     return Sample(run.report["seconds_per_step"], float(run.history["block.kinetic_energy"][-1]))
 
 

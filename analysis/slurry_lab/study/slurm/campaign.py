@@ -9,7 +9,7 @@ from pathlib import Path
 from slurry_lab.errors import LabError
 from slurry_lab.study.plan import Job, Plan
 from slurry_lab.study.points import Json
-from slurry_lab.study.progress import counted, say
+from slurry_lab.study.progress import say
 from slurry_lab.study.provenance import Setting, digest
 from slurry_lab.study.runner import file_run, outcome
 from slurry_lab.study.slurm import queue
@@ -18,6 +18,7 @@ from slurry_lab.study.slurm.machine import machine_task, measured_limits
 from slurry_lab.study.slurm.script import LOG, SCRIPT, Task, batch_script
 from slurry_lab.study.slurm.site import Site
 from slurry_lab.study.store import Record
+from slurry_lab.wording import counted
 from slurry_lab.writing import write_whole
 
 

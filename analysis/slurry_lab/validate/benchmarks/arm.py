@@ -9,7 +9,7 @@ import numpy as np
 
 from slurry_lab.poses import axes_of
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
-from slurry_lab.validate.rigid import balls, boxes, film, rigid_case
+from slurry_lab.validate.rigid import balls, boxes, rigid_case
 from slurry_lab.validate.series import track
 
 SHOULDER, LINK = np.array([0, 0, 2.5]), np.array([1.0, 0, 0])
@@ -40,7 +40,7 @@ def case(target: Target) -> dict[str, Any]:
 
 def judge(trial: Trial, target: Target) -> Outcome:
     name = ", ".join(f"{part:g}" for part in target)
-    run = film(trial, case(target), 60, f"to_{name.replace(', ', '_')}")
+    run = trial.film(case(target), 60, f"to_{name.replace(', ', '_')}")
     time, lower = track(run, "lower")
     tip = lower["position"][:, 0] + axes_of(lower["orientation"][:, 0])[:, 0] / 2
     distance, least = np.linalg.norm(tip - SHOULDER - target, axis=1), max(float(np.linalg.norm(target)) - REACH, 0)

@@ -13,7 +13,6 @@ from slurry_lab.validate.springs import (
     GRAVITY,
     ROPE_MASS,
     THICK_AIR,
-    film,
     last_places,
     pinned,
     rope,
@@ -32,7 +31,7 @@ def judge(trial: Trial, integrator: str, nodes: int, end: float) -> Outcome:
     stiffness = ROPE_MASS * GRAVITY * (nodes - 1) / STRAIN
     chain = rope([pins[0], vertex, pins[1]], nodes, stiffness, 1e-4 * stiffness) | pinned(*pins)
     case = springs_case(chain | {"integrator": integrator, "drag": THICK_AIR}, {"end": end})
-    x, _, z = last_places(film(trial, case, integrator)).T
+    x, _, z = last_places(trial.film(case, 1, integrator)).T
     exact = PARAMETER * (np.cosh(x / PARAMETER) - 1) - SAG
     checks = [
         Check.relative(f"{integrator}: sag", -z.min(), SAG, BOUND),

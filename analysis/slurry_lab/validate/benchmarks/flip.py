@@ -10,7 +10,7 @@ import numpy as np
 from slurry_lab.poses import Poses, Solid
 from slurry_lab.reading import Array
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import at, film, rigid_case
+from slurry_lab.validate.rigid import at, rigid_case
 from slurry_lab.validate.series import track
 
 BOX = Solid((0.1, 0.3, 0.5))
@@ -41,7 +41,7 @@ def first_flip(time: Array, spin: Array) -> float:
 def form(end: int) -> Form:
     def measure(trial: Trial) -> Outcome:
         case = rigid_case([4, 4, 4], {"box": {"shape": BOX.shape(), "spin": SPIN} | at([0, 0, 2])}, end)
-        time, columns = track(film(trial, case | {"gravity": [0, 0, 0]}, FRAMES_PER_SECOND * end), "box")
+        time, columns = track(trial.film(case | {"gravity": [0, 0, 0]}, FRAMES_PER_SECOND * end), "box")
         box = Poses([(BOX, {name: values[:, 0] for name, values in columns.items()})])  # a row for each time
         spin, momentum, energy = box.own_spin[:, 1], box.spin_momentum, np.sum(box.spin_momentum * box.spin, axis=1)
         fine = np.linspace(0, end, 100 * end)

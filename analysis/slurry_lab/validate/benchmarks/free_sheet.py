@@ -8,7 +8,7 @@ import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, together
 from slurry_lab.validate.series import track
-from slurry_lab.validate.springs import EACH_FAMILY, GRAVITY, film, springs_case, square
+from slurry_lab.validate.springs import EACH_FAMILY, GRAVITY, springs_case, square
 
 SPIN, DT = 3.0, 1e-4
 STIFFNESS, DAMPING = 100, 0.5  # which would stop a node within milliseconds, if it acted on the whole velocity
@@ -18,7 +18,7 @@ FALL_BOUND, SPIN_BOUND = 1e-4, 0.005
 def judge(trial: Trial, integrator: str, nodes: int, end: float) -> Outcome:
     sheet = square(nodes, STIFFNESS, DAMPING) | {"integrator": integrator, "velocity": [f"-{SPIN}*y", f"{SPIN}*x", 0]}
     case = springs_case(sheet, {"end": end, "dt": DT}, reach=1 + GRAVITY * end**2)
-    time, cloth = track(film(trial, case, integrator, 20), "cloth")
+    time, cloth = track(trial.film(case, 20, integrator), "cloth")
     mass, (x, y, _), (u, v, w) = (
         cloth["mass"][0],
         *(np.moveaxis(cloth[name], 2, 0) for name in ("position", "velocity")),

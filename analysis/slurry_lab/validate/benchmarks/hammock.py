@@ -9,7 +9,7 @@ import numpy as np
 
 from slurry_lab.reading import Run
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, together
-from slurry_lab.validate.springs import THICK_AIR, film, last_places, one_substep, pinned, springs_case, square
+from slurry_lab.validate.springs import THICK_AIR, last_places, one_substep, pinned, springs_case, square
 
 FACTOR, BOUND = 100, 0.01
 CORNERS = [[x, y, 0] for x in (-0.5, 0.5) for y in (-0.5, 0.5)]
@@ -47,7 +47,7 @@ def form(nodes: int, end: float) -> Form:
 
     def measure(trial: Trial) -> Outcome:
         def settle(name: str, scheme: dict[str, Any], dt: float) -> Run:
-            return film(trial, springs_case(sheet | scheme, {"end": end, "dt": dt}), name)
+            return trial.film(springs_case(sheet | scheme, {"end": end, "dt": dt}), 1, name)
 
         explicit = settle("explicit", {"integrator": "symplectic_euler", "drag": THICK_AIR}, EXPLICIT_STEP)
         substep = EXPLICIT_STEP / (explicit.history["springs.substeps"][1] - 1)  # which would be just too long

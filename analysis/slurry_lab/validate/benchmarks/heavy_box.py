@@ -3,7 +3,7 @@
 import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
-from slurry_lab.validate.rigid import WOOD, boxes, fastest, film, rigid_case
+from slurry_lab.validate.rigid import WOOD, boxes, fastest, rigid_case
 from slurry_lab.validate.series import track
 
 RATIO, BOUND = 1000, 0.01
@@ -16,7 +16,7 @@ def judge(trial: Trial, name: str, end: float) -> Outcome:
         "light": boxes([1, 1, 1], [0, 0, 0.5]),
         "heavy": boxes([1, 1, 1], [*OFFSETS[name], 1.5]) | {"material": "dense"},
     }
-    run = film(trial, rigid_case([4, 4, 4], bodies, end, materials), round(20 * end), name)
+    run = trial.film(rigid_case([4, 4, 4], bodies, end, materials), round(20 * end), name)
     time, heavy = track(run, "heavy")
     moved = heavy["position"][:, 0] - heavy["position"][0, 0]
     checks = [

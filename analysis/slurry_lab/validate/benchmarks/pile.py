@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, fastest, film, rigid_case
+from slurry_lab.validate.rigid import GRAVITY, WOOD, boxes, fastest, rigid_case
 from slurry_lab.validate.series import track
 
 RANKS = 1, 2, 3, 8
@@ -21,7 +21,7 @@ def form(levels: int, end: float) -> Form:
 
     def measure(trial: Trial) -> Outcome:
         case = rigid_case([levels + 4] * 3, {"cubes": boxes([1, 1, 1], points)}, end)
-        runs = {ranks: film(replace(trial, ranks=ranks), case, 20, f"ranks_{ranks}") for ranks in RANKS}
+        runs = {ranks: replace(trial, ranks=ranks).film(case, 20, f"ranks_{ranks}") for ranks in RANKS}
         tracks = {ranks: track(run, "cubes") for ranks, run in runs.items()}
         weight, checks = len(points) * WOOD["density"] * GRAVITY, []
         for ranks, (_, cubes) in tracks.items():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial, together
-from slurry_lab.validate.springs import GRAVITY, ROPE_MASS, film, last_places, one_substep, pinned, rope, springs_case
+from slurry_lab.validate.springs import GRAVITY, ROPE_MASS, last_places, one_substep, pinned, rope, springs_case
 
 EXTENSION, END, BOUND = 0.2, 6, 0.01
 RELAXATION = 0.04  # damping over stiffness, which leaves 0.2% of the bounce by the end
@@ -17,7 +17,7 @@ RELAXATION = 0.04  # damping over stiffness, which leaves 0.2% of the bounce by 
 def judge(trial: Trial, name: str, scheme: dict[str, Any], nodes: int, steps: tuple[float, ...]) -> Outcome:
     stiffness = ROPE_MASS * GRAVITY / (2 * EXTENSION) * (nodes - 1)
     line = rope([[0, 0, 0], [0, 0, -1]], nodes, stiffness, RELAXATION * stiffness) | pinned([0, 0, 0]) | scheme
-    runs = (film(trial, springs_case(line, {"end": END, "dt": dt}), f"{name}_{dt:g}") for dt in steps)
+    runs = (trial.film(springs_case(line, {"end": END, "dt": dt}), 1, f"{name}_{dt:g}") for dt in steps)
     extensions = np.array([-last_places(run)[-1, 2] - 1 for run in runs])
     exact = np.array(steps), np.full(len(steps), EXTENSION)
     curve = Curve("dt", f"extension, {name.replace('_', ' ')}", (exact[0], extensions), exact, logarithmic="x")

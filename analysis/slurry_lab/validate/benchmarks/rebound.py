@@ -6,7 +6,7 @@ import numpy as np
 
 from slurry_lab.reading import Array
 from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial
-from slurry_lab.validate.rigid import GRAVITY, WOOD, balls, film, rigid_case
+from slurry_lab.validate.rigid import GRAVITY, WOOD, balls, rigid_case
 from slurry_lab.validate.series import track
 
 RADIUS, BOUND = 0.1, 0.02
@@ -31,7 +31,7 @@ def form(restitutions: tuple[float, ...], drops: int) -> Form:
             | {"material": name}
             for row, name in enumerate(materials)
         }
-        run = film(trial, rigid_case([10, 10, 3], bodies, 2.2 * math.sqrt(2 * heights[-1] / GRAVITY), materials), 50)
+        run = trial.film(rigid_case([10, 10, 3], bodies, 2.2 * math.sqrt(2 * heights[-1] / GRAVITY), materials), 50)
         worst = []
         for name, e in zip(bodies, asked, strict=True):
             time, ball = track(run, name)

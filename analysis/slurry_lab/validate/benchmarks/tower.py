@@ -3,7 +3,7 @@
 import numpy as np
 
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, point, together
-from slurry_lab.validate.rigid import boxes, fastest, film, rigid_case
+from slurry_lab.validate.rigid import boxes, fastest, rigid_case
 from slurry_lab.validate.series import track
 
 LEVELS = 20
@@ -15,7 +15,7 @@ def judge(trial: Trial, name: str, end: float) -> Outcome:
     offsets = sloppiness * np.random.default_rng(0).uniform(-MOST_OFFSET, MOST_OFFSET, (LEVELS, 2))
     cubes = boxes([1, 1, 1], np.column_stack([offsets, np.arange(LEVELS) + 0.5]))
     cubes["rotation"] = [0, 0, f"{sloppiness * MOST_TURN}*sin(5*z)"]
-    time, tower = track(film(trial, rigid_case([6, 6, LEVELS + 1], {"cubes": cubes}, end), 120, name), "cubes")
+    time, tower = track(trial.film(rigid_case([6, 6, LEVELS + 1], {"cubes": cubes}, end), 120, name), "cubes")
     moved = tower["position"] - tower["position"][0]
     sway = np.linalg.norm(moved[..., :2], axis=2).max(axis=1)
     checks = [

@@ -1,0 +1,28 @@
+"""Slurry's side of a contest."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from slurry_lab.errors import LabError
+from slurry_lab.launch import run_case
+from slurry_lab.reading import Run, open_run
+from slurry_lab.writing import write_json
+
+BUILD_COMMANDS = {"single": "scripts/build single", "double": "scripts/build"}
+
+
+def simulate(
+    case: Mapping[str, object],
+    folder: Path,
+    ranks: int,
+    precision: Literal["single", "double"],
+    settings: Mapping[str, object] | None = None,
+) -> Run:
+    """Runs into the folder's `slurry`, and refuses a build whose precision is not the peer's."""
+    write_json(folder / "case.yaml", case)
+    run_case(folder / "case.yaml", folder / "slurry", settings or {}, ranks)
+    run = open_run(folder / "slurry")
+    if run.report["precision"] != precision:
+        raise LabError(f"this comparison needs a {precision}-precision build of Slurry: {BUILD_COMMANDS[precision]}")
+    return run
