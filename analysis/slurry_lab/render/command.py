@@ -33,7 +33,7 @@ def parse_camera(text: str) -> list[float]:
         if 0 <= azimuth <= 360 and abs(elevation) < 90:
             return [azimuth, elevation]
     raise argparse.ArgumentTypeError(
-        f"expected degrees from 0 to 360 and between -90 and 90, as in 270,10, not {text!r}"
+        f"expected degrees, 0 to 360 and within ±90, as in 270,10, not {text!r}"
     )
 
 
