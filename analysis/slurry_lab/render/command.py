@@ -32,9 +32,7 @@ def parse_camera(text: str) -> list[float]:
         azimuth, elevation = map(float, text.split(","))
         if 0 <= azimuth <= 360 and abs(elevation) < 90:
             return [azimuth, elevation]
-    raise argparse.ArgumentTypeError(
-        f"expected degrees, 0 to 360 and within ±90, as in 270,10, not {text!r}"
-    )
+    raise argparse.ArgumentTypeError(f"expected degrees, 0 to 360 and within ±90, as in 270,10, not {text!r}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
