@@ -20,7 +20,7 @@ from slurry_lab.launch import find_program
 NOT_RUN = {
     r"scripts/(build|demo|test|lint|sanitize)\b|cmake -B build &&": "CI itself runs these",
     r"(\S+/)?slurry-lab compare ": "it needs a peer, and minutes of an idle machine; tests/lab has small contests",
-    r"cmake --install |pip install |export PATH=~": "it installs outside the scratch folder; tests/install does the like",
+    r"cmake --install |pip install |export PATH=~": "it writes outside the scratch folder; see tests/install",
     r"spack ": "it needs Spack, and builds every library",
     r"module load ": "it needs a site's modules",
     r"lfs ": "it needs Lustre",
