@@ -18,6 +18,13 @@ static void add_columns(Continuum *continuum) {
     continuum->set = columns_add(rows, "set", 1, 0);
 }
 
+double continuum_narrowest_cell(const Domain *domain) {
+    double narrowest = INFINITY;
+    for (int axis = 0; axis < domain->size.dim; axis++)
+        narrowest = fmin(narrowest, domain->size.length[axis] / (double)domain->cells[axis]);
+    return narrowest;
+}
+
 void continuum_create(Continuum *continuum, ParticleCase source, int index, Team *team) {
     Population *population = &continuum->population;
     const Lattice lattice = domain_lattice(&source.scene->domain);
@@ -26,6 +33,8 @@ void continuum_create(Continuum *continuum, ParticleCase source, int index, Team
     continuum->dim = lattice.dim;
     for (int axis = 0; axis < 3; axis++)
         continuum->spacing[axis] = axis < lattice.dim ? lattice.spacing[axis] : 1;
+    continuum->narrowest = continuum_narrowest_cell(&source.scene->domain);
+    continuum->drives = drives_create(population);
     add_columns(continuum);
     population->mass = continuum->mass;
     population->soundable = (Soundable){.pressure = continuum->pressure, .volume = continuum->volume};
@@ -95,9 +104,7 @@ static void set_moving(const Continuum *continuum, int64_t row, Vector spin, Vec
     Expression *const *formulas = population_set(population, row)->velocity;
     const Vector turning = vector_cross(spin, vector_subtract(store_position(&population->store, row), centre));
     for (int axis = 0; axis < continuum->dim; axis++) {
-        Vector unit = {0};
-        unit.at[axis] = 1;
-        const Vector shear = vector_cross(spin, unit);
+        const Vector shear = vector_cross(spin, vector_along(axis, 1));
         column_set(continuum->velocity, axis, row, column_get(continuum->velocity, axis, row) + turning.at[axis]);
         for (int c = 0; c < continuum->dim; c++)
             column_set(continuum->affine[c], axis, row, shear.at[c] + slope(continuum, formulas[c], row, axis));

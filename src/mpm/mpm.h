@@ -3,6 +3,8 @@
 #pragma once
 
 #include "core/memory.h"
+#include "core/simd.h"
+#include "particles/drives.h"
 #include "particles/population.h"
 #include "scene/materials.h"
 #include "solvers/poisson/poisson.h"
@@ -58,6 +60,8 @@ typedef struct {
     const MpmSettings *settings;
     int dim;
     double spacing[3]; // of the cells; 1 along z in 2D
+    double narrowest;  // of those, but for that 1
+    Drives drives;
     // Each has arrays of its own.
     Column *position, *velocity, *displacement;
     Column *affine[3]; // for each component of the velocity, its gradient
@@ -66,11 +70,18 @@ typedef struct {
     struct Ledger *ledger;
 } Continuum;
 
+// One register of a column's component.
+KERNEL Wide *lanes_at(const Column *column, int component, int64_t row) {
+    return (Wide *)((real *)column->strips[component]->rows + row);
+}
+
 static inline double continuum_cell_volume(const Continuum *continuum) {
     return continuum->spacing[0] * continuum->spacing[1] * continuum->spacing[2];
 }
 
-// continuum.c. Local. A model adds its own columns between these two.
+// continuum.c. Local.
+double continuum_narrowest_cell(const Domain *domain);
+// Local. A model adds its own columns between these two.
 void continuum_create(Continuum *continuum, ParticleCase source, int index, Team *team);
 Model continuum_declare(Continuum *continuum, const ModelOperations *operations);
 void continuum_destroy(Continuum *continuum);

@@ -14,7 +14,6 @@ static const double WIDEST_TURN = M_PI / 4, SLENDER_TURN = 1;
 static const double SHARE_OF_PASS = 0.2, SHARE_OF_FALL = 0.03;
 
 void tempo_create(Tempo *tempo, World *world) {
-
     *tempo = (Tempo){world, drives_create(&world->population), &world_body(world, 0)->convex};
     for (int set = 1; set < world->population.set_count; set++)
         if (world_body(world, set)->convex.outer_radius < tempo->smallest->outer_radius)
@@ -34,8 +33,8 @@ static double widest_turn(const Convex *convex) {
 
 static double raise_rate(World *world, int64_t row, double rate) {
     const Convex *convex = world_convex(world, row);
-    const Vector spin = vector_of_reals(world_row(world, row)->spin);
-    const double speed = vector_length(vector_of_reals(world_row(world, row)->velocity));
+    const Vector spin = vector_from_reals(world_row(world, row)->spin);
+    const double speed = vector_length(vector_from_reals(world_row(world, row)->velocity));
     if (!isfinite(speed + vector_dot(spin, spin))) {
         population_fail(&world->population, row, "has a velocity or a spin that is not finite");
         return rate;
@@ -84,7 +83,6 @@ static double least_frequency(const Tempo *tempo) {
 
 // A step that is shorter than others leaves the frequency as it is, or it would jolt whatever rests.
 static double bounded_frequency(const Tempo *tempo, Step step, double frequency) {
-
     return fmin(fmax(frequency, least_frequency(tempo)),
                 RADIANS_PER_SUBSTEP * (double)tempo->world->settings->max_substeps / step.dt);
 }

@@ -1,9 +1,9 @@
 // The model of all rigid bodies. Private to this folder, and collective unless marked.
 #pragma once
 
-#include "core/simd.h"
 #include "rigid/collide/surroundings.h"
 #include "rigid/rigid.h"
+#include "scene/quad.h"
 
 // A row of the table. Ghosts get all of it.
 typedef struct {
@@ -68,12 +68,8 @@ static inline double body_mass(const RigidBody *body) {
     return body->material->density * body->convex.volume;
 }
 
-static inline Vector vector_of_reals(const real at[3]) {
-    return (Vector){{at[0], at[1], at[2]}};
-}
-
 static inline Quaternion quaternion_of_reals(const real at[4]) {
-    return (Quaternion){at[0], vector_of_reals(at + 1)};
+    return (Quaternion){at[0], vector_from_reals(at + 1)};
 }
 
 // That of its principal axes.
@@ -83,7 +79,7 @@ static inline Quaternion world_turn(const World *world, int64_t row) {
 }
 
 static inline Frame world_frame(const World *world, int64_t row) {
-    return frame_create(vector_of_reals(world_row(world, row)->position), world_turn(world, row));
+    return frame_create(vector_from_reals(world_row(world, row)->position), world_turn(world, row));
 }
 
 // world.c. The `create` of its ParticleKind.

@@ -69,7 +69,7 @@ static bool find_another(Ball *ball, Vector direction) {
 // Between opposite walls there is no backing away, so it looks along them.
 static bool find_another_in_slot(Ball *ball, int dim) {
     const Vector normal = vector_from(ball->touches[0].normal);
-    const Vector along = vector_unit(vector_cross(normal, vector_along(fabs(normal.at[2]) < 0.7 ? 2 : 0, 1)));
+    const Vector along = vector_perpendicular(normal);
     for (int i = 0; i < 2 * (dim - 1); i++)
         if (find_another(ball, vector_scale(i % 2 ? -1 : 1, i < 2 ? along : vector_cross(normal, along))))
             return true;

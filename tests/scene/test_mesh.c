@@ -70,8 +70,7 @@ TEST(scale_comes_before_rotation_and_offset) {
     soup_add_box(&soup, BLOCK, 1);
     const MeshSettings settings = {.scale = {-2, 3, 1}, .rotation = {90, 0, 30}, .offset = {10, 20, 30}};
     Mesh *mesh = mesh_of("part.stl", soup_as_binary(&soup), &settings);
-    Bounds bounds;
-    mesh_bounds(mesh, bounds.low.at, bounds.high.at);
+    const Bounds bounds = mesh_bounds(mesh);
     CHECK_NEAR(bounds.low.at[0], 10 - 2 * sqrt(3), EXACT);
     CHECK_NEAR(bounds.high.at[2], 33, EXACT);
     double volume = 0;

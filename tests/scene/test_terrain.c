@@ -63,15 +63,24 @@ static double plain_distance(const Triangles *triangles, Vector point) {
     return (1 - 2 * above) * sqrt(nearest.squared);
 }
 
+static void add_facet(void *triangles, const Facet *facet, double rounding) {
+    (void)rounding;
+    int32_t corners[3];
+    for (int k = 0; k < 3; k++)
+        corners[k] = triangles_add_vertex(triangles, facet->at[k].at);
+    triangles_add(triangles, corners[0], corners[1], corners[2]);
+}
+
 TEST(the_search_misses_no_triangle_of_rough_ground) {
     Buffer file = {0};
     buffer_print(&file, "ncols 23\nnrows 16\nxllcorner 100\nyllcorner 200\ncellsize 1\n");
     for (int n = 0; n < 23 * 16; n++)
         buffer_print(&file, "%g ", 4 * scramble(n));
     Terrain *terrain = terrain_of(file.bytes, &(TerrainSettings){3, {2, 1, 0.5}, {-200, -200, 7}});
-    Triangles triangles = terrain_triangles(terrain);
-    Bounds bounds;
-    terrain_bounds(terrain, bounds.low.at, bounds.high.at);
+    Triangles triangles = {0};
+    terrain_visit(terrain, (Vector){{23, 8, 7}}, 100, add_facet, &triangles);
+    const Bounds bounds = terrain_bounds(terrain);
+    CHECK(triangles.count == 2 * 24 * 17, "it visits %d triangles", triangles.count);
     CHECK_NEAR(bounds.high.at[0], 46, 0);
     CHECK_NEAR(bounds.low.at[2], 5, 0.1);
     for (int64_t n = 1000; n < 2000; n++) {

@@ -144,7 +144,7 @@ Basin *basin_create(const Continuum *continuum, Box box, Extras extras, Error *e
     Basin *basin = ALLOCATE(Basin, 1);
     *basin = (Basin){team, scene, continuum->dim, extras, box, block_create(&plan.layout, team->rank, 1)};
     memcpy(basin->spacing, continuum->spacing, sizeof basin->spacing);
-    basin->cell_volume = basin->spacing[0] * basin->spacing[1] * basin->spacing[2];
+    basin->cell_volume = continuum_cell_volume(continuum);
     basin->halo = exchange_create(team, &basin->block, &basin->block, reach_all_round(basin->dim, 1, true));
     basin->window.boxes = ALLOCATE(Box, team->size);
     keep_arrays(basin, obtain);

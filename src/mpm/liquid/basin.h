@@ -95,7 +95,3 @@ static inline Vector basin_point(const Basin *basin, const int64_t cell[3], int 
             ((double)(cell[axis] + basin->box.low[axis]) + lattice_stagger(location, axis)) * basin->spacing[axis];
     return point;
 }
-
-static inline double basin_narrowest(const Basin *basin) {
-    return smaller(smaller(basin->spacing[0], basin->spacing[1]), basin->spacing[basin->dim - 1]);
-}

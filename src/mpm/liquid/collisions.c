@@ -103,9 +103,8 @@ static void resolve(Mover mover, Vector step, bool is_near_obstacles) {
 Hazards collisions_find_hazards(const Liquid *liquid) {
     const Population *population = &liquid->continuum.population;
     const Bounds domain = population->store.domain;
-    Hazards hazards = {
-        larger(CLEARANCE * basin_narrowest(liquid->basin), 4 * REAL_EPSILON * vector_length(domain.high)), domain,
-        barriers_occupied(population->barriers)};
+    Hazards hazards = {larger(CLEARANCE * liquid->continuum.narrowest, 4 * REAL_EPSILON * vector_length(domain.high)),
+                       domain, barriers_occupied(population->barriers)};
     const double reach = barriers_swept_distance(population->barriers) + hazards.clearance;
     for (int axis = 0; axis < liquid->continuum.dim; axis++) {
         hazards.inside.low.at[axis] += hazards.clearance / 2;
@@ -122,7 +121,7 @@ void collisions_resolve(const Liquid *liquid, const Hazards *hazards, int64_t ro
     const WideMask is_row = wide_first(continuum->population.store.rows.count - row);
     WideMask is_inside = is_row, is_near = is_row;
     for (int axis = 0; axis < continuum->dim; axis++) {
-        const Wide end = *liquid_lanes(continuum->position, axis, row), start = end - steps[axis];
+        const Wide end = *lanes_at(continuum->position, axis, row), start = end - steps[axis];
         is_inside &= (end > (real)inside->low.at[axis]) & (end < (real)inside->high.at[axis]);
         is_near &= (wide_max(start, end) > (real)occupied->low.at[axis]) &
                    (wide_min(start, end) < (real)occupied->high.at[axis]);

@@ -87,13 +87,13 @@ KERNEL void aim(const Liquid *liquid, const Frame *frame, int64_t row, int locat
 
 KERNEL void give_momentum(const Liquid *liquid, const Frame *frame, int64_t row, int c, Gift *gift, int dim) {
     const Continuum *continuum = &liquid->continuum;
-    const Wide mass = gift->weight = *liquid_lanes(continuum->mass, 0, row);
+    const Wide mass = gift->weight = *lanes_at(continuum->mass, 0, row);
     const Wide affine_mass = continuum->settings->transfer == TRANSFER_APIC ? mass : (Wide){0};
-    gift->amount = mass * *liquid_lanes(continuum->velocity, c, row);
+    gift->amount = mass * *lanes_at(continuum->velocity, c, row);
     gift->slopes[2] = (Wide){0};
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
-        gift->slopes[axis] = affine_mass * frame->spacing[axis] * *liquid_lanes(continuum->affine[c], axis, row);
+        gift->slopes[axis] = affine_mass * frame->spacing[axis] * *lanes_at(continuum->affine[c], axis, row);
         gift->amount -= gift->slopes[axis] * gift->splines[axis].offset;
     }
     gift->amount -= wide_select(gift->parity > 0, 2 * gift->slopes[0], gift->slopes[0]);
@@ -101,15 +101,15 @@ KERNEL void give_momentum(const Liquid *liquid, const Frame *frame, int64_t row,
 
 KERNEL void give_matter(const Liquid *liquid, int64_t row, int lanes, int what, Gift *gift) {
     const Continuum *continuum = &liquid->continuum;
-    gift->amount = *liquid_lanes(continuum->mass, 0, row);
-    gift->weight = what == MASS ? *liquid_lanes(continuum->volume, 0, row) : gift->amount;
+    gift->amount = *lanes_at(continuum->mass, 0, row);
+    gift->weight = what == MASS ? *lanes_at(continuum->volume, 0, row) : gift->amount;
     gift->slopes[1] = gift->slopes[2] = (Wide){0};
     for (int lane = 0; lane < lanes && what == VISCOSITY; lane++)
         gift->amount[lane] *= liquid->viscosities[(int)column_get(continuum->set, 0, row + lane)];
 }
 
 KERNEL void add_guesses(const Liquid *liquid, const Frame *frame, int64_t row, int lanes, const Gift *gift, int dim) {
-    const Wide guess = *liquid_lanes(liquid->guess, 0, row);
+    const Wide guess = *lanes_at(liquid->guess, 0, row);
     const WideMask cells = gift->index + gift->parity + integers(first_to_middle(frame, dim));
     Sum *const sums = liquid->basin->window.pressure;
     for (int lane = 0; lane < lanes; lane++)
@@ -144,14 +144,13 @@ KERNEL void prepare(const Liquid *liquid, const Frame *frame, int64_t row, int w
 
 KERNEL void prefetch(const Liquid *liquid, int64_t row, int what, int dim) {
     const Continuum *continuum = &liquid->continuum;
-    __builtin_prefetch(liquid_lanes(continuum->mass, 0, row));
-    __builtin_prefetch(what < MASS ? liquid_lanes(continuum->velocity, what, row)
-                                   : liquid_lanes(continuum->volume, 0, row));
+    __builtin_prefetch(lanes_at(continuum->mass, 0, row));
+    __builtin_prefetch(what < MASS ? lanes_at(continuum->velocity, what, row) : lanes_at(continuum->volume, 0, row));
 #pragma GCC unroll 3
     for (int axis = 0; axis < dim; axis++) {
-        __builtin_prefetch(liquid_lanes(continuum->position, axis, row));
-        __builtin_prefetch(what < MASS ? liquid_lanes(continuum->affine[what], axis, row)
-                                       : liquid_lanes(liquid->guess, 0, row));
+        __builtin_prefetch(lanes_at(continuum->position, axis, row));
+        __builtin_prefetch(what < MASS ? lanes_at(continuum->affine[what], axis, row)
+                                       : lanes_at(liquid->guess, 0, row));
     }
 }
 

@@ -101,7 +101,7 @@ static void add_viscosity(const Liquid *liquid, real *const forces[3]) {
 static double drag_of(const Liquid *liquid, const Contact *contact, double speed) {
     const Basin *basin = liquid->basin;
     const ptrdiff_t index = contact->index;
-    const double area = vector_length(contact->area), half = basin_narrowest(basin) / 2;
+    const double area = vector_length(contact->area), half = liquid->continuum.narrowest / 2;
     if (!liquid_sticks_to(liquid, contact->touch.surface))
         return liquid->frictions[contact->touch.surface] * larger(basin->pressure[index], 0) * area / speed;
     const double distance = contact->touch.distance, depth = larger(larger(distance, (distance + half) / 2), half / 8);

@@ -54,7 +54,7 @@ KERNEL Spline spline_at(const Frame *frame, int axis, Wide cells) {
 
 // Lanes past the last row stand in for the first lane, so that they can be read like any other.
 KERNEL Wide load_rows(const Column *column, int component, int64_t row, WideMask is_row) {
-    const Wide values = *liquid_lanes(column, component, row);
+    const Wide values = *lanes_at(column, component, row);
     return wide_select(is_row, values, wide_fill(values[0]));
 }
 

@@ -12,8 +12,6 @@ static const double BYTES_PER_PARTICLE = 24 * sizeof(real) + 20;
 static const double PEAK_BYTES_PER_CELL = 2.4 * BASIN_BYTES_PER_CELL;
 // A liquid that splashes is expected to make its box this many times its own volume, if the domain has the room.
 static const double SPREAD = 6;
-// How far a run without an end looks ahead for changes in gravity and motions.
-static const double OPEN_ENDED_HORIZON = 1;
 
 static double viscosity_of(const Material *material) {
     return material->kinematic_viscosity > 0 ? material->kinematic_viscosity : 0;
@@ -98,20 +96,6 @@ static void take_materials(Liquid *liquid) {
     }
 }
 
-static void take_gravity(Liquid *liquid) {
-    Population *population = &liquid->continuum.population;
-    const ParticleCase source = population->source;
-    const Vector gravity = population_gravity(population, 0);
-    liquid->up = vector_length(gravity) > 0 ? vector_scale(-1, vector_unit(gravity)) : (Vector){0};
-    liquid->horizon = source.time->end > 0 ? source.time->end : OPEN_ENDED_HORIZON;
-    for (int axis = 0; axis < liquid->continuum.dim; axis++) {
-        Expression *formula = source.scene->gravity[axis];
-        if (formula && expression_variables(formula) & USES_TIME)
-            liquid->gravity[liquid->varying_count++] =
-                variation_create(formula, (double[3]){0}, (double[3]){0}, liquid->horizon);
-    }
-}
-
 static bool measure(void *self, Error *error) {
     return continuum_measure(self, NULL, error);
 }
@@ -140,7 +124,7 @@ bool liquid_create(ParticleCase source, int index, Team *team, Model *model, Err
     liquid->extras.keeps_change = continuum->settings->transfer == TRANSFER_FLIP;
     liquid->spans = ALLOCATE(Span, team->size);
     take_materials(liquid);
-    take_gravity(liquid);
+    liquid->up = vector_scale(-1, vector_direction(population_gravity(&continuum->population, 0)));
     *model = continuum_declare(continuum, &OPERATIONS);
     State *state = model->state;
     state_add_number(state, &liquid->iterations, NUMBER_MONITORED | NUMBER_SAVED, "pressure.iterations");

@@ -1,9 +1,7 @@
 // The working state of the incompressible liquid, and the phases of its step. Private to this folder.
 #pragma once
 
-#include "core/simd.h"
 #include "mpm/liquid/basin.h"
-#include "scene/variation.h"
 
 // A cell beside a solid surface.
 typedef struct {
@@ -59,9 +57,6 @@ typedef struct {
     double *frictions;         // by surface; infinite where the liquid sticks
     Extras extras;
     Vector up; // against gravity at the start; zero without any
-    double horizon;
-    Variation gravity[3];
-    int varying_count;
 
     Box box;     // the basin's, which checkpoints hold
     Span *spans; // each rank's
@@ -74,11 +69,6 @@ typedef struct {
 
 static inline bool liquid_sticks_to(const Liquid *liquid, int surface) {
     return isinf(liquid->frictions[surface]);
-}
-
-// One register of a column's component.
-KERNEL Wide *liquid_lanes(const Column *column, int component, int64_t row) {
-    return (Wide *)((real *)column->strips[component]->rows + row);
 }
 
 // All are collective unless marked.

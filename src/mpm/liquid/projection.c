@@ -230,7 +230,7 @@ static void make_push(Liquid *liquid, const real *solution, double factor, real 
 // Without air there is no room for the liquid to part from anything.
 bool projection_find_push(Liquid *liquid, double dt, int rounds, Error *error) {
     const Basin *basin = liquid->basin;
-    const double cell = basin_narrowest(basin), unit = liquid->density * cell * cell / (dt * dt);
+    const double cell = liquid->continuum.narrowest, unit = liquid->density * cell * cell / (dt * dt);
     const FaceCounts faces = set_weights(liquid);
     const bool has_air = faces.exposed > 0;
     liquid->wet_share = faces.wet / basin->dim / lattice_cell_count(&basin->block.layout.lattice);

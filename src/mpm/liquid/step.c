@@ -30,10 +30,6 @@ double liquid_step_limit(const Domain *domain, double rate, Vector gravity, doub
     return smaller(1 / sqrt(rate * rate + pull), 1 / diffusion);
 }
 
-static double narrowest_cell(const Continuum *continuum) {
-    return smaller(smaller(continuum->spacing[0], continuum->spacing[1]), continuum->spacing[continuum->dim - 1]);
-}
-
 double liquid_rate(const Liquid *liquid) {
     Span all = {0};
     for (const Span *span = liquid->spans; span < liquid->spans + liquid->continuum.population.team->size; span++) {
@@ -47,13 +43,11 @@ double liquid_rate(const Liquid *liquid) {
 double liquid_stable_step(void *self) {
     Liquid *liquid = self;
     Population *population = &liquid->continuum.population;
-    const double cell = narrowest_cell(&liquid->continuum);
+    const double cell = liquid->continuum.narrowest;
     const double rate = larger(barriers_surface_speed(population->barriers) / cell, liquid_rate(liquid));
     double dt = integrator_round_step(liquid_step_limit(
         &population->source.scene->domain, rate, population_gravity(population, population->time), liquid->viscosity));
-    for (int i = 0; i < liquid->varying_count; i++)
-        dt = variation_limit(&liquid->gravity[i], population->time, dt);
-    dt = barriers_step_limit(population->barriers, population->time, dt, cell / 2, liquid->horizon);
+    dt = drives_step_limit(&liquid->continuum.drives, dt, cell / 2);
     return step_share_the_end(population->source.time, population->time, dt);
 }
 
@@ -74,8 +68,8 @@ static Span find_span(Liquid *liquid) {
         Wide low = wide_fill(INFINITY), high = -low, fastest = {0}, squares = {0};
         for (int64_t row = 0; row < count; row += LANES) {
             const WideMask is_row = wide_first(count - row);
-            const Wide at = wide_select(is_row, *liquid_lanes(continuum->position, axis, row), wide_fill(NAN));
-            const Wide velocity = wide_keep(*liquid_lanes(continuum->velocity, axis, row), is_row);
+            const Wide at = wide_select(is_row, *lanes_at(continuum->position, axis, row), wide_fill(NAN));
+            const Wide velocity = wide_keep(*lanes_at(continuum->velocity, axis, row), is_row);
             low = wide_min(low, at);
             high = wide_max(high, at);
             fastest = wide_max(fastest, wide_abs(velocity));
@@ -197,7 +191,7 @@ bool liquid_start(void *self, Error *error) {
     if (!population_start(population, error) || !survey(liquid, error) ||
         !barriers_pass(population->barriers, 0, 0, error))
         return false;
-    const double dt = smaller(liquid_stable_step(liquid), liquid->horizon);
+    const double dt = smaller(liquid_stable_step(liquid), liquid->continuum.drives.horizon);
     if (!box_volume(needed_cells(liquid)))
         return true;
     barriers_clear_loads(population->barriers);

@@ -134,7 +134,7 @@ KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row,
         Wide gain = {0}, velocity = flow[c].value;
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++) {
-            *liquid_lanes(continuum->affine[c], axis, row) = flow[c].gradient[axis];
+            *lanes_at(continuum->affine[c], axis, row) = flow[c].gradient[axis];
             gain += flow[c].gradient[axis] * (dt / 2 * flow[axis].value + places[axis]);
         }
         Wide step = dt * (velocity + submerged * gain);
@@ -142,10 +142,10 @@ KERNEL void move_register(const Liquid *liquid, const Frame *frame, int64_t row,
             step += shift[c].value;
         if (has_change)
             velocity += (real)continuum->settings->blend *
-                        (*liquid_lanes(continuum->velocity, c, row) - velocity + change[c].value);
-        *liquid_lanes(continuum->velocity, c, row) = velocity;
-        *liquid_lanes(continuum->position, c, row) += step;
-        *liquid_lanes(continuum->displacement, c, row) += step;
+                        (*lanes_at(continuum->velocity, c, row) - velocity + change[c].value);
+        *lanes_at(continuum->velocity, c, row) = velocity;
+        *lanes_at(continuum->position, c, row) += step;
+        *lanes_at(continuum->displacement, c, row) += step;
         steps[c] = step;
     }
 }
@@ -156,12 +156,12 @@ KERNEL void prefetch_columns(const Liquid *liquid, int64_t row, int dim) {
     __builtin_prefetch(column_integers(continuum->population.store.id) + row);
 #pragma GCC unroll 3
     for (int c = 0; c < dim; c++) {
-        __builtin_prefetch(liquid_lanes(continuum->position, c, row));
-        __builtin_prefetch(liquid_lanes(continuum->velocity, c, row));
-        __builtin_prefetch(liquid_lanes(continuum->displacement, c, row));
+        __builtin_prefetch(lanes_at(continuum->position, c, row));
+        __builtin_prefetch(lanes_at(continuum->velocity, c, row));
+        __builtin_prefetch(lanes_at(continuum->displacement, c, row));
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
-            __builtin_prefetch(liquid_lanes(continuum->affine[c], axis, row));
+            __builtin_prefetch(lanes_at(continuum->affine[c], axis, row));
     }
 }
 
@@ -190,7 +190,7 @@ KERNEL WideMask find_cells(const Liquid *liquid, const Frame *frame, int64_t row
     const Box *reached = &liquid->spans[continuum->population.team->rank].cells;
     WideMask index = integers(0);
     for (int axis = 0; axis < continuum->dim; axis++) {
-        const Wide cells = *liquid_lanes(continuum->position, axis, row) * frame->per_length[axis] - 0.5F;
+        const Wide cells = *lanes_at(continuum->position, axis, row) * frame->per_length[axis] - 0.5F;
         const Wide near =
             wide_min(wide_fill((real)(reached->high[axis] - 1)), wide_max(wide_fill((real)reached->low[axis]), cells));
         const Wide rounded = near + ROUNDER;
@@ -207,12 +207,11 @@ void liquid_sample_pressure(const Liquid *liquid) {
     for (int64_t row = 0; row < continuum->population.store.rows.count; row += LANES) {
         Wide arms[3];
         const WideMask index = find_cells(liquid, &frame, row, arms);
-        Wide pressure = *liquid_lanes(liquid->guess, 0, row) = pick(window->shift[0], index);
+        Wide pressure = *lanes_at(liquid->guess, 0, row) = pick(window->shift[0], index);
         for (int axis = 0; axis < continuum->dim; axis++)
             pressure += arms[axis] * pick(window->velocity[axis], index);
         // Above the surface the pressure is that of the air.
-        *liquid_lanes(continuum->pressure, 0, row) =
-            wide_keep(pressure, (pressure > 0) | (pick(window->level, index) > 0));
+        *lanes_at(continuum->pressure, 0, row) = wide_keep(pressure, (pressure > 0) | (pick(window->level, index) > 0));
     }
 }
 

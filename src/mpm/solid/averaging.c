@@ -1,8 +1,8 @@
 // A cell has several particles, and the nodes cannot keep the volume of each and still flow. So, as in the F-bar method
 // of Zhao, Jiang and Choo (2023), the tension T = K ln J goes to the nodes and back:
 //
-//     T_node = sum of w c (T + G.r) / sum of w c,      T += sum of w a (T_node - T - G.r),      G = density (dv/dt -
-//     g).
+//     T_node = sum of w c (T + G.r) / sum of w c,      T += sum of w a (T_node - T - G.r),
+//     G = density (dv/dt - g).
 //
 // The weight c is the first volume over K, so the liquid as a whole keeps its volume. G is the gradient that the
 // particle's own motion implies. Without it every steady gradient would diffuse, and a tank at rest would settle.
@@ -41,7 +41,7 @@ typedef struct {
 } Drops;
 
 static bool is_liquid(const Population *population, int set) {
-    return body_of(&population->sets[set])->material->model == MATERIAL_LIQUID;
+    return population->sets[set].is_liquid;
 }
 
 Averaging *averaging_create(Solid *solid) {
@@ -52,7 +52,7 @@ Averaging *averaging_create(Solid *solid) {
     *averaging = (Averaging){solid, columns_add(&population->store.rows, "earlier_velocity", solid->continuum.dim, 0)};
     if (population->source.scene->obstacles.count)
         averaging->is_near = columns_add(&population->store.rows, "is_near_obstacle", 1, 0);
-    const double cell = solid_narrowest_cell(&population->source.scene->domain);
+    const double cell = solid->continuum.narrowest;
     for (int set = 0; set < population->set_count; set++)
         if (is_liquid(population, set))
             averaging->crossing = fmax(
@@ -68,17 +68,17 @@ void averaging_begin(const Averaging *averaging) {
     const Continuum *continuum = &averaging->solid->continuum;
     for (int c = 0; c < continuum->dim; c++)
         for (int64_t row = 0; row < continuum->population.store.rows.count; row += LANES)
-            *solid_lanes(averaging->earlier_velocity, c, row) = *solid_lanes(continuum->velocity, c, row);
+            *lanes_at(averaging->earlier_velocity, c, row) = *lanes_at(continuum->velocity, c, row);
 }
 
 // sqrt(2 dev D : dev D), which is the rate of a simple shear.
 KERNEL Wide shear_rate(const Continuum *continuum, int64_t row) {
     Wide trace = {0}, squares = {0};
     for (int c = 0; c < continuum->dim; c++) {
-        trace += *solid_lanes(continuum->affine[c], c, row);
+        trace += *lanes_at(continuum->affine[c], c, row);
         for (int axis = 0; axis < continuum->dim; axis++) {
-            const Wide slope = *solid_lanes(continuum->affine[c], axis, row);
-            squares += slope * (slope + *solid_lanes(continuum->affine[axis], c, row));
+            const Wide slope = *lanes_at(continuum->affine[c], axis, row);
+            squares += slope * (slope + *lanes_at(continuum->affine[axis], c, row));
         }
     }
     return wide_sqrt(wide_max(squares - trace * trace * (real)(2. / 3), (Wide){0}));
@@ -91,7 +91,7 @@ KERNEL Wide part_taken(const Averaging *averaging, int64_t row) {
     if (!averaging->is_near)
         return whole;
     const Wide stirring = shear_rate(&averaging->solid->continuum, row) * (real)(averaging->crossing / STIRRED);
-    return wide_select(*solid_lanes(averaging->is_near, 0, row) > 0, wide_min(stirring * stirring, whole), whole);
+    return wide_select(*lanes_at(averaging->is_near, 0, row) > 0, wide_min(stirring * stirring, whole), whole);
 }
 
 KERNEL Drops drops_at(const Averaging *averaging, int64_t row) {
@@ -99,18 +99,18 @@ KERNEL Drops drops_at(const Averaging *averaging, int64_t row) {
     const Continuum *continuum = &solid->continuum;
     const Population *population = &continuum->population;
     const Wide density = solid_density(solid, row);
-    Drops drops = {.bulk = wide_fill(1), .first_volume = *solid_lanes(continuum->mass, 0, row) / density};
+    Drops drops = {.bulk = wide_fill(1), .first_volume = solid_first_volume(solid, row)};
     for (int set = 0; set < population->set_count; set++) {
         if (!is_liquid(population, set))
             continue;
-        const WideMask is_own = *solid_lanes(continuum->set, 0, row) == (real)set;
+        const WideMask is_own = *lanes_at(continuum->set, 0, row) == (real)set;
         drops.is_liquid |= is_own;
         drops.bulk = wide_select(is_own, wide_fill(solid->responses[set].lambda), drops.bulk);
     }
     drops.part = wide_keep(part_taken(averaging, row), drops.is_liquid);
-    drops.tension = drops.bulk * *solid_lanes(solid->memory, 0, row);
+    drops.tension = drops.bulk * *lanes_at(solid->memory, 0, row);
     for (int c = 0; c < continuum->dim; c++) {
-        const Wide gain = *solid_lanes(continuum->velocity, c, row) - *solid_lanes(averaging->earlier_velocity, c, row);
+        const Wide gain = *lanes_at(continuum->velocity, c, row) - *lanes_at(averaging->earlier_velocity, c, row);
         drops.gradient[c] = density * (gain * (1 / averaging->dt) - (real)averaging->gravity.at[c]);
     }
     return drops;
@@ -126,7 +126,7 @@ static void give(void *context, int64_t first, int count, Affine lanes[]) {
         lanes[i].value[TENSION] = weight * drops.tension;
         lanes[i].value[SOLID_SHARE] = wide_keep(share, ~drops.is_liquid);
         // The volume of loose sand or torn snow includes gaps, which a liquid may fill.
-        lanes[i].value[FILLING] = wide_min(share, *solid_lanes(continuum->volume, 0, first + i * LANES) * inverse_cell);
+        lanes[i].value[FILLING] = wide_min(share, *lanes_at(continuum->volume, 0, first + i * LANES) * inverse_cell);
         lanes[i].value[WEIGHT] = weight;
         for (int axis = 0; axis < 3; axis++) {
             lanes[i].slope[TENSION][axis] = weight * drops.gradient[axis];
@@ -150,19 +150,19 @@ static void average_nodes(const Averaging *averaging, Quad nodes[]) {
 }
 
 KERNEL void replace(const Column *column, int component, int64_t row, WideMask where, Wide value) {
-    Wide *lanes = solid_lanes(column, component, row);
+    Wide *lanes = lanes_at(column, component, row);
     *lanes = wide_select(where, value, *lanes);
 }
 
 // The liquid parts where the average is a tension. Its viscous stress stays.
 KERNEL void store_tension(const Solid *solid, int64_t row, const Drops *drops, Wide average) {
     const Wide tension = wide_min(average, (Wide){0}), squeeze = tension / drops->bulk, ratio = wide_exp(squeeze);
-    const Wide mean = (*solid_lanes(solid->stress, XX, row) + *solid_lanes(solid->stress, YY, row) +
-                       *solid_lanes(solid->stress, ZZ, row)) *
-                      (real)(1. / 3);
+    const Wide mean =
+        (*lanes_at(solid->stress, XX, row) + *lanes_at(solid->stress, YY, row) + *lanes_at(solid->stress, ZZ, row)) *
+        (real)(1. / 3);
     const Wide change = tension / ratio - mean;
     for (int axis = 0; axis < 3; axis++)
-        *solid_lanes(solid->stress, tensor_index(axis, axis), row) += wide_keep(change, drops->is_liquid);
+        *lanes_at(solid->stress, tensor_index(axis, axis), row) += wide_keep(change, drops->is_liquid);
     replace(solid->memory, 0, row, drops->is_liquid, squeeze);
     replace(solid->continuum.volume, 0, row, drops->is_liquid, drops->first_volume * ratio);
     replace(solid->energy, 0, row, drops->is_liquid, drops->first_volume * tension * squeeze / 2);

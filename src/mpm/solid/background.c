@@ -3,7 +3,7 @@
 #include "mpm/solid/directory.h"
 #include "mpm/solid/routes.h"
 
-#include "core/memory.h"
+#include "core/gather.h"
 
 #include <stdlib.h>
 
@@ -157,10 +157,6 @@ void background_arrange(Background *background) {
 
 void background_clear(const Background *background, Nodes *nodes) {
     const size_t count = (size_t)background_node_count(background);
-    if (!nodes->at || count > nodes->capacity) {
-        free(nodes->at);
-        nodes->capacity = count + count / 2;
-        nodes->at = memory_set_aside(nodes->capacity, sizeof(Quad));
-    }
+    nodes->at = registers_reserve(nodes->at, &nodes->capacity, count, sizeof(Quad));
     memset(nodes->at, 0, count * sizeof(Quad));
 }

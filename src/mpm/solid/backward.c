@@ -14,7 +14,7 @@
 // of it does little good, accelerated relaxation follows, which needs no tangent and finds the side of each kink.
 #include "mpm/solid/backward.h"
 
-#include "core/memory.h"
+#include "core/gather.h"
 #include "mpm/solid/tangent.h"
 #include "solvers/pcg.h"
 
@@ -97,7 +97,7 @@ static double strongest_gravity(Population *population, double dt) {
 // The result is rounded, since the speeds on other rank counts differ by the tolerance.
 double backward_limit_step(Backward *backward, double dt) {
     Population *population = &backward->solid->continuum.population;
-    const double fall = LONGEST_FALL * solid_narrowest_cell(&population->source.scene->domain);
+    const double fall = LONGEST_FALL * backward->solid->continuum.narrowest;
     const double end = population->source.time->end;
     dt = fmin(dt, end > 0 ? end : 1);
     for (double gravity; (gravity = strongest_gravity(population, dt)) * dt * dt > 1.01 * fall && isfinite(gravity);)
@@ -149,12 +149,8 @@ static double evaluate(Backward *backward) {
 static void list_unknowns(Backward *backward, const Quad brought[], const Quad stiffness[], Vector fall) {
     const Quad gained = {(real)fall.at[0], (real)fall.at[1], (real)fall.at[2]};
     const int64_t node_count = background_node_count(&backward->solid->background);
-    if (!backward->unknowns || (size_t)node_count > backward->unknown_capacity) {
-        free(backward->unknowns);
-        backward->unknown_capacity = (size_t)(node_count + node_count / 2);
-        backward->unknowns = memory_set_aside(backward->unknown_capacity, sizeof(Unknown));
-    }
-    backward->end = backward->unknowns;
+    backward->end = backward->unknowns =
+        registers_reserve(backward->unknowns, &backward->unknown_capacity, (size_t)node_count, sizeof(Unknown));
     for (int64_t node = 0; node < node_count; node++) {
         const Quad velocity = {brought[node][0], brought[node][1], brought[node][2]};
         const real mass = brought[node][3];
@@ -303,7 +299,7 @@ static double size_of_change(const Backward *backward, double dt) {
         sums[SPEED] += unknown->mass * dot(&unknown->velocity, &unknown->velocity);
     }
     team_sum(population->team, sums, SUMS);
-    const double least_speed = LEAST_STRAIN * solid_narrowest_cell(&population->source.scene->domain) / dt;
+    const double least_speed = LEAST_STRAIN * backward->solid->continuum.narrowest / dt;
     const double allowed =
         SHARE_OF_GAIN * sqrt(sums[GAIN]) + SHARE_OF_SPEED * sqrt(sums[SPEED]) + least_speed * sqrt(sums[MASS]);
     return sums[CHANGE] == 0 ? 0 : sqrt(sums[CHANGE]) / allowed;

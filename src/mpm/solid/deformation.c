@@ -20,8 +20,7 @@ KERNEL void stretch(const Solid *solid, int64_t row, const Wide f[3][3], Matter 
     Wide e[TENSOR], g[3][3];
 #pragma GCC unroll 6
     for (int index = 0; index < TENSOR; index++)
-        matter->strain[index] = e[index] =
-            has_component(dim, index) ? *solid_lanes(solid->strain, index, row) : (Wide){0};
+        matter->strain[index] = e[index] = has_component(dim, index) ? *lanes_at(solid->strain, index, row) : (Wide){0};
 #pragma GCC unroll 9
     for (int entry = 0; entry < dim * dim; entry++) {
         const int i = entry / dim, j = entry % dim;
@@ -49,11 +48,10 @@ KERNEL void prepare(const Solid *solid, int64_t first, int count, const Incremen
         const Wide(*f)[3] = increments[i].at;
         Matter *matter = &lanes[i];
         stretch(solid, row, f, matter, dim);
-        const Wide ratio = *solid_lanes(continuum->volume, 0, row) /
-                           (*solid_lanes(continuum->mass, 0, row) / solid_density(solid, row));
+        const Wide ratio = *lanes_at(continuum->volume, 0, row) / solid_first_volume(solid, row);
         matter->volume_ratio = ratio + ratio * swelling(f, dim);
-        matter->plastic_strain = *solid_lanes(solid->plastic_strain, 0, row);
-        matter->memory = *solid_lanes(solid->memory, 0, row);
+        matter->plastic_strain = *lanes_at(solid->plastic_strain, 0, row);
+        matter->memory = *lanes_at(solid->memory, 0, row);
         for (int a = 0; a < 3 && solid->viscosity > 0; a++)
             for (int b = a; b < 3; b++)
                 matter->rate[tensor_index(a, b)] = b < dim ? half_rate * (f[a][b] + f[b][a]) : (Wide){0};
@@ -64,7 +62,7 @@ static bool holds_set(const Solid *solid, int set, int64_t first, int count) {
     const int64_t rows = solid->continuum.population.store.rows.count;
     WideMask found = wide_first(0);
     for (int64_t row = first; row < first + (int64_t)count * LANES; row += LANES)
-        found |= (*solid_lanes(solid->continuum.set, 0, row) == (real)set) & wide_first(rows - row);
+        found |= (*lanes_at(solid->continuum.set, 0, row) == (real)set) & wide_first(rows - row);
     return wide_bits(found);
 }
 
@@ -74,7 +72,7 @@ static void respond_for_set(const Solid *solid, int set, int64_t first, int coun
     memcpy(copies, lanes, (size_t)count * sizeof(Matter));
     solid->responses[set].respond(&solid->responses[set], copies, count);
     for (int64_t i = 0; i < count; i++) {
-        const WideMask is_own = *solid_lanes(solid->continuum.set, 0, first + i * LANES) == (real)set;
+        const WideMask is_own = *lanes_at(solid->continuum.set, 0, first + i * LANES) == (real)set;
         Wide *kept = (Wide *)&lanes[i];
         for (size_t member = 0; member < sizeof(Matter) / sizeof(Wide); member++)
             kept[member] = wide_select(is_own, ((const Wide *)&copies[i])[member], kept[member]);
@@ -115,18 +113,18 @@ KERNEL void commit(Solid *solid, int64_t first, int count, const Matter lanes[],
     for (int i = 0; i < count; i++) {
         const int64_t row = first + (int64_t)i * LANES;
         const Matter *matter = &lanes[i];
-        const Wide density = solid_density(solid, row), first_volume = *solid_lanes(continuum->mass, 0, row) / density;
+        const Wide density = solid_density(solid, row), first_volume = solid_first_volume(solid, row);
         const Wide inverse_ratio = 1 / matter->volume_ratio;
 #pragma GCC unroll 6
         for (int index = 0; index < TENSOR; index++)
             if (has_component(dim, index)) {
-                *solid_lanes(solid->strain, index, row) = matter->strain[index];
-                *solid_lanes(solid->stress, index, row) = matter->stress[index] * inverse_ratio;
+                *lanes_at(solid->strain, index, row) = matter->strain[index];
+                *lanes_at(solid->stress, index, row) = matter->stress[index] * inverse_ratio;
             }
-        *solid_lanes(continuum->volume, 0, row) = first_volume * matter->volume_ratio;
-        *solid_lanes(solid->energy, 0, row) = first_volume * matter->energy;
-        *solid_lanes(solid->plastic_strain, 0, row) = matter->plastic_strain;
-        *solid_lanes(solid->memory, 0, row) = matter->memory;
+        *lanes_at(continuum->volume, 0, row) = first_volume * matter->volume_ratio;
+        *lanes_at(solid->energy, 0, row) = first_volume * matter->energy;
+        *lanes_at(solid->plastic_strain, 0, row) = matter->plastic_strain;
+        *lanes_at(solid->memory, 0, row) = matter->memory;
 
         const WideMask is_own = wide_first(continuum->population.store.rows.count - row);
         const Wide size = wide_abs(matter->stress[XX] + matter->stress[YY] + matter->stress[ZZ] + matter->stress[XY]);

@@ -21,16 +21,15 @@ KERNEL void give_momentum(const Pass *pass, int64_t first, int count, Affine *re
         factors[axis] = (real)(-4 * pass->dt / (continuum->spacing[axis] * continuum->spacing[axis]));
     for (int i = 0; i < count; i++) {
         const int64_t row = first + (int64_t)i * LANES;
-        const Wide mass = lanes[i].value[3] = *solid_lanes(continuum->mass, 0, row);
-        const Wide volume = *solid_lanes(continuum->volume, 0, row);
+        const Wide mass = lanes[i].value[3] = *lanes_at(continuum->mass, 0, row);
+        const Wide volume = *lanes_at(continuum->volume, 0, row);
 #pragma GCC unroll 3
         for (int c = 0; c < dim; c++) {
-            lanes[i].value[c] = mass * *solid_lanes(continuum->velocity, c, row);
+            lanes[i].value[c] = mass * *lanes_at(continuum->velocity, c, row);
 #pragma GCC unroll 3
             for (int axis = 0; axis < dim; axis++)
-                lanes[i].slope[c][axis] =
-                    keeps_affine * mass * *solid_lanes(continuum->affine[c], axis, row) +
-                    factors[axis] * volume * *solid_lanes(solid->stress, tensor_index(c, axis), row);
+                lanes[i].slope[c][axis] = keeps_affine * mass * *lanes_at(continuum->affine[c], axis, row) +
+                                          factors[axis] * volume * *lanes_at(solid->stress, tensor_index(c, axis), row);
         }
     }
 }
@@ -63,7 +62,7 @@ static void take_earlier(void *context, int64_t first, int count, Affine lanes[]
     const Continuum *continuum = context;
     for (int64_t i = 0; i < count; i++)
         for (int c = 0; c < continuum->dim; c++) {
-            Wide *velocity = solid_lanes(continuum->velocity, c, first + i * LANES);
+            Wide *velocity = lanes_at(continuum->velocity, c, first + i * LANES);
             *velocity = (real)continuum->settings->blend * (*velocity - lanes[i].value[c]);
         }
 }
@@ -79,14 +78,14 @@ KERNEL void move(Pass *pass, int64_t first, int count, const Affine *restrict la
 #pragma GCC unroll 3
         for (int c = 0; c < dim; c++) {
             const Wide velocity = lanes[i].value[c];
-            Wide *own = solid_lanes(continuum->velocity, c, row);
+            Wide *own = lanes_at(continuum->velocity, c, row);
             *own = is_flip ? *own + velocity : velocity;
-            *solid_lanes(continuum->position, c, row) += dt * velocity;
-            *solid_lanes(continuum->displacement, c, row) += dt * velocity;
+            *lanes_at(continuum->position, c, row) += dt * velocity;
+            *lanes_at(continuum->displacement, c, row) += dt * velocity;
             speed_squared += velocity * velocity;
 #pragma GCC unroll 3
             for (int axis = 0; axis < dim; axis++) {
-                *solid_lanes(continuum->affine[c], axis, row) = lanes[i].slope[c][axis];
+                *lanes_at(continuum->affine[c], axis, row) = lanes[i].slope[c][axis];
                 increments[i].at[c][axis] = dt * lanes[i].slope[c][axis];
             }
         }

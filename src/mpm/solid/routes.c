@@ -96,9 +96,8 @@ void routes_plan(Background *background) {
 typedef enum { PACK, PACK_AND_CLEAR, UNPACK, UNPACK_ADDING } Handling;
 
 KERNEL void handle(const Parcels *values, const Parcels *indices, Quad nodes[], Handling handling) {
-    typedef Quad Packed __attribute__((aligned(REAL_BYTES)));
     for (size_t i = 0; i < values->count; i++) {
-        Packed *packed = (Packed *)values->items[i].bytes;
+        QuadUnaligned *packed = (QuadUnaligned *)values->items[i].bytes;
         const int32_t *index = (const int32_t *)indices->items[i].bytes;
         for (size_t at = 0, count = index_count(&indices->items[i]); at < count; at++) {
             Quad *node = &nodes[index[at]];

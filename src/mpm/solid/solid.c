@@ -34,9 +34,9 @@ static bool show_pressure(void *self, Error *error) {
     (void)error;
     const Solid *solid = self;
     for (int64_t row = 0; row < solid->continuum.population.store.rows.count; row += LANES)
-        *solid_lanes(solid->continuum.pressure, 0, row) =
-            (*solid_lanes(solid->stress, XX, row) + *solid_lanes(solid->stress, YY, row) +
-             *solid_lanes(solid->stress, ZZ, row)) /
+        *lanes_at(solid->continuum.pressure, 0, row) =
+            (*lanes_at(solid->stress, XX, row) + *lanes_at(solid->stress, YY, row) +
+             *lanes_at(solid->stress, ZZ, row)) /
             -3;
     return true;
 }
@@ -49,8 +49,8 @@ static bool measure(void *self, Error *error) {
     for (int set = 0; set < population->set_count; set++)
         for (int64_t row = 0; row < count; row += LANES) {
             const WideMask is_own =
-                population->set_count > 1 ? *solid_lanes(solid->continuum.set, 0, row) == (real)set : wide_first(LANES);
-            energies[set] += wide_sum(wide_keep(*solid_lanes(solid->energy, 0, row), is_own & wide_first(count - row)));
+                population->set_count > 1 ? *lanes_at(solid->continuum.set, 0, row) == (real)set : wide_first(LANES);
+            energies[set] += wide_sum(wide_keep(*lanes_at(solid->energy, 0, row), is_own & wide_first(count - row)));
         }
     const bool well = continuum_measure(&solid->continuum, energies, error);
     free(energies);

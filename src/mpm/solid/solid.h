@@ -34,18 +34,17 @@ typedef struct {
     Averaging *averaging; // NULL without a liquid
 } Solid;
 
-// One register of a column's component.
-KERNEL Wide *solid_lanes(const Column *column, int component, int64_t row) {
-    return (Wide *)((real *)column->strips[component]->rows + row);
-}
-
 // That of the material at rest.
 KERNEL Wide solid_density(const Solid *solid, int64_t row) {
     Wide density = wide_fill(solid->responses[0].density);
     for (int set = 1; set < solid->continuum.population.set_count; set++)
-        density = wide_select(*solid_lanes(solid->continuum.set, 0, row) == (real)set,
+        density = wide_select(*lanes_at(solid->continuum.set, 0, row) == (real)set,
                               wide_fill(solid->responses[set].density), density);
     return density;
+}
+
+KERNEL Wide solid_first_volume(const Solid *solid, int64_t row) {
+    return *lanes_at(solid->continuum.mass, 0, row) / solid_density(solid, row);
 }
 
 // deformation.c. Local.
@@ -87,5 +86,3 @@ bool solid_advance(void *self, Step step, Error *error);
 // Local. The longest step in a material with this speed of waves, this highest speed and this viscosity.
 double solid_step_limit(const Integrator *integrator, const Domain *domain, double wave, double speed,
                         double viscosity);
-// Local.
-double solid_narrowest_cell(const Domain *domain);

@@ -53,13 +53,13 @@ double staged_bytes(const Integrator *integrator, int dim) {
 }
 
 static Wide *state_lanes(const Staged *staged, int quantity, int component, int64_t row) {
-    return solid_lanes(staged->registers[REGISTER_STATE][quantity], component, row);
+    return lanes_at(staged->registers[REGISTER_STATE][quantity], component, row);
 }
 
 KERNEL void advance(const Staged *staged, int quantity, int component, int64_t row, const Wide *rate) {
     real *registers[REGISTER_COUNT] = {0};
     for (int index = 0; index < staged->solid->integrator->register_count; index++)
-        registers[index] = (real *)solid_lanes(staged->registers[index][quantity], component, row);
+        registers[index] = (real *)lanes_at(staged->registers[index][quantity], component, row);
     stage_apply(staged->stage, staged->dt, registers, (const real *)rate, LANES);
 }
 
@@ -92,7 +92,7 @@ static void take_acceleration(void *context, int64_t first, int count, Affine la
 static void watch_speed(Staged *staged, int64_t row, const Affine *flow) {
     Solid *solid = staged->solid;
     Population *population = &solid->continuum.population;
-    const double cell = solid_narrowest_cell(&population->source.scene->domain);
+    const double cell = solid->continuum.narrowest;
     const double allowed = (MOST_DRIFT_WITHIN - solid->drift) * cell / staged->dt;
     const Wide squared = wide_keep(wide_dot(flow->value, flow->value), wide_first(population->store.rows.count - row));
     const unsigned too_fast = wide_bits(squared > (real)(allowed * allowed));
@@ -126,9 +126,9 @@ static void move(const Staged *staged, int64_t row, const Affine *flow, Incremen
 static void lend_stress(const Solid *solid, int64_t row, const Matter *matter) {
     const Continuum *continuum = &solid->continuum;
     const Wide scale =
-        *solid_lanes(continuum->mass, 0, row) / (solid_density(solid, row) * *solid_lanes(continuum->volume, 0, row));
+        *lanes_at(continuum->mass, 0, row) / (solid_density(solid, row) * *lanes_at(continuum->volume, 0, row));
     for (int index = 0; index < TENSOR; index++)
-        *solid_lanes(solid->stress, index, row) =
+        *lanes_at(solid->stress, index, row) =
             continuum->dim == 2 && (index == XZ || index == YZ) ? (Wide){0} : scale * matter->stress[index];
 }
 

@@ -11,17 +11,10 @@ static const double MOST_DRIFT = 0.85, LONGEST_SWEEP = 0.25;
 // In cells, for the schemes whose step the waves alone would not keep this short.
 static const double LONGEST_MOVE = 0.4;
 
-double solid_narrowest_cell(const Domain *domain) {
-    double narrowest = INFINITY;
-    for (int axis = 0; axis < domain->size.dim; axis++)
-        narrowest = fmin(narrowest, domain->size.length[axis] / (double)domain->cells[axis]);
-    return narrowest;
-}
-
 // A symplectic scheme is stable up to a frequency of 2 / dt. In stages the viscous stress lags by up to a step more.
 double solid_step_limit(const Integrator *integrator, const Domain *domain, double wave, double speed,
                         double viscosity) {
-    const double cell = solid_narrowest_cell(domain), moving = speed / (LONGEST_MOVE * cell);
+    const double cell = continuum_narrowest_cell(domain), moving = speed / (LONGEST_MOVE * cell);
     const double ringing = (wave + speed) / (WAVE_LIMIT * cell), decay = viscosity / (VISCOUS_LIMIT * cell * cell);
     if (integrator->family == INTEGRATORS_SYMPLECTIC)
         return 1 / (ringing + decay);
@@ -32,17 +25,13 @@ double solid_step_limit(const Integrator *integrator, const Domain *domain, doub
 
 double solid_stable_step(void *self) {
     Solid *solid = self;
-    const Population *population = &solid->continuum.population;
-    const Domain *domain = &population->source.scene->domain;
-    const double end = population->source.time->end;
+    const Continuum *continuum = &solid->continuum;
+    const Domain *domain = &continuum->population.source.scene->domain;
     double dt = solid_step_limit(solid->integrator, domain, sqrt(solid->peaks.wave_speed_squared),
                                  sqrt(solid->peaks.speed_squared), solid->viscosity);
     if (solid->backward)
         dt = backward_limit_step(solid->backward, dt);
-    return isfinite(dt)
-               ? barriers_step_limit(population->barriers, population->time, dt,
-                                     LONGEST_SWEEP * solid_narrowest_cell(domain), isnan(end) ? 1000 * dt : end)
-               : dt;
+    return drives_step_limit(&continuum->drives, dt, LONGEST_SWEEP * continuum->narrowest);
 }
 
 bool solid_arrange(Solid *solid, Error *error) {
@@ -66,7 +55,7 @@ static bool settle(Solid *solid, double dt, Error *error) {
     if (solid->peaks.has_failed > 0)
         return population_agree(population, error);
     const double speed = fmax(sqrt(solid->peaks.speed_squared), barriers_sweeping_speed(population->barriers));
-    solid->drift += dt * speed / solid_narrowest_cell(&population->source.scene->domain);
+    solid->drift += dt * speed / solid->continuum.narrowest;
     return solid->drift <= MOST_DRIFT || solid_arrange(solid, error);
 }
 
@@ -116,7 +105,7 @@ static void survey(Solid *solid) {
         deformation_try(solid, row, 1, &(Increment){0}, 0, &matter);
         deformation_commit(solid, row, 1, &matter);
         for (int c = 0; c < continuum->dim; c++)
-            speed_squared += *solid_lanes(continuum->velocity, c, row) * *solid_lanes(continuum->velocity, c, row);
+            speed_squared += *lanes_at(continuum->velocity, c, row) * *lanes_at(continuum->velocity, c, row);
         solid->peaks.speed_squared =
             larger(solid->peaks.speed_squared, wide_largest(wide_keep(speed_squared, wide_first(count - row))));
     }

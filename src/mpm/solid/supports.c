@@ -13,6 +13,7 @@
 
 #include "core/memory.h"
 #include "mpm/solid/fringe.h"
+#include "scene/quad.h"
 
 #include <stdlib.h>
 
@@ -117,16 +118,13 @@ void supports_expel(Supports *supports) {
     fringe_expel(&supports->fringe);
 }
 
-static Vector vector_of(const Quad *node) {
-    return (Vector){{(*node)[0], (*node)[1], (*node)[2]}};
-}
-
 static void add_to(Quad *node, double factor, Vector change) {
     *node += (Quad){(real)(factor * change.at[0]), (real)(factor * change.at[1]), (real)(factor * change.at[2])};
 }
 
 static Vector mean_velocity(const Quad nodes[], const Contact *contact) {
-    return vector_scale(0.5, vector_add(vector_of(&nodes[contact->nodes[0]]), vector_of(&nodes[contact->nodes[1]])));
+    return vector_scale(
+        0.5, vector_add(vector_from_quad(&nodes[contact->nodes[0]]), vector_from_quad(&nodes[contact->nodes[1]])));
 }
 
 static bool is_single(const Contact *contact) {
@@ -213,9 +211,8 @@ static bool is_pressed(const Fringe *fringe, int64_t node) {
 static void glue(const Holding *holding, const Pier *pier, const Touch *touch, bool is_coupled) {
     Trial tie = {.touch = *touch, .is_tie = true};
     for (int axis = 0; axis < holding->supports->background->dim; axis++) {
-        Contact contact = {{pier->outer, axis == pier->face / 2 ? pier->inner : pier->outer}};
-        contact.normal.at[axis] = 1;
-        hold(holding, &tie, contact, is_coupled);
+        const int64_t other = axis == pier->face / 2 ? pier->inner : pier->outer;
+        hold(holding, &tie, (Contact){{pier->outer, other}, vector_along(axis, 1)}, is_coupled);
     }
 }
 
@@ -285,8 +282,8 @@ static void hold_by_obstacle(const Holding *holding, int64_t index) {
     Trial trial = {.touch = touch_node(holding->supports, node)};
     trial.friction = fringe_friction(fringe, trial.touch.surface, index);
     Vector normals[2];
-    const int count =
-        find_normals(vector_scale(1 / (double)(*pressing)[MASS], vector_of(pressing)), trial.touch.normal, normals);
+    const int count = find_normals(vector_scale(1 / (double)(*pressing)[MASS], vector_from_quad(pressing)),
+                                   trial.touch.normal, normals);
     for (int i = 0; i < count; i++)
         hold(holding, &trial, (Contact){{index, index}, normals[i]}, count > 1 || is_by_face(fringe, node));
 }

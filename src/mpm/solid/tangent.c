@@ -37,10 +37,6 @@ KERNEL float *moduli_at(const Tangent *tangent, int64_t row, int entry, int dim)
     return tangent->moduli + row * packed(component_count(dim), 0) + (ptrdiff_t)entry * LANES;
 }
 
-static Wide first_volume(const Solid *solid, int64_t row) {
-    return *solid_lanes(solid->continuum.mass, 0, row) / solid_density(solid, row);
-}
-
 double tangent_bytes(int dim) {
     return (double)(component_count(dim) * sizeof(real) + packed(component_count(dim), 0) * sizeof(float));
 }
@@ -69,14 +65,14 @@ static void give_diagonal(void *context, int64_t first, int count, Affine lanes[
     const Tangent *tangent = context;
     const Solid *solid = tangent->solid;
     const Increment none[TRANSFER_REGISTERS] = {0};
-    const double cell = solid_narrowest_cell(&solid->continuum.population.source.scene->domain);
+    const double cell = solid->continuum.narrowest;
     const real dt = tangent->dt, factor = (real)(4 * solid->continuum.dim * (double)dt / (cell * cell));
     Matter matter[TRANSFER_REGISTERS];
     deformation_try(solid, first, count, none, dt, matter);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = first + i * LANES;
-        const Wide viscous = (real)(2 * solid->viscosity) * *solid_lanes(solid->continuum.mass, 0, row);
-        lanes[i] = (Affine){.value[3] = factor * (dt * first_volume(solid, row) * matter[i].modulus + viscous)};
+        const Wide viscous = (real)(2 * solid->viscosity) * *lanes_at(solid->continuum.mass, 0, row);
+        lanes[i] = (Affine){.value[3] = factor * (dt * solid_first_volume(solid, row) * matter[i].modulus + viscous)};
     }
 }
 
@@ -127,7 +123,7 @@ static void take_stress(void *context, int64_t first, int count, Affine lanes[])
     deformation_try(solid, first, count, increments, tangent->dt, matter);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = first + i * LANES;
-        const Wide volume = first_volume(solid, row);
+        const Wide volume = solid_first_volume(solid, row);
         Wide *stress = stresses_at(tangent, row, dim);
         WideMask is_sound = matter[i].volume_ratio > 0;
         for (int a = 0; a < component_count(dim); a++) {
@@ -170,12 +166,9 @@ static void make_positive(Wide matrix[], int size, Wide least) {
 
 static void store_moduli(const Tangent *tangent, int64_t row, const Wide matrix[]) {
     const int dim = tangent->solid->continuum.dim;
-    const Wide scale = tangent->dt * first_volume(tangent->solid, row);
-    for (int entry = 0; entry < packed(component_count(dim), 0); entry++) {
-        const Wide value = scale * matrix[entry];
-        for (int lane = 0; lane < LANES; lane++)
-            moduli_at(tangent, row, entry, dim)[lane] = (float)value[lane];
-    }
+    const Wide scale = tangent->dt * solid_first_volume(tangent->solid, row);
+    for (int entry = 0; entry < packed(component_count(dim), 0); entry++)
+        wide_store_floats(moduli_at(tangent, row, entry, dim), scale * matrix[entry]);
 }
 
 static void take_moduli(void *context, int64_t first, int count, Affine lanes[]) {

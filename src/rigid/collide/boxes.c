@@ -221,7 +221,7 @@ static inline void clip_askew(const Shadow *shadow, double margin, Patch *patch)
 static inline bool confirms(Patch *patch, double gap, double thickness) {
     if (patch->count == 0)
         return false;
-    double *least = &patch->gaps[patch_deepest(patch)];
+    double *least = &patch->gaps[deepest_of(patch->gaps, patch->count)];
     if (*least > gap + 2 * GAP_SLACK * thickness + GAP_SHARE * fabs(gap))
         return false;
     *least = gap > 0 ? gap : *least;

@@ -50,7 +50,7 @@ static Vector steady_normal(Placed first, Placed second, const Separation *separ
 // Clipping misses the least gap between corners, across lines, and on the arcs of a rim.
 static void include_nearest(Patch *patch, const Separation *separation, int dim, double thickness) {
     if (patch->count > 0) {
-        const int deepest = patch_deepest(patch);
+        const int deepest = deepest_of(patch->gaps, patch->count);
         if (patch->gaps[deepest] <= separation->gap + GAP_SLACK * thickness)
             return;
         if (dim == 2 && patch->count == 2) {

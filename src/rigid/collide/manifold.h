@@ -13,11 +13,25 @@ typedef struct {
     double gaps[MOST_POINTS];   // along the normal; negative where they overlap
 } Manifold;
 
+// Of one or more.
+static inline int deepest_of(const double gaps[], int count) {
+    int deepest = 0;
+    for (int k = 1; k < count; k++)
+        deepest = gaps[k] < gaps[deepest] ? k : deepest;
+    return deepest;
+}
+
 static inline double manifold_least_gap(const Manifold *manifold) {
-    double least = manifold->gaps[0];
-    for (int k = 1; k < manifold->count; k++)
-        least = smaller(least, manifold->gaps[k]);
-    return least;
+    return manifold->gaps[deepest_of(manifold->gaps, manifold->count)];
+}
+
+// The place on the second solid that one of the points faces.
+static inline Vector manifold_place(const Manifold *manifold, int point) {
+    return vector_step(manifold->points[point], -manifold->gaps[point], manifold->normal);
+}
+
+static inline Vector manifold_nearest_place(const Manifold *manifold) {
+    return manifold_place(manifold, deepest_of(manifold->gaps, manifold->count));
 }
 
 // Keeps points whose gap is under `margin`, and returns whether there are any. Solids with flush faces that could meet

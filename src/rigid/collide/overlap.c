@@ -27,11 +27,6 @@ typedef struct {
     int count, edges[3 * MOST_SIDES][2];
 } Horizon;
 
-static Vector any_across(Vector a) {
-    const double size = vector_length(a);
-    return vector_unit(vector_cross(a, vector_along(fabs(a.at[0]) < size / 2 ? 0 : 1, 1)));
-}
-
 // A direction at right angles to the vertices so far, which are fewer than four.
 static Vector free_direction(const Polytope *polytope) {
     const Difference *vertices = polytope->vertices;
@@ -39,7 +34,7 @@ static Vector free_direction(const Polytope *polytope) {
         return vector_along(0, 1);
     const Vector edge = vector_subtract(vertices[1].at, vertices[0].at);
     if (polytope->vertex_count == 2)
-        return any_across(edge);
+        return vector_perpendicular(vector_unit(edge));
     return vector_unit(vector_cross(edge, vector_subtract(vertices[2].at, vertices[0].at)));
 }
 

@@ -103,13 +103,6 @@ void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vecto
     }
 }
 
-int patch_deepest(const Patch *patch) {
-    int deepest = 0;
-    for (int k = 1; k < patch->count; k++)
-        deepest = patch->gaps[k] < patch->gaps[deepest] ? k : deepest;
-    return deepest;
-}
-
 static double squared_distance(const Patch *patch, int a, int b) {
     const Vector offset = vector_subtract(patch->points[a], patch->points[b]);
     return vector_dot(offset, offset);
@@ -179,7 +172,7 @@ static int choose_span(const Patch *patch, int chosen[MOST_POINTS]) {
 
 // If it is clearly deeper than those chosen, it joins them or takes the place of the nearest.
 static int include_deepest(const Patch *patch, double thickness, int chosen[MOST_POINTS], int count) {
-    const int deepest = patch_deepest(patch);
+    const int deepest = deepest_of(patch->gaps, patch->count);
     int nearest = 0;
     for (int k = 0; k < count; k++) {
         if (patch->gaps[chosen[k]] <= patch->gaps[deepest] + GAP_SLACK * thickness)

@@ -32,8 +32,5 @@ static inline void patch_add(Patch *patch, Vector point, double gap) {
 // The corners of what two features share when they are seen along the normal. There may be none.
 void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness);
 
-// The point with the least gap. There must be one.
-int patch_deepest(const Patch *patch);
-
 // Of the points whose gap is under `margin`, keeps the deepest and those that span the most. Returns whether any are.
 bool patch_reduce(Patch *patch, double margin, double thickness, Manifold *manifold);

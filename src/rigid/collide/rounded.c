@@ -2,7 +2,7 @@
 #include "rigid/collide/pairs.h"
 
 static double within(double value, double limit) {
-    return smaller(larger(value, -limit), limit);
+    return clamped(value, -limit, limit);
 }
 
 // For cores that meet, and so give no direction.

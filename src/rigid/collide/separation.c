@@ -20,7 +20,7 @@ static Foot nearer(Foot a, Foot b) {
 
 static Foot foot_on_line(const Difference *corners, int i, int j) {
     const Vector along = vector_subtract(corners[j].at, corners[i].at);
-    const double share = smaller(larger(-vector_dot(corners[i].at, along) / vector_dot(along, along), 0), 1);
+    const double share = clamped(-vector_dot(corners[i].at, along) / vector_dot(along, along), 0, 1);
     Foot foot = {vector_step(corners[i].at, share, along)};
     foot.squared = vector_dot(foot.at, foot.at);
     foot.weights[i] = 1 - share;

@@ -25,12 +25,12 @@ static void plot_course(Courses *courses, int64_t row, Vector gravity) {
     const double dt = courses->dt;
     course->key = population_key(&world->population, row);
     course->frame = world_frame(world, row);
-    course->move = vector_scale(dt, vector_step(vector_of_reals(state->velocity), dt / 2, gravity));
+    course->move = vector_scale(dt, vector_step(vector_from_reals(state->velocity), dt / 2, gravity));
     course->distance = vector_length(course->move);
-    const double turn = dt * convex_sweeping_spin(convex, &course->frame, vector_of_reals(state->spin));
+    const double turn = dt * convex_sweeping_spin(convex, &course->frame, vector_from_reals(state->spin));
     course->bulge = SLACK * convex->inner_radius + dt * dt / 8 * vector_length(gravity) +
                     smaller(turn * convex->outer_radius, convex->outer_radius - convex->inner_radius);
-    course->swing = dt * vector_length(vector_of_reals(state->spin)) * convex->outer_radius;
+    course->swing = dt * vector_length(vector_from_reals(state->spin)) * convex->outer_radius;
     const Vector extent = convex_extent(convex, &course->frame);
     Swept sweep = {0};
     for (int axis = 0; axis < 3; axis++) {
@@ -48,7 +48,7 @@ static void measure_reaches(const Courses *courses, Vector gravity) {
         BodyRow *state = world_row(world, row);
         const Convex *convex = world_convex(world, row);
         state->reach = (real)(2 * (convex->outer_radius + SLACK * convex->inner_radius + fall +
-                                   dt * vector_length(vector_of_reals(state->velocity))));
+                                   dt * vector_length(vector_from_reals(state->velocity))));
     }
 }
 

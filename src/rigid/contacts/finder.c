@@ -212,7 +212,7 @@ static bool look_at_surface(void *context, Vector centre, Manifold *manifold) {
 static Vector middle_on_surface(const Manifold *manifold) {
     Vector sum = {0};
     for (int i = 0; i < manifold->count; i++)
-        sum = vector_add(sum, vector_step(manifold->points[i], -manifold->gaps[i], manifold->normal));
+        sum = vector_add(sum, manifold_place(manifold, i));
     return vector_scale(1. / manifold->count, sum);
 }
 

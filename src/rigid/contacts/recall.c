@@ -25,7 +25,7 @@ const Contact *recall_resting(Memory memory, uint64_t partner, Vector apart, dou
     for (const Contact *old = memory.first; old < memory.end; old++) {
         if (old->partner != partner || old->wear >= allowance)
             continue;
-        const Vector moved = vector_subtract(apart, vector_of_reals(old->apart));
+        const Vector moved = vector_subtract(apart, vector_from_reals(old->apart));
         if (vector_dot(moved, moved) < (allowance - old->wear) * (allowance - old->wear))
             return old;
     }

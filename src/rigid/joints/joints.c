@@ -2,11 +2,11 @@
 // and another what became of the joints.
 #include "rigid/joints/joint.h"
 
+#include "particles/drives.h"
+
 #include <stdlib.h>
 
 enum { MOST_MONITORED = 32 };
-// For a run without `time.end`.
-static const double OPEN_HORIZON = 10;
 
 #define DOUBLES_IN(type) ((int64_t)(sizeof(type) / sizeof(double)))
 
@@ -49,7 +49,7 @@ static void create_joint(Joints *joints, int index) {
     *joint = (Joint){linkage_joint(&joints->linkage, index), &joints->mountings[index], &joints->states[index],
                      &joints->linkage.ties[index],           .thickness = INFINITY,     .lever = INFINITY};
     const Vector axis = joint->basis[2] = joint->settings->axis;
-    joint->basis[0] = vector_unit(vector_cross(vector_along(fabs(axis.at[2]) < 0.7 ? 2 : 0, 1), axis));
+    joint->basis[0] = vector_perpendicular(axis);
     joint->basis[1] = vector_cross(axis, joint->basis[0]);
     for (int side = 0; side < 2; side++)
         if (joint->tie->members[side] != THE_WORLD) {
@@ -63,7 +63,6 @@ static void create_joint(Joints *joints, int index) {
 
 Joints *joints_create(World *world) {
     const int count = world->settings->joints.count, chains = world->settings->chains.count;
-    const double end = world->population.source.time->end;
     Joints *joints = ALLOCATE(Joints, 1);
     *joints = (Joints){world,
                        .count = count,
@@ -73,7 +72,7 @@ Joints *joints_create(World *world) {
                        .actives = ALLOCATE(Active, count),
                        .mountings = ALLOCATE(Mounting, count),
                        .tips = ALLOCATE(Tip, chains),
-                       .horizon = end > 0 ? end : OPEN_HORIZON};
+                       .horizon = drives_horizon(&world->population)};
     linkage_create(&joints->linkage, world->settings, &(Error){0}); // joints_check() has passed
     joints->bodies = ALLOCATE(Whereabouts, joints->linkage.member_count);
     joints->states = memory_allocate((size_t)state_length(joints), sizeof(double));
@@ -116,9 +115,9 @@ void joints_locate(Joints *joints) {
             joints->bodies[member] = (Whereabouts){true,
                                                    population->team->rank,
                                                    (double)row,
-                                                   vector_of_reals(body->position),
-                                                   vector_of_reals(body->velocity),
-                                                   vector_of_reals(body->spin),
+                                                   vector_from_reals(body->position),
+                                                   vector_from_reals(body->velocity),
+                                                   vector_from_reals(body->spin),
                                                    quaternion_of_reals(body->orientation)};
     }
     team_sum(population->team, (double *)joints->bodies,
@@ -204,7 +203,6 @@ static void activate(Joints *joints, Sharing *sharing, const Joint *joint) {
 }
 
 void joints_gather(Joints *joints, Sharing *sharing, Step pass) {
-
     if (!joints->count)
         return;
     joints->pass = pass;

@@ -32,7 +32,7 @@ static void add_body(const World *world, int64_t row, Contents *contents, Accoun
     const BodyRow *body = world_row(world, row);
     const double mass = population_mass(&world->population, row);
     const Frame frame = world_frame(world, row);
-    const Vector velocity = vector_of_reals(body->velocity), spin = vector_of_reals(body->spin);
+    const Vector velocity = vector_from_reals(body->velocity), spin = vector_from_reals(body->spin);
     Vector place = {0}, own = frame_inward(&frame, spin);
     for (int axis = 0; axis < 3; axis++) {
         place.at[axis] = columns_show(&store->rows, store->position, axis, row);

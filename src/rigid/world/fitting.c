@@ -20,10 +20,7 @@ static Frame frame_of(Stance stance) {
 }
 
 static double depth_of(const Manifold *manifold) {
-    double depth = 0;
-    for (int i = 0; i < manifold->count; i++)
-        depth = larger(depth, -manifold->gaps[i]);
-    return depth;
+    return larger(0, -manifold_least_gap(manifold));
 }
 
 static double overlap(Stance first, Stance second) {

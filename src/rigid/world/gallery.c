@@ -39,7 +39,7 @@ static void trace_body(const void *model, int64_t row, double points[][3]) {
 static void trace_contact(const void *gallery, int64_t row, double points[][3]) {
     const Witness *witness = strip_row(((const Gallery *)gallery)->witnesses, row);
     for (int end = 0; end < 2; end++)
-        memcpy(points[end], vector_of_reals(witness->ends[end]).at, sizeof points[end]);
+        memcpy(points[end], vector_from_reals(witness->ends[end]).at, sizeof points[end]);
 }
 
 static void name_partner(const Population *population, uint64_t key, Witness *witness) {
@@ -72,7 +72,7 @@ static Resultant sum_points(const Contact *contact) {
     Vector moment = {0};
     for (int point = 0; point < (int)contact->count; point++) {
         const Vector arm = at_point(contact->arms, point), force = at_point(contact->forces, point);
-        const double push = larger(vector_dot(force, vector_of_reals(contact->normal)), 0);
+        const double push = larger(vector_dot(force, vector_from_reals(contact->normal)), 0);
         sum.arm = contact->gaps[point] < sum.gap ? arm : sum.arm;
         sum.gap = smaller(sum.gap, contact->gaps[point]);
         sum.force = vector_add(sum.force, force);

@@ -14,8 +14,7 @@ static int widest_axis(const Entry *entries, int64_t count) {
     Bounds box = NOWHERE;
     for (int64_t i = 0; i < count; i++)
         bounds_include(&box, (Vector){{entries[i].centre[0], entries[i].centre[1], entries[i].centre[2]}});
-    const Vector size = vector_subtract(box.high, box.low);
-    return size.at[0] >= size.at[1] && size.at[0] >= size.at[2] ? 0 : size.at[1] >= size.at[2] ? 1 : 2;
+    return vector_largest_axis(vector_subtract(box.high, box.low));
 }
 
 // Moves the entries below the limit to the front, without a branch to mispredict, and returns their number.
@@ -126,7 +125,7 @@ static void visit_node(const Visit *visit, int level, int32_t index) {
     FloatsMask meets = node->low[0] <= node->high[0];
     for (int axis = 0; axis < 3; axis++)
         meets &= (node->low[axis] <= visit->high[axis]) & (node->high[axis] >= visit->low[axis]);
-    for (uint32_t lanes = lanes_set(meets); lanes; lanes &= lanes - 1) {
+    for (uint32_t lanes = floats_bits(meets); lanes; lanes &= lanes - 1) {
         const int32_t child = index * FLOAT_LANES + __builtin_ctz(lanes);
         if (level > 0)
             visit_node(visit, level - 1, child);

@@ -34,12 +34,3 @@ void indices_add(Indices *indices, int32_t index);
 void bvh_visit(const Bvh *bvh, Bounds region, void (*visit)(void *context, int32_t item), void *context);
 // Lists them instead.
 void bvh_find(const Bvh *bvh, Bounds region, Indices *found);
-
-// A bit for each lane that is set. Compilers turn this into a few instructions.
-KERNEL uint32_t lanes_set(FloatsMask mask) {
-    uint32_t bits = 0;
-#pragma omp simd reduction(| : bits)
-    for (int lane = 0; lane < FLOAT_LANES; lane++)
-        bits |= (uint32_t)mask[lane] & 1U << lane;
-    return bits;
-}

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "scene/mesh/solid.h"
+#include "scene/quaternion.h"
 
 #include <stdlib.h>
 
@@ -12,8 +13,8 @@ static const double WIDEST_GAP = 0.008; // 0.4% of the diagonal
 static const double HOLE_SHARE = 0.01;
 
 struct Mesh {
-    Vector origin, axes[3]; // of its own frame
-    double unit;            // the length that is 1 there
+    Frame frame; // its own
+    double unit; // the length that is 1 there
     Solid solid;
     Surface sheets;
     double half_thickness; // in its own frame
@@ -34,19 +35,13 @@ Vector mesh_turn(Vector vector, const double degrees[3]) {
     return vector;
 }
 
-static Vector direction_in_case(const Mesh *mesh, Vector own) {
-    return vector_step(vector_step(vector_scale(own.at[0], mesh->axes[0]), own.at[1], mesh->axes[1]), own.at[2],
-                       mesh->axes[2]);
-}
-
 static Vector point_in_case(const Mesh *mesh, Vector own) {
-    return vector_step(mesh->origin, mesh->unit, direction_in_case(mesh, own));
+    return vector_step(mesh->frame.centre, mesh->unit, frame_outward(&mesh->frame, own));
 }
 
 static Vector own_point(const Mesh *mesh, const double point[3]) {
-    const Vector offset = vector_scale(1 / mesh->unit, vector_subtract(vector_from(point), mesh->origin));
-    return (Vector){
-        {vector_dot(offset, mesh->axes[0]), vector_dot(offset, mesh->axes[1]), vector_dot(offset, mesh->axes[2])}};
+    const Vector offset = vector_subtract(vector_from(point), mesh->frame.centre);
+    return frame_inward(&mesh->frame, vector_scale(1 / mesh->unit, offset));
 }
 
 static void enter_own_frame(Mesh *mesh, const MeshSettings *settings, Triangles *triangles) {
@@ -59,9 +54,9 @@ static void enter_own_frame(Mesh *mesh, const MeshSettings *settings, Triangles 
             bounds_include(&box, vertex_of(triangles, triangles->corners[triangle][k]));
     const Vector centre = vector_between(box.low, box.high, 0.5);
     mesh->unit = bounds_diagonal(box) / 2;
-    mesh->origin = vector_step(vector_from(settings->offset), 1, mesh_turn(centre, settings->rotation));
+    mesh->frame.centre = vector_add(vector_from(settings->offset), mesh_turn(centre, settings->rotation));
     for (int axis = 0; axis < 3; axis++)
-        mesh->axes[axis] = mesh_turn((Vector){{axis == 0, axis == 1, axis == 2}}, settings->rotation);
+        mesh->frame.axes[axis] = mesh_turn(vector_along(axis, 1), settings->rotation);
     for (int32_t vertex = 0; vertex < triangles->vertex_count; vertex++)
         vector_store(triangles->vertices[vertex],
                      vector_scale(1 / mesh->unit, vector_subtract(vertex_of(triangles, vertex), centre)));
@@ -124,9 +119,7 @@ static void draw(Mesh *mesh, const Triangles *triangles, double margin) {
             if (new_index[corners[k]])
                 continue;
             const Vector point = point_in_case(mesh, vertex_of(triangles, corners[k]));
-            const Bounds reach = bounds_widen((Bounds){point, point}, margin);
-            bounds_include(&mesh->box, reach.low);
-            bounds_include(&mesh->box, reach.high);
+            mesh->box = bounds_union(mesh->box, bounds_widen((Bounds){point, point}, margin));
             new_index[corners[k]] = 1 + triangles_add_vertex(&mesh->drawn, point.at);
         }
         triangles_add(&mesh->drawn, new_index[corners[0]] - 1, new_index[corners[1]] - 1, new_index[corners[2]] - 1);
@@ -182,9 +175,8 @@ void mesh_destroy(Mesh *mesh) {
     free(mesh);
 }
 
-void mesh_bounds(const Mesh *mesh, double low[3], double high[3]) {
-    vector_store(low, mesh->box.low);
-    vector_store(high, mesh->box.high);
+Bounds mesh_bounds(const Mesh *mesh) {
+    return mesh->box;
 }
 
 // Over a face the side is plain. Only beside an edge or a corner does it take a ray.
@@ -207,7 +199,7 @@ double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]) 
         if (from_sheets < distance)
             distance = from_sheets, direction = approach_normal(&approach, false);
     }
-    vector_store(normal, direction_in_case(mesh, direction));
+    vector_store(normal, frame_outward(&mesh->frame, direction));
     return distance * mesh->unit;
 }
 

@@ -35,7 +35,7 @@ Vector mesh_turn(Vector vector, const double degrees[3]);
 Mesh *mesh_create(const char *name, const char *bytes, size_t length, const MeshSettings *settings, Error *error);
 void mesh_destroy(Mesh *mesh);
 
-void mesh_bounds(const Mesh *mesh, double low[3], double high[3]);
+Bounds mesh_bounds(const Mesh *mesh);
 
 // Negative inside. `normal` is of unit length, out of the solid.
 double mesh_distance(const Mesh *mesh, const double point[3], double normal[3]);

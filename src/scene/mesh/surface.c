@@ -117,7 +117,7 @@ static void try_triangle(Search *search, int32_t place) {
 static void search_node(Search *search, int level, int32_t index) {
     const Floats bounds = level > 0 ? box_bounds(&search->surface->bvh.levels[level][index], search->rounded)
                                     : prism_bounds(&search->surface->prisms[index], search->rounded);
-    for (uint32_t lanes = ~0U; (lanes &= lanes_set(bounds <= search->limit));) {
+    for (uint32_t lanes = ~0U; (lanes &= floats_bits(bounds <= search->limit));) {
         const int lane = lowest_lane(bounds, lanes);
         lanes &= ~(1U << lane);
         if (level > 0)

@@ -37,7 +37,7 @@ static double node_height(const Heights *heights, int64_t i, int64_t j) {
 }
 
 static Range join(Range a, Range b) {
-    return (Range){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+    return (Range){smaller(a.low, b.low), larger(a.high, b.high)};
 }
 
 static Range square_range(const Terrain *terrain, int level, int64_t i, int64_t j) {
@@ -160,8 +160,7 @@ static double square_bound(const Search *search, int level, int64_t i, int64_t j
         {node_coordinate(search, 0, (i + 1) << level), node_coordinate(search, 1, (j + 1) << level), range.high}};
     double squared = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const double below = low.at[axis] - search->point.at[axis], above = search->point.at[axis] - high.at[axis];
-        const double gap = below > 0 ? below : above > 0 ? above : 0;
+        const double gap = larger(bounds_excess(&(Bounds){low, high}, search->point, axis), 0);
         squared += gap * gap;
     }
     return squared;
@@ -257,11 +256,11 @@ static bool is_below_ground(const Search *search) {
     return vector_dot(vector_subtract(search->point, facet.at[0]), facet_cross(&facet)) < 0;
 }
 
-void terrain_bounds(const Terrain *terrain, double low[3], double high[3]) {
+Bounds terrain_bounds(const Terrain *terrain) {
     const Search grid = search_over_grid(terrain);
     const Range range = square_range(terrain, terrain->top, 0, 0);
-    vector_store(low, swap_up(terrain, (Vector){{grid.outermost[0][0], grid.outermost[1][0], range.low}}));
-    vector_store(high, swap_up(terrain, (Vector){{grid.outermost[0][1], grid.outermost[1][1], range.high}}));
+    return (Bounds){swap_up(terrain, (Vector){{grid.outermost[0][0], grid.outermost[1][0], range.low}}),
+                    swap_up(terrain, (Vector){{grid.outermost[0][1], grid.outermost[1][1], range.high}})};
 }
 
 double terrain_distance(const Terrain *terrain, const double point[3], double normal[3]) {
@@ -276,23 +275,4 @@ bool terrain_is_clear(const Terrain *terrain, const double point[3], double radi
     if (!search.is_done)
         *inside = is_below_ground(&search);
     return !search.is_done;
-}
-
-Triangles terrain_triangles(const Terrain *terrain) {
-    const Search grid = search_over_grid(terrain);
-    const int32_t columns = (int32_t)terrain->heights.cells[0] + 2, rows = (int32_t)terrain->heights.cells[1] + 2;
-    const bool is_mirrored = terrain->dim == 2;
-    Triangles triangles = {0};
-    for (int32_t j = 0; j < rows; j++)
-        for (int32_t i = 0; i < columns; i++) {
-            const Vector point = swap_up(terrain, node_point(&grid, i, j));
-            const int32_t north_east = triangles_add_vertex(&triangles, point.at),
-                          south_west = north_east - columns - 1;
-            if (i == 0 || j == 0)
-                continue;
-            const int32_t from = is_mirrored ? north_east : south_west, to = is_mirrored ? south_west : north_east;
-            triangles_add(&triangles, from, south_west + 1, to);
-            triangles_add(&triangles, from, to, north_east - 1);
-        }
-    return triangles;
 }

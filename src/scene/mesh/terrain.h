@@ -23,7 +23,7 @@ Terrain *terrain_create(const char *name, const char *bytes, size_t length, cons
 void terrain_destroy(Terrain *terrain);
 
 // The box of the file's cells and heights. The solid goes on below it and to every side.
-void terrain_bounds(const Terrain *terrain, double low[3], double high[3]);
+Bounds terrain_bounds(const Terrain *terrain);
 
 // Negative below the ground. `normal` is of unit length, out of the solid.
 double terrain_distance(const Terrain *terrain, const double point[3], double normal[3]);
@@ -34,7 +34,3 @@ bool terrain_is_clear(const Terrain *terrain, const double point[3], double radi
 // Visits at least the triangles that come within `reach` of the point. In 2D each is a side of the profile, from its
 // first corner to its second, and the third lies off the plane.
 void terrain_visit(const Terrain *terrain, Vector point, double reach, FacetVisit *visit, void *context);
-
-// For drawing: the ground over the file's cells, anticlockwise from above. In 2D, a ribbon one cell wide about z = 0.
-// Release them with triangles_free().
-Triangles terrain_triangles(const Terrain *terrain);

@@ -12,10 +12,9 @@ static Vector middle(const Leaf *leaf) {
 static int split(Leaf *leaves, int count) {
     Bounds spread = NOWHERE;
     for (int i = 0; i < count; i++)
-        spread = bounds_union(spread, (Bounds){middle(&leaves[i]), middle(&leaves[i])});
+        bounds_include(&spread, middle(&leaves[i]));
     const Vector size = vector_subtract(spread.high, spread.low);
-    int axis = size.at[1] > size.at[0];
-    axis = size.at[2] > size.at[axis] ? 2 : axis;
+    const int axis = vector_largest_axis(size);
 
     int lower = 0;
     for (int i = 0; i < count; i++)

@@ -29,10 +29,6 @@ static bool blame_file(const char *key, const Error *cause, Error *error) {
     return false;
 }
 
-static Sample clearance(bool is_clear, bool inside, double reach) {
-    return (Sample){!is_clear ? 0 : inside ? -reach : reach};
-}
-
 static bool prepare_mesh(Shape *shape, const char *key, int dim, Error *error) {
     Imported *imported = &shape->imported;
     if (dim == 2)
@@ -50,29 +46,10 @@ static bool prepare_mesh(Shape *shape, const char *key, int dim, Error *error) {
     imported->mesh = mesh_create(imported->file.path, imported->file.bytes, imported->file.length, &settings, &cause);
     if (!imported->mesh)
         return blame_file(key, &cause, error);
-    mesh_bounds(imported->mesh, shape->bounds.low.at, shape->bounds.high.at);
+    shape->bounds = mesh_bounds(imported->mesh);
     shape->centre = bounds_centre(shape->bounds, (Vector){0});
     return true;
 }
-
-static Sample sample_mesh(const Shape *shape, const Space *space, Vector point, double reach) {
-    (void)space;
-    if (isfinite(reach)) {
-        bool inside = false;
-        const bool is_clear = mesh_is_clear(shape->imported.mesh, point.at, reach, &inside);
-        return clearance(is_clear, inside, reach);
-    }
-    Sample sample = {0};
-    sample.distance = mesh_distance(shape->imported.mesh, point.at, sample.normal.at);
-    return sample;
-}
-
-static void destroy_mesh(Shape *shape) {
-    if (shape->imported.mesh)
-        mesh_destroy(shape->imported.mesh);
-}
-
-const ShapeKind MESH_KIND = {prepare_mesh, sample_mesh, .destroy = destroy_mesh, .has_unlisted_facets = true};
 
 static bool prepare_terrain(Shape *shape, const char *key, int dim, Error *error) {
     Imported *imported = &shape->imported;
@@ -84,29 +61,33 @@ static bool prepare_terrain(Shape *shape, const char *key, int dim, Error *error
         terrain_create(imported->file.path, imported->file.bytes, imported->file.length, &settings, &cause);
     if (!imported->terrain)
         return blame_file(key, &cause, error);
-    Bounds map = {0};
-    terrain_bounds(imported->terrain, map.low.at, map.high.at);
+    const Bounds map = terrain_bounds(imported->terrain);
     shape->centre = bounds_centre(map, (Vector){0});
     shape->bounds = EVERYWHERE;
     shape->bounds.high.at[dim - 1] = map.high.at[dim - 1];
     return true;
 }
 
-static Sample sample_terrain(const Shape *shape, const Space *space, Vector point, double reach) {
+static Sample sample(const Shape *shape, const Space *space, Vector point, double reach) {
     (void)space;
+    const Mesh *mesh = shape->imported.mesh;
+    const Terrain *terrain = shape->imported.terrain;
     if (isfinite(reach)) {
         bool inside = false;
-        const bool is_clear = terrain_is_clear(shape->imported.terrain, point.at, reach, &inside);
-        return clearance(is_clear, inside, reach);
+        const bool is_clear =
+            mesh ? mesh_is_clear(mesh, point.at, reach, &inside) : terrain_is_clear(terrain, point.at, reach, &inside);
+        return (Sample){!is_clear ? 0 : inside ? -reach : reach};
     }
-    Sample sample = {0};
-    sample.distance = terrain_distance(shape->imported.terrain, point.at, sample.normal.at);
-    return sample;
+    Vector normal;
+    const double distance =
+        mesh ? mesh_distance(mesh, point.at, normal.at) : terrain_distance(terrain, point.at, normal.at);
+    return (Sample){distance, normal};
 }
 
-static void destroy_terrain(Shape *shape) {
-    if (shape->imported.terrain)
-        terrain_destroy(shape->imported.terrain);
+static void destroy(Shape *shape) {
+    mesh_destroy(shape->imported.mesh);
+    terrain_destroy(shape->imported.terrain);
 }
 
-const ShapeKind HEIGHTFIELD_KIND = {prepare_terrain, sample_terrain, .destroy = destroy_terrain};
+const ShapeKind MESH_KIND = {prepare_mesh, sample, .destroy = destroy, .has_unlisted_facets = true};
+const ShapeKind HEIGHTFIELD_KIND = {prepare_terrain, sample, .destroy = destroy};

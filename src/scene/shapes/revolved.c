@@ -50,7 +50,7 @@ static void prepare_outline(Shape *shape) {
     const double taper = (body->radius - body->tip_radius) / body->length;
     body->flare[0] = 1 / hypot(1, taper);
     body->flare[1] = taper * body->flare[0];
-    body->side = vector_unit(vector_cross(body->axis, vector_along(fabs(body->axis.at[2]) < 0.5 ? 2 : 0, 1)));
+    body->side = vector_perpendicular(body->axis);
     shape->bounds = bounds_union(end_bounds(shape, -body->length / 2, body->radius),
                                  end_bounds(shape, body->length / 2, body->tip_radius));
 }

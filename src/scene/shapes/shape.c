@@ -60,8 +60,7 @@ bool shape_is_round(const Shape *shape, const Space *space, Vector centre, Vecto
 // A map goes on past its edges, so one that is missed altogether would pass for flat ground.
 static bool meets_map(const Shape *shape, Bounds region, Error *error) {
     const int ground_axes = region.high.at[2] > region.low.at[2] ? 2 : 1;
-    Bounds map = {0};
-    terrain_bounds(shape->imported.terrain, map.low.at, map.high.at);
+    const Bounds map = terrain_bounds(shape->imported.terrain);
     for (int axis = 0; axis < ground_axes; axis++)
         if (map.high.at[axis] < region.low.at[axis] || map.low.at[axis] > region.high.at[axis])
             return error_at_key(error, "domain.origin",

@@ -4,13 +4,6 @@
 // The cosine of half a degree.
 static const double SAME_NORMAL = 0.99996;
 
-Vector manifold_nearest_place(const Manifold *manifold) {
-    int deepest = 0;
-    for (int k = 1; k < manifold->count; k++)
-        deepest = manifold->gaps[k] < manifold->gaps[deepest] ? k : deepest;
-    return vector_step(manifold->points[deepest], -manifold->gaps[deepest], manifold->normal);
-}
-
 void gathering_start(Gathering *gathering, int room, const Convex *body) {
     gathering->count = 0;
     gathering->room = room;
@@ -74,13 +67,13 @@ void gathering_add(Gathering *gathering, int surface, const Manifold *manifold) 
 // The two that lie furthest apart along the side, unless one between them is clearly deeper.
 static void keep_two(Manifold *manifold, double thickness) {
     const Vector along = vector_cross(manifold->normal, vector_along(2, 1));
-    int ends[2] = {0, 0}, deepest = 0;
+    const int deepest = deepest_of(manifold->gaps, manifold->count);
+    int ends[2] = {0, 0};
     double places[MOST_POINTS];
     for (int k = 0; k < manifold->count; k++) {
         places[k] = vector_dot(manifold->points[k], along);
         ends[0] = places[k] < places[ends[0]] ? k : ends[0];
         ends[1] = places[k] > places[ends[1]] ? k : ends[1];
-        deepest = manifold->gaps[k] < manifold->gaps[deepest] ? k : deepest;
     }
     if (manifold->gaps[deepest] + GAP_SLACK * thickness < smaller(manifold->gaps[ends[0]], manifold->gaps[ends[1]]))
         ends[2 * places[deepest] > places[ends[0]] + places[ends[1]]] = deepest;

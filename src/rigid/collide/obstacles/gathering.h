@@ -21,6 +21,3 @@ void gathering_start(Gathering *gathering, int room, const Convex *body);
 void gathering_add(Gathering *gathering, int surface, const Manifold *manifold);
 // Returns how many.
 int gathering_finish(Gathering *gathering, Vector centre, Meeting meetings[]);
-
-// The point of the second solid at which the gap is least.
-Vector manifold_nearest_place(const Manifold *manifold);

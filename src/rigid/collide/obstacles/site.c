@@ -45,7 +45,7 @@ static bool is_far_side(const Site *site, Vector place, Vector normal) {
 void site_report(const Site *site, const Manifold *manifold) {
     Manifold kept = {0, pose_turn(site->appearance->pose, manifold->normal)};
     for (int k = 0; k < manifold->count; k++) {
-        const Vector point = manifold->points[k], place = vector_step(point, -manifold->gaps[k], manifold->normal);
+        const Vector point = manifold->points[k], place = manifold_place(manifold, k);
         if (manifold->gaps[k] < site->margin && !is_far_side(site, place, manifold->normal) &&
             is_within_periodic_faces(site, place) && is_left_by_cutter(site, point, place, manifold->gaps[k])) {
             kept.points[kept.count] = arm_in_case(site, point);
