@@ -315,8 +315,8 @@ Encounter barriers_meet_at(const Barriers *barriers, int surface, Vector point, 
     if (barriers->scene->domain.periodic)
         place = vector_from(obstacles_nearest_between(barriers->obstacles, obstacle, place, 1).point);
     Nearest nearest = {.obstacle = obstacle};
-    memcpy(nearest.normal, normal.at, sizeof nearest.normal);
-    memcpy(nearest.point, place.at, sizeof nearest.point);
+    vector_store(nearest.normal, normal);
+    vector_store(nearest.point, place);
     Encounter encounter = meet_nearest(barriers, &nearest, 1);
     encounter.touch.spin = vector_from(obstacles_twist(barriers->obstacles, obstacle).spin);
     return encounter;
