@@ -29,6 +29,13 @@ typedef struct {
     int32_t slots[2];
 } Contact;
 
+// A bit for each point that carries a force.
+static inline unsigned contact_loaded_points(const Contact *contact) {
+    const Quad *forces = contact->forces;
+    const __typeof__(*forces != 0) is_loaded = (forces[0] != 0) | (forces[1] != 0) | (forces[2] != 0);
+    return (unsigned)((is_loaded[0] & 1) | (is_loaded[1] & 2) | (is_loaded[2] & 4) | (is_loaded[3] & 8));
+}
+
 // The largest over all ranks, in the last step.
 typedef struct {
     double residual;    // the change of velocity that the last sweep made at any constraint

@@ -69,6 +69,7 @@ KERNEL void load_point(Batch *batch, int point, const WideContact *contact, cons
     batch_inward(batch, arm, own->arm, dim);
     batch_inward(batch, impulse, batch->impulses[point], dim);
     batch->impulses[point][NORMAL] = wide_max((Wide){0}, batch->impulses[point][NORMAL]);
+    batch->awake |= (unsigned)(wide_bits((impulse[0] != 0) | (impulse[1] != 0) | (impulse[2] != 0)) != 0) << point;
     own->first_gap = own->gap = contact->gaps[point];
     weigh_point(batch, point, contact->count > (real)point, dim);
     own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - batch_give(batch, point, substep));
@@ -77,10 +78,12 @@ KERNEL void load_point(Batch *batch, int point, const WideContact *contact, cons
 KERNEL void start_warm(const Batch *batch, Slots *slots, int dim) {
     Wide gathered[2][8];
     Twists change = {0};
-    for (int point = 0; point < batch->point_count; point++)
+    for (unsigned points = batch->awake; points; points &= points - 1) {
+        const int point = __builtin_ctz(points);
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
             batch_push(batch, point, &change, axis, batch->impulses[point][axis], dim);
+    }
     batch_gather(batch, slots->velocity, gathered, dim);
     batch_scatter(batch, slots->velocity, gathered, &(Twists){0}, &change, dim);
 }
@@ -93,7 +96,7 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
     for (int lane = 0; lane < LANES; lane++)
         for (int side = 0; side < 2; side++)
             batch->slots[side][lane] = contacts[listed[lane]].slots[side];
-    batch->point_count = 0;
+    batch->point_count = batch->awake = 0;
     while (wide_bits(contact.count > (real)batch->point_count))
         batch->point_count++;
     batch->rebounds = wide_bits(contact.restitution > 0);
@@ -106,7 +109,8 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
         load_mobility(batch, side, slots, dim);
     for (int point = 0; point < batch->point_count; point++)
         load_point(batch, point, &contact, substep, dim);
-    start_warm(batch, slots, dim);
+    if (batch->awake)
+        start_warm(batch, slots, dim);
 }
 
 void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,

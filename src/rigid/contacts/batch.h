@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     int32_t slots[2][LANES];
     int point_count;
+    // A bit for each point that has had an impulse in some lane during this pass. The others need only be watched.
+    unsigned awake;
     bool rebounds; // in some lane
     Wide axes[3][3], apart[3];
     Wide friction, restitution, thickness;

@@ -5,6 +5,7 @@
 // Pfeiffer 1995). Newton's law of speeds would let friction add energy.
 #include "rigid/contacts/batches.h"
 
+#include "particles/store/bins.h"
 #include "rigid/contacts/batch.h"
 #include "solvers/colouring.h"
 
@@ -29,7 +30,8 @@ struct Batches {
     Impact *impacts;
     Tally *tallies;
     int32_t *surface_contacts; // by contact, the index of its SurfaceContact
-    size_t capacity, impact_capacity, tally_capacity, contact_capacity;
+    int32_t *scratch;          // for sorting the contacts
+    size_t capacity, impact_capacity, tally_capacity, contact_capacity, scratch_capacity;
     double residual;
 };
 
@@ -41,31 +43,46 @@ Batches *batches_create(int dim) {
 
 void batches_destroy(Batches *batches) {
     colouring_destroy(&batches->colouring);
-    void *const owned[] = {batches->items, batches->impacts, batches->tallies, batches->surface_contacts, batches};
+    void *const owned[] = {batches->items, batches->impacts, batches->tallies, batches->surface_contacts, batches->scratch, batches};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
 }
 
+enum { COST_CLASSES = (MOST_POINTS + 1) * MOST_POINTS };
+
+// The costliest first. A batch costs as much as its contact with the most loaded points, and a little for each other.
+static int cost_class(const Contact *contact) {
+    return COST_CLASSES - __builtin_popcount(contact_loaded_points(contact)) * MOST_POINTS - (int)contact->count;
+}
+
+static void colour_some(Batches *batches, const int32_t *first, const int32_t *end) {
+    for (const Contact *contacts = batches->list->items; first < end; first++)
+        colouring_add(&batches->colouring, *first, contacts[*first].slots[0], contacts[*first].slots[1]);
+    colouring_close(&batches->colouring);
+}
+
+// Contacts of like cost go together.
 static void colour(Batches *batches, int32_t ground) {
     const ContactList *list = batches->list;
-    Colouring *colouring = &batches->colouring;
-    colouring_begin(colouring, ground, list->count);
-    // A batch costs as much as its contact with the most points, so like ones go together.
-    for (int count = MOST_POINTS; count > 0; count--)
-        for (int32_t i = 0; i < list->count; i++)
-            if (list->items[i].count == (real)count && list->items[i].slots[1] < ground)
-                colouring_add(colouring, i, list->items[i].slots[0], list->items[i].slots[1]);
-    colouring_close(colouring);
-    batches->between_bodies = colouring->count;
+    int32_t *classes = batches->scratch =
+        memory_reserve(batches->scratch, &batches->scratch_capacity, 2 * (size_t)list->count, sizeof(int32_t));
+    int32_t *order = classes + list->count, starts[2 * COST_CLASSES + 2];
+    for (int32_t i = 0; i < list->count; i++)
+        classes[i] = cost_class(&list->items[i]) + (list->items[i].slots[1] >= ground) * COST_CLASSES;
+    bins_sort(classes, list->count, starts, LENGTH(starts) - 2, order);
+    colouring_begin(&batches->colouring, ground, list->count);
+    colour_some(batches, order, order + starts[COST_CLASSES]);
+    batches->between_bodies = batches->colouring.count;
+    colour_some(batches, order + starts[COST_CLASSES], order + list->count);
+    batches->count = batches->colouring.count;
+}
+
+static void index_surfaces(Batches *batches) {
+    const ContactList *list = batches->list;
     batches->surface_contacts =
         memory_reserve(batches->surface_contacts, &batches->contact_capacity, (size_t)list->count, sizeof(int32_t));
-    for (int32_t i = 0; i < list->surface_count; i++) {
-        const int32_t contact = list->at_surfaces[i].contact;
-        colouring_add(colouring, contact, list->items[contact].slots[0], ground);
-        batches->surface_contacts[contact] = i;
-    }
-    colouring_close(colouring);
-    batches->count = colouring->count;
+    for (int32_t i = 0; i < list->surface_count; i++)
+        batches->surface_contacts[list->at_surfaces[i].contact] = i;
 }
 
 static void move_surfaces(const ContactList *list, Slots *slots) {
@@ -82,6 +99,7 @@ static void move_surfaces(const ContactList *list, Slots *slots) {
 void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Substep *substep) {
     batches->list = list;
     colour(batches, slots->ground);
+    index_surfaces(batches);
     move_surfaces(list, slots);
     const size_t at_surfaces = (size_t)(batches->count - batches->between_bodies);
     batches->items = registers_reserve(batches->items, &batches->capacity, (size_t)batches->count, sizeof(Batch));
@@ -99,6 +117,7 @@ typedef struct {
     real inverse_dt;
     Softness softness;
     Twists velocity;
+    unsigned awake;
     Wide residual;
 } Relaxation;
 
@@ -117,6 +136,9 @@ KERNEL void press(Relaxation *work, int point, SweepKind kind, int dim) {
     const Wide error = batch_slip(work->batch, point, &work->velocity, NORMAL, dim) + allowance;
     const Wide wanted =
         kind == SWEEP_SOFT ? (leak - 1) * own->normal_mass * error - leak * *impulse : -own->normal_mass * error;
+    if (!(work->awake >> point & 1) && !wide_bits(wanted > 0))
+        return;
+    work->awake |= 1U << point;
     // The rigid sweep leaves it to the next substep to slow down what is coming, as that may rebound.
     const Wide change =
         projected_above(impulse, kind == SWEEP_RIGID ? wide_keep(wanted, ~is_open | (*impulse > 0)) : wanted,
@@ -138,21 +160,33 @@ KERNEL void rub(Relaxation *work, int point, int dim) {
         batch_push(batch, point, &work->velocity, axis, change[axis - 1], dim);
 }
 
+KERNEL bool has_closed(const Batch *batch) {
+    WideMask is_closed = wide_first(0);
+    for (const BatchPoint *own = batch->points; own < batch->points + batch->point_count; own++)
+        is_closed |= (own->gap <= 0) & (own->normal_mass > 0);
+    return wide_bits(is_closed);
+}
+
 KERNEL void sweep(Batches *batches, Slots *slots, const Substep *substep, SweepKind kind, int dim) {
     Relaxation work = {.inverse_dt = (real)(1 / substep->dt), .softness = substep->softness};
     for (int64_t i = 0; i < batches->count; i++) {
         Batch *batch = &batches->items[i];
         if (kind == SWEEP_RIGID)
             batch_follow(batch, slots, dim);
+        if (kind == SWEEP_RIGID && !batch->awake && !has_closed(batch))
+            continue;
         Wide gathered[2][8];
         const Twists before = work.velocity = batch_gather(batch, slots->velocity, gathered, dim);
         work.batch = batch;
+        work.awake = batch->awake;
         work.impulses = kind == SWEEP_IMPACT ? batches->impacts[i].impulses : batch->impulses;
         work.impact = kind == SWEEP_IMPACT ? &batches->impacts[i] : NULL;
         for (int point = 0; point < batch->point_count; point++)
             press(&work, point, kind, dim);
-        for (int point = 0; point < batch->point_count; point++)
-            rub(&work, point, dim);
+        if (!(batch->awake = work.awake))
+            continue;
+        for (unsigned points = work.awake; points; points &= points - 1)
+            rub(&work, __builtin_ctz(points), dim);
         batch_scatter(batch, slots->velocity, gathered, &before, &work.velocity, dim);
     }
     batches->residual = wide_largest(work.residual);
@@ -241,7 +275,6 @@ void batches_tally(Batches *batches, SweepKind kind) {
 
 // An overlap counts as strain only as far as a load explains it, since more substeps are no cure for any other.
 void batches_review(const Batches *batches, const Substep *substep, Findings *findings) {
-
     Wide penetration = {0}, strain = {0};
     for (const Batch *batch = batches->items; batch < batches->items + batches->count; batch++)
         for (int point = 0; point < batch->point_count; point++) {

@@ -255,6 +255,8 @@ static void collide_row(Finder *finder, Sharing *sharing, int32_t row) {
         meet_surface(finder, row, &meetings[i]);
     if (finder->list.count > first)
         recall_forces(finder->list.items + first, finder->list.count - first, memory);
+    for (int32_t i = first; i < finder->list.count; i++)
+        recall_order_points(&finder->list.items[i]);
 }
 
 ContactList *finder_collide(Finder *finder, Sharing *sharing) {

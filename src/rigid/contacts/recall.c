@@ -70,3 +70,28 @@ void recall_forces(Contact present[], int64_t present_count, Memory memory) {
         }
     }
 }
+
+static void swap_points(Contact *contact, int a, int b) {
+    Quad *const parts[] = {&contact->gaps,      &contact->arms[0],   &contact->arms[1],  &contact->arms[2],
+                           &contact->forces[0], &contact->forces[1], &contact->forces[2]};
+    for (int i = 0; i < LENGTH(parts); i++) {
+        const real first = (*parts[i])[a];
+        (*parts[i])[a] = (*parts[i])[b];
+        (*parts[i])[b] = first;
+    }
+}
+
+// Those are the loaded ones or, if there are none, the deepest.
+void recall_order_points(Contact *contact) {
+    unsigned leaders = contact_loaded_points(contact);
+    if (!leaders) {
+        int deepest = 0;
+        for (int point = 1; point < (int)contact->count; point++)
+            deepest = contact->gaps[point] < contact->gaps[deepest] ? point : deepest;
+        leaders = 1U << deepest;
+    }
+    if (!(leaders & (leaders + 1)))
+        return;
+    for (int place = 0; leaders; leaders &= leaders - 1)
+        swap_points(contact, place++, __builtin_ctz(leaders));
+}

@@ -15,3 +15,5 @@ const Contact *recall_resting(Memory memory, uint64_t partner, Vector apart, dou
 // Each earlier force of a body goes to the nearest present point that has the same partner and faces the same way. A
 // contact that is kept has its own.
 void recall_forces(Contact present[], int64_t present_count, Memory memory);
+// Puts the points that are likely to act first, as the solver passes over those that act in none of its lanes.
+void recall_order_points(Contact *contact);

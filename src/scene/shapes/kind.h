@@ -16,6 +16,7 @@ struct ShapeKind {
     bool (*is_round)(const Shape *shape, const Space *space, Vector centre, Vector axis);
     void (*destroy)(Shape *shape);
     bool has_unlisted_facets;
+    bool is_convex; // and its distance exact, so that this is a convex function
     bool is_group;
 };
 

@@ -59,7 +59,7 @@ static int box_facets(const Shape *shape, const Space *space, Vector point, Samp
     return count;
 }
 
-const ShapeKind BOX_KIND = {box_prepare, box_sample, box_facets};
+const ShapeKind BOX_KIND = {box_prepare, box_sample, box_facets, .is_convex = true};
 
 const Option SPHERE_OPTIONS[] = {
     {"center", OPTION_VECTOR, offsetof(Shape, centre), "0", .unit = "length", .help = "Its middle."},
@@ -85,7 +85,7 @@ static bool sphere_is_round(const Shape *shape, const Space *space, Vector centr
     return point_is_on_line(space, shape->centre, centre, axis);
 }
 
-const ShapeKind SPHERE_KIND = {sphere_prepare, sphere_sample, .is_round = sphere_is_round};
+const ShapeKind SPHERE_KIND = {sphere_prepare, sphere_sample, .is_round = sphere_is_round, .is_convex = true};
 
 const Option HALFSPACE_OPTIONS[] = {
     {"point", OPTION_VECTOR, offsetof(Shape, centre), "0", .unit = "length", .help = "A point of the plane."},
@@ -114,4 +114,4 @@ static bool halfspace_is_round(const Shape *shape, const Space *space, Vector ce
     return directions_are_parallel(shape->normal, axis);
 }
 
-const ShapeKind HALFSPACE_KIND = {halfspace_prepare, halfspace_sample, .is_round = halfspace_is_round};
+const ShapeKind HALFSPACE_KIND = {halfspace_prepare, halfspace_sample, .is_round = halfspace_is_round, .is_convex = true};
