@@ -24,19 +24,17 @@ KERNEL void gather_octs(const void *first, size_t stride, const int32_t rows[LAN
     wide_load_records(joined, 8, parts);
 }
 
-KERNEL void scatter_octs(void *first, size_t stride, const int32_t rows[LANES], const Wide parts[8]) {
-    char *bytes = first;
+// The way back, for an array of octs: adds `sign` times each lane's record to the one that it lists.
+KERNEL void add_to_octs(Oct octs[], const int32_t rows[LANES], real sign, const Wide parts[8]) {
     Wide joined[8];
     wide_store_records(joined, 8, parts);
 #pragma GCC unroll 8
     for (int64_t i = 0; i < 8; i++) {
 #if LANES == 16
-        *(OctUnaligned *)(bytes + stride * rows[2 * i]) =
-            __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(0));
-        *(OctUnaligned *)(bytes + stride * rows[2 * i + 1]) =
-            __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(8));
+        octs[rows[2 * i]] += sign * __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(0));
+        octs[rows[2 * i + 1]] += sign * __builtin_shufflevector(joined[i], joined[i], OCT_LANES_FROM(8));
 #else
-        wide_store_unaligned((real *)(bytes + stride * rows[i * LANES / 8]) + i * LANES % 8, joined[i]);
+        ((Wide *)&octs[rows[i * LANES / 8]])[i % (8 / LANES)] += sign * joined[i];
 #endif
     }
 }

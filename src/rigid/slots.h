@@ -25,6 +25,10 @@ typedef struct {
 
 enum { INVERSE_MASS = 6 };
 
+KERNEL int mobility_entry(int row, int column) {
+    return row + column + (row && column);
+}
+
 // Fills those of the rows and ghosts, and leaves `surface_count` more standing still.
 void slots_load(Slots *slots, const World *world, const int32_t holders[], int32_t surface_count);
 void slots_destroy(Slots *slots);

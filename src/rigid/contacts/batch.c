@@ -21,71 +21,88 @@ KERNEL void set_axes(Batch *batch, const Wide n[3], int dim) {
     memcpy(batch->axes, dim == 3 ? in_space : in_plane, sizeof batch->axes);
 }
 
-KERNEL void load_mobility(Batch *batch, int side, const Slots *slots, int dim) {
-    Wide mobility[8], halfway[3][3];
-    gather_octs(slots->mobility, sizeof(Oct), batch->slots[side], mobility);
-    batch->inverse_mass[side] = mobility[INVERSE_MASS];
-    for (int row = 0; row < 3; row++)
-        batch_inward(batch,
-                     (Wide[]){mobility[symmetric_entry(row, 0)], mobility[symmetric_entry(row, 1)],
-                              mobility[symmetric_entry(row, 2)]},
-                     halfway[row], dim);
-    for (int column = 0; column < 3; column++) {
-        Wide own[3];
-        batch_inward(batch, (Wide[]){halfway[0][column], halfway[1][column], halfway[2][column]}, own, dim);
-        for (int row = 0; row <= column; row++)
-            batch->inverse_inertia[side][symmetric_entry(row, column)] = own[row];
+// Adds one body's part of J M^-1 J^T, where the rows of J are the parts of a wrench.
+KERNEL void add_response(Batch *batch, int side, int dim) {
+    Wide moments[6][3];
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        wide_cross(batch->arms[side], batch->axes[axis], moments[LINEAR + axis]);
+        memcpy(moments[ANGULAR + axis], batch->axes[axis], sizeof batch->axes[axis]);
     }
+#pragma GCC unroll 6
+    for (int row = 0; row < 6; row++) {
+        Wide spin[3];
+        batch_spin_from(batch, side, moments[row], spin, dim);
+#pragma GCC unroll 6
+        for (int column = 0; column <= row; column++) {
+            if (!part_exists(row, dim) || !part_exists(column, dim))
+                continue;
+            Wide *entry = &batch->response[response_entry(row, column)], own = wide_dot(spin, moments[column]);
+            if (row == column && row < ANGULAR)
+                own += batch->mobilities[side][INVERSE_MASS];
+            *entry = side ? *entry + own : own;
+        }
+    }
+}
+
+// The change of the relative twist's half that a unit impulse along an axis makes.
+KERNEL Six response_to(const Batch *batch, const BatchPoint *point, int axis, int dim) {
+    const Half half = axis == NORMAL ? PRESSING : SLIPPING;
+    Six wrench = six_of_zeros(), twist = six_of_zeros();
+    point_push(point, &wrench, axis, wide_fill(1), dim);
+    batch_respond(batch, &wrench, half, &twist, half, dim);
+    return twist;
 }
 
 // Friction has one mass for both tangents, that of the more mobile direction. With two, its solution would not oppose
 // the slip.
-KERNEL void weigh_point(Batch *batch, int point, WideMask exists, int dim) {
-    Wide response[3][3];
-#pragma GCC unroll 3
-    for (int axis = 0; axis < dim; axis++) {
-        Twists twists = {0};
-        batch_push(batch, point, &twists, axis, wide_fill(1), dim);
-        response[axis][axis] = batch_slip(batch, point, &twists, axis, dim);
-        if (axis == 2)
-            response[2][1] = batch_slip(batch, point, &twists, 1, dim);
-    }
-    Wide sliding = response[1][1];
+KERNEL void weigh_point(const Batch *batch, BatchPoint *point, WideMask exists, int dim) {
+    const Six pressed = response_to(batch, point, NORMAL, dim), first = response_to(batch, point, 1, dim);
+    Wide sliding = point_slip(point, &first, 1, dim);
     if (dim == 3) {
-        const Wide half = (response[1][1] - response[2][2]) / 2;
-        sliding += wide_sqrt(half * half + response[2][1] * response[2][1]) - half;
+        const Six second = response_to(batch, point, 2, dim);
+        const Wide half = (sliding - point_slip(point, &second, 2, dim)) / 2, mixed = point_slip(point, &first, 2, dim);
+        sliding += wide_sqrt(half * half + mixed * mixed) - half;
     }
-    batch->points[point].normal_mass = wide_keep(1 / response[NORMAL][NORMAL], exists);
-    batch->points[point].sliding_mass = wide_keep(1 / sliding, exists);
+    point->normal_mass = wide_keep(1 / point_slip(point, &pressed, NORMAL, dim), exists);
+    point->sliding_mass = wide_keep(1 / sliding, exists);
+}
+
+KERNEL void weigh(Batch *batch, const Oct mobilities[], int dim) {
+#pragma GCC unroll 2
+    for (int side = 0; side < 2; side++) {
+        Wide parts[8];
+        gather_octs(mobilities, sizeof(Oct), batch->slots[side], parts);
+#pragma GCC unroll 7
+        for (int part = 0; part <= INVERSE_MASS; part++)
+            batch->mobilities[side][part] = parts[part];
+        add_response(batch, side, dim);
+    }
 }
 
 KERNEL void load_point(Batch *batch, int point, const WideContact *contact, const Substep *substep, int dim) {
     BatchPoint *own = &batch->points[point];
-    Wide arm[3], impulse[3];
+    Wide offset[3], place[3], impulse[3];
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        arm[axis] = contact->arms[axis][point];
+        offset[axis] = contact->arms[axis][point] - batch->arms[0][axis];
         impulse[axis] = (real)substep->dt * contact->forces[axis][point];
     }
-    batch_inward(batch, arm, own->arm, dim);
-    batch_inward(batch, impulse, batch->impulses[point], dim);
-    batch->impulses[point][NORMAL] = wide_max((Wide){0}, batch->impulses[point][NORMAL]);
+    batch_inward(batch, offset, place, dim);
+    own->place[0] = place[1], own->place[1] = place[2];
+    batch_inward(batch, impulse, own->impulse, dim);
+    own->impulse[NORMAL] = wide_max((Wide){0}, own->impulse[NORMAL]);
     batch->awake |= (unsigned)(wide_bits((impulse[0] != 0) | (impulse[1] != 0) | (impulse[2] != 0)) != 0) << point;
     own->first_gap = own->gap = contact->gaps[point];
-    weigh_point(batch, point, contact->count > (real)point, dim);
-    own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - batch_give(batch, point, substep));
+    weigh_point(batch, own, contact->count > (real)point, dim);
+    own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - point_give(own, substep));
 }
 
 KERNEL void start_warm(const Batch *batch, Slots *slots, int dim) {
-    Wide gathered[2][8];
-    Twists change = {0};
-    for (unsigned points = batch->awake; points; points &= points - 1) {
-        const int point = __builtin_ctz(points);
-#pragma GCC unroll 3
-        for (int axis = 0; axis < dim; axis++)
-            batch_push(batch, point, &change, axis, batch->impulses[point][axis], dim);
-    }
-    batch_gather(batch, slots->velocity, gathered, dim);
-    batch_scatter(batch, slots->velocity, gathered, &(Twists){0}, &change, dim);
+    Six wrench = {0};
+    for (const BatchPoint *own = batch->points; own < batch->points + batch->point_count; own++)
+        point_push_all(own, &wrench, own->impulse, dim);
+    batch_apply(batch, &wrench, slots->velocity, dim);
 }
 
 KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,
@@ -104,9 +121,11 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
     batch->restitution = contact.restitution;
     batch->thickness = contact.thickness;
     set_axes(batch, contact.normal, dim);
-    batch_inward(batch, contact.apart, batch->apart, dim);
-    for (int side = 0; side < 2; side++)
-        load_mobility(batch, side, slots, dim);
+    for (int axis = 0; axis < 3; axis++) {
+        batch->arms[0][axis] = contact.arms[axis][0];
+        batch->arms[1][axis] = contact.arms[axis][0] - contact.apart[axis];
+    }
+    weigh(batch, slots->mobility, dim);
     for (int point = 0; point < batch->point_count; point++)
         load_point(batch, point, &contact, substep, dim);
     if (batch->awake)
@@ -121,12 +140,12 @@ void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LAN
 int batch_store(const Batch *batch, Contact contacts[], const int32_t listed[LANES], real dt) {
     Wide parts[4][MOST_POINTS] = {0}, load = {0}; // the forces by axis, and the gaps
     for (int point = 0; point < batch->point_count; point++) {
-        Wide impulse[3] = {0};
-        batch_add_outward(batch, batch->impulses[point], impulse, 3);
+        Wide impulse[3];
+        batch_outward(batch, batch->points[point].impulse, impulse, 3);
         for (int axis = 0; axis < 3; axis++)
             parts[axis][point] = impulse[axis] * (1 / dt);
         parts[3][point] = batch->points[point].gap;
-        load += batch->impulses[point][NORMAL];
+        load += batch->points[point].impulse[NORMAL];
     }
     for (int part = 0; part < 4; part++) {
         Quad quads[LANES];
