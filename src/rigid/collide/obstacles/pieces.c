@@ -13,6 +13,7 @@ typedef struct {
     void (*visit)(const Site *site, Region part);
     int count;
     bool is_empty;
+    const Shape *crossing[2]; // the first two
 } Parts;
 
 static void meet_united_part(void *context, int part) {
@@ -28,26 +29,59 @@ static void count_crossing_part(void *context, int part) {
     parts->is_empty |= distance >= parts->reach;
     if (fabs(distance) >= parts->reach)
         return;
+    if (parts->count < LENGTH(parts->crossing))
+        parts->crossing[parts->count] = region.shape;
     parts->count++;
     if (parts->visit)
         parts->visit(parts->site, region);
 }
 
-int pieces_crossing(const Site *site, Region intersection, Vector point, double reach,
-                    void (*visit)(const Site *site, Region part)) {
+// The parts of an intersection whose surfaces may come within `reach` of a point; none if nothing of it is there.
+// `visit` may be NULL.
+static Parts find_crossing(const Site *site, Region intersection, Vector point, double reach,
+                           void (*visit)(const Site *site, Region part)) {
     Parts parts = {site, &intersection.shape->group, point, reach, visit};
     hierarchy_visit(&parts.group->hierarchy, &point, &reach, count_crossing_part, &parts);
-    return parts.is_empty ? 0 : parts.count;
+    parts.count = parts.is_empty ? 0 : parts.count;
+    return parts;
+}
+
+// Whether the distance to `inner` exceeds that to `outer` throughout a cell, as in a thin wall between them. A convex
+// function lies above its tangent plane, and that plane less another convex function is least at a corner.
+static bool lies_within(const Site *site, const Shape *inner, const Shape *outer, Cell cell) {
+    const Sample tangent = shape_sample(inner, site->space, cell.centre, INFINITY);
+    for (int corner = 0; corner < 1 << site->space->dim; corner++) {
+        Vector arm = cell.half;
+        for (int axis = 0; axis < 3; axis++)
+            arm.at[axis] *= corner >> axis & 1 ? 1 : -1;
+        arm = frame_outward(site->body.frame, arm);
+        if (tangent.distance + vector_dot(tangent.normal, arm) <
+            shape_sample(outer, site->space, vector_add(cell.centre, arm), INFINITY).distance + site->space->tolerance)
+            return false;
+    }
+    return true;
+}
+
+bool pieces_may_cut(const Site *site, Region intersection, Cell cell) {
+    const Parts parts = find_crossing(site, intersection, cell.centre, vector_length(cell.half), NULL);
+    const Shape *const *pair = parts.crossing;
+    if (parts.count != 2 || !pair[0]->kind->is_convex || !pair[1]->kind->is_convex)
+        return parts.count > 1;
+    return !lies_within(site, pair[0], pair[1], cell) && !lies_within(site, pair[1], pair[0], cell);
+}
+
+int pieces_crossing(const Site *site, Region intersection, Vector point, double reach) {
+    return find_crossing(site, intersection, point, reach, NULL).count;
 }
 
 static void meet_intersection(const Site *site, Region region) {
     const Vector centre = site->body.frame->centre;
-    const int count = pieces_crossing(site, region, centre, site_reach(site), NULL);
+    const int count = pieces_crossing(site, region, centre, site_reach(site));
     Site cut = *site;
     if (count > 1 && !site->cutter.shape)
         cut.cutter = region;
     if (count > 0)
-        pieces_crossing(&cut, region, centre, site_reach(site), pieces_meet);
+        find_crossing(&cut, region, centre, site_reach(site), pieces_meet);
     if (count > 1)
         ridges_meet(site, region);
 }

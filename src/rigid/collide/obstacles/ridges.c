@@ -115,7 +115,7 @@ static Foothold descend(const Descent *descent, Foothold at) {
 // The smooth parts of an intersection are pieces of their own.
 static bool is_on_ridge(const Descent *descent, Vector point, double reach) {
     if (!is_expression(descent))
-        return pieces_crossing(descent->site, descent->region, point, reach, NULL) > 1;
+        return pieces_crossing(descent->site, descent->region, point, reach) > 1;
     return fabs(site_sample(descent->site, descent->region, point).distance) < reach;
 }
 
@@ -140,11 +140,11 @@ static void grow_seed(const Descent *descent, Vector seed) {
     site_report(site, &(Manifold){1, found.normal, {vector_step(found.place, gap, found.normal)}, {gap}});
 }
 
-// Of a box along the body's axes.
 static void find_seeds(const Descent *descent, Vector centre, Vector half) {
     const Site *site = descent->site;
     const double radius = vector_length(half);
-    if (!is_on_ridge(descent, centre, radius))
+    if (is_expression(descent) ? !is_on_ridge(descent, centre, radius)
+                               : !pieces_may_cut(site, descent->region, (Cell){centre, half}))
         return;
     if (radius <= descent->cell) {
         if (ridges_look(site->body, centre).gap < site->margin + radius)

@@ -24,6 +24,11 @@ typedef struct {
     Region piece, cutter; // if the latter has a shape, it is an intersection that leaves only some of the former
 } Site;
 
+// A box along the body's axes.
+typedef struct {
+    Vector centre, half;
+} Cell;
+
 static inline double site_reach(const Site *site) {
     return site->body.convex->outer_radius + site->margin;
 }
@@ -36,10 +41,10 @@ void site_report(const Site *site, const Manifold *manifold);
 
 // pieces.c. Reports all contacts with a region.
 void pieces_meet(const Site *whole, Region region);
-// The parts of an intersection whose surfaces may come within `reach` of a point. Returns how many, and 0 if none of
-// the intersection is there. `visit` may be NULL.
-int pieces_crossing(const Site *site, Region intersection, Vector point, double reach,
-                    void (*visit)(const Site *site, Region part));
+// How many parts of an intersection may have a surface within `reach` of a point; 0 if nothing of it is there.
+int pieces_crossing(const Site *site, Region intersection, Vector point, double reach);
+// Whether the surfaces of two may cut each other in a cell.
+bool pieces_may_cut(const Site *site, Region intersection, Cell cell);
 
 // bulges.c. With a shape of the catalogue, and with a mesh or a heightfield.
 void bulges_meet_solid(const Site *site, const Shape *shape);
