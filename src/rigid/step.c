@@ -159,7 +159,7 @@ static void commit(Stepper *stepper, Step pass, Findings findings) {
     world->progress.contacts =
         (double)batches_commit(stepper->batches, &stepper->substep, population->barriers, stepper->step.dt);
     joints_commit(world->joints, &stepper->slots);
-    finder_remember(stepper->finder);
+    finder_remember(stepper->finder, &stepper->slots);
     slots_store(&stepper->slots, world);
     population->time = pass.end;
     barriers_move(population->barriers, pass.end, &population->local_error);

@@ -8,7 +8,7 @@
 
 // Over this share of the smaller outer radius, the normal of a coming contact is as good as known.
 static const double SHORT_WAY = 0.01;
-// Two bodies keep their contact, whose gaps the solver follows, until they have moved by this share of the smaller
+// Two solids keep their contact, whose gaps the solver follows, until they have moved by this share of the smaller
 // inner radius.
 static const double RESTING_MOVE = 0.01;
 enum { MOST_APPROACHES = 3 };
@@ -216,8 +216,20 @@ static Vector middle_on_surface(const Manifold *manifold) {
     return vector_scale(1. / manifold->count, sum);
 }
 
-static void meet_surface(Finder *finder, int32_t row, Meeting *meeting) {
+static void list_at_surface(Finder *finder, Contact *contact, int32_t row, const SurfaceMotion *motion) {
     const Population *population = &finder->world->population;
+    const int surface = motion->touch.surface;
+    ContactList *list = &finder->list;
+    assign(finder, contact, row, population->set_count + surface, finder->courses->items[row].convex->inner_radius);
+    contact->partner = finder->surface_keys[surface];
+    contact->slots[1] = (int32_t)(population->store.rows.count + population->store.rows.ghost_count) +
+                        (barriers_stand_still(population->barriers, surface) ? 0 : ++list->moving_count);
+    list->at_surfaces =
+        memory_reserve(list->at_surfaces, &finder->surface_capacity, list->surface_count + 1U, sizeof(SurfaceContact));
+    list->at_surfaces[list->surface_count++] = (SurfaceContact){list->count - 1, *motion};
+}
+
+static void meet_surface(Finder *finder, int32_t row, Meeting *meeting) {
     const Course *course = &finder->courses->items[row];
     Manifold *manifold = &meeting->manifold;
     Approach approach = {finder->world->surroundings, course, meeting->surface};
@@ -228,16 +240,46 @@ static void meet_surface(Finder *finder, int32_t row, Meeting *meeting) {
         !anticipate(look_at_surface, &approach, vector_step(course->move, -finder->courses->dt, motion.touch.velocity),
                     course->convex->outer_radius, &centre, manifold))
         return;
-    ContactList *list = &finder->list;
-    const bool moves = !barriers_stand_still(population->barriers, meeting->surface);
-    Contact *contact = add_contact(finder, manifold, centre, middle);
-    assign(finder, contact, row, population->set_count + meeting->surface, course->convex->inner_radius);
-    contact->partner = finder->surface_keys[meeting->surface];
-    contact->slots[1] = (int32_t)(population->store.rows.count + population->store.rows.ghost_count) +
-                        (moves ? ++list->moving_count : 0);
-    list->at_surfaces =
-        memory_reserve(list->at_surfaces, &finder->surface_capacity, list->surface_count + 1U, sizeof(SurfaceContact));
-    list->at_surfaces[list->surface_count++] = (SurfaceContact){list->count - 1, motion};
+    list_at_surface(finder, add_contact(finder, manifold, centre, middle), row, &motion);
+}
+
+static void meet_surfaces(Finder *finder, int32_t row) {
+    Meeting meetings[MOST_MEETINGS];
+    const Approach approach = {finder->world->surroundings, &finder->courses->items[row]};
+    const int count = meet_surroundings(&approach, approach.course->frame.centre, meetings);
+    for (int i = 0; i < count; i++)
+        meet_surface(finder, row, &meetings[i]);
+}
+
+// -1 if the partner is a body.
+static int surface_of(const Finder *finder, const Contact *contact) {
+    int surface = scene_surface_count(finder->world->population.source.scene) - 1;
+    while (surface >= 0 && finder->surface_keys[surface] != contact->partner)
+        surface--;
+    return surface;
+}
+
+// A body that rests on an obstacle is spared the search, which may be long. Its contacts with surfaces come last, and
+// were found together. Returns whether they are kept.
+static bool keep_surfaces(Finder *finder, int32_t row, Memory memory) {
+    const World *world = finder->world;
+    const Course *course = &finder->courses->items[row];
+    if (memory.first == memory.end || !world->population.source.scene->obstacles.count)
+        return false;
+    const double wear = memory.end[-1].wear + course->swing + barriers_swept_distance(world->population.barriers) +
+                        finder->courses->dt * vector_length(vector_from_reals(world_row(world, row)->velocity));
+    if (wear >= RESTING_MOVE * course->convex->inner_radius || surface_of(finder, memory.end - 1) < FACE_COUNT)
+        return false;
+    for (const Contact *old = memory.first; old < memory.end; old++) {
+        const int surface = surface_of(finder, old);
+        if (surface < 0)
+            continue;
+        const Vector middle = vector_add(course->frame.centre, vector_from_reals(old->apart));
+        const SurfaceMotion motion =
+            surroundings_motion(world->surroundings, surface, middle, vector_from_reals(old->normal));
+        list_at_surface(finder, keep(finder, old), row, &motion);
+    }
+    return true;
 }
 
 static void collide_row(Finder *finder, Sharing *sharing, int32_t row) {
@@ -248,11 +290,8 @@ static void collide_row(Finder *finder, Sharing *sharing, int32_t row) {
     const int32_t first = finder->starts[row] = finder->list.count;
     for (int32_t i = courses->starts[row]; i < courses->starts[row + 1]; i++)
         meet_body(finder, sharing, memory, row, courses->partners[i]);
-    Meeting meetings[MOST_MEETINGS];
-    const Approach approach = {finder->world->surroundings, &courses->items[row]};
-    const int count = meet_surroundings(&approach, approach.course->frame.centre, meetings);
-    for (int i = 0; i < count; i++)
-        meet_surface(finder, row, &meetings[i]);
+    if (!keep_surfaces(finder, row, memory))
+        meet_surfaces(finder, row);
     if (finder->list.count > first)
         recall_forces(finder->list.items + first, finder->list.count - first, memory);
     for (int32_t i = first; i < finder->list.count; i++)
@@ -274,7 +313,20 @@ ContactList *finder_collide(Finder *finder, Sharing *sharing) {
     return list;
 }
 
-void finder_remember(const Finder *finder) {
+static void wear_at_surfaces(const Finder *finder, const Slots *slots) {
+    const ContactList *list = &finder->list;
+    const double swept = barriers_swept_distance(finder->world->population.barriers);
+    for (const SurfaceContact *at = list->at_surfaces; at < list->at_surfaces + list->surface_count; at++) {
+        Contact *contact = &list->items[at->contact];
+        const real *shift = (const real *)&slots->shift[contact->slots[0]];
+        const double radius = finder->courses->items[contact->slots[0]].convex->outer_radius;
+        contact->wear += (real)(swept + vector_length(vector_from_reals(shift + LINEAR)) +
+                                radius * vector_length(vector_from_reals(shift + ANGULAR)));
+    }
+}
+
+void finder_remember(const Finder *finder, const Slots *slots) {
+    wear_at_surfaces(finder, slots);
     const Columns *rows = &finder->world->population.store.rows;
     const Links *links = &rows->links;
     links->table->count = 0;

@@ -26,5 +26,5 @@ bool finder_has_restitution(const Finder *finder);
 
 // Once the courses are surveyed and no more ghosts will come. The list holds until the next call.
 ContactList *finder_collide(Finder *finder, Sharing *sharing);
-// Makes the contacts the links of their rows.
-void finder_remember(const Finder *finder);
+// Once the bodies have moved. Makes the contacts the links of their rows.
+void finder_remember(const Finder *finder, const Slots *slots);
