@@ -23,7 +23,7 @@ typedef struct {
     real apart[3], restitution; // the former from the body's centre to the partner's
     Quad forces[3];             // on the body, at the end of the last step
     real count, thickness;
-    real wear; // how far the two have turned since it was found; at a surface, how far they have moved in any way
+    real wear;    // how far the two have turned since it was found; at a surface, how far they have moved in any way
     real is_kept; // from an earlier pass
 
     uint64_t partner; // its key

@@ -170,7 +170,7 @@ KERNEL void batch_spin_from(const Batch *batch, int side, const Wide impulse[3],
 #pragma GCC unroll 3
     for (int row = 0; row < 3; row++) {
         const Wide about_z = inverse[mobility_entry(row, 2)] * impulse[2];
-        spin[row] = dim == 3   ? about_z + inverse[mobility_entry(row, 0)] * impulse[0] +
+        spin[row] = dim == 3 ? about_z + inverse[mobility_entry(row, 0)] * impulse[0] +
                                    inverse[mobility_entry(row, 1)] * impulse[1]
                     : row == 2 ? about_z
                                : (Wide){0};

@@ -1,6 +1,6 @@
-// The contacts of a pass, as batches. Restitution is Poisson's: an impact is the problem of sweep.c twice, first to stop
-// the approach, and then with at least a share of that impulse at each point (Glocker and Pfeiffer 1995). Newton's law
-// of speeds would let friction add energy.
+// The contacts of a pass, as batches. Restitution is Poisson's: an impact is the problem of sweep.c twice, first to
+// stop the approach, and then with at least a share of that impulse at each point (Glocker and Pfeiffer 1995). Newton's
+// law of speeds would let friction add energy.
 #include "rigid/contacts/batches.h"
 
 #include "particles/store/bins.h"
@@ -15,7 +15,7 @@ struct Batches {
     Batch *items;
     BatchPoint *points;
     Impact *impacts;
-    Six *tallies; // for each batch at surfaces, all that its bodies have been given
+    Six *tallies;              // for each batch at surfaces, all that its bodies have been given
     int32_t *surface_contacts; // by contact, the index of its SurfaceContact
     int32_t *scratch;          // for sorting and grouping
     size_t capacity, point_capacity, impact_capacity, tally_capacity, contact_capacity, scratch_capacity;
@@ -30,7 +30,9 @@ Batches *batches_create(int dim) {
 
 void batches_destroy(Batches *batches) {
     colouring_destroy(&batches->colouring);
-    void *const owned[] = {batches->items, batches->points, batches->impacts, batches->tallies, batches->surface_contacts, batches->scratch, batches};
+    void *const owned[] = {batches->items,   batches->points,           batches->impacts,
+                           batches->tallies, batches->surface_contacts, batches->scratch,
+                           batches};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
 }
@@ -145,13 +147,13 @@ static bool foresee(const Batch *batch, const Slots *slots, const Substep *subst
     const Six velocity = batch_gather(batch, slots->velocity, 3);
     Wide pull = {0};
     for (int axis = 0; axis < 3; axis++)
-        pull -= wide_keep((real)substep->gravity.at[axis] * batch->axes[NORMAL][axis], batch->mobilities[1][INVERSE_MASS] == 0);
+        pull -= wide_keep((real)substep->gravity.at[axis] * batch->axes[NORMAL][axis],
+                          batch->mobilities[1][INVERSE_MASS] == 0);
     const real dt = (real)substep->dt;
     unsigned is_hit = 0;
     for (int point = 0; point < batch->point_count; point++) {
         const BatchPoint *own = &batch->points[point];
-        const Wide speed = -point_slip(own, &velocity, NORMAL, 3),
-                   gain = 2 * pull * wide_max((Wide){0}, own->gap);
+        const Wide speed = -point_slip(own, &velocity, NORMAL, 3), gain = 2 * pull * wide_max((Wide){0}, own->gap);
         const Wide squared = batch->restitution * batch->restitution * (speed * speed + gain) - gain;
         const WideMask hits = (own->normal_mass > 0) & (speed > least_speed) & (squared > 0) &
                               (batch->restitution > 0) & (own->gap < dt * (speed + dt * pull));

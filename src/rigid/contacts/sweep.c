@@ -1,14 +1,15 @@
 // Contact and Coulomb friction at each point, as a complementarity problem for the impulse p and the slip u:
 //     0 <= p_n,  0 <= u_n + gap / dt,  and one of them is zero;      |p_t| <= friction p_n,  against u_t
-// It is solved by projected Gauss-Seidel, with a contact in each lane. Each point of a contact waits for the one before,
-// so the batches of a group take turns.
+// It is solved by projected Gauss-Seidel, with a contact in each lane. Each point of a contact waits for the one
+// before, so the batches of a group take turns.
 #include "rigid/contacts/batch.h"
 
 // A batch during a sweep.
 typedef struct {
     Batch *batch;
     Impact *impact;
-    Six twist, wrench; // the relative velocity, and what the sweep has added to the impulses
+    const Batch *later; // in the next group. The processor does not foresee such jumps, so it is fetched meanwhile
+    Six twist, wrench;  // the relative velocity, and what the sweep has added to the impulses
 } Turn;
 
 typedef struct {
@@ -49,7 +50,8 @@ KERNEL Wide wanted_impulse(const Sweep *sweep, const Turn *turn, int point, Wide
 
 KERNEL void press(Sweep *sweep, Turn *turn, int point, SweepKind kind, int dim) {
     const BatchPoint *own = &turn->batch->points[point];
-    const Wide slip = point_slip(own, &turn->twist, NORMAL, dim), wanted = wanted_impulse(sweep, turn, point, slip, kind);
+    const Wide slip = point_slip(own, &turn->twist, NORMAL, dim),
+               wanted = wanted_impulse(sweep, turn, point, slip, kind);
     if (!(turn->batch->awake >> point & 1)) {
         if (!wide_bits(wanted > 0))
             return;
@@ -60,8 +62,9 @@ KERNEL void press(Sweep *sweep, Turn *turn, int point, SweepKind kind, int dim) 
     point_push(own, &wrench, NORMAL, projected_above(impulse_of(turn, point, kind) + NORMAL, wanted, least), dim);
     add_wrench(turn, &wrench, PRESSING, dim);
     if (kind == SWEEP_RIGID)
-        sweep->residual = wide_max(sweep->residual, wide_keep(wide_abs(point_slip(own, &turn->twist, NORMAL, dim) - slip),
-                                                              own->normal_mass > 0));
+        sweep->residual =
+            wide_max(sweep->residual,
+                     wide_keep(wide_abs(point_slip(own, &turn->twist, NORMAL, dim) - slip), own->normal_mass > 0));
 }
 
 KERNEL void rub(Turn *turn, int point, SweepKind kind, int dim) {
@@ -89,18 +92,41 @@ KERNEL bool follow(Batch *batch, const Slots *slots, int dim) {
     return wide_bits(is_closed);
 }
 
-KERNEL void take_turns(Sweep *sweep, Turn *first, Turn *end, Slots *slots, SweepKind kind, int dim) {
+// Asks for one of MOST_POINTS slices of some memory, which spreads the waiting over the work.
+KERNEL void fetch(const void *first, size_t bytes, int slice) {
+    const size_t lines = (bytes / MOST_POINTS + CACHE_LINE - 1) / CACHE_LINE;
+#pragma GCC unroll 16
+    for (size_t line = 0; line < lines; line++)
+        __builtin_prefetch((const char *)first + (slice * lines + line) * CACHE_LINE);
+}
+
+KERNEL void press_all(Sweep *sweep, Turn *first, Turn *end, SweepKind kind, int dim) {
     for (int point = 0; point < MOST_POINTS; point++)
-        for (Turn *turn = first; turn < end; turn++)
+        for (Turn *turn = first; turn < end; turn++) {
+            fetch(turn->later + 1, offsetof(Batch, mobilities), point);
+            if (point < turn->later->point_count)
+                fetch(turn->later->points, MOST_POINTS * sizeof(BatchPoint), point);
             if (point < turn->batch->point_count)
                 press(sweep, turn, point, kind, dim);
+        }
+}
+
+KERNEL void rub_all(Turn *first, Turn *end, SweepKind kind, int dim) {
+    for (int point = 0; point < MOST_POINTS; point++)
+        for (Turn *turn = first; turn < end; turn++) {
+            if (turn->later->awake)
+                fetch(turn->later->mobilities, sizeof(Batch) - offsetof(Batch, mobilities), point);
+            if (turn->batch->awake >> point & 1)
+                rub(turn, point, kind, dim);
+        }
+}
+
+KERNEL void take_turns(Sweep *sweep, Turn *first, Turn *end, Slots *slots, SweepKind kind, int dim) {
+    press_all(sweep, first, end, kind, dim);
     for (Turn *turn = first; turn < end; turn++)
         if (turn->batch->awake)
             batch_respond(turn->batch, &turn->wrench, PRESSING, &turn->twist, SLIPPING, dim);
-    for (int point = 0; point < MOST_POINTS; point++)
-        for (Turn *turn = first; turn < end; turn++)
-            if (turn->batch->awake >> point & 1)
-                rub(turn, point, kind, dim);
+    rub_all(first, end, kind, dim);
     for (Turn *turn = first; turn < end; turn++)
         if (turn->batch->awake)
             batch_apply(turn->batch, &turn->wrench, slots->velocity, dim);
@@ -114,6 +140,7 @@ KERNEL double sweep_as(Batch batches[], Impact impacts[], int64_t count, Slots *
         Batch *batch = &batches[i];
         if (kind != SWEEP_RIGID || follow(batch, slots, dim) || batch->awake) {
             end->batch = batch;
+            end->later = i + GROUP_SIZE < count ? batch + GROUP_SIZE : batch;
             end->impact = kind == SWEEP_IMPACT ? &impacts[i] : NULL;
             end->twist = batch_gather(batch, slots->velocity, dim);
             end++->wrench = six_of_zeros();

@@ -163,6 +163,7 @@ static bool revolved_is_round(const Shape *shape, const Space *space, Vector cen
     return directions_are_parallel(shape->revolved.axis, axis) && point_is_on_line(space, shape->centre, centre, axis);
 }
 
-const ShapeKind CYLINDER_KIND = {cylinder_prepare, revolved_sample, revolved_facets, revolved_is_round, .is_convex = true};
+const ShapeKind CYLINDER_KIND = {cylinder_prepare, revolved_sample, revolved_facets, revolved_is_round,
+                                 .is_convex = true};
 const ShapeKind CONE_KIND = {cone_prepare, revolved_sample, revolved_facets, revolved_is_round, .is_convex = true};
 const ShapeKind CAPSULE_KIND = {capsule_prepare, capsule_sample, .is_round = revolved_is_round, .is_convex = true};

@@ -114,4 +114,5 @@ static bool halfspace_is_round(const Shape *shape, const Space *space, Vector ce
     return directions_are_parallel(shape->normal, axis);
 }
 
-const ShapeKind HALFSPACE_KIND = {halfspace_prepare, halfspace_sample, .is_round = halfspace_is_round, .is_convex = true};
+const ShapeKind HALFSPACE_KIND = {halfspace_prepare, halfspace_sample, .is_round = halfspace_is_round,
+                                  .is_convex = true};
