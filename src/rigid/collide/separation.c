@@ -109,3 +109,29 @@ bool separation_find(Placed first, Placed second, double margin, Separation *sep
     separation->point = vector_step(separation->point, -first.convex->rounding, separation->normal);
     return separation->gap < margin;
 }
+
+// For a core that is a box, a line or a point.
+static Vector nearest_on_core(Placed solid, Vector point) {
+    const Vector half = solid.convex->rounding > 0 ? vector_along(0, solid.convex->ends[1]) : solid.convex->half;
+    Vector own = frame_inward(solid.frame, vector_subtract(point, solid.frame->centre));
+    for (int axis = 0; axis < 3; axis++)
+        own.at[axis] = clamped(own.at[axis] / vector_dot(solid.frame->axes[axis], solid.frame->axes[axis]),
+                               -half.at[axis], half.at[axis]);
+    return vector_add(solid.frame->centre, frame_outward(solid.frame, own));
+}
+
+Separation separation_from_point(Placed solid, Vector point) {
+    const Convex *convex = solid.convex;
+    if (convex->kind == CONVEX_BOX || convex->rounding > 0) {
+        const Vector nearest = nearest_on_core(solid, point);
+        const double distance = vector_distance(nearest, point);
+        const Vector normal = vector_scale(1 / distance, vector_subtract(nearest, point));
+        if (distance > TOUCHING * 2 * convex->inner_radius)
+            return (Separation){normal, distance - convex->rounding, vector_step(nearest, -convex->rounding, normal)};
+    }
+    const Convex speck = {CONVEX_SPHERE, convex->dim, .inner_radius = convex->inner_radius};
+    const Frame frame = frame_create(point, NO_TURN);
+    Separation separation;
+    separation_find(solid, (Placed){&speck, &frame}, INFINITY, &separation);
+    return separation;
+}

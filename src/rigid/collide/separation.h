@@ -12,6 +12,9 @@ typedef struct {
 // Returns false as soon as the gap is known to be `margin` or more.
 bool separation_find(Placed first, Placed second, double margin, Separation *separation);
 
+// The second solid is a point. The frame's axes may have any lengths.
+Separation separation_from_point(Placed solid, Vector point);
+
 // The rest is shared by separation.c and overlap.c. Both search the set of all differences between a point of the
 // first core and a point of the second, which holds the origin if the cores overlap.
 typedef struct {

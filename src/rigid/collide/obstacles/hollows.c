@@ -48,7 +48,7 @@ static void touch(const Hollow *hollow, Vector centre, double radius, Sample pla
     if (!(gap < site->margin))
         return;
     if (hollow->region.shape->kind == &EXPRESSION_KIND && gap > GAP_SLACK * site->gathering->thickness &&
-        ridges_look(site->body, vector_step(centre, -plane.distance, plane.normal)).gap < gap / 2)
+        separation_from_point(site->body, vector_step(centre, -plane.distance, plane.normal)).gap < gap / 2)
         return;
     report_point(site, plane.normal, vector_step(centre, -radius, plane.normal), gap);
 }

@@ -16,6 +16,8 @@ static const double LEAST_CELL = 0.08;
 static const double AGREED = 1e-5, ALONGSIDE = 0.02;
 // In cells, a step of Newton's method that leaves no error to speak of.
 static const double LANDED = 1e-3;
+// In cells, how far from its seed a descent has surely left its own.
+static const double STRAYED = 1.1;
 // Steps that shrink by less than this lead along something straight.
 static const double STRAIGHT = 0.98;
 static const double LEAST_GAIN = 0.05;
@@ -35,20 +37,12 @@ typedef struct {
     Vector downhill; // the part of that way along the surface
 } Foothold;
 
-Separation ridges_look(Placed solid, Vector point) {
-    const Convex speck = {CONVEX_SPHERE, solid.convex->dim, .inner_radius = solid.convex->inner_radius};
-    const Frame frame = frame_create(point, NO_TURN);
-    Separation separation;
-    separation_find(solid, (Placed){&speck, &frame}, INFINITY, &separation);
-    return separation;
-}
-
 static bool is_expression(const Descent *descent) {
     return descent->region.shape->kind == &EXPRESSION_KIND;
 }
 
 static Foothold look_at_core(const Descent *descent, Vector place) {
-    const Separation way = ridges_look(descent->core, place);
+    const Separation way = separation_from_point(descent->core, place);
     return (Foothold){place, way.normal, way.gap + descent->core.convex->rounding};
 }
 
@@ -97,8 +91,16 @@ static Foothold leap(const Descent *descent, Foothold from, Vector step, double 
     return from;
 }
 
-static Foothold descend(const Descent *descent, Foothold at) {
-    for (int round = 0; round < MOST_ROUNDS && at.slant > AGREED; round++) {
+// Whether it heads for a place in the cell of another seed, which will find that sooner.
+static bool has_left_cell(const Descent *descent, Vector seed, Foothold at) {
+    const Vector away = vector_subtract(at.place, seed);
+    return is_expression(descent) && at.distance > 0 && at.slant >= ALONGSIDE &&
+           vector_length(away) > STRAYED * descent->cell && vector_dot(away, at.downhill) > 0;
+}
+
+static Foothold descend(const Descent *descent, Vector seed) {
+    Foothold at = step_down(descent, land(descent, seed));
+    for (int round = 0; round < MOST_ROUNDS && at.slant > AGREED && !has_left_cell(descent, seed, at); round++) {
         const Foothold first = step_down(descent, at), second = step_down(descent, first);
         const Vector before = vector_subtract(first.place, at.place),
                      after = vector_subtract(second.place, first.place);
@@ -132,8 +134,8 @@ static bool is_contact(const Descent *descent, Foothold at) {
 
 static void grow_seed(const Descent *descent, Vector seed) {
     const Site *site = descent->site;
-    const Foothold found = descend(descent, step_down(descent, land(descent, seed)));
-    if (!is_contact(descent, found))
+    const Foothold found = descend(descent, seed);
+    if (has_left_cell(descent, seed, found) || !is_contact(descent, found))
         return;
     const Vector lowest = placed_support(site->body, vector_scale(-1, found.normal));
     const double gap = vector_dot(vector_subtract(lowest, found.place), found.normal);
@@ -147,7 +149,7 @@ static void find_seeds(const Descent *descent, Vector centre, Vector half) {
                                : !pieces_may_cut(site, descent->region, (Cell){centre, half}))
         return;
     if (radius <= descent->cell) {
-        if (ridges_look(site->body, centre).gap < site->margin + radius)
+        if (separation_from_point(site->body, centre).gap < site->margin + radius)
             grow_seed(descent, centre);
         return;
     }

@@ -55,5 +55,3 @@ void hollows_meet(const Site *site, Region region);
 
 // ridges.c. With an expression, or with the edges along which the parts of an intersection cut each other.
 void ridges_meet(const Site *site, Region region);
-// The way from a point to a solid.
-Separation ridges_look(Placed solid, Vector point);
