@@ -16,13 +16,60 @@ void slots_destroy(Slots *slots) {
 // The arrays share one block. Each can be read in whole registers past its end.
 static void reserve(Slots *slots) {
     const size_t count = (size_t)wide_round_up(slots->count);
-    slots->velocity = registers_reserve(slots->velocity, &slots->capacity, count, 4 * sizeof(Oct) + 3 * sizeof(Quad));
+    slots->velocity = registers_reserve(slots->velocity, &slots->capacity, count, 5 * sizeof(Oct) + 3 * sizeof(Quad));
     slots->unforced = slots->velocity + count;
     slots->shift = slots->unforced + count;
     slots->mobility = slots->shift + count;
-    slots->orientation = (Quad *)(slots->mobility + count);
-    slots->ratios = slots->orientation + count;
-    slots->acceleration = slots->ratios + count;
+    slots->present_mobility = slots->mobility + count;
+    slots->orientation = (Quad *)(slots->present_mobility + count);
+    slots->inertia = slots->orientation + count;
+    slots->acceleration = slots->inertia + count;
+}
+
+KERNEL void find_axis(const Wide turn[4], int axis, Wide direction[3]) {
+    const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+    const Wide *q = turn + 1;
+    direction[axis] = 1 - 2 * (q[next] * q[next] + q[last] * q[last]);
+    direction[next] = 2 * (q[axis] * q[next] + turn[0] * q[last]);
+    direction[last] = 2 * (q[axis] * q[last] - turn[0] * q[next]);
+}
+
+// Multiplies the parts of a vector along the first and the third principal axis.
+KERNEL void stretch(const Wide turn[4], Wide first, Wide third, Wide vector[3]) {
+#pragma GCC unroll 2
+    for (int axis = 0; axis < 3; axis += 2) {
+        Wide direction[3];
+        find_axis(turn, axis, direction);
+        const Wide excess = ((axis ? third : first) - 1) * wide_dot(vector, direction);
+        for (int c = 0; c < 3; c++)
+            vector[c] += excess * direction[c];
+    }
+}
+
+KERNEL bool has_equal_moments(const Wide inertia[4]) {
+    return wide_all((inertia[FIRST_RATIO] == 1) & (inertia[THIRD_RATIO] == 1));
+}
+
+// As the bodies are turned now. Returns whether that matters to any.
+static bool find_mobilities(const Slots *slots, Oct mobilities[]) {
+    bool are_even = true;
+    for (int32_t first = 0; first < slots->count; first += LANES) {
+        Wide turn[4], inertia[4], mobility[8] = {0};
+        wide_load_quads(slots->orientation + first, turn);
+        wide_load_quads(slots->inertia + first, inertia);
+        are_even &= has_equal_moments(inertia);
+        mobility[INVERSE_MASS] = inertia[PER_MASS];
+#pragma GCC unroll 3
+        for (int column = 0; column < 3; column++) {
+            Wide spin[3] = {0};
+            spin[column] = inertia[PER_MOMENT];
+            stretch(turn, 1 / inertia[FIRST_RATIO], 1 / inertia[THIRD_RATIO], spin);
+            for (int row = 0; row <= column; row++)
+                mobility[mobility_entry(row, column)] = spin[row];
+        }
+        wide_store_records(mobilities + first, 8, mobility);
+    }
+    return !are_even;
 }
 
 static void load_row(Slots *slots, const World *world, int32_t row, int holders) {
@@ -30,23 +77,12 @@ static void load_row(Slots *slots, const World *world, int32_t row, int holders)
     const RigidBody *body = world_body(world, (int)state->set);
     const double *moments = body->convex.moments.at, inverse_mass = holders / body_mass(body);
     const Quaternion turn = world_turn(world, row);
-    const Frame frame = frame_create((Vector){0}, turn);
-    const double middle = inverse_mass / moments[1];
-    Oct mobility = {(real)middle, 0, 0, (real)middle, 0, (real)middle, (real)inverse_mass};
-    for (int axis = 0; axis < 3; axis += 2) {
-        if (moments[axis] == moments[1])
-            continue;
-        const double *a = frame.axes[axis].at, excess = inverse_mass / moments[axis] - middle;
-        for (int i = 0, entry = 0; i < 3; i++)
-            for (int j = i; j < 3; j++)
-                mobility[entry++] += (real)(excess * a[i] * a[j]);
-    }
     const real *v = state->velocity, *w = state->spin;
     slots->velocity[row] = slots->unforced[row] = (Oct){v[0], v[1], v[2], w[0], w[1], w[2]};
     slots->shift[row] = (Oct){0};
-    slots->mobility[row] = mobility;
     slots->orientation[row] = (Quad){(real)turn.w, (real)turn.axis.at[0], (real)turn.axis.at[1], (real)turn.axis.at[2]};
-    slots->ratios[row] = (Quad){(real)(moments[0] / moments[1]), 1, (real)(moments[2] / moments[1])};
+    slots->inertia[row] = (Quad){(real)(moments[0] / moments[1]), (real)(moments[2] / moments[1]),
+                                 (real)(inverse_mass / moments[1]), (real)inverse_mass};
 }
 
 void slots_load(Slots *slots, const World *world, const int32_t holders[], int32_t surface_count) {
@@ -57,11 +93,12 @@ void slots_load(Slots *slots, const World *world, const int32_t holders[], int32
     for (int32_t row = 0; row < slots->ground; row++)
         load_row(slots, world, row, holders[row]);
     for (int32_t slot = slots->ground; slot < wide_round_up(slots->count); slot++) {
-        slots->velocity[slot] = slots->unforced[slot] = slots->shift[slot] = slots->mobility[slot] = (Oct){0};
+        slots->velocity[slot] = slots->unforced[slot] = slots->shift[slot] = (Oct){0};
         slots->orientation[slot] = (Quad){1};
-        slots->ratios[slot] = (Quad){1, 1, 1};
+        slots->inertia[slot] = (Quad){1, 1};
         slots->acceleration[slot] = (Quad){0};
     }
+    find_mobilities(slots, slots->mobility);
 }
 
 void slots_set_impulses_aside(Slots *slots) {
@@ -134,30 +171,10 @@ KERNEL void turn_by(Wide turn[4], const Wide about[3], Wide scale) {
         turn[1 + axis] *= unit;
 }
 
-KERNEL void find_axis(const Wide turn[4], int axis, Wide direction[3]) {
-    const int next = (axis + 1) % 3, last = (axis + 2) % 3;
-    const Wide *q = turn + 1;
-    direction[axis] = 1 - 2 * (q[next] * q[next] + q[last] * q[last]);
-    direction[next] = 2 * (q[axis] * q[next] + turn[0] * q[last]);
-    direction[last] = 2 * (q[axis] * q[last] - turn[0] * q[next]);
-}
-
-// Multiplies the parts of a vector along the first and the third principal axis.
-KERNEL void stretch(const Wide turn[4], Wide first, Wide third, Wide vector[3]) {
-#pragma GCC unroll 2
-    for (int axis = 0; axis < 3; axis += 2) {
-        Wide direction[3];
-        find_axis(turn, axis, direction);
-        const Wide excess = ((axis ? third : first) - 1) * wide_dot(vector, direction);
-        for (int c = 0; c < 3; c++)
-            vector[c] += excess * direction[c];
-    }
-}
-
 // In between, `spin` holds L / I2.
-static void tumble(Wide turn[4], Wide spin[3], const Wide ratios[4], real dt) {
-    const Wide first = 1 / ratios[0], third = 1 / ratios[2];
-    stretch(turn, ratios[0], ratios[2], spin);
+static void tumble(Wide turn[4], Wide spin[3], const Wide inertia[4], real dt) {
+    const Wide first = 1 / inertia[FIRST_RATIO], third = 1 / inertia[THIRD_RATIO];
+    stretch(turn, inertia[FIRST_RATIO], inertia[THIRD_RATIO], spin);
 #pragma GCC unroll 3
     for (int part = 0; part < 3; part++) {
         Wide direction[3];
@@ -169,15 +186,15 @@ static void tumble(Wide turn[4], Wide spin[3], const Wide ratios[4], real dt) {
 }
 
 static void turn_register(Slots *slots, int32_t first, real dt) {
-    Wide velocity[8], turn[4], ratios[4];
+    Wide velocity[8], turn[4], inertia[4];
     wide_load_records(slots->velocity + first, 8, velocity);
     wide_load_quads(slots->orientation + first, turn);
-    wide_load_quads(slots->ratios + first, ratios);
-    if (wide_all((ratios[0] == 1) & (ratios[2] == 1))) {
+    wide_load_quads(slots->inertia + first, inertia);
+    if (has_equal_moments(inertia)) {
         turn_by(turn, velocity + ANGULAR, wide_fill(dt));
     } else {
         Oct after[LANES];
-        tumble(turn, velocity + ANGULAR, ratios, dt);
+        tumble(turn, velocity + ANGULAR, inertia, dt);
         wide_store_records(after, 8, velocity);
         for (int lane = 0; lane < LANES; lane++) {
             slots->unforced[first + lane] += after[lane] - slots->velocity[first + lane];
@@ -194,9 +211,10 @@ void slots_drift(Slots *slots, const Substep *substep) {
         turn_register(slots, first, (real)substep->dt);
 }
 
-void slots_begin_impact(Slots *slots) {
+bool slots_begin_impact(Slots *slots) {
     for (int32_t slot = 0; slot < slots->ground; slot++)
         slots->unforced[slot] -= slots->velocity[slot];
+    return find_mobilities(slots, slots->present_mobility);
 }
 
 void slots_end_impact(Slots *slots) {

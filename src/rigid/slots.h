@@ -16,14 +16,17 @@ typedef struct {
     // The inverse of the inertia at the start of the pass, as xx, xy, xz, yy, yz and zz, and then that of the mass.
     // Each of several ranks that hold a body has an even share of it.
     Oct *mobility;
-    Quad *orientation;  // of the principal axes
-    Quad *ratios;       // of the first and the third moment of inertia to the second
+    Oct *present_mobility; // the same at the start of an impact
+    Quad *orientation;     // of the principal axes
+    Quad *inertia;
     Quad *acceleration; // of a moving surface
     const Quad *pushes; // the accelerations that the calling program adds to rows and ghosts; may be NULL
     size_t capacity;
 } Slots;
 
 enum { INVERSE_MASS = 6 };
+// A slot's `inertia`: its first and its third moment over the second, and the inverses of that and of its mass.
+enum { FIRST_RATIO, THIRD_RATIO, PER_MOMENT, PER_MASS };
 
 KERNEL int mobility_entry(int row, int column) {
     return row + column + (row && column);
@@ -38,8 +41,8 @@ void slots_set_impulses_aside(Slots *slots);
 // Adds gravity, and the impulses of the previous substep once more: a warm start with no pass over the constraints.
 void slots_kick(Slots *slots, const Substep *substep);
 void slots_drift(Slots *slots, const Substep *substep);
-// Impulses between these two are not repeated.
-void slots_begin_impact(Slots *slots);
+// Impulses between these two are not repeated. The first returns whether any mobility has changed in the pass.
+bool slots_begin_impact(Slots *slots);
 void slots_end_impact(Slots *slots);
 
 // Moves the rank's own rows.

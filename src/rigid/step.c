@@ -95,6 +95,8 @@ static void solve_impact(Stepper *stepper) {
     joints_end_impact(stepper->world->joints);
 }
 
+// An impulse that acted on the inertia which a tumbling body had at the start of the pass would add energy. The other
+// sweeps keep to that inertia, since the impulses that they start from are held as changes of velocity.
 static void rebound(Stepper *stepper) {
     if (!finder_has_restitution(stepper->finder))
         return;
@@ -103,10 +105,14 @@ static void rebound(Stepper *stepper) {
     team_max(stepper->world->population.team, &is_hit, 1);
     if (!is_hit)
         return;
-    slots_begin_impact(&stepper->slots);
+    const bool have_tumbled = slots_begin_impact(&stepper->slots);
+    if (have_tumbled)
+        batches_weigh(stepper->batches, stepper->slots.present_mobility);
     solve_impact(stepper);
     batches_expand(stepper->batches);
     solve_impact(stepper);
+    if (have_tumbled)
+        batches_weigh(stepper->batches, stepper->slots.mobility);
     slots_end_impact(&stepper->slots);
 }
 

@@ -253,8 +253,13 @@ def test_a_toppling_box_does_the_same_in_any_unit_of_length(slurry, scale):
 
 @pytest.mark.parametrize(
     "size, friction, restitution, dt",
-    [([0.3, 0.02, 0.01], 0, 0, 1 / 60), ([0.2, 0.2, 0.2], 0.5, 0.9, 1 / 60), ([0.3, 0.2, 0.01], 0.5, 0.9, None)],
-    ids=["slender", "rough", "flat"],
+    [
+        ([0.3, 0.02, 0.01], 0, 0, 1 / 60),
+        ([0.2, 0.2, 0.2], 0.5, 0.9, 1 / 60),
+        ([0.3, 0.2, 0.01], 0.5, 0.9, None),
+        ([0.3, 0.2, 0.1], 0, 1, 1 / 60),
+    ],
+    ids=["slender", "rough", "flat", "elastic"],
 )
 def test_a_body_that_clatters_on_the_floor_gains_no_energy(slurry, size, friction, restitution, dt):
     body = {"shape": {"box": {"size": size}}, "rotation": "random"}

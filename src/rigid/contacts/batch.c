@@ -56,7 +56,8 @@ KERNEL Six response_to(const Batch *batch, const BatchPoint *point, int axis, in
 
 // Friction has one mass for both tangents, that of the more mobile direction. With two, its solution would not oppose
 // the slip.
-KERNEL void weigh_point(const Batch *batch, BatchPoint *point, WideMask exists, int dim) {
+KERNEL void weigh_point(const Batch *batch, BatchPoint *point, int dim) {
+    const WideMask exists = point->normal_mass > 0;
     const Six pressed = response_to(batch, point, NORMAL, dim), first = response_to(batch, point, 1, dim);
     Wide sliding = point_slip(point, &first, 1, dim);
     if (dim == 3) {
@@ -78,6 +79,12 @@ KERNEL void weigh(Batch *batch, const Oct mobilities[], int dim) {
             batch->mobilities[side][part] = parts[part];
         add_response(batch, side, dim);
     }
+    for (int point = 0; point < batch->point_count; point++)
+        weigh_point(batch, &batch->points[point], dim);
+}
+
+void batch_weigh(Batch *batch, const Oct mobilities[], int dim) {
+    dim == 3 ? weigh(batch, mobilities, 3) : weigh(batch, mobilities, 2);
 }
 
 KERNEL void load_point(Batch *batch, int point, const WideContact *contact, const Substep *substep, int dim) {
@@ -94,8 +101,7 @@ KERNEL void load_point(Batch *batch, int point, const WideContact *contact, cons
     own->impulse[NORMAL] = wide_max((Wide){0}, own->impulse[NORMAL]);
     batch->awake |= (unsigned)(wide_bits((impulse[0] != 0) | (impulse[1] != 0) | (impulse[2] != 0)) != 0) << point;
     own->first_gap = own->gap = contact->gaps[point];
-    weigh_point(batch, own, contact->count > (real)point, dim);
-    own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - point_give(own, substep));
+    own->normal_mass = wide_keep(wide_fill(1), contact->count > (real)point); // until it is weighed
 }
 
 KERNEL void start_warm(const Batch *batch, Slots *slots, int dim) {
@@ -125,9 +131,11 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
         batch->arms[0][axis] = contact.arms[axis][0];
         batch->arms[1][axis] = contact.arms[axis][0] - contact.apart[axis];
     }
-    weigh(batch, slots->mobility, dim);
     for (int point = 0; point < batch->point_count; point++)
         load_point(batch, point, &contact, substep, dim);
+    batch_weigh(batch, slots->mobility, dim);
+    for (BatchPoint *own = batch->points; own < batch->points + batch->point_count; own++)
+        own->slack = (real)substep->forgiveness * wide_max((Wide){0}, -own->gap - point_give(own, substep));
     if (batch->awake)
         start_warm(batch, slots, dim);
 }

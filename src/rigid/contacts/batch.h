@@ -195,7 +195,9 @@ KERNEL void batch_apply(const Batch *batch, const Six *wrench, Oct velocities[],
 // substep at their earlier forces.
 void batch_load(Batch *batch, const Contact contacts[], const int32_t listed[LANES], Slots *slots,
                 const Substep *substep, int dim);
-// Gives them their forces and gaps. Returns how many carry a force.
+// Makes it act on other mobilities of the slots.
+void batch_weigh(Batch *batch, const Oct mobilities[], int dim);
+// Gives the contacts their forces and gaps. Returns how many carry a force.
 int batch_store(const Batch *batch, Contact contacts[], const int32_t listed[LANES], real dt);
 
 // sweep.c. The most batches in a group.

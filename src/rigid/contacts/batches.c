@@ -127,6 +127,11 @@ void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Su
     form_groups(batches, slots->ground);
 }
 
+void batches_weigh(Batches *batches, const Oct mobilities[]) {
+    for (int64_t i = 0; i < batches->count; i++)
+        batch_weigh(&batches->items[i], mobilities, batches->dim);
+}
+
 void batches_sweep(Batches *batches, Slots *slots, const Substep *substep, SweepKind kind) {
     batches->residual =
         batch_sweep_all(batches->items, batches->impacts, batches->count, slots, substep, kind, batches->dim);

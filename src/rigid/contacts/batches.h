@@ -11,6 +11,8 @@ void batches_destroy(Batches *batches);
 // Sets the slots of surfaces going, and applies the impulses of a substep at the contacts' earlier forces. The list
 // must last until the pass has ended.
 void batches_prepare(Batches *batches, ContactList *list, Slots *slots, const Substep *substep);
+// Makes them act on other mobilities of the slots.
+void batches_weigh(Batches *batches, const Oct mobilities[]);
 void batches_sweep(Batches *batches, Slots *slots, const Substep *substep, SweepKind kind);
 // Returns whether a contact with restitution would close in the next substep, at more than `least_speed`. The sweeps of
 // an impact then stop it.
