@@ -2,6 +2,8 @@
 
 // The cosine of the widest turn of a normal that leaves it the same contact.
 static const real SAME_NORMAL = 0.8F;
+// In thicknesses. Round-off must not choose the order of the points of a face that lands flat.
+static const real CLEARLY_DEEPER = 0.002F;
 
 Strip *recall_declare(Columns *rows) {
     Columns *table = columns_add_links(rows);
@@ -88,7 +90,7 @@ void recall_order_points(Contact *contact) {
         int deepest = 0;
         for (int point = 1; point < (int)contact->count; point++)
             deepest = contact->gaps[point] < contact->gaps[deepest] ? point : deepest;
-        leaders = 1U << deepest;
+        leaders = contact->gaps[deepest] + CLEARLY_DEEPER * contact->thickness < contact->gaps[0] ? 1U << deepest : 1;
     }
     if (!(leaders & (leaders + 1)))
         return;
