@@ -4,8 +4,8 @@
 #include "rigid/joints/joints.h"
 #include "rigid/world.h"
 
-// With the contacts of a dense pile, and the solver's copies of them.
-static const double BYTES_PER_BODY = 320 * sizeof(real);
+// As measured in a pile, with three contacts of four points for each body and the solver's copies of them.
+static const double BYTES_PER_BODY = 700 * sizeof(real) + 1000;
 // In outer diameters. Within a shorter one a body could meet two images of another.
 static const double LEAST_PERIOD = 2.5;
 
