@@ -196,8 +196,14 @@ static bool settle(Flow *flow, Error *error) {
     return flow_agree(flow, error);
 }
 
+static void fill_solids(Flow *flow) {
+    for (int axis = 0; axis < flow->block.dim; axis++)
+        solids_fill(flow, axis, 1);
+}
+
 static bool project_first_state(Flow *flow, Error *error) {
     const BulkSettings *bulk = &flow->source.settings->bulk;
+    fill_solids(flow);
     for (int round = 0; round < MOST_BULK_ROUNDS; round++) {
         double shifts[3] = {0}, missing = 0, wanted = 0;
         if (bulk->enabled)
@@ -215,11 +221,8 @@ static bool project_first_state(Flow *flow, Error *error) {
     return true;
 }
 
-static bool start_from_velocity(Flow *flow, Error *error) {
-    for (int axis = 0; axis < flow->block.dim; axis++)
-        solids_fill(flow, axis, 1);
-    if (!flow_agree(flow, error) || !project_first_state(flow, error) || !settle(flow, error) ||
-        !measures_check(flow, 0, error))
+static bool settle_first_state(Flow *flow, Error *error) {
+    if (!settle(flow, error) || !measures_check(flow, 0, error))
         return false;
     if (!flow_keeps_pressure(flow->traits))
         return true;
@@ -233,13 +236,12 @@ bool flow_start(void *self, Error *error) {
     drive(flow, 0);
     for (int axis = 0; axis < flow->block.dim; axis++)
         add_noise(flow, axis);
-    return start_from_velocity(flow, error);
+    return flow_agree(flow, error) && project_first_state(flow, error) && settle_first_state(flow, error);
 }
 
 // The pressure that removes the divergence is no part of the flow, which goes on from that of its last step.
 static bool project_changed_velocity(Flow *flow, Error *error) {
-    for (int axis = 0; axis < flow->block.dim; axis++)
-        solids_fill(flow, axis, 1);
+    fill_solids(flow);
     projection_fill_halo(flow, flow->velocity);
     measures_update(flow);
     block_copy(&flow->block, flow->pressure, flow->scratch[0], sizeof(real));
@@ -250,13 +252,14 @@ static bool project_changed_velocity(Flow *flow, Error *error) {
 
 bool flow_revise(void *self, Error *error) {
     Flow *flow = self;
+    const bool has_new_velocity = flow->state.changes & CHANGED_MOTION;
     flow->shows_pressure = false;
     if (flow->last_dt == 0) {
         flow->has_loads = false;
         projection_fill_halo(flow, flow->velocity);
-        return start_from_velocity(flow, error);
+        return (!has_new_velocity || project_first_state(flow, error)) && settle_first_state(flow, error);
     }
-    if ((flow->state.changes & CHANGED_MOTION && !project_changed_velocity(flow, error)) || !settle(flow, error))
+    if ((has_new_velocity && !project_changed_velocity(flow, error)) || !settle(flow, error))
         return false;
     for (int i = 0; i < flow_scalar_count(flow); i++)
         scalar_measure(flow, &flow->scalars[i]);

@@ -34,7 +34,7 @@ slurry_status slurry_get_grid(slurry_simulation *simulation, slurry_grid *grid, 
 }
 
 // What fails here has spoilt the state, so the run ends as it would in a step.
-static bool revise(slurry_simulation *simulation, Model *only, Error *error) {
+static bool revise(slurry_simulation *simulation, const Model *only, Error *error) {
     if (simulation_revise(simulation, only))
         return true;
     *error = simulation->outcome;
@@ -45,9 +45,10 @@ slurry_status slurry_read(slurry_simulation *simulation, const char *group, cons
                           slurry_error *published) {
     const locale_t callers = simulation_enter(simulation);
     Error error = {0};
+    const Model *fluid = simulation->ensemble.fluid;
     Quantity quantity;
     if (quantity_find(simulation->ensemble.models, group, name, &quantity, &error) &&
-        (!quantity_is_derived(&quantity) || revise(simulation, quantity.model, &error)))
+        (!fluid || !quantity_follows_fluid(&quantity) || revise(simulation, fluid, &error)))
         quantity_read(&quantity, array, &error);
     return call_return(callers, &error, published);
 }

@@ -1,5 +1,7 @@
 #include "sim/census.h"
 
+#include "io/archive/selection.h"
+
 #include <string.h>
 
 static void compare_batch(Census *census) {
@@ -37,7 +39,7 @@ int64_t census_settle(Census *census) {
     for (const Model *model = census->models.items; model < census->models.items + census->models.count; model++) {
         const Particles *particles = &model->state->particles;
         for (int64_t row = 0; particles->table && row < particles->table->count; row++)
-            count += !(particles->has_left && particles->has_left(model->self, row));
+            count += !selection_has_left(model, row);
     }
     return (int64_t)team_sum_wrapping(census->team, count);
 }

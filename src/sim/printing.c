@@ -94,7 +94,7 @@ static void print_results(const slurry_simulation *simulation, FILE *stream) {
 
 void slurry_print_timings(const slurry_simulation *simulation, FILE *stream) {
     const locale_t callers = call_enter();
-    if (simulation->report.json)
+    if (!simulation->is_left_alone)
         report_print_timings(&simulation->report, stream);
     print_outcome(simulation, stream);
     if (simulation->writes)
@@ -108,7 +108,10 @@ slurry_status slurry_print_keys(const char *section, slurry_keys_style style, FI
                                             [SLURRY_KEYS_JSON_SCHEMA] = REFERENCE_JSON_SCHEMA};
     const locale_t callers = call_enter();
     Error error = {0};
-    reference_print(stream, CASE_OPTIONS, section, styles[style], &error);
+    if ((unsigned)style >= (unsigned)LENGTH(styles))
+        error_set(&error, STATUS_INPUT, "%d is no slurry_keys_style", (int)style);
+    else
+        reference_print(stream, CASE_OPTIONS, section ? section : "", styles[style], &error);
     return call_return(callers, &error, published);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "domain/block.h"
+#include "io/archive/selection.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,16 +69,39 @@ bool quantity_find(Models models, const char *group, const char *name, Quantity 
            error_set(error, STATUS_INPUT, "%s has no '%s'; it has:%s", group, name, names.text);
 }
 
-static bool has_left(const Model *model, int64_t row) {
-    const Particles *particles = &model->state->particles;
-    return particles->has_left && particles->has_left(model->self, row);
+// Its place in the list; -1 if it cannot be written. Where a set has a density, masses stand for unstrained volumes.
+static int writable_index(const Quantity *quantity) {
+    const Column *column = quantity->column;
+    if (strcmp(column->name, "mass") == 0 && quantity->model->state->particles.sets[quantity->set].density > 0)
+        return -1;
+    for (int i = 0; i < LENGTH(WRITABLE_COLUMNS) && column->flags & COLUMN_GIVEN; i++)
+        if (strcmp(column->name, WRITABLE_COLUMNS[i]) == 0)
+            return i;
+    return -1;
 }
 
-// As in snapshots, without the rows that have left and wait to be removed.
+static bool is_writable(const Quantity *quantity) {
+    if (!quantity->field)
+        return writable_index(quantity) >= 0;
+    const unsigned flags = quantity->field->flags;
+    return flags & FIELD_STAGGERED ? quantity->component >= 0 : flags & FIELD_INHERITED;
+}
+
+// Ids and places are always up to date.
+static bool may_be_stale(const Quantity *quantity) {
+    const Column *column = quantity->column;
+    if (quantity->field)
+        return quantity->field->refresh != NULL;
+    return quantity->model->state->particles.refresh && !(column->flags & COLUMN_PLACE) &&
+           strcmp(column->name, "id") != 0;
+}
+
+bool quantity_follows_fluid(const Quantity *quantity) {
+    return !is_writable(quantity) && (quantity->field || may_be_stale(quantity));
+}
+
 static bool holds_row(const Quantity *quantity, int64_t row) {
-    const Particles *particles = &quantity->model->state->particles;
-    return (!particles->membership || column_get(particles->membership, 0, row) == quantity->set) &&
-           !has_left(quantity->model, row);
+    return selection_is_present(quantity->model, quantity->set, row);
 }
 
 static slurry_array shape_of(const Quantity *quantity) {
@@ -117,12 +141,12 @@ static void read_column(const Quantity *quantity, const slurry_array *array) {
 static bool refresh(const Quantity *quantity, Error *error) {
     const State *state = quantity->model->state;
     if (quantity->field)
-        return !quantity->field->refresh || quantity->field->refresh(quantity->model->self, error);
+        return quantity->field->refresh(quantity->model->self, error);
     return !state->particles.refresh || state->changes || state->particles.refresh(quantity->model->self, error);
 }
 
 bool quantity_read(const Quantity *quantity, slurry_array *array, Error *error) {
-    if (!refresh(quantity, error))
+    if (may_be_stale(quantity) && !refresh(quantity, error))
         return false;
     const slurry_array shape = shape_of(quantity);
     if (!array->values || shape.count * shape.width > array->count * array->width) {
@@ -135,16 +159,8 @@ bool quantity_read(const Quantity *quantity, slurry_array *array, Error *error) 
     return true;
 }
 
-// Its place in the list; -1 if it cannot be written.
-static int writable_index(const Column *column) {
-    for (int i = 0; i < LENGTH(WRITABLE_COLUMNS) && column->flags & COLUMN_GIVEN; i++)
-        if (strcmp(column->name, WRITABLE_COLUMNS[i]) == 0)
-            return i;
-    return -1;
-}
-
 static bool check_writable(const Quantity *quantity, Error *error) {
-    if (quantity->field ? !quantity_is_derived(quantity) : writable_index(quantity->column) >= 0)
+    if (is_writable(quantity))
         return true;
     return error_set(error, STATUS_INPUT, "%s cannot be written: %s", quantity->name.text,
                      quantity->field && quantity->field->flags & FIELD_STAGGERED
@@ -184,7 +200,7 @@ static bool check_values(const Quantity *quantity, const slurry_array *array, co
         return error_set(error, STATUS_INPUT, "%s on rank %d has %lld x %d values, and the array has %lld x %d",
                          quantity->name.text, rank, (long long)shape.count, shape.width,
                          array->values ? (long long)array->count : 0, array->width);
-    const bool is_positive = quantity->column && writable_index(quantity->column) >= FIRST_POSITIVE_COLUMN;
+    const bool is_positive = quantity->column && writable_index(quantity) >= FIRST_POSITIVE_COLUMN;
     for (int64_t i = 0; i < array->count; i++) {
         const double *values = array->values + i * array->width;
         const char *fault =
@@ -217,7 +233,7 @@ static void drop_lead(const Model *model, const Domain *domain) {
     Columns *table = particles->table;
     const Column *position = columns_find(table, "position");
     for (int64_t row = 0; row < table->count && table->lead != 0; row++)
-        for (int axis = 0, end = has_left(model, row) ? 0 : position->components; axis < end; axis++)
+        for (int axis = 0, end = selection_has_left(model, row) ? 0 : position->components; axis < end; axis++)
             set_place(table, position, axis, row, columns_show(table, position, axis, row), domain);
     table->lead = 0;
 }

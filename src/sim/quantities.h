@@ -7,7 +7,7 @@
 #include "slurry.h"
 
 typedef struct {
-    Model *model;
+    const Model *model;
     const Field *field; // or else a column
     int component;      // of a staggered field, on its faces; -1 for all, at the centres
     const Column *column;
@@ -18,11 +18,8 @@ typedef struct {
 // Local. A failure lists the names that there are.
 bool quantity_find(Models models, const char *group, const char *name, Quantity *found, Error *error);
 
-// Whether it is worked out from the model's state, which must then have no changes waiting.
-static inline bool quantity_is_derived(const Quantity *quantity) {
-    return quantity->field && (quantity->component < 0 && (quantity->field->flags & FIELD_STAGGERED ||
-                                                           !(quantity->field->flags & FIELD_INHERITED)));
-}
+// Local. Whether it may be worked out from the fluid's state, which must then have no changes waiting.
+bool quantity_follows_fluid(const Quantity *quantity);
 
 bool quantity_read(const Quantity *quantity, slurry_array *array, Error *error);
 // Changes nothing unless every rank's array will do. The model then needs its `revise`.

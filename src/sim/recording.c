@@ -3,15 +3,20 @@
 
 #include "io/archive/checkpoint.h"
 
+static bool has_ended_here_before(const slurry_simulation *simulation) {
+    return simulation->saved_at_end && simulation->saved_step == simulation->clock.steps;
+}
+
 // The output up to here reaches the disk first, so that no checkpoint is ahead of it.
 static bool save(slurry_simulation *simulation, Error *error) {
     Team *team = &simulation->team;
     const Clock *clock = &simulation->clock;
     const char *folder = simulation->folder.path.text;
-    if (!simulation->writes || (simulation->is_saved && simulation->saved_at_end == clock_is_finished(clock)))
+    const bool is_at_end = clock_is_finished(clock) || has_ended_here_before(simulation);
+    if (!simulation->writes || (simulation->is_saved && simulation->saved_at_end == is_at_end))
         return true;
     const double began = timer_now();
-    simulation->saved_at_end = clock_is_finished(clock);
+    simulation->saved_at_end = is_at_end;
     if (!ensemble_save(&simulation->ensemble, error) ||
         (!clock_is_finished(clock) && !averages_write(&simulation->output.averages, folder, error)))
         return false;
@@ -60,22 +65,16 @@ bool recording_write_due(slurry_simulation *simulation) {
     // An earlier checkpoint as the newest would lead a later --resume to remove the output past it.
     const bool saves_at_end = simulation->source.settings.checkpoint.enabled || simulation->saved_step >= 0;
     const bool was_passed = simulation->recorded_step == clock->steps;
+    const bool has_output = simulation->writes && !has_ended_here_before(simulation);
     simulation->recorded_step = clock->steps;
     if (error->status == STATUS_OK &&
-        (!simulation->writes || output_write_due(&simulation->output, clock, was_passed, error)) &&
-        clock_is_finished(clock) && (!saves_at_end || save(simulation, error)))
+        (!has_output || output_write_due(&simulation->output, clock, was_passed, error)) && clock_is_finished(clock) &&
+        (!saves_at_end || save(simulation, error)))
         finish(simulation, error);
     if (error->status != STATUS_OK)
         record_failure(simulation, error);
     timer_leave(&simulation->team.timer, outer);
     return error->status == STATUS_OK;
-}
-
-// A resumed state has been recorded, except as the last one, and a kill may have come before the final report.
-bool recording_end_at_once(slurry_simulation *simulation) {
-    if (!simulation->report.json)
-        return true;
-    return simulation->saved_at_end ? finish(simulation, &simulation->outcome) : recording_write_due(simulation);
 }
 
 bool recording_may_go_on(slurry_simulation *simulation) {
@@ -88,7 +87,7 @@ bool recording_may_go_on(slurry_simulation *simulation) {
         report(simulation, verdict == SAVING_SAVE ? REPORT_RUNNING : REPORT_STOPPED, NULL, error) &&
         verdict != SAVING_SAVE)
         error_set(error, STATUS_STOPPED, "stopped %s at step %lld, t = %g%s",
-                  verdict == SAVING_STOP_FOR_TIME ? "ahead of the wall time" : "by a signal",
+                  verdict == SAVING_STOP_FOR_TIME ? "ahead of the wall time" : "by a signal or request",
                   (long long)simulation->clock.steps, simulation->clock.last.end,
                   simulation->writes ? ", with a checkpoint. Run again with --resume to go on" : "");
     timer_leave(&simulation->team.timer, outer);

@@ -5,10 +5,13 @@
 #include <stdlib.h>
 
 bool simulation_revise(slurry_simulation *simulation, const Model *only) {
-    if (simulation_has_ended(simulation))
+    Error *outcome = &simulation->outcome;
+    if (simulation_has_ended(simulation) ||
+        ensemble_revise(&simulation->ensemble, only, simulation->clock.last.end, outcome))
         return true;
-    return ensemble_revise(&simulation->ensemble, only, simulation->clock.last.end, &simulation->outcome) ||
-           recording_write_due(simulation);
+    if (outcome->status == STATUS_INPUT) // which would promise that the run can go on
+        outcome->status = STATUS_NUMERICAL;
+    return recording_write_due(simulation);
 }
 
 // The initial state is recorded this late so that its output shows what the caller has written into it.
@@ -69,7 +72,7 @@ static slurry_status write_on_request(slurry_simulation *simulation, bool write(
     Error error = {0};
     if (!simulation->writes)
         error_set(&error, STATUS_INPUT, "the simulation was created without output, so it has no folder to write to");
-    else if (!simulation->report.json)
+    else if (simulation->is_left_alone)
         error_set(&error, STATUS_INPUT, "the run was finished before it was resumed, and is left as it is");
     else if (simulation->outcome.status != STATUS_OK || !catch_up(simulation))
         error = simulation->outcome;
@@ -111,7 +114,7 @@ static slurry_simulation *create(MPI_Comm comm, const slurry_case *source, const
     if (!case_load(&simulation->source, team, source, team->size, error) ||
         !simulation_start(simulation, output, error))
         document_locate(simulation->source.root, error);
-    else if (clock_is_finished(&simulation->clock) && !recording_end_at_once(simulation))
+    else if (clock_is_finished(&simulation->clock) && !simulation->is_left_alone && !recording_write_due(simulation))
         *error = simulation->outcome;
     if (error->status == STATUS_OK)
         return simulation;

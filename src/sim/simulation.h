@@ -11,8 +11,9 @@
 struct slurry_simulation {
     Team team;
     Case source;
-    char *case_text; // filled in
-    bool writes;     // any files at all
+    char *case_text;    // filled in
+    bool writes;        // any files at all
+    bool is_left_alone; // it was finished before it was resumed, so it has no report and touches no file
     Folder folder;
     Ensemble ensemble;
     Buffer notes; // a line on each thing that the user should know
@@ -23,7 +24,7 @@ struct slurry_simulation {
     Saving saving;
     State state;           // what checkpoints hold beside the model's
     int64_t saved_step;    // that of the newest checkpoint; -1 if there is none
-    int64_t saved_at_end;  // whether the run ended there
+    int64_t saved_at_end;  // whether a run has ended there, and so written its last output
     bool is_saved;         // the present state is that of the checkpoint
     int64_t recorded_step; // the last whose output is written; -1 if there is none
     Error outcome;         // a failure or a stop
@@ -47,11 +48,9 @@ bool simulation_revise(slurry_simulation *simulation, const Model *only);
 // Everything that can refuse the run comes before anything on disk is touched. `output` may be NULL.
 bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error);
 
-// recording.c. For the first three a failure is the run's outcome.
+// recording.c. For the first two a failure is the run's outcome.
 // Writes what is due in the present state or, after a failure, what shows it.
 bool recording_write_due(slurry_simulation *simulation);
-// For a run that has no step to take.
-bool recording_end_at_once(slurry_simulation *simulation);
 // Writes a checkpoint if one is due. Returns false if the run stops here, or that fails.
 bool recording_may_go_on(slurry_simulation *simulation);
 bool recording_add_snapshot(slurry_simulation *simulation, Error *error);

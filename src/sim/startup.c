@@ -146,7 +146,8 @@ static bool open_files(slurry_simulation *simulation, const slurry_output *outpu
     if (team->rank == 0)
         file_write(case_path_in(folder, folder->files).text, simulation->case_text, strlen(simulation->case_text),
                    error);
-    return team_agree(team, error) && output_open(&simulation->output, simulation->saved_step, error);
+    return team_agree(team, error) &&
+           output_open(&simulation->output, simulation->saved_step, simulation->clock.last.end, error);
 }
 
 static bool has_nothing_left_to_do(slurry_simulation *simulation) {
@@ -156,10 +157,11 @@ static bool has_nothing_left_to_do(slurry_simulation *simulation) {
                      simulation->saved_at_end && status && strcmp(status, "finished") == 0 &&
                      json_integer_value(json_object_get(report, "steps")) == simulation->clock.steps;
     team_max(&simulation->team, &is_done, 1);
-    if (is_done > 0)
+    simulation->is_left_alone = is_done > 0;
+    if (simulation->is_left_alone)
         buffer_print(&simulation->notes, "the run is finished already; %s would extend it\n",
                      simulation->clock.is_steady ? "a smaller time.until_steady" : "a later time.end");
-    return is_done > 0;
+    return simulation->is_left_alone;
 }
 
 static void declare_state(slurry_simulation *simulation) {
@@ -170,7 +172,6 @@ static void declare_state(slurry_simulation *simulation) {
 }
 
 static bool check_request(const slurry_simulation *simulation, const slurry_output *output, Error *error) {
-
     if (output->resume && output->overwrite)
         return error_set(error, STATUS_INPUT, "give --resume or --overwrite, not both");
     return !(output->wall_seconds > 0) || simulation->source.settings.checkpoint.enabled ||

@@ -199,6 +199,14 @@ TEST(an_array_that_is_wrong_on_one_rank_changes_nothing_on_any) {
     slurry_destroy(simulation);
 }
 
+TEST(a_scalar_written_at_the_start_leaves_the_flow_through_an_outflow_alone) {
+    static const char KEYS[] = "velocity: [sin(2*y)*x, cos(3*x)], scalars: {dye: {diffusivity: 0.01}}";
+    slurry_simulation *left_alone = create_flow(2, KEYS, NULL), *dyed = create_flow(2, KEYS, NULL);
+    write_formula(dyed, "dye", 2, -1);
+    CHECK_NEAR(largest_difference(left_alone, dyed, "fluid", "velocity"), 0, 0);
+    check_same_flow(left_alone, dyed, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(written_fields_start_the_run_that_formulas_would),
@@ -209,6 +217,7 @@ int main(void) {
         cmocka_unit_test(a_strong_force_shortens_the_first_step_from_rest),
         cmocka_unit_test(a_force_that_is_not_finite_fails_on_every_rank_and_says_where),
         cmocka_unit_test(an_array_that_is_wrong_on_one_rank_changes_nothing_on_any),
+        cmocka_unit_test(a_scalar_written_at_the_start_leaves_the_flow_through_an_outflow_alone),
     };
     support_start();
     return support_finish(cmocka_run_group_tests(tests, NULL, NULL));

@@ -201,6 +201,48 @@ TEST(tracers_follow_a_flow_that_is_written) {
     slurry_destroy(simulation);
 }
 
+TEST(a_tracer_shows_the_flow_and_the_place_that_were_written) {
+    slurry_simulation *simulation = create("domain: {size: [1, 1], cells: [8, 8], periodic: [x]}\n"
+                                           "fluid: {kinematic_viscosity: 0.01}\ntime: {end: 0.1, dt: 0.01}\n"
+                                           "particles: {it: {kind: tracer, place: {points: [[0.1, 0.3]]}}}",
+                                           NULL);
+    CHECK_NEAR(monitor(simulation, "it.kinetic_energy"), 0, 0);
+    slurry_grid grid;
+    MUST(slurry_get_grid(simulation, &grid, &last_error));
+    const slurry_array velocity = read_array(simulation, "fluid", "velocity_x");
+    for (int64_t i = 0; i < velocity.count; i++)
+        velocity.values[i] = grid.centres[1][i / grid.count[0]];
+    write_array(simulation, "fluid", "velocity_x", velocity);
+    CHECK_NEAR(mean_of(simulation, "it", "velocity", 0), 0.3, 1e-6);
+    add_to(simulation, "position", 1, 0.4);
+    CHECK_NEAR(monitor(simulation, "it.kinetic_energy"), 0.7 * 0.7 / 2, 1e-6);
+    slurry_destroy(simulation);
+}
+
+// The model takes a point's unstrained volume from its mass.
+TEST(the_mass_of_a_material_point_is_refused) {
+    for (int kind = 0; kind < LENGTH(KINDS); kind++) {
+        if (!strstr(KINDS[kind].keys, "mpm"))
+            continue;
+        slurry_simulation *simulation = create_kind(kind, NULL);
+        const slurry_array mass = read_array(simulation, "it", "mass");
+        MUST_FAIL(slurry_write(simulation, "it", "mass", &mass, &last_error), SLURRY_BAD_INPUT, "cannot be written");
+        free(mass.values);
+        slurry_destroy(simulation);
+    }
+}
+
+TEST(a_write_that_ends_the_run_is_no_bad_input_and_leaves_the_places_to_read) {
+    slurry_simulation *simulation =
+        create("domain: {size: [1, 1]}\ntime: {end: 0.1, dt: 0.01}\n"
+               "particles: {it: {kind: tracer, velocity: [0, sqrt(0.5 - x)], place: {points: [[0.1, 0.3]]}}}",
+               NULL);
+    add_to(simulation, "position", 0, 0.8);
+    MUST_FAIL(slurry_step(simulation, &last_error), SLURRY_NUMERICAL_FAILURE, "not finite");
+    CHECK_NEAR(mean_of(simulation, "it", "position", 0), 0.9, 1e-6);
+    slurry_destroy(simulation);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_force_of_place_time_and_velocity_moves_the_centre_of_mass_as_newton_says),
@@ -211,6 +253,9 @@ int main(void) {
         cmocka_unit_test(a_force_acts_on_its_own_set_alone),
         cmocka_unit_test(values_that_no_particle_can_have_are_refused),
         cmocka_unit_test(tracers_follow_a_flow_that_is_written),
+        cmocka_unit_test(a_tracer_shows_the_flow_and_the_place_that_were_written),
+        cmocka_unit_test(the_mass_of_a_material_point_is_refused),
+        cmocka_unit_test(a_write_that_ends_the_run_is_no_bad_input_and_leaves_the_places_to_read),
     };
     support_start();
     return support_finish(cmocka_run_group_tests(tests, NULL, NULL));

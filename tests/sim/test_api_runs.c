@@ -66,6 +66,7 @@ TEST(a_wrong_request_comes_back_as_a_value_and_leaves_nothing) {
     check_refused((slurry_case){.text = CAVITY, &(slurry_force){"it", breeze}, 1}, "no mass");
     check_refused((slurry_case){.text = CAVITY, &(slurry_force){"fluid"}, 1}, "a function");
     check_refused((slurry_case){NULL, (const char *[]){"time.max_dt=null"}, 1, .text = CAVITY, &BREEZE, 1}, "max_dt");
+    MUST_FAIL(slurry_print_keys(NULL, (slurry_keys_style)3, stdout, &last_error), SLURRY_BAD_INPUT, "style");
     slurry_simulation *simulation;
     MUST_FAIL(slurry_create(MPI_COMM_NULL, &(slurry_case){.text = CAVITY}, NULL, &simulation, &last_error),
               SLURRY_BAD_INPUT, "MPI_COMM_NULL");
@@ -125,6 +126,64 @@ TEST(a_pushed_run_resumes_to_the_same_bits_and_only_with_its_force) {
     slurry_destroy(unbroken);
     slurry_destroy(broken);
     assert_int_equal(count_in_file("broken", "history.csv", "\n"), 1 + 7);
+}
+
+TEST(a_finished_run_that_is_resumed_and_finished_again_has_each_state_once) {
+    for (int round = 0; round < 3; round++) {
+        slurry_simulation *simulation;
+        MUST(open_run("twice", NULL, &simulation));
+        take_steps(simulation, round ? 0 : 3);
+        if (round == 2) {
+            MUST(slurry_write_checkpoint(simulation, &last_error));
+            MUST(slurry_write_snapshot(simulation, &last_error));
+        }
+        MUST(slurry_finish(simulation, &last_error));
+        slurry_destroy(simulation);
+        assert_int_equal(count_in_file("twice", "run.json", "\"status\": \"finished\""), 1 + round);
+        assert_int_equal(count_in_file("twice", "history.csv", "\n"), 1 + 3);
+        assert_int_equal(count_in_file("twice", "fluid.xdmf", "<Time "), 2);
+        assert_false(file_exists(folder("twice/snapshots/000002.h5").text));
+    }
+}
+
+TEST(a_snapshot_that_came_after_the_checkpoint_leaves_the_index_with_its_file) {
+    slurry_simulation *simulation;
+    MUST(open_run("late", NULL, &simulation));
+    take_steps(simulation, 3);
+    MUST(slurry_write_checkpoint(simulation, &last_error));
+    MUST(slurry_write_snapshot(simulation, &last_error));
+    slurry_destroy(simulation);
+    MUST(open_run("late", NULL, &simulation));
+    slurry_destroy(simulation);
+    assert_false(file_exists(folder("late/snapshots/000001.h5").text));
+    assert_int_equal(count_in_file("late", "fluid.xdmf", "000001.h5"), 0);
+}
+
+TEST(a_snapshot_that_fails_to_replace_another_costs_no_earlier_one) {
+    const Path obstacle = path_partial(folder("retried/snapshots/000001.h5").text);
+    slurry_simulation *simulation;
+    MUST(open_run("retried", NULL, &simulation));
+    take_steps(simulation, 3);
+    MUST(slurry_write_snapshot(simulation, &last_error));
+    CHECK(world.rank > 0 || file_make_folder(obstacle.text, &(Error){0}), "cannot make a folder");
+    MUST_FAIL(slurry_write_snapshot(simulation, &last_error), SLURRY_RESOURCE_FAILURE, "000001.h5");
+    if (world.rank == 0)
+        remove(obstacle.text);
+    MUST(slurry_write_snapshot(simulation, &last_error));
+    slurry_destroy(simulation);
+    assert_int_equal(count_in_file("retried", "fluid.xdmf", "000001.h5"),
+                     count_in_file("retried", "fluid.xdmf", "000000.h5"));
+}
+
+TEST(a_first_output_that_cannot_be_written_fails_the_first_step) {
+    slurry_simulation *simulation;
+    MUST(open_run("blocked", NULL, &simulation));
+    CHECK(world.rank > 0 || file_write(folder("blocked/snapshots").text, "", 0, &(Error){0}), "cannot write");
+    MUST_FAIL(slurry_step(simulation, &last_error), SLURRY_RESOURCE_FAILURE, "step 0");
+    assert_int_equal(slurry_get_progress(simulation).steps, 0);
+    CHECK_NEAR(monitor(simulation, "it.count"), 9, 0);
+    slurry_destroy(simulation);
+    assert_int_equal(count_in_file("blocked", "run.json", "\"status\": \"failed\""), 1);
 }
 
 static slurry_simulation *create_on(MPI_Comm comm, const char *const petsc_arguments[2]) {
@@ -210,6 +269,10 @@ int main(void) {
         cmocka_unit_test(simulations_on_overlapping_ranks_come_and_go_in_any_order),
         cmocka_unit_test(the_caller_may_own_petsc_and_each_simulation_has_its_own_options),
         cmocka_unit_test(a_decimal_comma_in_the_callers_locale_changes_nothing),
+        cmocka_unit_test(a_finished_run_that_is_resumed_and_finished_again_has_each_state_once),
+        cmocka_unit_test(a_snapshot_that_came_after_the_checkpoint_leaves_the_index_with_its_file),
+        cmocka_unit_test(a_snapshot_that_fails_to_replace_another_costs_no_earlier_one),
+        cmocka_unit_test(a_first_output_that_cannot_be_written_fails_the_first_step),
     };
     slurry_simulation *too_early;
     if (slurry_create(MPI_COMM_WORLD, &(slurry_case){.text = CAVITY}, NULL, &too_early, NULL) != SLURRY_BAD_INPUT)

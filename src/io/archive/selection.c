@@ -8,7 +8,7 @@ static Selection list_rows(const Model *model, int set) {
     const Particles *particles = &model->state->particles;
     Selection selection = {model, set, memory_set_aside((size_t)particles->table->count + 1, sizeof(int64_t))};
     for (int64_t row = 0; row < particles->table->count; row++)
-        if (!particles->membership || column_get(particles->membership, 0, row) == set)
+        if (selection_is_member(model, set, row))
             selection.rows[selection.share.count++] = row;
     return selection;
 }
@@ -35,8 +35,7 @@ Selection selection_of_present(Team *team, const Model *model, int set, const Ex
     int64_t kept = 0;
     for (int64_t i = 0; i < selection.share.count; i++) {
         const int64_t row = selection.rows[i];
-        if (!(particles->has_left && particles->has_left(model->self, row)) &&
-            (!extent || lies_within(particles->table, position, row, extent)))
+        if (!selection_has_left(model, row) && (!extent || lies_within(particles->table, position, row, extent)))
             selection.rows[kept++] = row;
     }
     selection.share = writer_share_rows(team, kept);

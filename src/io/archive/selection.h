@@ -20,6 +20,21 @@ typedef struct {
     Rows share;
 } Selection;
 
+// These three are local. A row that has left only waits to be removed.
+static inline bool selection_has_left(const Model *model, int64_t row) {
+    const Particles *particles = &model->state->particles;
+    return particles->has_left && particles->has_left(model->self, row);
+}
+
+static inline bool selection_is_member(const Model *model, int set, int64_t row) {
+    const Column *membership = model->state->particles.membership;
+    return !membership || column_get(membership, 0, row) == set;
+}
+
+static inline bool selection_is_present(const Model *model, int set, int64_t row) {
+    return selection_is_member(model, set, row) && !selection_has_left(model, row);
+}
+
 // All of the set's rows, with those that have left.
 Selection selection_of_all(Team *team, const Model *model, int set);
 // The particles that are still there and, unless `extent` is NULL, lie within it.

@@ -51,7 +51,6 @@ typedef struct {
     Current current;
     Flight *flight;
     Record *record;
-    bool shows_velocity; // that column is up to date
 } Tracers;
 
 // Some consecutive rows on their way through a step.
@@ -159,7 +158,6 @@ static bool advance(void *self, Step step, Error *error) {
     flight_begin(tracers->flight);
     move(tracers, step);
     flight_end(tracers->flight, step);
-    tracers->shows_velocity = false;
     population->time = step.end;
     population->steps++;
     population_renew(population);
@@ -182,13 +180,10 @@ static double stable_step(void *self) {
 // No step needs the column, so it is filled only for output.
 static bool show_velocity(Tracers *tracers, Error *error) {
     Population *population = &tracers->population;
-    if (tracers->shows_velocity)
-        return true;
     real *velocity[3];
     arrays_from(population->velocity, 0, velocity);
     find_velocity(tracers, population->time, 0, population->store.rows.count, velocity);
-    tracers->shows_velocity = tracers->carrier || population_agree(population, error);
-    return tracers->shows_velocity;
+    return tracers->carrier || population_agree(population, error);
 }
 
 static bool measure(void *self, Error *error) {

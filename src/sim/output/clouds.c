@@ -7,6 +7,7 @@
 
 #include "core/memory.h"
 #include "domain/post.h"
+#include "io/archive/selection.h"
 #include "particles/population.h"
 
 #include <stdlib.h>
@@ -87,12 +88,6 @@ static void add_sighting(const Moments *moments, const Sighting *sighting, doubl
         place[quantity] += sighting->amounts[quantity];
 }
 
-static bool belongs(const Cloud *cloud, int64_t row) {
-    const Particles *particles = &cloud->model->state->particles;
-    return (!particles->membership || column_get(particles->membership, 0, row) == cloud->set) &&
-           !(particles->has_left && particles->has_left(cloud->model->self, row));
-}
-
 // Of the ranks that share a place, the one that lies level with this one, so that none gets more than its share.
 static int rank_for(const Moments *moments, const int64_t place[3]) {
     int64_t cell[3];
@@ -104,7 +99,7 @@ static int rank_for(const Moments *moments, const int64_t place[3]) {
 static void sum_up(Moments *moments, const Cloud *cloud, double sums[][QUANTITY_COUNT]) {
     Post post = {moments->team};
     for (int64_t row = 0; row < cloud->model->state->particles.table->count; row++) {
-        if (!belongs(cloud, row))
+        if (!selection_is_present(cloud->model, cloud->set, row))
             continue;
         const Sighting sighting = sight(moments, cloud, row);
         if (box_contains(moments->part, sighting.place))

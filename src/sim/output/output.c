@@ -1,6 +1,7 @@
 #include "sim/output/output.h"
 
 #include "core/memory.h"
+#include "io/archive/reader.h"
 #include "io/output/xdmf.h"
 #include "particles/population.h"
 #include "sim/output/surfaces.h"
@@ -192,13 +193,42 @@ static void open_tables(Output *output, Error *error) {
     }
 }
 
-bool output_open(Output *output, int64_t saved_step, Error *error) {
+// Takes the frame of the present time out of the indexes, if they have one.
+static void unlist_snapshot(const Output *output, double time, Error *error) {
+    json_t *indexes = json_array();
+    series_list_indexes(series_at(output->settings, output->subjects, MAIN_SERIES), indexes);
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        const Path index = inside(output, json_string_value(json_array_get(indexes, i)));
+        if (file_exists(index.text))
+            xdmf_rewind(index.text, nextafter(time, -INFINITY), error);
+    }
+    json_decref(indexes);
+}
+
+// -1 if there is none to read.
+static int64_t find_last_snapshot_step(const Output *output) {
+    int64_t step = -1;
+    if (output->team->rank == 0 && output->snapshot_count) {
+        const Path path = snapshot_path(output->folder, output->snapshot_count - 1);
+        Reader reader = reader_open(path.text);
+        reader_get_attribute(&reader, ".", "step", H5T_NATIVE_INT64, &step);
+        reader_close(&reader, &(Error){0});
+    }
+    MPI_Bcast(&step, 1, MPI_INT64_T, 0, output->team->comm);
+    return step;
+}
+
+bool output_open(Output *output, int64_t saved_step, double time, Error *error) {
     output->synced_snapshots = output->snapshot_count;
     output->synced_step = saved_step;
-    output->last_snapshot_step = output->last_history_step = -1;
+    output->last_history_step = -1;
+    output->last_snapshot_step = find_last_snapshot_step(output);
     output->probes = ALLOCATE(Csv, output->settings->probes.count);
     if (output->team->rank == 0)
         open_tables(output, error);
+    // A snapshot that was added after the checkpoint, in the same step, has lost its file.
+    if (output->team->rank == 0 && output->last_snapshot_step < saved_step)
+        unlist_snapshot(output, time, error);
     // The files of the averages may be ahead of the checkpoint.
     return team_agree(output->team, error) && averages_write(&output->averages, output->folder, error);
 }
@@ -334,26 +364,15 @@ bool output_write_due(Output *output, const Clock *clock, bool was_passed, Error
            (!snapshot_due || clock_is_finished(clock) || averages_write(&output->averages, output->folder, error));
 }
 
-// A viewer can show only one frame for each time.
-static void unlist_present(const Output *output, const Clock *clock, Error *error) {
-    json_t *indexes = json_array();
-    series_list_indexes(series_at(output->settings, output->subjects, MAIN_SERIES), indexes);
-    for (size_t i = 0; i < json_array_size(indexes); i++) {
-        const Path index = inside(output, json_string_value(json_array_get(indexes, i)));
-        if (file_exists(index.text))
-            xdmf_rewind(index.text, nextafter(clock->last.end, -INFINITY), error);
-    }
-    json_decref(indexes);
-}
-
 bool output_add_snapshot(Output *output, const Clock *clock, Error *error) {
     const bool replaces = output->last_snapshot_step == clock->steps;
-    if (output->team->rank == 0 && (replaces || output->last_snapshot_step < 0)) // as after resuming
-        unlist_present(output, clock, error);
+    if (output->team->rank == 0 && replaces) // a viewer can show only one frame for each time
+        unlist_snapshot(output, clock->last.end, error);
     output_flush(output, error);
     if (!team_agree(output->team, error))
         return false;
     output->snapshot_count -= replaces;
+    output->last_snapshot_step = -1; // should this one fail
     output->synced_snapshots -= output->synced_snapshots > output->snapshot_count;
     Error field_error = {0};
     if (write_snapshot(output, clock, &field_error, error))

@@ -52,8 +52,8 @@ void output_list_files(const Output *output, json_t *names);
 bool output_can_go_on(const Output *output, Buffer *notes, Error *error);
 
 // The rest are collective. The folder exists. The output goes on with the files that are there, from `snapshot_count`
-// and after `saved_step`, which is -1 in a new run.
-bool output_open(Output *output, int64_t saved_step, Error *error);
+// and after `saved_step` at `time`. The step is -1 in a new run.
+bool output_open(Output *output, int64_t saved_step, double time, Error *error);
 void output_close(Output *output);
 
 // With `was_passed` the state has been here before, in a run that went on.
