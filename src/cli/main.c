@@ -14,12 +14,24 @@ static slurry_status finish(slurry_status status, bool speaks, const slurry_erro
     return status;
 }
 
-// With the wrong MPI plug-in, srun starts separate one-rank jobs that would all write the same files.
+static long count_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+// Another MPI's launcher, or srun with the wrong plug-in, starts separate one-rank jobs that would all write the same
+// files. A launcher may itself run under srun, so its count comes first.
 static slurry_status check_launch(int size, slurry_error *error) {
-    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-    if (size > 1 || !tasks || strtol(tasks, NULL, 10) <= 1 || getenv("OMPI_COMM_WORLD_SIZE"))
+    const long open_mpi = count_in("OMPI_COMM_WORLD_SIZE"), launched = open_mpi ? open_mpi : count_in("PMI_SIZE");
+    const long tasks = count_in("SLURM_STEP_NUM_TASKS");
+    if (size > 1 || (launched ? launched : tasks) <= 1)
         return SLURRY_OK;
-    return refuse(error, "srun started %s tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
+    if (tasks > 1 && !open_mpi)
+        return refuse(error, "srun started %ld tasks, but MPI sees only one; try srun --mpi=pmix", tasks);
+    return refuse(error,
+                  "the launcher started %ld processes, but MPI sees only one; use the mpiexec of the MPI that "
+                  "`slurry --version` names",
+                  launched);
 }
 
 // The user's own variables come first.

@@ -164,3 +164,11 @@ def test_log_gets_plain_lines_and_one_table_of_times(slurry, ranks):
     assert "\r" not in log and "\033" not in log
     for line in (r"100% +step 3 ", r"phase +seconds", r"pressure +[\d.]+ ", r"Results .*fluid\.xdmf"):
         assert len(re.findall(f"^{line}", log, re.MULTILINE)) == 1, line
+
+
+@pytest.mark.parametrize(
+    "count, advice", [("PMI_SIZE=3", "slurry --version"), ("SLURM_STEP_NUM_TASKS=3", "--mpi=pmix")]
+)
+def test_lone_rank_refuses_to_run_where_a_launcher_started_several(slurry, count, advice):
+    message = slurry.refuse(lopsided(), wrapper=["env", count])
+    assert "started 3 " in message and advice in message
