@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+import drawing
 from pages import PAGES, ROOT, blocks, blocks_in
 from slurry_lab.launch import find_program
 
@@ -86,7 +87,7 @@ def check_output(page, printed):
 def test_commands_succeed_and_print_what_is_shown(page, tmp_path, request):
     steps = list(steps_of(page))
     cluster = cluster_if_any(request) if any(map(NEEDS_SLURM.search, steps)) else None
-    lacking = [NEEDS_SLURM] * (not cluster) + [NEEDS_PARAVIEW] * (not shutil.which(os.getenv("PVBATCH") or "pvbatch"))
+    lacking = [NEEDS_SLURM] * (not cluster) + [NEEDS_PARAVIEW] * bool(drawing.why_not())
     left_out = [step for step in steps if any(need.search(step) for need in lacking)]
     environment = lay_out_checkout(tmp_path, shortened=page.name != AS_WRITTEN)
     # A failure inside `a && b` does not end a script by itself.

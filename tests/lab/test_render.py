@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -10,14 +9,11 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from drawing import needs_paraview
 from slurry_lab import open_run
 from slurry_lab.launch import call_slurry, execute
 from slurry_lab.render.command import paraview_command
 from slurry_lab.render.scene import choose_scene, exceeded_in
-
-needs_paraview = pytest.mark.skipif(
-    not shutil.which(os.environ.get("PVBATCH") or "pvbatch"), reason="pvbatch is not installed; PVBATCH may name it"
-)
 
 CAVITY = {
     "domain": {"size": [2, 1], "cells": [24, 16], "origin": [5, -3], "boundaries": {"y_max": {"velocity": [1, 0]}}},

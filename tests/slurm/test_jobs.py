@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from drawing import needs_paraview
 from private_slurm import ENDED, ROOT, SCRIPT, Cluster, wait_until
 from slurry_lab import open_run
 
@@ -107,7 +108,7 @@ def test_two_node_run_finishes_with_the_sites_settings(site):
     assert site.report.items() >= {"status": "finished", "steps": 30, "ranks": 3}.items()
 
 
-@pytest.mark.skipif(not shutil.which(os.environ.get("PVBATCH") or "pvbatch"), reason="pvbatch is not installed")
+@needs_paraview
 def test_rendering_follows_a_run(site):
     site.write_case(steps=20)
     run = site.submit_run("requeue.sbatch")
