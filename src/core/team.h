@@ -6,6 +6,7 @@
 #include "core/traffic.h"
 
 #include <mpi.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct {

@@ -42,7 +42,8 @@ static int32_t on_the_ground(int32_t item, int end) {
 }
 
 TEST(a_sheet_fills_its_batches) {
-    assert_in_range(colour(in_a_sheet), ITEMS / LANES, ITEMS / LANES + OPEN_COLOURS);
+    const int64_t batches = colour(in_a_sheet);
+    CHECK(batches >= ITEMS / LANES && batches <= ITEMS / LANES + OPEN_COLOURS, "%lld batches", (long long)batches);
 }
 
 TEST(a_node_may_have_more_constraints_than_there_are_colours) {

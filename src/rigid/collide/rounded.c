@@ -63,8 +63,8 @@ static Vector nearest_to_box(const Convex *box, Vector middle, Vector along, dou
         }
     int low = 6, high = 7;
     for (int k = 0; k < 6; k++) {
-        low = (slopes[k] < 0) & (places[k] > places[low]) ? k : low;
-        high = (slopes[k] >= 0) & (places[k] < places[high]) ? k : high;
+        low = ((slopes[k] < 0) & (places[k] > places[low])) ? k : low;
+        high = ((slopes[k] >= 0) & (places[k] < places[high])) ? k : high;
     }
     const double share = slopes[low] >= 0 ? 0 : slopes[high] <= 0 ? 1 : slopes[low] / (slopes[low] - slopes[high]);
     return vector_step(middle, places[low] + share * (places[high] - places[low]), along);

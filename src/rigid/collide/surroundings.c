@@ -89,8 +89,10 @@ int surroundings_meet(Surroundings *surroundings, const Convex *convex, const Fr
     const double reach = convex->outer_radius + margin + barriers_swept_distance(barriers);
     const unsigned near = barriers_near(barriers, frame->centre, reach);
     int count = 0;
-    for (unsigned faces = near & (NEAR_OBSTACLES - 1); faces; faces &= faces - 1) {
-        const int face = __builtin_ctz(faces), axis = face / 2;
+    for (int face = 0; face < FACE_COUNT; face++) {
+        if (!(near >> face & 1))
+            continue;
+        const int axis = face / 2;
         meetings[count].surface = face;
         count += manifold_with_plane(convex, frame, vector_along(axis, face % 2 * surroundings->size.at[axis]),
                                      vector_along(axis, face % 2 ? -1 : 1), margin, &meetings[count].manifold);

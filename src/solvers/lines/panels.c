@@ -57,8 +57,9 @@ static Band next_band(Row *row) {
     int64_t count = 0;
     for (; row->valid && count < TRANSPOSED_LINES; row_next(row))
         band.starts[count++] = row->index - skipped;
-    for (; count % LANES; count++)
-        band.starts[count] = band.starts[count - 1];
+    // Not from each entry to the next, a loop which Clang 23 vectorises wrongly.
+    for (const ptrdiff_t last = band.starts[count - 1]; count % LANES; count++)
+        band.starts[count] = last;
     band.width = count / LANES;
     return band;
 }

@@ -52,7 +52,7 @@ static void set_links(const Source *source, int axis, const int64_t cell[3], flo
 #pragma omp simd
     for (int64_t i = first; i < end; i++) {
         const float weight = faces.weight[i];
-        links[i] = (weight > 0) & !(faces.fixed_below[i] | faces.fixed_above[i]) ? weight : 0;
+        links[i] = ((weight > 0) & !(faces.fixed_below[i] | faces.fixed_above[i])) ? weight : 0;
     }
     for (int64_t i = end; i <= block->size[0]; i++)
         links[i] = 0;
