@@ -1,6 +1,7 @@
 // Times each pressure solver on one problem, from a zero guess to a true residual.
 #include "bench/poisson_request.h"
 
+#include "core/compare.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -74,10 +75,6 @@ static json_t *attempt(Trial *trial, const BenchmarkProblem *benchmark, real *x,
     return json_pack("{sI sb so? sb so so ss}", "iterations", (json_int_t)result.iterations, "converged", converged,
                      "residual", json_real(residual), "timed_out", trial->timed_out && !converged, "history_iterations",
                      trial->iterations, "residual_history", trial->residuals, "note", note.text);
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static json_t *median(double *values, int count) {

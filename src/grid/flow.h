@@ -165,13 +165,23 @@ KERNEL Wide face_field_divergence(const FaceField *field, const RowMetrics *alon
     return sum;
 }
 
-// stepping.c. Collective. The first gives every rank any one's `local_error`; the others are the model's operations.
+// stepping.c. Collective unless marked.
+bool flow_advance(void *self, Step step, Error *error);
+// Gives every rank any one's `local_error`.
 bool flow_agree(Flow *flow, Error *error);
+// Local. Evaluates the forces and wall velocities. A failure waits in `local_error`, so that this rank keeps in step.
+void flow_drive(Flow *flow, double time);
+// The whole step sees the obstacles where they are at its end.
+bool flow_move_obstacles(Flow *flow, Step step, Error *error);
+// Makes the velocity free of divergence, by a pressure that acts for `dt`.
+bool flow_project(Flow *flow, double dt, Error *error);
+void flow_add_buoyancy_to_motion(Flow *flow);
+
+// starting.c. The model's other operations.
 bool flow_seed(void *self, Error *error);
 bool flow_start(void *self, Error *error);
 bool flow_resume(void *self, double time, Error *error);
 bool flow_revise(void *self, Error *error);
-bool flow_advance(void *self, Step step, Error *error);
 
 // attempts.c. The first two are local, and keep and restore what a rejected step must not change.
 void attempt_keep(Flow *flow);
@@ -198,7 +208,7 @@ void flow_pushes_add_to_row(const Flow *flow, int axis, const Row *row, real *ra
 // The largest on this rank. One that is not finite waits in `local_error`.
 double flow_pushes_peak(Flow *flow, int axis);
 
-// momentum/impulse.c. For a fluid that is pushed; the last is collective.
+// momentum/impulse.c. For a fluid that takes impulse; the last is collective.
 void impulse_declare_state(Flow *flow);
 void impulse_begin_step(Flow *flow, Step step);
 void impulse_add_to_row(const Flow *flow, int axis, const Row *row, real *rates);

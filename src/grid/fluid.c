@@ -78,7 +78,7 @@ static void allocate(Flow *flow, const FluidPlan *plan) {
     for (int axis = 0; axis < block->dim; axis++) {
         for (int r = 0; r < flow_register_count(flow->integrator); r++)
             flow->registers[r][axis] = block_allocate(block, sizeof(real));
-        if (flow->traits.is_pushed)
+        if (flow->traits.takes_impulse)
             flow->impulse.pending[axis] = block_allocate(block, sizeof(real));
         if (!expression_is_zero(settings->body_force[axis]))
             flow->force[axis] =
@@ -150,7 +150,7 @@ static void declare_state(Flow *flow) {
                         SOLID_NAME);
     if (flow_keeps_pressure(flow->traits))
         state_add_field(state, (Field){"", 1, FIELD_SAVED | FIELD_OPTIONAL, {flow->pressure}}, "pressure.last_step");
-    if (flow->traits.is_pushed)
+    if (flow->traits.takes_impulse)
         impulse_declare_state(flow);
     guess_declare_state(&flow->guess, state);
 }
@@ -189,6 +189,6 @@ bool fluid_create(FluidCase source, const FluidPlan *plan, Team *team, Model *mo
 
 Medium fluid_medium(const Model *model) {
     const Flow *flow = model->self;
-    return (Medium){&flow->block, flow->velocity, model, flow->traits.is_pushed ? flow->impulse.pending : NULL,
+    return (Medium){&flow->block, flow->velocity, model, flow->traits.takes_impulse ? flow->impulse.pending : NULL,
                     flow->solids.openness};
 }

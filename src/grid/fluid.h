@@ -65,7 +65,7 @@ typedef struct {
     bool has_obstacles, is_open, is_stretched, is_upwind;
     bool may_be_implicit; // the viscous term, along some axes and in some steps
     int halo;
-    bool is_pushed; // by other models
+    bool takes_impulse; // from other models
 } FluidTraits;
 
 typedef struct {

@@ -119,10 +119,6 @@ static Extreme fastest_face(const Flow *flow) {
     return team_extreme(flow->team, fastest);
 }
 
-static double magnitude(const double vector[3]) {
-    return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
-}
-
 bool measures_are_sane(const Flow *flow) {
     return isfinite(flow->measures.kinetic_energy) &&
            flow->measures.motion.crossing_rate * flow->last_dt < BLOWN_UP_COURANT_NUMBER;
@@ -142,10 +138,11 @@ bool measures_check(Flow *flow, double dt, Error *error) {
     Measures *measures = &flow->measures;
     const Motion *motion = &measures->motion;
     const double speed = sqrt(motion->speed_squared), supplied = dt > 0 ? measures->plausible_speed : speed;
-    measures->plausible_speed = fmax(supplied, magnitude(motion->wall_speed)) + dt * magnitude(motion->force);
+    measures->plausible_speed =
+        fmax(supplied, vector_length(vector_from(motion->wall_speed))) + dt * vector_length(vector_from(motion->force));
     // Obstacles and particles can speed a flow up by any factor.
     const bool is_running_away = !isnan(flow->source.time->dt) && !flow->traits.has_obstacles &&
-                                 !flow->traits.is_pushed &&
+                                 !flow->traits.takes_impulse &&
                                  speed > IMPLAUSIBLE_SPEED_RATIO * measures->plausible_speed &&
                                  flow->last_dt > step_limit(&flow->step_limit, *motion, flow->time);
     if (measures_are_sane(flow) && !is_running_away)

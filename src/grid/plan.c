@@ -138,6 +138,6 @@ bool fluid_plan(FluidCase source, int ranks, FluidPlan *plan, Error *error) {
 
 void fluid_plan_for_impulse(FluidPlan *plan) {
     const Layout *layout = &plan->pressure.layout;
-    plan->traits.is_pushed = true;
+    plan->traits.takes_impulse = true;
     plan->bytes += layout->lattice.dim * block_largest_bytes(layout, plan->traits.halo, sizeof(real));
 }

@@ -1,8 +1,7 @@
 #include "sim/resume.h"
 
-#include "sim/callbacks.h"
-
 #include "rigid/joints/settings.h"
+#include "sim/callbacks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -172,7 +172,7 @@ static bool measure_surfaces(Flow *flow, Error *error) {
 
 bool loads_measure(void *self, Error *error) {
     Flow *flow = self;
-    if (flow->traits.is_pushed)
+    if (flow->traits.takes_impulse)
         impulse_measure(flow);
     if (flow->has_loads)
         return true;

@@ -100,7 +100,7 @@ static bool advance(void *self, Step step, Error *error) {
     for (int i = 1; i <= (int)count; i++)
         take_substep(drops, (Step){population->time, dt, i == (int)count ? step.end : step.start + i * dt}, step);
     timer_enter(&population->team->timer, PHASE_COUPLING);
-    if (drops->pushes)
+    if (drops->is_two_way)
         feedback_deliver(&drops->deposit, (int[3]){0}, drops->impulse, carrier_medium(drops->carrier));
     timer_leave(&population->team->timer, outer);
     return population_agree(population, error);
@@ -127,7 +127,7 @@ static bool resume(void *self, double time, Error *error) {
 
 static void destroy(void *self) {
     Drops *drops = self;
-    if (drops->pushes) {
+    if (drops->is_two_way) {
         block_free(&drops->deposit.block, drops->impulse, sizeof(Quad));
         loading_destroy(&drops->loading);
         deposit_destroy(&drops->deposit);
@@ -168,13 +168,13 @@ static double horizon_of(ParticleCase source) {
 }
 
 // The sets that push the fluid share what it can bear.
-static void prepare_to_push(Drops *drops) {
+static void prepare_feedback(Drops *drops) {
     const ParticleCase source = drops->population.source;
     int pushing = 0;
     for (const SetSettings *all = source.sets->items, *set = all; set < all + source.sets->count; set++)
         pushing += set->kind.variant == &INERTIAL_KIND.variant &&
                    ((const InertialSettings *)set->kind.own)->coupling == COUPLING_TWO_WAY;
-    drops->pushes = true;
+    drops->is_two_way = true;
     deposit_create(&drops->deposit, drops->population.team, source.fluid->layout, LONGEST_SUBSTEP);
     drops->loading =
         loading_create(drops->population.team, &drops->deposit, source.fluid->density, MOST_LOADING / pushing);
@@ -203,7 +203,7 @@ static bool create(ParticleCase source, int index, Team *team, Carrier *carrier,
     set->leaves_at_walls = settings->at_walls == AT_WALLS_LEAVE;
     drops->flight = flight_create(population, (AtWalls)settings->at_walls, material);
     if (settings->coupling == COUPLING_TWO_WAY)
-        prepare_to_push(drops);
+        prepare_feedback(drops);
     drops->gravity = trend_create(population, source.scene->gravity, horizon_of(source));
     *model = population_declare(population, &OPERATIONS);
     return true;

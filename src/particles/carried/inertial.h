@@ -34,7 +34,7 @@ typedef struct {
     DropMotion motion; // as they stand
 
     // These are for two-way coupling.
-    bool pushes;
+    bool is_two_way;
     Deposit deposit;
     Loading loading;
     Quad *impulse;

@@ -85,7 +85,7 @@ static void welcome(const Drops *drops, int64_t first, WideMask is_new) {
 
 KERNEL void survey(Drops *drops, double peaks[4], int dim) {
     const Rows rows = rows_from(drops, 0);
-    if (drops->pushes)
+    if (drops->is_two_way)
         loading_begin(&drops->loading, rows.count, rows.position);
     Wide speeds[3] = {0}, least_rate = wide_fill(INFINITY);
     for (int64_t i = 0; i < rows.count; i += LANES) {
@@ -98,7 +98,7 @@ KERNEL void survey(Drops *drops, double peaks[4], int dim) {
 #pragma GCC unroll 3
         for (int axis = 0; axis < dim; axis++)
             speeds[axis] = wide_max(speeds[axis], wide_keep(wide_abs(wide_load(rows.velocity[axis] + i)), is_free));
-        if (drops->pushes)
+        if (drops->is_two_way)
             loading_add(&drops->loading, i, wide_keep(masses(&rows, i, dim), is_free), rate);
     }
     for (int axis = 0; axis < 3; axis++)
@@ -134,7 +134,7 @@ void drops_survey(Drops *drops) {
     for (int axis = 0; axis < 3; axis++)
         motion->gravity[axis] = fabs(drops->unbuoyed * gravity.at[axis]);
     const double crossings = crossing_rate(motion, &population->source.fluid->layout->lattice);
-    if (drops->pushes)
+    if (drops->is_two_way)
         motion->loading = loading_finish(&drops->loading, ADDED_RESPONSE / crossings);
 }
 
@@ -202,7 +202,7 @@ KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
     const WideMask is_free = free_lanes(rows, i);
     const Decay decay = decay_over(wide_keep(wide_load(rows->rate + i), is_free) * batch->dt);
     Wide fall[4], slip[3], push[3], *impulse = batch->impulses[i / LANES];
-    const Wide share = drops->pushes ? wide_load(batch->shares + i) : wide_fill(1);
+    const Wide share = drops->is_two_way ? wide_load(batch->shares + i) : wide_fill(1);
     find_fall(batch, i, fall);
     find_slip(batch, i, fall, slip, push, dim);
 #pragma GCC unroll 3
@@ -217,7 +217,7 @@ KERNEL void correct(const Drops *drops, Batch *batch, int64_t i, int dim) {
         wide_store(rows->position[axis] + i, wide_load(rows->position[axis] + i) + wide_keep(move, is_free));
         impulse[axis] = wide_keep(masses(rows, i, dim) * (fall[axis] - (velocity - start)), is_free);
     }
-    if (drops->pushes) {
+    if (drops->is_two_way) {
         batch->ends[i / LANES] = deposit_locate(&drops->deposit, rows->position, i);
         deposit_prefetch(&drops->deposit, &batch->ends[i / LANES], drops->impulse);
     }
@@ -230,11 +230,11 @@ KERNEL void move_batch(Drops *drops, Batch *batch, Step part, int dim) {
     predict(batch, dim);
     carrier_velocity(drops->carrier, part.end, batch->rows.count, later, later);
     renew_rates(batch, dim);
-    if (drops->pushes)
+    if (drops->is_two_way)
         loading_allow(&drops->loading, batch->first, batch->rows.count, batch->whole_dt, batch->shares);
     for (int64_t i = 0; i < batch->rows.count; i += LANES)
         correct(drops, batch, i, dim);
-    for (int64_t i = 0; i < batch->rows.count && drops->pushes; i += LANES)
+    for (int64_t i = 0; i < batch->rows.count && drops->is_two_way; i += LANES)
         deposit_add(&drops->deposit, &batch->ends[i / LANES], drops->impulse, batch->impulses[i / LANES]);
 }
 

@@ -2,6 +2,7 @@
 // at a time, so that neighbours agree on their diagonals. The surface has a point on each edge that leaves the solid.
 #include "sim/output/contour.h"
 
+#include "core/compare.h"
 #include "core/memory.h"
 #include "core/real.h"
 
@@ -160,17 +161,13 @@ static Vector crossing(const Tracer *tracer, int64_t edge) {
     return point;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 // Cells that meet at an edge share its point.
 static Contour join(Tracer *tracer) {
     int64_t *distinct = ALLOCATE(int64_t, tracer->count);
     size_t count = 0;
     for (size_t i = 0; i < tracer->count; i++)
         distinct[i] = tracer->edges[i];
-    qsort(distinct, tracer->count, sizeof *distinct, ascending);
+    qsort(distinct, tracer->count, sizeof *distinct, compare_integers);
     for (size_t i = 0; i < tracer->count; i++)
         if (count == 0 || distinct[i] != distinct[count - 1])
             distinct[count++] = distinct[i];
@@ -181,7 +178,7 @@ static Contour join(Tracer *tracer) {
         contour.points[i] = crossing(tracer, distinct[i]);
     for (size_t i = 0; i < tracer->count; i++)
         contour.cells[i] =
-            (int64_t *)bsearch(&tracer->edges[i], distinct, count, sizeof *distinct, ascending) - distinct;
+            (int64_t *)bsearch(&tracer->edges[i], distinct, count, sizeof *distinct, compare_integers) - distinct;
     free(distinct);
     return contour;
 }

@@ -13,67 +13,6 @@
 // Rows are held back no longer than this, so that a file can be followed while the run goes on.
 static const double FLUSH_SECONDS = 1;
 
-static const Option HISTORY_OPTIONS[] = {SCHEDULE_OPTIONS(offsetof(HistorySettings, schedule), "10"), {0}};
-
-const Option OUTPUT_OPTIONS[] = {
-    {"snapshots", OPTION_SECTION, offsetof(OutputSettings, snapshots), .may_be_none = true, .table = SNAPSHOT_OPTIONS,
-     .help = "Whole fields and particles for ParaView. The first and last states are always written."},
-    {"history", OPTION_SECTION, offsetof(OutputSettings, history), .may_be_none = true, .table = HISTORY_OPTIONS,
-     .help = "The monitors in history.csv."},
-    {"probes", OPTION_NAMED, offsetof(OutputSettings, probes), .table = PROBE_OPTIONS,
-     .item_size = sizeof(ProbeSettings),
-     .help = "Velocity, pressure, scalars and heights of liquid in probes/NAME.csv. By default points go with the "
-             "history, lines with "
-             "the snapshots."},
-    {"averages", OPTION_SECTION, offsetof(OutputSettings, averages), .optional = true, .table = AVERAGE_OPTIONS,
-     .help = "Running means, Reynolds stresses, scalar fluxes and concentrations of particles in averages/."},
-    {"streams", OPTION_NAMED, offsetof(OutputSettings, streams), .table = STREAM_OPTIONS,
-     .item_size = sizeof(SeriesSettings),
-     .help = "Further snapshots, of a part of the domain or some of the sets, opened through NAME.xdmf. By default "
-             "they go with the snapshots."},
-    {0},
-};
-
-static const ProbeSettings *probe_at(const OutputSettings *settings, int index) {
-    return (const ProbeSettings *)settings->probes.items + index;
-}
-
-// The series are numbered as the streams are, with the main one before them.
-enum { MAIN_SERIES = -1 };
-
-static Series series_at(const OutputSettings *settings, Subjects subjects, int index) {
-    return index == MAIN_SERIES ? (Series){&settings->snapshots, NULL, subjects}
-                                : (Series){(const SeriesSettings *)settings->streams.items + index,
-                                           settings->streams.names[index], subjects};
-}
-
-static bool validate_stream_name(const char *name, const Scene *scene, Error *error) {
-    bool is_taken = strcmp(name, FLUID_NAME) == 0;
-    for (int i = 0; i < scene->obstacles.count; i++)
-        is_taken |= strcmp(name, scene->obstacles.names[i]) == 0;
-    return !is_taken || error_at_key(error, text_format("output.streams.%s", name).text,
-                                     "%s.xdmf is the index of the fluid or of an obstacle; choose another name", name);
-}
-
-bool output_validate(const OutputSettings *settings, Subjects subjects, Error *error) {
-    const Scene *scene = subjects.fluid.scene;
-    for (int i = 0; i < settings->probes.count; i++)
-        if (!probe_validate(probe_at(settings, i), settings->probes.names[i], scene, error))
-            return false;
-    for (int i = MAIN_SERIES; i < settings->streams.count; i++)
-        if ((i != MAIN_SERIES && !validate_stream_name(settings->streams.names[i], scene, error)) ||
-            !series_validate(series_at(settings, subjects, i), error))
-            return false;
-    return averages_validate(&settings->averages, &scene->domain, error);
-}
-
-bool output_validate_fields(const OutputSettings *settings, Subjects subjects, Models models, Error *error) {
-    for (int i = MAIN_SERIES; i < settings->streams.count; i++)
-        if (!series_validate_fields(series_at(settings, subjects, i), models, error))
-            return false;
-    return true;
-}
-
 bool output_watch(Output *output, Models models, const Model *fluid, Error *error) {
     output->models = models;
     output->fluid = fluid;
@@ -81,22 +20,6 @@ bool output_watch(Output *output, Models models, const Model *fluid, Error *erro
     return output_validate_fields(output->settings, output->subjects, models, error) &&
            averages_create(&output->averages, &output->settings->averages, output->team,
                            &output->subjects.fluid.scene->domain, models, fluid, error);
-}
-
-static const Schedule FIRST_AND_LAST = {NAN, -1};
-
-static Schedule history_schedule(const OutputSettings *settings) {
-    return settings->history.enabled ? settings->history.schedule : FIRST_AND_LAST;
-}
-
-static Schedule own_or_with_snapshots(const OutputSettings *settings, Schedule own) {
-    return schedule_is_set(own) ? own : settings->snapshots.enabled ? settings->snapshots.schedule : FIRST_AND_LAST;
-}
-
-static Schedule probe_schedule(const OutputSettings *settings, const ProbeSettings *probe) {
-    return probe_has_points(probe) && !schedule_is_set(probe->schedule)
-               ? history_schedule(settings)
-               : own_or_with_snapshots(settings, probe->schedule);
 }
 
 static Path inside(const Output *output, const char *name) {
@@ -127,7 +50,7 @@ static const Model *probed_model(const Output *output) {
 static char *table_header(const Output *output, int table) {
     Buffer header = {0};
     if (table != HISTORY) {
-        probe_print_header(probe_at(output->settings, table), probed_model(output), &header);
+        probe_print_header(output_probe_at(output->settings, table), probed_model(output), &header);
         return header.bytes;
     }
     buffer_print(&header, "step,time,dt");
@@ -141,7 +64,7 @@ void output_list_files(const Output *output, json_t *names) {
     for (int table = first_table(output); table < settings->probes.count; table++)
         json_array_append_new(names, json_string(table_name(output, table).text));
     for (int i = MAIN_SERIES; i < settings->streams.count; i++)
-        series_list_indexes(series_at(settings, output->subjects, i), names);
+        series_list_indexes(output_series_at(settings, output->subjects, i), names);
     for (int i = 0; i < obstacles->count; i++)
         json_array_append_new(names, json_sprintf("%s.xdmf", obstacles->names[i]));
     averages_list_files(&settings->averages, output->subjects.fluid.settings->enabled, names);
@@ -174,7 +97,7 @@ bool output_can_go_on(const Output *output, Buffer *notes, Error *error) {
             check_table(output, table, notes, error);
     json_t *indexes = json_array();
     for (int i = settings->snapshots.enabled ? MAIN_SERIES : 0; i < settings->streams.count; i++)
-        series_list_indexes(series_at(settings, output->subjects, i), indexes);
+        series_list_indexes(output_series_at(settings, output->subjects, i), indexes);
     for (size_t i = 0; i < json_array_size(indexes); i++)
         is_there(output, json_string_value(json_array_get(indexes, i)), notes);
     json_decref(indexes);
@@ -196,7 +119,7 @@ static void open_tables(Output *output, Error *error) {
 // Takes the frame of the present time out of the indexes, if they have one.
 static void unlist_snapshot(const Output *output, double time, Error *error) {
     json_t *indexes = json_array();
-    series_list_indexes(series_at(output->settings, output->subjects, MAIN_SERIES), indexes);
+    series_list_indexes(output_series_at(output->settings, output->subjects, MAIN_SERIES), indexes);
     for (size_t i = 0; i < json_array_size(indexes); i++) {
         const Path index = inside(output, json_string_value(json_array_get(indexes, i)));
         if (file_exists(index.text))
@@ -299,8 +222,8 @@ bool output_sync(Output *output, int64_t step, Error *error) {
 // With the obstacles as they stand.
 static bool write_series(Output *output, int index, Path file, const Clock *clock, Error *field_error, Error *error) {
     const Snapshot moment = {output->folder, file.text, clock->steps, clock->last.end};
-    return series_write(series_at(output->settings, output->subjects, index), output->models, output->team, moment,
-                        field_error, error) &&
+    return series_write(output_series_at(output->settings, output->subjects, index), output->models, output->team,
+                        moment, field_error, error) &&
            surfaces_write(output->subjects.fluid.scene, output->fluid, output->team, &moment, error);
 }
 
@@ -318,12 +241,12 @@ static bool is_due(Schedule schedule, const Clock *clock, bool was_passed) {
 
 static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool must_flush, Error *error) {
     const OutputSettings *settings = output->settings;
-    bool any_due = is_due(history_schedule(settings), clock, was_passed);
+    bool any_due = is_due(output_history_schedule(settings), clock, was_passed);
     if (any_due && !add_history_row(output, clock, error))
         return false;
     for (int i = 0; i < settings->probes.count; i++) {
-        const ProbeSettings *probe = probe_at(settings, i);
-        if (!is_due(probe_schedule(settings, probe), clock, was_passed))
+        const ProbeSettings *probe = output_probe_at(settings, i);
+        if (!is_due(output_probe_schedule(settings, probe), clock, was_passed))
             continue;
         any_due = true;
         if (!probe_sample(probe, output->subjects.fluid, probed_model(output), output->team, clock->last.end,
@@ -340,9 +263,9 @@ static bool write_rows(Output *output, const Clock *clock, bool was_passed, bool
 static bool write_streams(Output *output, const Clock *clock, bool was_passed, Error *field_error, Error *error) {
     const OutputSettings *settings = output->settings;
     for (int i = 0; i < settings->streams.count; i++) {
-        const SeriesSettings *stream = series_at(settings, output->subjects, i).settings;
+        const SeriesSettings *stream = output_series_at(settings, output->subjects, i).settings;
         const char *name = settings->streams.names[i];
-        if (is_due(own_or_with_snapshots(settings, stream->schedule), clock, was_passed) &&
+        if (is_due(output_stream_schedule(settings, stream), clock, was_passed) &&
             !write_series(output, i, series_file_name(STREAM_FOLDER, name, clock->steps), clock, field_error, error))
             return false;
     }

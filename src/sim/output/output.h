@@ -1,30 +1,10 @@
 // What a run writes as it goes: snapshots, streams, the history, probes and averages, each on its own schedule.
 #pragma once
 
-#include "sim/output/averages.h"
 #include "sim/output/monitors.h"
-#include "sim/output/probe.h"
-#include "sim/output/series.h"
+#include "sim/output/settings.h"
 
 #include <jansson.h>
-
-typedef struct {
-    bool enabled;
-    Schedule schedule;
-} HistorySettings;
-
-typedef struct {
-    SeriesSettings snapshots;
-    HistorySettings history;
-    AverageSettings averages;
-    Named probes, streams;
-} OutputSettings;
-
-extern const Option OUTPUT_OPTIONS[];
-
-bool output_validate(const OutputSettings *settings, Subjects subjects, Error *error);
-// What only the models can tell: whether the particles have the columns that are named.
-bool output_validate_fields(const OutputSettings *settings, Subjects subjects, Models models, Error *error);
 
 // Its owner sets the first four members, whose targets outlive it.
 typedef struct {

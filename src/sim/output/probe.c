@@ -9,7 +9,7 @@
 
 enum { LEADING_COLUMNS = 4 };
 
-static const char *unless_line(const void *section, const Option *option) {
+static const char *unless_other_points(const void *section, const Option *option) {
     (void)option;
     const ProbeSettings *settings = section;
     return settings->points.count           ? "a probe has either points, or from, to and count"
@@ -22,14 +22,14 @@ const Option PROBE_OPTIONS[] = {
      .help =
          "Gauges for the liquid of mpm or pbf, by their horizontal coordinates. Each gives the liquid's volume in the "
          "column there over the column's area."},
-    {"points", OPTION_POINTS, offsetof(ProbeSettings, points), .unit = "length", .conflict = unless_line,
+    {"points", OPTION_POINTS, offsetof(ProbeSettings, points), .unit = "length", .conflict = unless_other_points,
      .help = "Where to sample."},
-    {"from", OPTION_VECTOR, offsetof(ProbeSettings, from), .required = true, .unit = "length", .conflict = unless_line,
-     .help = "Where a line starts, for a probe without points."},
-    {"to", OPTION_VECTOR, offsetof(ProbeSettings, to), .required = true, .unit = "length", .conflict = unless_line,
-     .help = "Where the line ends."},
-    {"count", OPTION_INTEGER, offsetof(ProbeSettings, count), "101", .range = FROM_TO(2, 1e6), .conflict = unless_line,
-     .help = "The number of evenly spaced points on the line, with both ends."},
+    {"from", OPTION_VECTOR, offsetof(ProbeSettings, from), .required = true, .unit = "length",
+     .conflict = unless_other_points, .help = "Where a line starts, for a probe without points."},
+    {"to", OPTION_VECTOR, offsetof(ProbeSettings, to), .required = true, .unit = "length",
+     .conflict = unless_other_points, .help = "Where the line ends."},
+    {"count", OPTION_INTEGER, offsetof(ProbeSettings, count), "101", .range = FROM_TO(2, 1e6),
+     .conflict = unless_other_points, .help = "The number of evenly spaced points on the line, with both ends."},
     {"wall_shear", OPTION_BOOLEAN, offsetof(ProbeSettings, wall_shear), "false",
      .help = "Also report the viscous force per area on the nearest point of an obstacle or a no-slip wall."},
     SCHEDULE_OPTIONS(offsetof(ProbeSettings, schedule), NULL),

@@ -20,10 +20,6 @@ static const Lattice *lattice_of(const Surroundings *around) {
     return &around->block->layout.lattice;
 }
 
-static Vector vector_of(const double values[3]) {
-    return (Vector){{values[0], values[1], values[2]}};
-}
-
 // Through the periodic faces, and onto the others.
 static Vector into_domain(const Lattice *lattice, Vector point) {
     for (int axis = 0; axis < lattice->dim; axis++) {
@@ -62,7 +58,7 @@ static double tap_distance(const Site *site, int tap) {
 // The point on the normal at a distance from the surface, in the periodic image that lies by the obstacle.
 static Vector on_normal(const Site *site, double distance) {
     const Nearest *nearest = &site->nearest;
-    return vector_step(vector_of(nearest->point), distance - nearest->distance, vector_of(nearest->normal));
+    return vector_step(vector_from(nearest->point), distance - nearest->distance, vector_from(nearest->normal));
 }
 
 static Vector tap_point(const Surroundings *around, const Site *site, int tap) {
@@ -101,8 +97,8 @@ static const Boundary *surface_of(const Surroundings *around, const Site *site) 
 
 static Vector surface_velocity(const Surroundings *around, const Site *site, Vector point) {
     const Twist twist = obstacles_twist(around->obstacles, site->nearest.obstacle);
-    const Vector arm = vector_subtract(point, vector_of(twist.pivot));
-    Vector velocity = vector_add(vector_of(twist.velocity), vector_cross(vector_of(twist.spin), arm));
+    const Vector arm = vector_subtract(point, vector_from(twist.pivot));
+    Vector velocity = vector_add(vector_from(twist.velocity), vector_cross(vector_from(twist.spin), arm));
     for (int axis = 0; axis < 3; axis++)
         if (surface_of(around, site)->velocity[axis])
             velocity.at[axis] += expression_evaluate(surface_of(around, site)->velocity[axis], point.at, around->time);
@@ -143,7 +139,7 @@ static double bend_of_distance(const Surroundings *around, const Site *site, int
     for (int side = -1; side <= 1; side += 2) {
         const Vector beside = vector_step(tap_point(around, site, tap), side, step);
         const Nearest nearest = obstacles_nearest(around->obstacles, beside.at);
-        if (vector_dot(vector_of(nearest.normal), vector_of(site->nearest.normal)) < LEAST_ALIGNMENT)
+        if (vector_dot(vector_from(nearest.normal), vector_from(site->nearest.normal)) < LEAST_ALIGNMENT)
             return 0;
         bend += nearest.distance / 2;
     }
@@ -213,7 +209,7 @@ double site_value(const Surroundings *around, const Site *site, const Field *fie
 
 // (grad U + grad U^T) n for the surface's own velocity U, which is zero if that is rigid.
 static Vector own_strain(const Surroundings *around, const Site *site) {
-    const Vector foot = on_normal(site, 0), normal = vector_of(site->nearest.normal);
+    const Vector foot = on_normal(site, 0), normal = vector_from(site->nearest.normal);
     const double step = NUDGE * site->cell;
     Vector strain = {0};
     for (int axis = 0; axis < around->block->dim; axis++) {
@@ -230,7 +226,7 @@ static Vector obstacle_strain(const Surroundings *around, Vector point, const Fi
     Vector strain = own_strain(around, &site);
     for (int c = 0; c < around->block->dim; c++)
         strain.at[c] = counted_once(around, strain.at[c]) + fit_excess(around, &site, velocity, c).linear;
-    return vector_across(strain, vector_of(site.nearest.normal));
+    return vector_across(strain, vector_from(site.nearest.normal));
 }
 
 static double face_coordinate(const Lattice *lattice, int face) {

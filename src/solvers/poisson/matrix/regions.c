@@ -3,6 +3,7 @@
 // anchored ones start from zero.
 #include "solvers/poisson/matrix/regions.h"
 
+#include "core/compare.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -201,10 +202,6 @@ static void add_run(Regions *regions, Run run, bool is_seed) {
         regions->seed[run.region] = run.index;
 }
 
-static int compare_labels(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void collect_runs(Regions *regions, Team *team, const Labelling *labelling) {
     int64_t count, number = 0;
     double *labels = gather_labels(labelling, team, &count);
@@ -213,7 +210,7 @@ static void collect_runs(Regions *regions, Team *team, const Labelling *labellin
         for (int64_t id = labelling->row_starts[number]; id < labelling->row_starts[number + 1]; id++) {
             const Streak *streak = &labelling->streaks[id];
             const double *label =
-                bsearch(&root_of(labelling, id)->label, labels, (size_t)count, sizeof(double), compare_labels);
+                bsearch(&root_of(labelling, id)->label, labels, (size_t)count, sizeof(double), compare_doubles);
             if (label)
                 add_run(regions, (Run){row.index + streak->first, streak->end - streak->first, label - labels},
                         is_origin(labelling, id));

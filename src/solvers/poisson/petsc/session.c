@@ -31,8 +31,7 @@ static bool start(MPI_Comm world, int argument_count, const char *const *argumen
     return petsc.started_here;
 }
 
-// Where simulations share out the ranks, each starts and ends PETSc at its own time, so it must not wait for the
-// others.
+// Simulations that share out the ranks start and end PETSc at their own times, so none may wait for the others.
 static MPI_Comm choose_world(Team *team, bool is_running) {
     int world_size;
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);

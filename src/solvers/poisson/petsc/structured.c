@@ -30,8 +30,7 @@ static PetscErrorCode add_cell(const Laplacian *laplacian, const Row *row, int64
     const RowStencil stencil = stencil_along(&laplacian->stencil, row);
     PetscScalar all[7];
     assembly_entries(laplacian, &stencil, i, all);
-    // One raised diagonal in each sealed region makes the matrix regular, and leaves the solution one of the
-    // original's.
+    // A raised diagonal in each sealed region makes the matrix regular, and its solution is one of the original's.
     for (int64_t region = 0; region < laplacian->sealed.count; region++)
         all[0] += laplacian->sealed.seed[region] == row->index + i;
     MatStencil columns[7] = {
