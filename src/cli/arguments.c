@@ -184,7 +184,9 @@ static slurry_status read_words(int argc, char **argv, Arguments *arguments, slu
         if (flag == 'h') {
             arguments->command = COMMAND_HELP;
             optind = argc;
-        } else if (flag == OPERAND && arguments->operand) {
+            return SLURRY_OK;
+        }
+        if (flag == OPERAND && arguments->operand) {
             status = refuse(error, "unexpected argument '%s'; put quotes round a value with spaces", argv[at]);
         } else if (flag == OPERAND) {
             arguments->operand = argv[at];

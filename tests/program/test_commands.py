@@ -131,9 +131,11 @@ def test_wrong_arguments_are_refused_with_a_hint(slurry, arguments, words):
     assert not list(slurry.folder.iterdir())
 
 
-@pytest.mark.parametrize("flag, words", [("--help", "slurry run CASE"), ("--version", "petsc")])
+@pytest.mark.parametrize(
+    "flag, words", [("--help", "slurry run CASE"), ("check -hx", "slurry run CASE"), ("--version", "petsc")]
+)
 def test_help_and_version_go_to_standard_output(slurry, flag, words):
-    assert words in slurry.call(flag).stdout
+    assert words in slurry.call(*flag.split()).stdout
 
 
 def read_terminal(descriptor):
