@@ -10,6 +10,13 @@ bool notation_is_number(const char *text, double *number) {
     return end > text && *end == '\0' && !isalpha((unsigned char)*text);
 }
 
+bool notation_is_unfinished(const char *text) {
+    int open = 0;
+    for (const char *character = text; *character; character++)
+        open += (*character == '(') - (*character == ')');
+    return open > 0 || (strchr(text, '?') && !strchr(text, ':'));
+}
+
 // muParser would quietly assign to the variable.
 static bool has_assignment(const char *text) {
     for (const char *sign = strchr(text, '='); sign; sign = strchr(sign + 1, '='))

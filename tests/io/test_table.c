@@ -67,6 +67,7 @@ TEST(doubtful_table_is_refused_with_its_line) {
         {"0;1,5\n1.000;2\n", ":2: '1.000' has a '.'"},
         {"0;1\n1.000;2\n2.000;3\n", ":2: the '.' in '1.000' may mark decimals or thousands"},
         {"0,1\n\"1,000\",2\n", ":2: the ',' in '1,000' may mark decimals or thousands"},
+        {"0;1\n1.200,5;2\n", ":2: expected a number, found '1.200,5'; leave out any marks between thousands"},
         {"0,1\n1,2\n1,3\n", ":3: 1 comes twice"},
         {"0,1\n2,2\n1,3\n", ":3: 1 after 2 is out of order"},
         {"t,h\n0,1\n", "at least 2 rows"},

@@ -29,6 +29,7 @@ def read(tmp_path):
         ("case: c.yaml\nset: {a: [1}", ":2: not valid YAML"),
         ("case: c.yaml\nset:\n\ta: 1", ":3: not valid YAML: a tab"),
         ("case: c.yaml\n# 20 \udcb0C", "save the file as UTF-8"),
+        ("case:\u00a0c.yaml\nrepeats: 3", ":1: not valid YAML: replace the no-break space"),
         ("case: c.yaml\nrepeat: 3", ":2: repeat: unknown key; did you mean 'repeats'?"),
         ("case: c.yaml\nvary:\n  ranks: [1]\n  ranks: [2]", ":4: vary.ranks: repeated key; it is also on line 3"),
         ("repeats: 1", ":1: expected either case"),

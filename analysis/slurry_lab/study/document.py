@@ -85,13 +85,19 @@ def read_document(path: Path, limits: Limits) -> yaml.Node | None:
         line = data.count(b"\n", 0, error.position) + 1
         raise LabError(f"{path}:{line}: {error.reason}; save the file as UTF-8 text") from error
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise LabError(f"{path}:{line}: not valid YAML: {explain(error, data, line)}") from error
+        line, problem = explain(error, data)
+        raise LabError(f"{path}:{line}: not valid YAML: {problem}") from error
 
 
-def explain(error: yaml.MarkedYAMLError, data: bytes, line: int) -> str:
-    """The parser does not say which character it stumbled on."""
-    text = b"".join(data.splitlines()[line - 1 : line])
+def explain(error: yaml.MarkedYAMLError, data: bytes) -> tuple[int, str]:
+    """The line and the cause. The parser does not say which character it stumbled on."""
+    line, lines = error.problem_mark.line + 1 if error.problem_mark else 1, data.splitlines()
+    text = b"".join(lines[line - 1 : line])
     if b"\t" in text:
-        return "a tab is not allowed here; indent with spaces"
-    return "remove the Markdown fence" if text.startswith(b"```") else str(error.problem)
+        return line, "a tab is not allowed here; indent with spaces"
+    if text.startswith(b"```"):
+        return line, "remove the Markdown fence"
+    for number, text in enumerate(lines, 1):
+        if "\u00a0".encode() in text.partition(b"#")[0]:
+            return number, "replace the no-break space (U+00A0) with a plain one"
+    return line, str(error.problem)

@@ -62,7 +62,7 @@ class Study:
 def read_study(path: Path) -> Study:
     root = read_source(path)
     shared = root.mapping((*PART_KEYS, "parts"))
-    name = re.sub(r"(\.study)?\.ya?ml$", "", path.name)
+    name = re.sub(r"(\.study)?\.ya?ml$", "", path.name, flags=re.IGNORECASE)
     name = name if name.strip(".") else "study"
     if "parts" not in shared:
         return Study(name, [read_part(name, root, {}, shared)])

@@ -1,5 +1,6 @@
 #include "io/case/document.h"
 
+#include "core/notation.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -166,7 +167,9 @@ static int collect(void *buffer, unsigned char *bytes, size_t length) {
 }
 
 static int add_scalar(yaml_document_t *document, const char *text) {
-    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1, YAML_ANY_SCALAR_STYLE);
+    const yaml_scalar_style_t style =
+        notation_is_unfinished(text) ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
+    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1, style);
 }
 
 static int add_node(yaml_document_t *document, const Node *node) {

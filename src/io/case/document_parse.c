@@ -1,6 +1,7 @@
 // Builds the tree from libyaml's events, so that limits apply while the text is still being read.
 #include "io/case/document.h"
 
+#include "core/notation.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -141,12 +142,8 @@ static const char *keep(Reader *reader, const yaml_char_t *text) {
 
 // YAML cuts an unquoted expression short at a comma or colon, and the rest would pass for further entries.
 static bool is_cut_short(const Reader *reader, const char *text) {
-    if (reader->flow_depth == 0 || reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
-        return false;
-    int open = 0;
-    for (const char *character = text; *character; character++)
-        open += (*character == '(') - (*character == ')');
-    return open > 0 || (strchr(text, '?') && !strchr(text, ':'));
+    return reader->flow_depth > 0 && reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           notation_is_unfinished(text);
 }
 
 static Node *read_scalar(Reader *reader, int depth) {

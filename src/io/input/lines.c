@@ -47,11 +47,11 @@ static bool decode(Lines *lines, const Sheet *sheet) {
 static bool start(Lines *lines, const Sheet *sheet) {
     if (!lines->stream)
         return refuse_unreadable(sheet);
-    lines->bytes = ALLOCATE(char, GULP);
-    lines->at = lines->end = lines->text = ALLOCATE(char, TEXT_CAPACITY + 1);
+    lines->bytes = memory_set_aside(GULP, 1);
+    lines->at = lines->end = lines->text = memory_set_aside(TEXT_CAPACITY + 1, 1);
     if (!read_bytes(lines, sheet))
         return false;
-    if (memcmp(lines->bytes, "\xFF\xFE", 2) == 0 || memcmp(lines->bytes, "\xFE\xFF", 2) == 0) {
+    if (lines->byte_count >= 2 && (!memcmp(lines->bytes, "\xFF\xFE", 2) || !memcmp(lines->bytes, "\xFE\xFF", 2))) {
         iconv_t decoder = iconv_open("UTF-8", "UTF-16");
         if ((intptr_t)decoder == -1)
             return error_set(sheet->error, STATUS_INPUT, "this system cannot read UTF-16; save %s as UTF-8",

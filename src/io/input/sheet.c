@@ -124,9 +124,13 @@ bool sheet_read_number(Sheet *sheet, const char *field, double *number) {
     const char *mark;
     if (numeral_read(field, number, &mark) && isfinite(*number))
         return sheet_accept_mark(sheet, field, mark);
-    return sheet_refuse(sheet, *field ? text_format("expected a number, found '%.40s'%s", field,
-                                                    isfinite(*number) ? "" : ", which is not finite")
-                                      : text_format("a number is missing"));
+    if (!*field)
+        return sheet_refuse(sheet, text_format("a number is missing"));
+    const bool is_grouped = sheet_starts_with_number(field) && !field[strspn(field, "+-0123456789.,' \xC2\xA0")];
+    return sheet_refuse(sheet, text_format("expected a number, found '%.40s'%s", field,
+                                           !isfinite(*number) ? ", which is not finite"
+                                           : is_grouped       ? "; leave out any marks between thousands"
+                                                              : ""));
 }
 
 bool sheet_finish(Sheet *sheet) {
