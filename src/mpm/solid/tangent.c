@@ -174,7 +174,7 @@ static void store_moduli(const Tangent *tangent, int64_t row, const Wide matrix[
 static void take_moduli(void *context, int64_t first, int count, Affine lanes[]) {
     const Tangent *tangent = context;
     const int size = component_count(tangent->solid->continuum.dim);
-    const real nudge = (real)-sqrt(REAL_EPSILON); // a squeeze, which even loose sand resists
+    const real nudge = (real)-sqrt((double)REAL_EPSILON); // a squeeze, which even loose sand resists
     Increment increments[TRANSFER_REGISTERS] = {0};
     Matter matter[TRANSFER_REGISTERS], nudged[TRANSFER_REGISTERS];
     Wide matrices[TRANSFER_REGISTERS][TENSOR * (TENSOR + 1) / 2] = {0};

@@ -119,7 +119,8 @@ KERNEL void load(Batch *batch, const Contact contacts[], const int32_t listed[LA
     for (int lane = 0; lane < LANES; lane++)
         for (int side = 0; side < 2; side++)
             batch->slots[side][lane] = contacts[listed[lane]].slots[side];
-    batch->point_count = batch->awake = 0;
+    batch->point_count = 0;
+    batch->awake = 0;
     while (wide_bits(contact.count > (real)batch->point_count))
         batch->point_count++;
     batch->rebounds = wide_bits(contact.restitution > 0);
