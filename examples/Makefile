@@ -1,7 +1,6 @@
 # PKG_CONFIG_PATH=WHERE_SLURRY_IS_INSTALLED/lib/pkgconfig make
 CFLAGS ?= -O2
 CPPFLAGS += $(shell pkg-config --cflags slurry)
-LDFLAGS += -Wl,-rpath,$(shell pkg-config --variable=libdir slurry)
 LDLIBS += $(shell pkg-config --libs slurry) -lm
 
 all: stir drying

@@ -1,5 +1,6 @@
 #include "sim/simulation.h"
 
+#include "core/simd.h"
 #include "io/archive/checkpoint.h"
 #include "sim/resume.h"
 
@@ -186,7 +187,21 @@ static bool start_without_files(slurry_simulation *simulation, Error *error) {
     return true;
 }
 
+// A portable build has a library for each width, and each node loads its own. They round differently, and ranks that
+// work out the same choice apart must reach the same one.
+static bool check_vector_widths(Team *team, Error *error) {
+    double bits[] = {-8 * SIMD_BYTES, 8 * SIMD_BYTES};
+    team_max(team, bits, LENGTH(bits));
+    return -bits[0] == bits[1] ||
+           error_set(error, STATUS_INPUT,
+                     "the ranks have vectors of %g and of %g bits; use nodes of one kind, or give every rank "
+                     "GLIBC_TUNABLES=glibc.cpu.hwcaps=-%s",
+                     -bits[0], bits[1], -bits[0] > 128 ? "AVX512F" : "AVX2");
+}
+
 bool simulation_start(slurry_simulation *simulation, const slurry_output *output, Error *error) {
+    if (!check_vector_widths(&simulation->team, error))
+        return false;
     const Case *source = &simulation->source;
     if (output)
         simulation->folder = (Folder){output->folder ? path_format("%s", output->folder) : folder_default(source->path),
