@@ -21,8 +21,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "python3 (>= 3.10), python3-h5py, python3-jinja2, python3-matplotlib, python3-numpy, python3-yaml")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpi-default-dev, paraview, python3-paraview")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
-  ${PROJECT_SOURCE_DIR}/packaging/debian/prerm ${PROJECT_SOURCE_DIR}/packaging/debian/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_SLURRY_MPIEXEC ${MPIEXEC_EXECUTABLE})
 
