@@ -30,7 +30,10 @@ static bool create_laws(Grains *grains) {
     for (int partner = 0; partner < partners; partner++)
         for (int set = 0; set < population->set_count; set++, law++) {
             const Material *material = material_of(population, set);
-            *law = law_create(grains->form, material, pairing_with(population, material, partner));
+            // Finding the damping takes a search, so sets of one material share it.
+            const bool is_as_before = set > 0 && material == material_of(population, set - 1);
+            *law = is_as_before ? law[-1]
+                                : law_create(grains->form, material, pairing_with(population, material, partner));
             rolls |= law->terms[LAW_ROLLING_FRICTION] > 0;
         }
     return rolls;
