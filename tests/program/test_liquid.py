@@ -51,6 +51,13 @@ def impulse(history, surfaces, axis):
     return sum((history[f"{surface}.force_{axis}"] * history["dt"])[1:].sum() for surface in surfaces)
 
 
+def test_walls_take_the_momentum_of_a_thin_slab_that_strikes_them(slurry):
+    slab = tank(box([0.2, 0.2], [0.8, 0.45]), 0.6, (20, 20), body={"velocity": [0.5, -1]})
+    history = slurry.run(slab).history
+    lost = history["pool.momentum_y"][0] - history["pool.momentum_y"][-1] - DENSITY * 0.6 * 0.25 * G * 0.6
+    assert impulse(history, ["y_min", "y_max"], "y") == pytest.approx(lost, rel=0.01)
+
+
 @pytest.mark.quick
 @pytest.mark.parametrize("dim", [2, 3])
 def test_a_tank_at_rest_loads_its_walls_with_the_hydrostatic_pressure(slurry, dim):

@@ -228,16 +228,44 @@ static void hold_to_obstacles(const Liquid *liquid, double dt) {
             set_velocity(basin, face->axis, face->index, face->held);
 }
 
+// What a face in a wall is left with of a velocity that the push has reached.
+static real velocity_in_wall(const Liquid *liquid, int face, real velocity) {
+    const bool leaves = face % 2 ? velocity < 0 : velocity > 0;
+    return leaves && !liquid_sticks_to(liquid, face) ? velocity : 0;
+}
+
+// Empty unless the face of the domain is solid.
+static Box faces_in_wall(const Basin *basin, int face) {
+    return scene_surface_is_solid(basin->scene, face)
+               ? basin_layer(basin->block.box, face / 2, basin_face_index(basin, face))
+               : (Box){0};
+}
+
 static void hold_to_wall(const Liquid *liquid, int face) {
     const Basin *basin = liquid->basin;
     const int c = face / 2;
-    const Box wall = basin_layer(basin->block.box, c, basin_face_index(basin, face));
-    for (Row row = row_first(&basin->block, wall); row.valid; row_next(&row))
-        for (ptrdiff_t i = row.index; i < row.index + row.length; i++) {
-            const bool leaves = face % 2 ? basin->velocity[c][i] < 0 : basin->velocity[c][i] > 0;
-            if (!isnan(basin->push[c][i]) && (!leaves || liquid_sticks_to(liquid, face)))
-                set_velocity(basin, c, i, 0);
-        }
+    for (Row row = row_first(&basin->block, faces_in_wall(basin, face)); row.valid; row_next(&row))
+        for (ptrdiff_t i = row.index; i < row.index + row.length; i++)
+            if (!isnan(basin->push[c][i]))
+                set_velocity(basin, c, i, velocity_in_wall(liquid, face, basin->velocity[c][i]));
+}
+
+// Half of a face's mass is that of its image.
+void forces_load_walls(const Liquid *liquid, double dt) {
+    const Basin *basin = liquid->basin;
+    for (int face = 0; face < FACE_COUNT; face++)
+        for (Row row = row_first(&basin->block, faces_in_wall(basin, face)); row.valid; row_next(&row))
+            for (int64_t i = 0; i < row.length; i++) {
+                const int c = face / 2;
+                const real velocity = basin->velocity[c][row.index + i], push = basin->push[c][row.index + i];
+                if (isnan(push))
+                    continue;
+                const double lost = velocity - velocity_in_wall(liquid, face, velocity + push);
+                const int64_t cell[3] = {row.cell[0] + i, row.cell[1], row.cell[2]};
+                const Touch touch = shore_touch(liquid, face, basin_point(basin, cell, c));
+                barriers_add_load(liquid->continuum.population.barriers, &touch,
+                                  vector_along(c, basin->mass[c][row.index + i] / 2 * lost / dt));
+            }
 }
 
 void forces_add_push(const Liquid *liquid, double dt) {
@@ -252,6 +280,5 @@ void forces_add_push(const Liquid *liquid, double dt) {
     if (basin->scene->obstacles.count)
         hold_to_obstacles(liquid, dt);
     for (int face = 0; face < FACE_COUNT; face++)
-        if (scene_surface_is_solid(basin->scene, face))
-            hold_to_wall(liquid, face);
+        hold_to_wall(liquid, face);
 }

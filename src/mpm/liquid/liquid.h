@@ -124,6 +124,8 @@ void surface_extend_push(Liquid *liquid);
 void forces_apply(const Liquid *liquid, Vector gravity, double dt);
 // Adds the push to the velocity, and holds the closed faces to their solids.
 void forces_add_push(const Liquid *liquid, double dt);
+// Local. Gives each wall the momentum that the push is about to take from the liquid within half a cell of it.
+void forces_load_walls(const Liquid *liquid, double dt);
 
 // projection.c
 // Solves for the pressure, and makes the push that it gives. It takes up to `rounds` solves to find where the liquid

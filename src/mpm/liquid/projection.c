@@ -274,6 +274,8 @@ static void find_slopes(const Basin *basin, ptrdiff_t index, real *const slopes[
                wide_select(wide_load(basin->level + index) > 0, here, continued / wide_max(wide_fill(1), all)));
 }
 
+// An obstacle takes the pressure as it goes on to its surface. For the half cell beside a wall, see
+// forces_load_walls().
 static void count_loads(const Liquid *liquid, real *const slopes[3]) {
     const Basin *basin = liquid->basin;
     const Shore *shore = &liquid->shore;
@@ -281,7 +283,7 @@ static void count_loads(const Liquid *liquid, real *const slopes[3]) {
         if (basin->fixed[contact->index])
             continue;
         double pressure = basin->pressure[contact->index];
-        for (int c = 0; c < basin->dim; c++)
+        for (int c = 0; c < basin->dim && contact->touch.surface >= FACE_COUNT; c++)
             pressure -= slopes[c][contact->index] * contact->touch.distance * contact->touch.normal.at[c];
         barriers_add_load(liquid->continuum.population.barriers, &contact->touch,
                           vector_scale(-pressure, contact->area));

@@ -140,7 +140,10 @@ static bool find_push(Liquid *liquid, Step step, int rounds, Error *error) {
     surface_find(liquid);
     if (!isfinite(vector_length(gravity)))
         return population_agree(population, error);
-    return projection_find_push(liquid, step.dt, rounds, error);
+    if (!projection_find_push(liquid, step.dt, rounds, error))
+        return false;
+    forces_load_walls(liquid, step.dt);
+    return true;
 }
 
 static bool flow(Liquid *liquid, Step step, Error *error) {

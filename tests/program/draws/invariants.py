@@ -81,8 +81,8 @@ def momentum_of(draft, history):
 
 
 def momentum_bound(draft, surfaces):
-    if surfaces:  # the liquid of mpm loses the momentum of about a layer of cells at a wall, which no load shows
-        return 1.5 / draft.resolution if draft.models == ["liquid"] else 0.02
+    if surfaces:  # the liquid of mpm loses the momentum of about a layer of cells at an obstacle, which no load shows
+        return 1.5 / draft.resolution if draft.models == ["liquid"] and draft.solids else 0.02
     return 1e-4 if draft.case.get("mpm", {}).get("integrator") == "implicit_euler" else 1e-9
 
 
