@@ -92,7 +92,9 @@ static bool project_changed_velocity(Flow *flow, Error *error) {
     projection_fill_halo(flow, flow->velocity);
     measures_update(flow);
     block_copy(&flow->block, flow->pressure, flow->scratch[0], sizeof(real));
-    const bool solved = flow_project(flow, flow->last_dt, error);
+    bool solved = flow_project(flow, flow->last_dt, error);
+    if (solved && sizeof(real) < sizeof(double)) // it is far larger than a step's, and so is what its rounding leaves
+        solved = flow_project(flow, flow->last_dt, error);
     block_copy(&flow->block, flow->scratch[0], flow->pressure, sizeof(real));
     return solved || error_prefix(error, "projecting the velocity that was written: ");
 }
