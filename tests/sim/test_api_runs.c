@@ -5,6 +5,9 @@
 #include <ftw.h>
 #include <locale.h>
 #include <petscsys.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const char CAVITY[] = "domain: {size: [1, 1], cells: [20, 20], boundaries: {y_max: {velocity: [1, 0]}}}\n"
                              "fluid: {kinematic_viscosity: 0.01}\npressure: {solver: pcg_jacobi}\n"
@@ -232,14 +235,18 @@ TEST(the_caller_may_own_petsc_and_each_simulation_has_its_own_options) {
     assert_int_equal(PetscFinalize(), 0);
 }
 
+static void compile_locale(Path source, Path target) {
+    char *const words[] = {(char[]){"localedef"}, (char[]){"-ci"}, source.text, (char[]){"--quiet"}, target.text, NULL};
+    pid_t child;
+    if (posix_spawnp(&child, words[0], NULL, NULL, words, environ) == 0)
+        waitpid(child, NULL, 0);
+}
+
 // No locale with a decimal comma need be installed, so the test makes its own, and is skipped where it cannot.
 TEST(a_decimal_comma_in_the_callers_locale_changes_nothing) {
     static const char SOURCE[] = "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n";
     if (world.rank == 0 && file_write(folder("comma.txt").text, SOURCE, strlen(SOURCE), &(Error){0}))
-        CHECK(
-            system(path_format("localedef --quiet -c -i %s %s", folder("comma.txt").text, folder("comma").text).text) >=
-                0,
-            "there is no shell");
+        compile_locale(folder("comma.txt"), folder("comma"));
     MPI_Barrier(world.comm);
     setenv("LOCPATH", scratch.text, 1);
     if (!setlocale(LC_NUMERIC, "comma"))

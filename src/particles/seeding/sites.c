@@ -67,7 +67,8 @@ typedef struct {
     void *context;
 } Walk;
 
-bool sites_yield(const Sites *sites, Vector point) {
+// Whether the shape of a previous placement holds the point.
+static bool is_claimed(const Sites *sites, Vector point) {
     for (const Placement *other = sites->place->previous; other; other = other->previous)
         if (other->shape && region_shape_holds(sites->region, other->shape, point))
             return true;
@@ -82,7 +83,7 @@ static bool admits(const Walk *walk, Vector point) {
 static void try_site(const Walk *walk) {
     const Sites *sites = walk->sites;
     const double jitter = sites->place->jitter;
-    if (!admits(walk, walk->point) || sites_yield(sites, walk->point))
+    if (!admits(walk, walk->point) || is_claimed(sites, walk->point))
         return;
     Vector moved = walk->point;
     for (int axis = 0; jitter > 0 && axis < sites->region->dim; axis++)

@@ -13,9 +13,6 @@ typedef struct {
     bool (*fits)(const void *context, Vector point); // a further test, given the visitor's context; may be NULL
 } Sites;
 
-// Whether the shape of a previous placement holds the point.
-bool sites_yield(const Sites *sites, Vector point);
-
 // How many sites have to be tried. Quick, however many they are.
 double sites_candidate_count(const Sites *sites);
 
