@@ -20,8 +20,11 @@ Text poisson_petsc_version(void) {
 // The first user's options also go to PETSc as a whole, for those such as -log_view that belong to no solver.
 static bool start(MPI_Comm world, int argument_count, const char *const *arguments) {
     int count = 0;
-    char **words = arena_allocate(&petsc.arguments, (size_t)argument_count + 3, sizeof(char *));
+    char **words = arena_allocate(&petsc.arguments, (size_t)argument_count + 5, sizeof(char *));
     words[count++] = arena_copy_text(&petsc.arguments, "slurry");
+    // Solvers read their own copies, so newer PETScs would warn that these went unused. See session_unused_options().
+    words[count++] = arena_copy_text(&petsc.arguments, "-options_left");
+    words[count++] = arena_copy_text(&petsc.arguments, "no");
     for (int i = 0; i < argument_count; i++)
         words[count++] = arena_copy_text(&petsc.arguments, arguments[i]);
     words[count++] = arena_copy_text(&petsc.arguments, "-no_signal_handler");
