@@ -89,19 +89,27 @@ static void report_infinite(Flow *flow, int axis, const PushBatch *batch) {
         }
 }
 
+// Not finite if any value is not. A magnitude's bits are in its order, and Clang vectorises only their maximum.
+static double largest_magnitude(const double *values, int count) {
+    union {
+        int64_t bits;
+        double value;
+    } largest = {0}, each;
+    for (int i = 0; i < count; i++) {
+        each.value = fabs(values[i]);
+        largest.bits = each.bits > largest.bits ? each.bits : largest.bits;
+    }
+    return largest.value;
+}
+
 double flow_pushes_peak(Flow *flow, int axis) {
     double peak = 0;
     for (Row row = row_first(&flow->block, flow_faces(flow, axis)); row.valid; row_next(&row))
         for (int64_t first = 0; first < row.length; first += PUSH_BATCH) {
             const PushBatch *batch = evaluate(flow, axis, &row, first);
-            double sum = 0;
-#pragma omp simd reduction(max : peak) reduction(+ : sum)
-            for (int i = 0; i < batch->count; i++) {
-                const double size = fabs(batch->acceleration[axis][i]);
-                peak = size > peak ? size : peak;
-                sum += size;
-            }
-            if (!isfinite(sum))
+            const double size = largest_magnitude(batch->acceleration[axis], batch->count);
+            peak = fmax(peak, size);
+            if (!isfinite(size))
                 report_infinite(flow, axis, batch);
         }
     return peak;
