@@ -1,4 +1,4 @@
-"""Whether ParaView can draw here. It may read files and yet not, as conda-forge's on a machine without X."""
+"""Whether ParaView can draw here. conda-forge's cannot on a machine without X."""
 
 import os
 import shutil

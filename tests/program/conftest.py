@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "restarts", "background", "draws")
 
-from harness import ROOT, Slurry, find_program  # noqa: E402
+from harness import ROOT, Slurry, execute, find_program  # noqa: E402
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,6 +27,9 @@ def pvpython():
     found = shutil.which(os.environ.get("PVPYTHON") or "pvpython")
     if not found:
         pytest.skip("ParaView's pvpython is not installed; PVPYTHON may name it")
+    started = execute([found, "--version"], ROOT)
+    if started.returncode == 127:  # from the loader: conda-forge's ParaView 5.11 needs the system's libGL
+        pytest.skip(started.stderr.strip())
     return found
 
 
