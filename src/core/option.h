@@ -63,11 +63,16 @@ typedef struct {
     void *items; // `count` structs that `table` describes
 } Named;
 
-static inline bool named_has(const Named *named, const char *name) {
+// -1 if there is none.
+static inline int named_find(const Named *named, const char *name) {
     for (int i = 0; i < named->count; i++)
         if (strcmp(named->names[i], name) == 0)
-            return true;
-    return false;
+            return i;
+    return -1;
+}
+
+static inline bool named_has(const Named *named, const char *name) {
+    return named_find(named, name) >= 0;
 }
 
 // At least one section.

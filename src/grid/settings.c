@@ -108,16 +108,9 @@ const char *fluid_field_name(FluidCase source, int index) {
     return index == settings->turbulence.enabled && source.scene->obstacles.count ? SOLID_NAME : NULL;
 }
 
-static int find_name(const Named *named, const char *name) {
-    for (int i = 0; i < named->count; i++)
-        if (strcmp(named->names[i], name) == 0)
-            return i;
-    return -1;
-}
-
 ScalarCondition fluid_scalar_condition(FluidCase source, int surface, int scalar) {
     const Boundary *boundary = scene_surface(source.scene, surface);
-    const int given = find_name(&boundary->scalars, source.settings->scalars.names[scalar]);
+    const int given = named_find(&boundary->scalars, source.settings->scalars.names[scalar]);
     if (given >= 0)
         return ((const ScalarCondition *)boundary->scalars.items)[given];
     return (ScalarCondition){boundary->type == BOUNDARY_INFLOW ? fluid_scalar(source.settings, scalar)->initial : NULL};
@@ -159,7 +152,7 @@ static bool validate_conditions(FluidCase source, int surface, Error *error) {
         const char *name = boundary->scalars.names[i];
         const Text key = text_format("%s.%s.scalars.%s", surface < FACE_COUNT ? "domain.boundaries" : "obstacles",
                                      scene_surface_name(source.scene, surface), name);
-        const int scalar = find_name(scalars, name);
+        const int scalar = named_find(scalars, name);
         Spelling spelling = {.word = name};
         for (int other = 0; other < scalars->count; other++)
             spelling_consider(&spelling, scalars->names[other]);

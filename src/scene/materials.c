@@ -123,10 +123,8 @@ const Option MATERIAL_PAIR_OPTIONS[] = {
 
 // NULL if there is none.
 static const Material *material_named(const Scene *scene, const char *name) {
-    for (int i = 0; i < scene->materials.count; i++)
-        if (strcmp(scene->materials.names[i], name) == 0)
-            return (const Material *)scene->materials.items + i;
-    return NULL;
+    const int index = named_find(&scene->materials, name);
+    return index < 0 ? NULL : (const Material *)scene->materials.items + index;
 }
 
 const Material *materials_find(const Scene *scene, const char *name, const char *key, Error *error) {

@@ -25,9 +25,7 @@ const Option OUTPUT_OPTIONS[] = {
 };
 
 static bool validate_stream_name(const char *name, const Scene *scene, Error *error) {
-    bool is_taken = strcmp(name, FLUID_NAME) == 0;
-    for (int i = 0; i < scene->obstacles.count; i++)
-        is_taken |= strcmp(name, scene->obstacles.names[i]) == 0;
+    const bool is_taken = strcmp(name, FLUID_NAME) == 0 || named_has(&scene->obstacles, name);
     return !is_taken || error_at_key(error, text_format("output.streams.%s", name).text,
                                      "%s.xdmf is the index of the fluid or of an obstacle; choose another name", name);
 }
