@@ -13,7 +13,7 @@ static double halve(void *data, double argument) {
 
 static Expression *compile(Scope *scope, char *text, Error *error) {
     static const char *const NAMES[] = {"a", "b", "c"};
-    char *lines[1 + LENGTH(NAMES)];
+    char *lines[1 + LENGTH(NAMES)] = {0};
     const int count = split_lines(text, lines, LENGTH(lines));
     scope_declare_function(scope, "tide", halve, NULL, "tables.tide", error);
     for (int i = 1; i < count; i++)

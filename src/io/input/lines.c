@@ -19,7 +19,8 @@ static bool refuse_length(const Sheet *sheet) {
 }
 
 static bool refuse_unreadable(const Sheet *sheet) {
-    return error_set(sheet->error, STATUS_INPUT, "cannot read %s: %s", sheet->name, strerror(errno));
+    error_set(sheet->error, STATUS_INPUT, "cannot read %s: %s", sheet->name, strerror(errno));
+    return false;
 }
 
 static bool read_bytes(Lines *lines, const Sheet *sheet) {
