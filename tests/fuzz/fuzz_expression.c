@@ -16,7 +16,7 @@ static Expression *compile(Scope *scope, char *text, Error *error) {
     char *lines[1 + LENGTH(NAMES)] = {0};
     const int count = split_lines(text, lines, LENGTH(lines));
     scope_declare_function(scope, "tide", halve, NULL, "tables.tide", error);
-    for (int i = 1; i < count; i++)
+    for (int i = 1; i < LENGTH(lines) && lines[i]; i++)
         scope_declare(scope, NAMES[i - 1], lines[i], NAMES[i - 1], error);
     return scope_resolve(scope, error)
                ? expression_compile(scope, count ? lines[0] : "", USES_ALL | USES_VELOCITY, "key", error)
