@@ -75,3 +75,14 @@ if(SLURRY_MESHES AND QHULL_FOUND)
 else()
   message(STATUS "Without Qhull, this build refuses meshes as rigid bodies")
 endif()
+
+# The C library has iconv, but beside the others there may be GNU's own, whose header then hides the system's.
+set(CMAKE_REQUIRED_LIBRARIES ${slurry_dependencies})
+unset(sees_gnu_iconv CACHE) # any library that is added may bring it
+check_symbol_exists(_LIBICONV_VERSION iconv.h sees_gnu_iconv)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(sees_gnu_iconv)
+  set(Iconv_IS_BUILT_IN OFF)
+  find_package(Iconv REQUIRED)
+  list(APPEND slurry_dependencies Iconv::Iconv)
+endif()

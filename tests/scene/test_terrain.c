@@ -25,8 +25,8 @@ TEST(a_slope_in_map_coordinates_is_exact_in_every_spelling) {
     const char *const files[] = {
         "ncols 3\nnrows 2\nxllcorner 499998\nyllcorner 5399998\ncellsize 4\nNODATA_value -9999\n1 3 5\n0 2 4\n",
         "NROWS\t2\r\nNCOLS 3\r\nXLLCENTER 500000\r\nYllCenter 5.4e6\r\nDX 2\r\nDY 8\r\n2 3\r\n4 0 1 2",
-        "\xEF\xBB\xBFncols 3\nnrows 2\n\nxllcorner 499998,0\nyllcorner 5399998\ncellsize 4,000\n1,000 3 5\n\n0 2,00 "
-        "4\n",
+        ("\xEF\xBB\xBFncols 3\nnrows 2\n\nxllcorner 499998,0\nyllcorner 5399998\ncellsize 4,000\n1,000 3 5\n\n0 2,00 "
+         "4\n"),
     };
     for (int n = 0; n < LENGTH(files); n++) {
         Terrain *terrain = terrain_of(files[n], &AS_IT_IS);

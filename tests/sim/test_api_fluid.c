@@ -7,8 +7,8 @@ static const double ROUND_OFF = 2e3 * REAL_EPSILON;
 static const char *const DOMAINS[] = {
     "domain: {origin: [1, -2], size: [3, 2], cells: [261, 10], periodic: [x]}",
     "domain: {origin: [1, -2, 0.5], size: [3, 2, 1], cells: [12, 10, 9], periodic: [z], stretch: {y: {tanh: 1}}}",
-    "domain: {origin: [1, -2], size: [3, 2], cells: [24, 20], boundaries: {x_max: {type: outflow}}}\n"
-    "obstacles: {post: {shape: {sphere: {center: [2.4, -1], radius: 0.4}}}}",
+    ("domain: {origin: [1, -2], size: [3, 2], cells: [24, 20], boundaries: {x_max: {type: outflow}}}\n"
+     "obstacles: {post: {shape: {sphere: {center: [2.4, -1], radius: 0.4}}}}"),
 };
 
 static bool is_3d(int domain) {
