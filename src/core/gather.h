@@ -39,26 +39,54 @@ KERNEL void add_to_octs(Oct octs[], const int32_t rows[LANES], real sign, const 
     }
 }
 
-// Register `part` of the listed quads, one after another.
-KERNEL Wide join_quads(const Quad quads[], const int32_t rows[LANES], int64_t part) {
-#if LANES == 16
-    const int32_t *four = rows + 4 * part;
-    return __builtin_shufflevector(__builtin_shufflevector(quads[four[0]], quads[four[1]], OCT_LANES_FROM(0)),
-                                   __builtin_shufflevector(quads[four[2]], quads[four[3]], OCT_LANES_FROM(0)),
-                                   OCT_LANES_FROM(0), OCT_LANES_FROM(8));
-#elif LANES == 8
-    return __builtin_shufflevector(quads[rows[2 * part]], quads[rows[2 * part + 1]], OCT_LANES_FROM(0));
+// Lane i of part c is entry c of the four reals from starts[i] on. The widest registers are filled straight from
+// memory, in an order that leaves only cheap shuffles.
+KERNEL void gather_fours(const real *const starts[LANES], Wide parts[4]) {
+    Wide joined[4];
+#if SIMD_BYTES == 64
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+#if LANES == 8
+        const real *const *pair = starts + i % 2 + i / 2 * 4;
+        joined[i] = _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(pair[0])), _mm256_loadu_pd(pair[2]), 1);
 #else
-    return wide_load((const real *)&quads[rows[part * LANES / 4]] + part * LANES % 4);
+        joined[i] = _mm512_insertf32x4(_mm512_castps128_ps512(_mm_loadu_ps(starts[i])), _mm_loadu_ps(starts[4 + i]), 1);
+        joined[i] = _mm512_insertf32x4(joined[i], _mm_loadu_ps(starts[8 + i]), 2);
+        joined[i] = _mm512_insertf32x4(joined[i], _mm_loadu_ps(starts[12 + i]), 3);
+#endif
+    }
+    const Wide low[] = {X86(unpacklo, joined[0], joined[1]), X86(unpacklo, joined[2], joined[3])};
+    const Wide high[] = {X86(unpackhi, joined[0], joined[1]), X86(unpackhi, joined[2], joined[3])};
+#if LANES == 8
+    parts[0] = _mm512_shuffle_f64x2(low[0], low[1], 0x88);
+    parts[1] = _mm512_shuffle_f64x2(high[0], high[1], 0x88);
+    parts[2] = _mm512_shuffle_f64x2(low[0], low[1], 0xdd);
+    parts[3] = _mm512_shuffle_f64x2(high[0], high[1], 0xdd);
+#else
+    parts[0] = _mm512_shuffle_ps(low[0], low[1], 0x44);
+    parts[1] = _mm512_shuffle_ps(low[0], low[1], 0xee);
+    parts[2] = _mm512_shuffle_ps(high[0], high[1], 0x44);
+    parts[3] = _mm512_shuffle_ps(high[0], high[1], 0xee);
+#endif
+#else
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < 4; i++)
+#if LANES == 8
+        joined[i] = __builtin_shufflevector(*(const QuadUnaligned *)starts[2 * i],
+                                            *(const QuadUnaligned *)starts[2 * i + 1], OCT_LANES_FROM(0));
+#else
+        joined[i] = wide_load_unaligned(starts[i * LANES / 4] + i * LANES % 4);
+#endif
+    wide_load_records(joined, 4, parts);
 #endif
 }
 
 KERNEL void gather_quads(const Quad quads[], const int32_t rows[LANES], Wide parts[4]) {
-    Wide joined[4];
-#pragma GCC unroll 4
-    for (int part = 0; part < 4; part++)
-        joined[part] = join_quads(quads, rows, part);
-    wide_load_records(joined, 4, parts);
+    const real *starts[LANES];
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        starts[lane] = (const real *)&quads[rows[lane]];
+    gather_fours(starts, parts);
 }
 
 KERNEL void scatter_quads(Quad quads[], const int32_t rows[LANES], const Wide parts[4]) {

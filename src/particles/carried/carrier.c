@@ -14,8 +14,7 @@
 // nothing more. The faces of the domain are in rim.c.
 #include "particles/carried/carrier.h"
 
-#include "core/memory.h"
-#include "core/simd.h"
+#include "core/gather.h"
 #include "domain/exchange.h"
 #include "particles/carried/rim.h"
 
@@ -295,13 +294,17 @@ KERNEL Wide weight_of(const Weights weights[3], int component, int axis, int ind
 }
 
 KERNEL Wide interpolate_row(const real *row, const ptrdiff_t offsets[LANES], const Weights weights[3], int component) {
-    Wide first, second;
-    wide_gather_neighbours(row - 1, offsets, &first, &second);
-    const Wide sum = weight_of(weights, component, 0, 0) * first + weight_of(weights, component, 0, 1) * second;
-    if (component != 0)
-        return sum;
-    wide_gather_neighbours(row, offsets, &first, &second);
-    return sum + weights[0].faces[2] * second;
+    const real *starts[LANES];
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        starts[lane] = row - 1 + offsets[lane];
+    Wide values[4];
+    if (component == 0)
+        gather_fours(starts, values);
+    else
+        wide_gather_neighbours(row - 1, offsets, &values[0], &values[1]);
+    const Wide sum = weight_of(weights, component, 0, 0) * values[0] + weight_of(weights, component, 0, 1) * values[1];
+    return component == 0 ? sum + weights[0].faces[2] * values[2] : sum;
 }
 
 KERNEL Wide interpolate(const real *values, const ptrdiff_t stride[3], const ptrdiff_t offsets[LANES],

@@ -34,13 +34,13 @@ typedef struct {
 KERNEL Wide weigh_stiffness(const Pool *pool, int64_t first, Wide *density, int dim) {
     const Bell *kernel = &pool->kernel;
     Wide own[3] = {0}, others = {0};
-    Gaze gaze = gaze_begin(pool, first);
+    Gaze gaze = gaze_begin(pool, first, dim);
     while (gaze_next(&gaze, dim)) {
-        const Wide steepness = bell_steepness(kernel, gaze.squared);
-        *density += bell_shape(kernel, gaze.squared);
-        others += gaze.other[3] * steepness * steepness * gaze.squared;
+        const Wide steepness = bell_steepness(kernel, gaze.seen.distance);
+        *density += bell_shape(kernel, gaze.seen.distance);
+        others += gaze.seen.last * steepness * steepness * gaze.seen.distance * gaze.seen.distance;
         for (int axis = 0; axis < dim; axis++)
-            own[axis] += steepness * gaze.apart[axis];
+            own[axis] += steepness * gaze.seen.apart[axis];
     }
     const Wide stiffness = (others + gaze.own[3] * wide_dot(own, own)) * kernel->slope_weight * kernel->slope_weight;
     return 1 / ((real)STIFFEST_MODE * wide_max(gaze.own[3] * kernel->stiffness,
@@ -58,8 +58,8 @@ KERNEL Compression compress(Pool *pool, bool is_first, int dim) {
         if (is_first)
             wide_store(pool->compliance + first, weigh_stiffness(pool, first, &density, dim));
         else
-            for (Gaze gaze = gaze_begin(pool, first); gaze_next(&gaze, dim);)
-                density += bell_shape(&kernel, gaze.squared);
+            for (Gaze gaze = gaze_begin(pool, first, dim); gaze_next(&gaze, dim);)
+                density += bell_shape(&kernel, gaze.seen.distance);
         const Wide compression = density * kernel.weight + (kernel.own - 1) + wide_load(pool->beyond + first);
         const Wide counted = wide_keep(compression, (compression > 0) & wide_first(pool_count(pool) - first));
         wide_store(compressions + first, compression);
@@ -100,10 +100,10 @@ KERNEL void correct(Pool *pool, int dim) {
     Quad *corrections = column_quads(pool->correction);
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide move[3] = {0}, correction[4];
-        for (Gaze gaze = gaze_begin(pool, first); gaze_next(&gaze, dim);) {
-            const Wide strength = (gaze.own[3] + gaze.other[3]) * bell_steepness(&kernel, gaze.squared);
+        for (Gaze gaze = gaze_begin(pool, first, dim); gaze_next(&gaze, dim);) {
+            const Wide strength = (gaze.own[3] + gaze.seen.last) * bell_steepness(&kernel, gaze.seen.distance);
             for (int axis = 0; axis < dim; axis++)
-                move[axis] += strength * gaze.apart[axis];
+                move[axis] += strength * gaze.seen.apart[axis];
         }
         wide_load_quads(corrections + first, correction);
         for (int axis = 0; axis < dim; axis++)

@@ -38,15 +38,15 @@ KERNEL void diffuse(Pool *pool, real dt, bool finds_vorticity, int dim) {
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide own[4], stress[3] = {0}, vorticity[4] = {0};
         wide_load_quads(motions + first, own);
-        for (Gaze gaze = gaze_begin(pool, first); gaze_next(&gaze, dim);) {
+        for (Gaze gaze = gaze_begin(pool, first, dim); gaze_next(&gaze, dim);) {
             Wide other[4], slip[3] = {0}, turn[3];
             gather_quads(motions, gaze.rows, other);
-            const Wide steepness = bell_steepness(&kernel, gaze.squared), viscosity = wide_min(own[3], other[3]);
+            const Wide steepness = bell_steepness(&kernel, gaze.seen.distance), viscosity = wide_min(own[3], other[3]);
             for (int axis = 0; axis < dim; axis++) {
                 slip[axis] = steepness * (other[axis] - own[axis]);
                 stress[axis] += viscosity * slip[axis];
             }
-            wide_cross(slip, gaze.apart, turn);
+            wide_cross(slip, gaze.seen.apart, turn);
             for (int axis = 0; axis < 3 && finds_vorticity; axis++)
                 vorticity[axis] += kernel.slope_weight * turn[axis];
         }
@@ -67,10 +67,10 @@ KERNEL void confine(Pool *pool, real dt, int dim) {
         pool->points[row][3] = vorticities[row][3];
     for (int64_t first = 0; first < pool_count(pool); first += LANES) {
         Wide vorticity[4], growth[3] = {0}, force[3];
-        for (Gaze gaze = gaze_begin(pool, first); gaze_next(&gaze, dim);)
+        for (Gaze gaze = gaze_begin(pool, first, dim); gaze_next(&gaze, dim);)
             for (int axis = 0; axis < dim; axis++)
-                growth[axis] +=
-                    (gaze.own[3] - gaze.other[3]) * bell_steepness(&kernel, gaze.squared) * gaze.apart[axis];
+                growth[axis] += (gaze.own[3] - gaze.seen.last) * bell_steepness(&kernel, gaze.seen.distance) *
+                                gaze.seen.apart[axis];
         wide_load_quads(vorticities + first, vorticity);
         wide_cross(growth, vorticity, force);
         // Where the vorticity is even to within a tenth over a spacing, the direction of its growth is noise.

@@ -5,7 +5,7 @@
 enum { REACH = 2, QUADRATURE_POINTS = 200 };
 
 static double shape_at(const Bell *kernel, double squared) {
-    return bell_shape(kernel, wide_fill((real)squared))[0];
+    return bell_shape(kernel, wide_sqrt(wide_fill((real)squared)))[0];
 }
 
 // The mean over all places in a plane of particles at this distance.
@@ -33,7 +33,7 @@ Bell bell_create(int dim, double spacing) {
     for (int site = 0; site < (dim == 3 ? 27 : 9); site++) {
         const int x = site % 3 - 1, y = site / 3 % 3 - 1, z = dim == 3 ? site / 9 - 1 : 0;
         const double squared = (x * x + y * y + z * z) * spacing * spacing;
-        const double steepness = bell_steepness(&kernel, wide_fill((real)squared))[0];
+        const double steepness = bell_steepness(&kernel, wide_sqrt(wide_fill((real)squared)))[0];
         all += shape_at(&kernel, squared);
         behind += x < 0 ? shape_at(&kernel, squared) : 0;
         squared_slopes += steepness * steepness * squared;

@@ -20,15 +20,15 @@ typedef struct {
 Bell bell_create(int dim, double spacing);
 
 // Both come without their weights, and are 0 out of reach.
-KERNEL Wide bell_shape(const Bell *kernel, Wide squared) {
-    const Wide q = wide_sqrt(squared) * kernel->inverse_reach;
+KERNEL Wide bell_shape(const Bell *kernel, Wide distance) {
+    const Wide q = distance * kernel->inverse_reach;
     const Wide outer = wide_max((Wide){0}, 1 - q), inner = wide_max((Wide){0}, (real)0.5 - q);
     return outer * outer * outer - 4 * inner * inner * inner;
 }
 
 // The fall of the kernel with distance, over the distance.
-KERNEL Wide bell_steepness(const Bell *kernel, Wide squared) {
-    const Wide q = wide_sqrt(squared) * kernel->inverse_reach, outer = wide_max((Wide){0}, 1 - q);
+KERNEL Wide bell_steepness(const Bell *kernel, Wide distance) {
+    const Wide q = distance * kernel->inverse_reach, outer = wide_max((Wide){0}, 1 - q);
     return wide_select(q < (real)0.5, 2 - 3 * q, outer * outer / q);
 }
 

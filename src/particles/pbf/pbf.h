@@ -140,33 +140,49 @@ static inline void pool_refresh_ghosts(Pool *pool, const Column *column) {
     store_refresh_ghosts(&pool->population.store, (const Column *[]){column, NULL});
 }
 
-// A register of rows, and in turn each register of their neighbours.
+// A register of neighbours.
+typedef struct {
+    Wide apart[3], distance; // from them
+    Wide last;               // entry of their points
+} Sight;
+
+// A register of rows, and in turn each register of their neighbours. It looks one ahead, as a root takes long to
+// arrive.
 typedef struct {
     const Quad *points;
     const int32_t *rows, *end;
-    Wide own[4], other[4];
-    Wide apart[3]; // from the neighbour
-    Wide squared;
+    Wide own[4];
+    Sight seen, ahead;
 } Gaze;
 
+KERNEL void gaze_ahead(Gaze *gaze, int dim) {
+    enum { FETCHED_AHEAD = 512 };
+    Wide other[4], squared = {0};
+    __builtin_prefetch(gaze->rows + FETCHED_AHEAD);
+    gather_quads(gaze->points, gaze->rows + LANES, other);
+    for (int axis = 0; axis < dim; axis++) {
+        gaze->ahead.apart[axis] = gaze->own[axis] - other[axis];
+        squared += gaze->ahead.apart[axis] * gaze->ahead.apart[axis];
+    }
+    gaze->ahead.distance = wide_sqrt(squared);
+    gaze->ahead.last = other[3];
+}
+
 // Lanes past the last row lie far from all, the filler too.
-KERNEL Gaze gaze_begin(const Pool *pool, int64_t first) {
+KERNEL Gaze gaze_begin(const Pool *pool, int64_t first, int dim) {
     const NeighbourLists *company = &pool->company;
     Gaze gaze = {pool->points, company->rows + company->starts[first / LANES] - LANES,
                  company->rows + company->starts[first / LANES + 1]};
     wide_load_quads(pool->points + first, gaze.own);
     gaze.own[0] = wide_select(wide_first(pool_count(pool) - first), gaze.own[0], wide_fill(pool->kernel.far));
+    gaze_ahead(&gaze, dim);
     return gaze;
 }
 
 KERNEL bool gaze_next(Gaze *gaze, int dim) {
     if ((gaze->rows += LANES) == gaze->end)
         return false;
-    gather_quads(gaze->points, gaze->rows, gaze->other);
-    gaze->squared = (Wide){0};
-    for (int axis = 0; axis < dim; axis++) {
-        gaze->apart[axis] = gaze->own[axis] - gaze->other[axis];
-        gaze->squared += gaze->apart[axis] * gaze->apart[axis];
-    }
+    gaze->seen = gaze->ahead;
+    gaze_ahead(gaze, dim);
     return true;
 }

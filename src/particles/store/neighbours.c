@@ -173,9 +173,10 @@ static void write_register(NeighbourLists *lists, int64_t index, int32_t filler)
     for (int lane = 0; lane < LANES; lane++)
         most = work->counts[lane] > most ? work->counts[lane] : most;
     lists->starts[index + 1] = lists->starts[index] + (int64_t)most * LANES;
-    lists->rows = memory_reserve(lists->rows, &lists->capacity, (size_t)lists->starts[index + 1], sizeof(int32_t));
+    lists->rows =
+        memory_reserve(lists->rows, &lists->capacity, (size_t)lists->starts[index + 1] + LANES, sizeof(int32_t));
     int32_t *rows = lists->rows + lists->starts[index];
-    for (int64_t i = 0; i < (int64_t)most * LANES; i++)
+    for (int64_t i = 0; i < (most + 1LL) * LANES; i++)
         rows[i] = filler;
     for (int lane = 0; lane < LANES; lane++) {
         const int32_t *found = work->found + lane * work->stride;

@@ -5,7 +5,7 @@
 #include "particles/store/store.h"
 
 // Starts zeroed. The neighbours of a register of rows lie side by side, in one register for each that the richest of
-// them has. The rest of each lane holds the row after the ghosts.
+// them has. The rest of each lane holds the row after the ghosts, and so does one more register at the very end.
 typedef struct {
     int32_t *rows;
     int64_t *starts; // of each register's, and then the end
