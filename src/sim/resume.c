@@ -79,7 +79,17 @@ static bool compare_maps(const char *key, const Node *present, const Node *earli
     return !is_ordered(key) || has_same_order(key, present, earlier, error);
 }
 
+// The tolerance of xpbd was once looser. A run that began with that default goes on with the present one.
+static bool has_new_default(const char *key, const Node *present, const Node *earlier) {
+    return present && earlier && !present->source && earlier->kind == NODE_SCALAR &&
+           strncmp(key, "particles.", strlen("particles.")) == 0 &&
+           strcmp(present->key ? present->key : "", "tolerance") == 0 && strtod(present->text, NULL) == 5e-5 &&
+           strtod(earlier->text, NULL) == 1e-3;
+}
+
 static bool compare(const char *key, const Node *present, const Node *earlier, Error *error) {
+    if (has_new_default(key, present, earlier))
+        return true;
     if (present && !earlier && !present->source) // the default of a key that is newer than the earlier run
         return true;
     if (!present || !earlier || present->kind != earlier->kind)

@@ -140,3 +140,10 @@ def test_a_restart_gives_the_same_bits(slurry):
     run = slurry.resume(draped(50), ranks=2)
     assert texts(run) == texts(unbroken)
     assert_same_particles(run.particles("cloth"), unbroken.particles("cloth"))
+
+
+@pytest.mark.parametrize("stiffness, self_collision", [(1e4, True), (1e6, True), (1e6, False)])
+def test_a_stiff_rope_gains_no_energy_as_it_buckles(slurry, stiffness, self_collision):
+    points = [[0, 0, 0.02], [0.01, 0.005, 0.25], [0, 0.02, 0.5]]
+    energy = total_energy(slurry.run(rope(80, points, 50, stiffness=stiffness, self_collision=self_collision)))
+    assert np.diff(energy).max() < 0.005 * energy[0]

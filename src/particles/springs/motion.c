@@ -8,8 +8,8 @@
 #include "solvers/projected.h"
 
 // A step that the model chooses is at most these shares of the time in which a node falls by its spacing, and of the
-// run.
-static const double SHARE_OF_FALL = 0.1, SHARE_OF_RUN = 1e-3;
+// run. A fluid, whose steps cost far more, is held to a larger share of the run, and the passes to the first.
+static const double SHARE_OF_FALL = 0.1, SHARE_OF_RUN = 1e-3, FLUIDS_SHARE_OF_RUN = 1e-2;
 // The drag's rate times a substep of xpbd. The sweeps do not feel the drag, which loses about this share of its force.
 static const double MOST_DRAG = 0.02;
 static const double MOST_PASSES = 1e5, MOST_SUBSTEPS = 1e9;
@@ -158,8 +158,8 @@ double cloth_stable_step(void *self) {
     if (!isnan(cloth->population.source.time->dt))
         return INFINITY;
     const double fall = sqrt(2 * cloth->net->spacing / vector_length(population_present_gravity(&cloth->population)));
-    const double dt =
-        integrator_round_step(longest_pass(cloth, fmin(SHARE_OF_FALL * fall, SHARE_OF_RUN * drives->horizon)));
+    const double share = cloth->population.source.fluid ? FLUIDS_SHARE_OF_RUN : SHARE_OF_RUN;
+    const double dt = integrator_round_step(longest_pass(cloth, fmin(SHARE_OF_FALL * fall, share * drives->horizon)));
     return drives_step_limit(drives, air_step_limit(cloth, dt), cloth->net->spacing);
 }
 
@@ -264,12 +264,20 @@ static void commit(Cloth *cloth, Step pass) {
     cloth->population.time = pass.end;
 }
 
+static double passes_needed(Cloth *cloth, double dt) {
+    const ParticleCase source = cloth->population.source;
+    const bool may_meet = cloth->collides_with_itself || source.scene->obstacles.count;
+    const bool shares_run = source.fluid && isnan(source.time->dt);
+    const double longest =
+        fmin(may_meet ? longest_pass(cloth, dt) : dt, shares_run ? SHARE_OF_RUN * cloth->motion->drives.horizon : dt);
+    return ceil(dt / longest - 1e-6);
+}
+
 static bool take_pass(Cloth *cloth, Error *error) {
     const Population *population = &cloth->population;
     const Step step = cloth->motion->step;
     const Step rest = step_after(step, population->time);
-    const bool may_meet = cloth->collides_with_itself || population->source.scene->obstacles.count;
-    const double count = may_meet ? ceil(rest.dt / longest_pass(cloth, rest.dt) - 1e-6) : 1;
+    const double count = passes_needed(cloth, rest.dt);
     if (count > MOST_PASSES)
         return error_set(error, STATUS_NUMERICAL, "a node, pin or obstacle moves more than %g spacings in a step",
                          MOST_PASSES);

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct Net {
     Strand *strands;
     int64_t count;
+    int64_t weavings; // how often they have been made
     bool is_damped;
     int32_t (*rows)[2]; // for each link of an own row, the nodes of its partner and its third; NO_NODE for none
 

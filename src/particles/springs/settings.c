@@ -36,7 +36,7 @@ static const char *unless_iterative(const void *section, const Option *option) {
 }
 
 static const char *default_tolerance(const void *section) {
-    return family_of(section) == INTEGRATORS_POSITIONAL ? "1e-3"
+    return family_of(section) == INTEGRATORS_POSITIONAL ? "5e-5"
            : family_of(section) == INTEGRATORS_IMPLICIT ? "0.1"
                                                         : NULL;
 }
@@ -90,7 +90,7 @@ static const Option CLOTH_OPTIONS[] = {
      .conflict = unless_xpbd, .help = "Its sweeps over the springs in each substep."},
     {"tolerance", OPTION_NUMBER, offsetof(ClothSettings, scheme.tolerance), .range = BETWEEN(0, 1),
      .conflict = unless_iterative, .fallback_for = default_tolerance,
-     .help = "What may be left unsolved: by xpbd an rms strain, 1e-3 if absent; by implicit_euler a share of the "
+     .help = "What may be left unsolved: by xpbd an rms strain, 5e-5 if absent; by implicit_euler a share of the "
              "step's change of the velocities, 0.1 if absent."},
     {0},
 };

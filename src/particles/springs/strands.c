@@ -74,6 +74,7 @@ void net_make_strands(const Cloth *cloth) {
         if (pulls(cloth, *link))
             colouring_add(&net->colouring, *link, owners[*link], net->rows[*link][0]);
     colouring_close(&net->colouring);
+    net->weavings++;
     net->count = net->colouring.count;
     net->strands = registers_reserve(net->strands, &net->capacity, (size_t)net->count, sizeof(Strand));
     for (int64_t i = 0; i < net->count; i++)

@@ -17,7 +17,7 @@ STIFFNESS, DAMPING = 5000, 0.01  # those of the example `cloth`
 EXPLICIT_STEP = 0.02  # which the scheme cuts into the longest substeps that are stable
 RESTING: dict[str, dict[str, Any]] = {
     "implicit_euler": {"integrator": "implicit_euler"},
-    "xpbd": {"integrator": "xpbd", "tolerance": 1e-5, "drag": THICK_AIR},  # the sag comes of strains near the default
+    "xpbd": {"integrator": "xpbd", "drag": THICK_AIR},
 }
 WHOLE_STEPS = {"xpbd_1_sweep": one_substep(1), "xpbd_100_sweeps": one_substep(100)}
 

@@ -13,8 +13,6 @@ static const double SWEEPS_IN_PASS = 8;
 // A push may leave the parting speed that gravity gives in this many substeps, which is how a pile passes its weight
 // on.
 static const double PARTING_SUBSTEPS = 8;
-// Of their distance: the overlap that sweeps may leave between two nodes under load. To ease it would shake a pile.
-static const double USUAL_OVERLAP = 0.1;
 // Stands for an infinite coefficient, which no load could be multiplied by.
 static const double STICKY = 1e9;
 

@@ -8,6 +8,9 @@
 #include "scene/materials.h"
 #include "solvers/colouring.h"
 
+// Of their distance: the overlap that sweeps may leave between two nodes under load. To ease it would shake a pile.
+static const double USUAL_OVERLAP = 0.1;
+
 // What contacts need to know of a set.
 typedef struct {
     const Material *material;

@@ -175,9 +175,9 @@ static double solve_linearised(void *self, Step attempt) {
     backward->pcg_iterations += result.iterations;
     if (result.reason != PCG_CONVERGED)
         return NAN;
-    jacobian_take(jacobian, &system);
+    double misfit = jacobian_take(jacobian, &system);
     correct(backward, jacobian->change, (real)attempt.dt);
-    double misfit = restraints_correct(&backward->restraints, jacobian->change);
+    misfit += restraints_correct(&backward->restraints, jacobian->change);
     team_sum(backward->cloth->population.team, &misfit, 1);
     return sqrt((CONTRACTION * CONTRACTION * result.energy + misfit) / fmax(allowance.now, DBL_MIN));
 }

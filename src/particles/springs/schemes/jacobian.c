@@ -7,14 +7,15 @@
 // stiff spring that is turned along a tangent gets far too long, and would lock.
 #include "particles/springs/schemes/jacobian.h"
 
-// The resistance is along * n n' + across * I.
+// A strand as it lay when it was linearised.
 typedef struct Slope {
-    Wide direction[3], along, across;
+    Wide direction[3], inverse_length;
 } Slope;
 
 typedef double Doubles __attribute__((vector_size(4 * sizeof(double))));
 
 void jacobian_destroy(Jacobian *jacobian) {
+    lacing_destroy(&jacobian->lacing);
     void *const owned[] = {jacobian->blocks, jacobian->couplings, jacobian->slopes, jacobian->vectors};
     for (int i = 0; i < LENGTH(owned); i++)
         free(owned[i]);
@@ -24,12 +25,12 @@ static int32_t own_count(const Jacobian *jacobian) {
     return (int32_t)jacobian->cloth->population.store.rows.count;
 }
 
-// The vectors end with the node that stays zero.
+// The vectors end with the node that stays zero, and the rest of its register.
 static int32_t entry_count(const Jacobian *jacobian) {
-    return jacobian->cloth->nodes.count + 1;
+    return (int32_t)jacobian->lacing.room;
 }
 
-// These follow the slopes, as products do not need them.
+// These follow the slopes.
 static Wide *lengths_before(const Jacobian *jacobian) {
     return (Wide *)(jacobian->slopes + jacobian->cloth->net->count);
 }
@@ -37,7 +38,8 @@ static Wide *lengths_before(const Jacobian *jacobian) {
 void jacobian_begin(Jacobian *jacobian, double dt, int32_t most_couplings) {
     const Nodes *nodes = &jacobian->cloth->nodes;
     const Net *net = jacobian->cloth->net;
-    const size_t room = (size_t)wide_round_up(nodes->count + 1);
+    lacing_arrange(&jacobian->lacing, net, nodes->count);
+    const size_t room = (size_t)entry_count(jacobian);
     jacobian->dt = (real)dt;
     jacobian->blocks =
         registers_reserve(jacobian->blocks, &jacobian->node_capacity, room, 2 * (sizeof(Symmetric) + sizeof(Quad)));
@@ -56,62 +58,39 @@ void jacobian_begin(Jacobian *jacobian, double dt, int32_t most_couplings) {
     }
 }
 
-static void add_blocks(const Strand *strand, const Slope *slope, Symmetric blocks[]) {
-    Wide parts[8] = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        const Wide scaled = slope->along * slope->direction[axis];
-        parts[axis] = scaled * slope->direction[axis] + slope->across;
-        parts[4 + axis] = scaled * slope->direction[(axis + 1) % 3];
-    }
-    _Alignas(Wide) Symmetric lanes[LANES];
-    wide_store_records(lanes, 8, parts);
-    for (int lane = 0; lane < LANES; lane++)
-        for (int end = 0; end < 2; end++)
-            symmetric_add(&blocks[strand->ends[end][lane]], &lanes[lane]);
+// A spring's resistance along itself.
+KERNEL Wide full_resistance(const Strand *strand, real dt) {
+    return dt * (dt * strand->stiffness + strand->damping);
+}
+
+static void linearise_strand(Jacobian *jacobian, int64_t index) {
+    Strand *strand = &jacobian->cloth->net->strands[index];
+    const real dt = jacobian->dt;
+    Lie lie;
+    const Wide elastic = strand_tension(strand, jacobian->cloth->nodes.shift, NULL, &lie, 3), *n = lie.direction;
+    const Wide impulse = dt * elastic + strand->damping * (lie.length - lengths_before(jacobian)[index]);
+    const Wide full = full_resistance(strand, dt);
+    const Wide across = wide_min(full, dt * dt * wide_max(strand->tension, (Wide){0}) * lie.inverse_length);
+    const Wide root = wide_sqrt(full - across);
+    jacobian->slopes[index] = (Slope){{n[0], n[1], n[2]}, lie.inverse_length};
+    strand->tension = impulse * (1 / dt);
+    strand_pull(strand, (Wide[]){impulse * n[0], impulse * n[1], impulse * n[2]}, jacobian->imbalance);
+    lacing_set(&jacobian->lacing, index, (Wide[]){root * n[0], root * n[1], root * n[2], across});
 }
 
 void jacobian_linearise(Jacobian *jacobian) {
-    const Nodes *nodes = &jacobian->cloth->nodes;
-    const Net *net = jacobian->cloth->net;
-    const real dt = jacobian->dt;
-    memset(jacobian->imbalance, 0, (nodes->count + 1U) * sizeof(Quad));
-    memset(jacobian->blocks, 0, (nodes->count + 1U) * sizeof(Symmetric));
-    memset(jacobian->inertia, 0, (nodes->count + 1U) * sizeof(Symmetric));
+    memset(jacobian->imbalance, 0, (size_t)entry_count(jacobian) * sizeof(Quad));
+    memset(jacobian->inertia, 0, (size_t)entry_count(jacobian) * sizeof(Symmetric));
     jacobian->coupling_count = 0;
-    for (int64_t i = 0; i < net->count; i++) {
-        Strand *strand = &net->strands[i];
-        Lie lie;
-        const Wide elastic = strand_tension(strand, nodes->shift, NULL, &lie, 3),
-                   impulse = dt * elastic + strand->damping * (lie.length - lengths_before(jacobian)[i]),
-                   across = dt * dt * wide_max(strand->tension, (Wide){0}) * lie.inverse_length;
-        jacobian->slopes[i] = (Slope){{lie.direction[0], lie.direction[1], lie.direction[2]},
-                                      dt * (dt * strand->stiffness + strand->damping) - across,
-                                      across};
-        strand->tension = impulse * (1 / dt);
-        strand_pull(strand,
-                    (Wide[]){impulse * lie.direction[0], impulse * lie.direction[1], impulse * lie.direction[2]},
-                    jacobian->imbalance);
-        add_blocks(strand, &jacobian->slopes[i], jacobian->blocks);
-    }
+    for (int64_t i = 0; i < jacobian->cloth->net->count; i++)
+        linearise_strand(jacobian, i);
+    lacing_find_blocks(&jacobian->lacing, jacobian->blocks);
 }
 
 void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance) {
     jacobian->couplings[jacobian->coupling_count++] = (Coupling){*resistance, {ends[0], ends[1]}};
     for (int end = 0; end < 2; end++)
         symmetric_add(&jacobian->blocks[ends[end]], resistance);
-}
-
-static void resist_by_springs(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
-    const Net *net = jacobian->cloth->net;
-    const Slope *slope = jacobian->slopes;
-    for (const Strand *strand = net->strands, *end = strand + net->count; strand < end; strand++, slope++) {
-        Wide parting[3], push[3];
-        strand_difference(strand, change, parting, 3);
-        const Wide along = slope->along * wide_dot(slope->direction, parting);
-        for (int axis = 0; axis < 3; axis++)
-            push[axis] = -along * slope->direction[axis] - slope->across * parting[axis];
-        strand_pull(strand, push, sums);
-    }
 }
 
 static void resist_by_couplings(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
@@ -138,13 +117,7 @@ static void widen(double values[], const Quad quads[], int32_t count) {
 }
 
 static void resist(const Jacobian *jacobian, const Quad change[], Quad sums[]) {
-    const Symmetric *inertia = jacobian->inertia;
-    for (int32_t node = 0, count = entry_count(jacobian); node < count; node++) {
-        Quad sum = {0};
-        symmetric_apply(&inertia[node], &change[node], &sum);
-        sums[node] = sum;
-    }
-    resist_by_springs(jacobian, change, sums);
+    lacing_multiply(&jacobian->lacing, jacobian->inertia, change, sums);
     resist_by_couplings(jacobian, change, sums);
     sharing_add_up(jacobian->cloth->sharing, (real *)sums, 4);
 }
@@ -213,7 +186,6 @@ static double invert_blocks(Jacobian *jacobian) {
         else
             jacobian->blocks[node] = (Symmetric){0};
     }
-    jacobian->blocks[nodes->count] = (Symmetric){0};
     team_max(cloth->population.team, &stiffest, 1);
     return 1 / (1 + stiffest * (1 + 32 * REAL_EPSILON));
 }
@@ -229,7 +201,7 @@ PcgSystem jacobian_pose(Jacobian *jacobian) {
                        .precondition = precondition,
                        .context = jacobian,
                        .b = b,
-                       .x = b + 4 * wide_round_up(count),
+                       .x = b + 4 * count,
                        .least_eigenvalue = invert_blocks(jacobian)};
 }
 
@@ -257,15 +229,22 @@ static void balance_momentum(Jacobian *jacobian, const Doubles b[]) {
         jacobian->change[node] += uniform;
 }
 
-void jacobian_take(Jacobian *jacobian, const PcgSystem *system) {
+// A change u across a spring turns it, and makes it longer than foretold by what a speed of h u^2 / 2l would.
+double jacobian_take(Jacobian *jacobian, const PcgSystem *system) {
     const Net *net = jacobian->cloth->net;
+    const real dt = jacobian->dt;
     narrow(jacobian->change, system->x, entry_count(jacobian));
     balance_momentum(jacobian, (const Doubles *)system->b);
+    Wide error = {0};
     for (int64_t i = 0; i < net->count; i++) {
         Strand *strand = &net->strands[i];
+        const Slope *slope = &jacobian->slopes[i];
         Wide parting[3];
         strand_difference(strand, jacobian->change, parting, 3);
-        strand->tension +=
-            (jacobian->dt * strand->stiffness + strand->damping) * wide_dot(jacobian->slopes[i].direction, parting);
+        const Wide along = wide_dot(slope->direction, parting);
+        const Wide unforeseen = dt / 2 * (wide_dot(parting, parting) - along * along) * slope->inverse_length;
+        strand->tension += (dt * strand->stiffness + strand->damping) * along;
+        error += full_resistance(strand, dt) * unforeseen * unforeseen;
     }
+    return wide_sum(error);
 }

@@ -3,33 +3,8 @@
 // Local unless marked.
 #pragma once
 
-#include "particles/springs/net.h"
+#include "particles/springs/schemes/lacing.h"
 #include "solvers/pcg.h"
-
-// A symmetric matrix: xx, yy, zz and xy, yz, zx.
-typedef struct {
-    Quad diagonal, beside;
-} Symmetric;
-
-#define QUAD_NEXT(quad) __builtin_shufflevector(quad, quad, 1, 2, 0, 3)
-#define QUAD_PREVIOUS(quad) __builtin_shufflevector(quad, quad, 2, 0, 1, 3)
-
-// sum += matrix * vector
-KERNEL void symmetric_apply(const Symmetric *matrix, const Quad *vector, Quad *sum) {
-    const Quad mirrored = matrix->beside * *vector;
-    *sum += matrix->diagonal * *vector + matrix->beside * QUAD_NEXT(*vector) + QUAD_PREVIOUS(mirrored);
-}
-
-KERNEL void symmetric_add(Symmetric *matrix, const Symmetric *other) {
-    matrix->diagonal += other->diagonal;
-    matrix->beside += other->beside;
-}
-
-// Adds the symmetric part of factor * a b'.
-KERNEL void symmetric_add_outer(Symmetric *matrix, real factor, const Quad *a, const Quad *b) {
-    matrix->diagonal += factor * *a * *b;
-    matrix->beside += factor / 2 * (*a * QUAD_NEXT(*b) + *b * QUAD_NEXT(*a));
-}
 
 // Two nodes that resist a difference of their velocities, besides those of the springs.
 typedef struct {
@@ -37,7 +12,7 @@ typedef struct {
     int32_t ends[2];
 } Coupling;
 
-// Starts zeroed but for its cloth. The arrays have an entry for each node, and one more.
+// Starts zeroed but for its cloth. The arrays have an entry for each node, and at least one more.
 typedef struct {
     Cloth *cloth;
     // The caller adds to these between jacobian_linearise() and jacobian_pose(), for each term on one rank only.
@@ -48,6 +23,7 @@ typedef struct {
 
     Quad *change; // after jacobian_take()
 
+    Lacing lacing;
     struct Slope *slopes; // for each strand
     Symmetric *blocks;    // on the diagonal, and later their inverses
     double *vectors;      // b and x
@@ -69,5 +45,6 @@ void jacobian_linearise(Jacobian *jacobian);
 void jacobian_couple(Jacobian *jacobian, const int32_t ends[2], const Symmetric *resistance);
 // Collective. Leaves the tolerances to the caller.
 PcgSystem jacobian_pose(Jacobian *jacobian);
-// Collective. Reads the solution, and foretells the springs' tensions from it.
-void jacobian_take(Jacobian *jacobian, const PcgSystem *system);
+// Collective. Reads the solution, and foretells the springs' tensions from it. Returns the energy of the error
+// that this rank's springs are left with by turning, which the linear system knows nothing of.
+double jacobian_take(Jacobian *jacobian, const PcgSystem *system);

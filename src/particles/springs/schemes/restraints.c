@@ -53,7 +53,8 @@ static real find_motion(const Restraint *restraint, const Nodes *nodes, Quad *sl
     return parting;
 }
 
-// An overlap at the start is left to brushes_resolve(), which mends it without giving speed.
+// The step itself parts two nodes that start with a usual overlap, since to move them afterwards would strain their
+// springs. Any more is left to brushes_resolve(), which mends it without giving speed.
 static void add(Restraints *restraints, Brush *brush, Step step) {
     const Cloth *cloth = restraints->cloth;
     const Nodes *nodes = &cloth->nodes;
@@ -63,7 +64,7 @@ static void add(Restraints *restraints, Brush *brush, Step step) {
     const Quad normal = QUAD_FROM(brush->normal), velocity = QUAD_FROM(brush->velocity),
                moved = nodes->shift[brush->node] - nodes->shift[brush->other] -
                        (real)(step.start - cloth->brushes->pass.start) * velocity;
-    const real gap = (real)larger(brush->gap + QUAD_DOT(normal, moved), 0);
+    const real gap = (real)larger(brush->gap + QUAD_DOT(normal, moved), -USUAL_OVERLAP * brush->distance);
     Restraint *restraint = &restraints->items[restraints->count++];
     *restraint = (Restraint){.normal = normal,
                              .offset = gap / dt * normal - velocity,
