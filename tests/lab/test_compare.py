@@ -320,6 +320,11 @@ def test_the_strain_of_a_cloth_counts_stretch_and_compression_but_no_rigid_motio
     assert not bullet.same_motion([0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0.04, 0.04])
 
 
+def test_a_short_cloth_makes_the_swing_of_a_long_one():
+    short, full = Cloth(57, 43), Cloth(100, 100)
+    assert short.length / short.gravity == pytest.approx(full.length / full.gravity)
+
+
 def test_our_side_against_bullet_has_the_same_nodes_and_links_and_needs_single_precision(tmp_path):
     cloth = Cloth(9, 6)
     with pytest.raises(LabError, match="scripts/build single"):

@@ -12,6 +12,7 @@ from slurry_lab.reading import Array
 
 DT, STEPS, STEPS_PER_FRAME, GRAVITY = 1 / 60, 120, 6, 9.81
 SPACING, THICKNESS, DENSITY = 0.01, 5e-4, 400
+FULL_LENGTH = 0.99  # a shorter sheet is given less gravity
 STIFFNESS = 1e9  # a sheet 1 m long would stretch by 1e-9 under its weight; Bullet's links have no compliance at all
 STRETCH = "mean strain"
 
@@ -28,6 +29,11 @@ class Cloth:
     @property
     def length(self) -> float:
         return SPACING * (self.down - 1)
+
+    @property
+    def gravity(self) -> float:
+        """No sheet swings more often than one of the full length: the schemes' errors of phase grow with each swing."""
+        return GRAVITY * min(self.length / FULL_LENGTH, 1)
 
     @cached_property
     def position(self) -> Array:
@@ -88,7 +94,7 @@ class Cloth:
             "max_substeps": substeps,
         }
         return {
-            "gravity": [0, 0, -GRAVITY],
+            "gravity": [0, 0, -self.gravity],
             "domain": {"origin": [-width, -reach, -reach], "size": [2 * width, 2 * reach, 2 * reach]},
             "materials": {"cotton": {"density": DENSITY, "friction": 0}},
             "particles": {"sheet": springs},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from slurry_lab.compare.bullet.cloth import DT, GRAVITY, STEPS, STEPS_PER_FRAME, Cloth
+from slurry_lab.compare.bullet.cloth import DT, STEPS, STEPS_PER_FRAME, Cloth
 from slurry_lab.compare.contest import FailedRun, Sample
 from slurry_lab.compare.drivers import compile_driver
 from slurry_lab.errors import LabError
@@ -45,7 +45,8 @@ def run_driver(driver: Path, cloth: Cloth, sweeps: Sweeps, substeps: int) -> Sam
     free_mass = np.where(cloth.position[:, 1] > 0, cloth.mass, 0)
     np.column_stack([cloth.position, free_mass]).astype(np.float32).tofile(nodes)
     (cloth.links_by_colour if sweeps.by_colour else cloth.links_by_row).astype(np.int32).tofile(links)
-    done = execute([driver, nodes, links, frames, STEPS, STEPS_PER_FRAME, substeps, sweeps.iterations, DT, GRAVITY])
+    settings = STEPS, STEPS_PER_FRAME, substeps, sweeps.iterations, DT, cloth.gravity
+    done = execute([driver, nodes, links, frames, *settings])
     if done.returncode:
         raise FailedRun(f"Bullet ended with status {done.returncode}: {(done.stdout + done.stderr)[-300:]}")
     return cloth.sample(float(done.stdout), np.fromfile(frames, np.float32).reshape(-1, *cloth.position.shape))

@@ -22,7 +22,10 @@ SIZES = [(100, 100)]
 STRAINS = 0.01, 0.002
 SWEEPS = Sweeps(1, True), Sweeps(2, True), Sweeps(4, True), Sweeps(2, False)  # a single one by row is unstable
 MOST_SUBSTEPS = 1000
-AGREEMENT = 0.05  # of the length; the free edge cracks like a whip, and Bullet's own settings differ by 0.03
+# Of the length. Two ways to sweep err differently at the same strain, and Bullet's own part by 0.03. With Slurry's way
+# and substeps, only a difference between the set-ups could part the programs much.
+AGREEMENT, TWIN_AGREEMENT = 0.05, 0.025
+OUR_SWEEPS = Sweeps(1, True)
 
 Runner = Callable[[int], Sample]  # takes the substeps
 
@@ -69,8 +72,8 @@ def tune_bullet(driver: Path, cloth: Cloth, strain: float) -> list[tuple[Sweeps,
     return sorted(found, key=lambda setting: setting[2].seconds)
 
 
-def same_motion(ours: Sequence[float], theirs: Sequence[float]) -> bool:
-    return bool(np.linalg.norm(np.subtract(ours, theirs).reshape(-1, 3), axis=1).max() <= AGREEMENT)
+def same_motion(ours: Sequence[float], theirs: Sequence[float], within: float = AGREEMENT) -> bool:
+    return bool(np.linalg.norm(np.subtract(ours, theirs).reshape(-1, 3), axis=1).max() <= within)
 
 
 def cloth_contest(driver: Path, cloth: Cloth, strain: float, options: Options) -> Contest:
@@ -79,6 +82,8 @@ def cloth_contest(driver: Path, cloth: Cloth, strain: float, options: Options) -
     fewest = fewest_substeps(ours, allowed, likely_substeps(cloth, allowed))
     if not fewest:
         raise FailedRun(f"Slurry does not hold a strain of {allowed:.2%} with {MOST_SUBSTEPS} substeps")
+    if not same_motion(ours(fewest).result, runs.run_driver(driver, cloth, OUR_SWEEPS, fewest).result, TWIN_AGREEMENT):
+        raise FailedRun(f"Bullet and Slurry move differently with the same {fewest} substeps of {OUR_SWEEPS}")
     return Contest(
         case=f"{case_name('cloth', (cloth.across, cloth.down))} at {strain:.1%}, {fewest} substeps",
         timed="step",
