@@ -30,7 +30,8 @@
 // The next step is this share of the one whose error would just be allowed, and within these factors of the last.
 static const double SAFETY = 0.8, MOST_GROWTH = 4, MOST_SHRINKING = 0.1;
 static const double MOST_PARTS = 1e18; // far too short to move the time on, and still an integer
-enum { MOST_NEWTON_ITERATIONS = 16, MOST_HALVINGS = 20, STEPS_PER_OCTAVE = 16 };
+// Kinks may use up many iterations before the smooth part can converge.
+enum { MOST_NEWTON_ITERATIONS = 16, MOST_WITH_KINKS = 24, MOST_HALVINGS = 20, STEPS_PER_OCTAVE = 16 };
 
 // In the order of the families' bits.
 // clang-format off
@@ -159,7 +160,8 @@ static bool step_adaptively(const Integrator *integrator, const Dynamics *dynami
 // Changes that shrink by a ratio q leave at most q / (1 - q) of the last one still to come.
 static bool newton_converges(const Dynamics *dynamics, void *model, Step attempt) {
     double previous = NAN;
-    for (int iteration = 0; iteration < MOST_NEWTON_ITERATIONS; iteration++) {
+    const int most = dynamics->has_kinks ? MOST_WITH_KINKS : MOST_NEWTON_ITERATIONS;
+    for (int iteration = 0; iteration < most; iteration++) {
         const double change = dynamics->solve_linearised(model, attempt), ratio = change / previous;
         if (change <= 1 || (ratio < 1 && ratio / (1 - ratio) * change <= 1))
             return true;
