@@ -136,6 +136,7 @@ void lists_make(Grains *grains) {
         has_fixed |= population->sets[i].is_fixed;
     if (has_fixed)
         drop_fixed_pairs(grains);
+    store_drop_lone_ghosts(&population->store, grains->pairs);
     list_near_surfaces(grains);
     exits_list(grains);
     lists_attach(grains);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // A periodic image is numbered by three digits to base 3: its shift along each axis, in periods, plus one.
-enum { UNSHIFTED = 13 };
+enum { UNSHIFTED = 13, UNWANTED = 27 };
 static const int DIGITS[] = {1, 3, 9};
 
 // The parcels of all three lie in the same order, as they are written to the same ranks.
@@ -95,6 +95,57 @@ void store_gather_ghosts(Store *store, double gap) {
     for (size_t i = 0; i < ghosts->rows.in.count; i++)
         packing_read(&store->rows, &ghosts->rows.in.items[i], true);
     shift_images(store);
+}
+
+// Closes up the ghosts that have a place, in which it leaves their new rows, and marks the images of the others.
+static void keep_wanted_rows(Store *store, int32_t places[]) {
+    Columns *rows = &store->rows;
+    const Parcels *images = &store->ghosts->images.in;
+    int64_t ghost = 0, kept = 0;
+    for (const Parcel *parcel = images->items; parcel < images->items + images->count; parcel++)
+        for (size_t i = 0; i < parcel->length; i++, ghost++) {
+            if (!places[ghost]) {
+                parcel->bytes[i] = UNWANTED;
+                continue;
+            }
+            places[ghost] = (int32_t)(rows->count + kept++);
+            if (kept <= ghost)
+                columns_copy_row(rows, rows->count + ghost, places[ghost]);
+        }
+    rows->ghost_count = kept;
+}
+
+// `sources` is NULL at the receiving end.
+static void keep_wanted_images(Parcel *images, Parcel *sources) {
+    int32_t *rows = sources ? (int32_t *)sources->bytes : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < images->length; i++) {
+        if (rows)
+            rows[kept] = rows[i];
+        images->bytes[kept] = images->bytes[i];
+        kept += images->bytes[i] != UNWANTED;
+    }
+    images->length = kept;
+    if (sources)
+        sources->length = kept * sizeof *rows;
+}
+
+void store_drop_lone_ghosts(Store *store, Pairs pairs) {
+    Ghosts *ghosts = store->ghosts;
+    const int64_t count = store->rows.count, room = store->rows.ghost_count;
+    int32_t *places = store_lend_scratch(store, (size_t)room * sizeof(int32_t));
+    for (int64_t i = 0; i < pairs.count && room; i++)
+        if (pairs.second[i] >= count)
+            places[pairs.second[i] - count] = 1;
+    keep_wanted_rows(store, places);
+    for (int64_t i = 0; i < pairs.count && room; i++)
+        if (pairs.second[i] >= count)
+            pairs.second[i] = places[pairs.second[i] - count];
+    post_return(&ghosts->images);
+    for (size_t i = 0; i < ghosts->images.in.count; i++)
+        keep_wanted_images(&ghosts->images.in.items[i], NULL);
+    for (size_t i = 0; i < ghosts->images.out.count; i++)
+        keep_wanted_images(&ghosts->images.out.items[i], &ghosts->sources.out.items[i]);
 }
 
 static bool holds_any(const Strip *strip, const Column *const columns[]) {

@@ -74,7 +74,7 @@ void store_sort_by_keys(Store *store, int64_t key_count);
 // Local. Keeps only the listed rows of the links' table, in that order.
 void store_keep_links(Store *store, const int32_t rows[], int64_t count);
 
-// Local. Zeroed memory, which the store takes back when it next sorts, searches or drops links.
+// Local. Zeroed memory, which the store takes back when it next sorts, searches, or drops links or ghosts.
 void *store_lend_scratch(Store *store, size_t bytes);
 
 // After a migration. Appends copies of all particles, and of their periodic images, that may lie within `gap` of one of
@@ -92,3 +92,6 @@ typedef struct {
 // Local. The rows, ghosts included, that lie within `gap` of each other, and perhaps a few that are a hair further
 // apart. The list holds until the next call. Its cost does not depend on empty space or on the spread of diameters.
 Pairs store_find_pairs(Store *store, double gap);
+// Drops the ghosts that are in none of these pairs, and renumbers the pairs, so that only those that matter are
+// refreshed. Beside a few large particles most ghosts are of that kind.
+void store_drop_lone_ghosts(Store *store, Pairs pairs);
