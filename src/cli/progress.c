@@ -14,16 +14,34 @@ static const double REDRAW_SECONDS = 0.1;
 // Lines in a log start this far apart and thin out, so that a run of days writes a few hundred.
 static const double FIRST_LINE_SECONDS = 5, LONGEST_SILENCE_SECONDS = 600;
 
-// Open MPI gives every rank a terminal of its own, whatever the launcher writes to; so there it is the launcher's that
-// counts.
-static bool is_terminal(FILE *stream) {
-    if (!isatty(fileno(stream)))
-        return false;
-    if (!getenv("OMPI_COMM_WORLD_SIZE"))
-        return true;
+static bool writes_to(const char *kind, long process) {
     char target[16] = "";
-    const ssize_t length = readlink(text_format("/proc/%d/fd/1", (int)getppid()).text, target, sizeof target - 1);
-    return length > 0 && (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
+    return readlink(text_format("/proc/%ld/fd/1", process).text, target, sizeof target - 1) > 0 &&
+           strncmp(target, kind, strlen(kind)) == 0;
+}
+
+static bool writes_to_terminal(long process) {
+    return writes_to("/dev/pts/", process) || writes_to("/dev/tty", process);
+}
+
+// Or 0 if it is not known.
+static long parent_of(long process) {
+    FILE *status = fopen(text_format("/proc/%ld/status", process).text, "r");
+    if (!status)
+        return 0;
+    long parent = 0;
+    for (char line[256]; !parent && fgets(line, sizeof line, status);)
+        parent = strncmp(line, "PPid:", 5) == 0 ? strtol(line + 5, NULL, 10) : 0;
+    fclose(status);
+    return parent;
+}
+
+// Whatever the launcher writes to, Open MPI gives every rank a terminal of its own, and MPICH a pipe to a proxy. So
+// there it is the launcher's output that counts.
+static bool is_terminal(FILE *stream) {
+    if (isatty(fileno(stream)))
+        return !getenv("OMPI_COMM_WORLD_SIZE") || writes_to_terminal(getppid());
+    return getenv("MPI_LOCALRANKID") && writes_to("pipe:", getpid()) && writes_to_terminal(parent_of(getppid()));
 }
 
 ProgressDisplay progress_start(FILE *stream, slurry_progress first) {
