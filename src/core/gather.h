@@ -45,7 +45,7 @@ KERNEL void gather_fours(const real *const starts[LANES], Wide parts[4]) {
     Wide joined[4];
 #if SIMD_BYTES == 64
 #pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
+    for (int64_t i = 0; i < 4; i++) {
 #if LANES == 8
         const real *const *pair = starts + i % 2 + i / 2 * 4;
         joined[i] = _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(pair[0])), _mm256_loadu_pd(pair[2]), 1);

@@ -5,11 +5,12 @@ fastest ways stay in. Slurry runs with the fewest substeps at which its strain i
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from slurry_lab.compare.bullet import runs
 from slurry_lab.compare.bullet.cloth import STRETCH, Cloth
@@ -72,7 +73,7 @@ def tune_bullet(driver: Path, cloth: Cloth, strain: float) -> list[tuple[Sweeps,
     return sorted(found, key=lambda setting: setting[2].seconds)
 
 
-def same_motion(ours: Sequence[float], theirs: Sequence[float], within: float = AGREEMENT) -> bool:
+def same_motion(ours: ArrayLike, theirs: ArrayLike, within: float = AGREEMENT) -> bool:
     return bool(np.linalg.norm(np.subtract(ours, theirs).reshape(-1, 3), axis=1).max() <= within)
 
 
