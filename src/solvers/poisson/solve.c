@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// A round that asked for less could be lost in the rounding of x, and would count as having made no progress.
+static const double MILDEST_REDUCTION = 0.5;
+
 static Text describe_extreme(const Poisson *poisson, Extreme candidate) {
     const Laplacian *matrix = &poisson->matrix;
     return lattice_describe_cell(&matrix->block->layout.lattice, team_extreme(matrix->team, candidate).cell);
@@ -196,7 +199,7 @@ static bool converge(Poisson *poisson, const PoissonSystem *system, Goal goal, P
                        .b = poisson->vectors[RIGHT_HAND_SIDE],
                        .x = poisson->vectors[SOLUTION],
                        .scale = store.scale,
-                       .reduction = fmax(target / residual.norm, 100 * DBL_EPSILON),
+                       .reduction = fmax(fmin(target / residual.norm, MILDEST_REDUCTION), 100 * DBL_EPSILON),
                        .max_iterations = max_iterations - result->iterations,
                        .observer = system->observer,
                        .earlier_iterations = result->iterations,
