@@ -83,7 +83,7 @@ def test_damping_takes_no_more_from_a_spinning_sheet_than_the_scheme_does(slurry
     assert kept == pytest.approx([(1 + (2 * 0.005) ** 2) ** -200] * 2, abs=5e-4)
 
 
-@pytest.mark.parametrize("dt", [0.02, 1])
+@pytest.mark.parametrize("dt", [0.02, 1, 1.3, 3])
 def test_a_sheet_comes_to_hang_from_its_pins_at_any_step(either, dt):
     pins = {"union": [at(-0.2, -0.2, 0.9), at(0.2, -0.2, 0.9)]}
     run = either.run(sheet(round(40 / dt**0.75), 0.9, 7, dt=dt, pinned=pins, self_collision=False))

@@ -34,6 +34,7 @@ typedef struct Restraint {
     real mass, stiffness;
     real push;       // the normal impulse
     real limit;      // of the friction
+    real most_pull;  // that would strain the springs by the share NEAR
     bool is_latched; // it holds even if it pulls
     bool holds;      // in the next linear solve
 } Restraint;
@@ -72,7 +73,9 @@ static void add(Restraints *restraints, Brush *brush, Step step) {
                              .mass = mass,
                              .stiffness = mass * (real)(firmness.masses + firmness.share_of_springs *
                                                                               jacobian_stiffness(cloth->net, step.dt))};
-    if (!is_surface || gap > NEAR * (*cloth_position(cloth, brush->node))[3])
+    const real near = NEAR * (*cloth_position(cloth, brush->node))[3];
+    restraint->most_pull = restraint->stiffness * near / dt;
+    if (!is_surface || gap > near)
         return;
     const Quad last = dt * ((const Quad *)restraints->support->rows)[brush->node];
     restraint->push = (real)larger(QUAD_DOT(last, normal), 0);
@@ -185,6 +188,10 @@ double restraints_correct(Restraints *restraints, const Quad change[]) {
             symmetric_apply(&restraint->resistance, &closing, &restraint->given);
         } else if (parting >= 0)
             continue;
+        // An iteration that overshot far has glued the node here. No solution follows from that, but one of a shorter
+        // step.
+        if (restraint->is_latched && -QUAD_DOT(restraint->given, restraint->normal) > restraint->most_pull)
+            return INFINITY;
         error += correct_push(restraint, parting, overrun > 0);
         error += correct_grip(restraint, &slip, share);
     }
