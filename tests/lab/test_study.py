@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from slurry_lab.launch import call_slurry, core_count
+from slurry_lab.launch import call_slurry, core_count, find_program
 from slurry_lab.study.provenance import read_versions
 from slurry_lab.study.spec import read_study
 
@@ -203,6 +203,8 @@ def test_a_rebuilt_library_counts_as_another_program(lab):
     lab.write("CASE")
     lab.study()
     lab.options["env"]["LD_LIBRARY_PATH"] = str(lab.folder)
+    if str(copy) not in subprocess.check_output([find_program(), "--version"], env=lab.options["env"], text=True):
+        pytest.skip("this linker puts the program's own run path before LD_LIBRARY_PATH")
     assert "0 runs to do" in lab.study("--dry-run")
     copy.write_bytes(library.read_bytes() + b"\0")
     assert "the program changed" in lab.study()
