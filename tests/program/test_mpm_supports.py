@@ -154,6 +154,16 @@ def test_a_liquid_rests_on_an_obstacle_and_in_its_corners(slurry, basin):
     assert largest(run.particles("pool")["velocity"]) < 0.01 * np.sqrt(GRAVITY * 0.4)
 
 
+@pytest.mark.parametrize("integrator", ["midpoint", "implicit_euler"])
+def test_round_off_does_not_decide_whether_a_body_sticks_in_a_groove(slurry, integrator):
+    """Nodes there are held by two contacts, each of which may be at the limit of its friction."""
+    groove = {"shape": {"union": [slope([0.2, 0, 0.06], [-1, 0, 1]), slope([0.2, 0, 0.06], [0.8, 0, 1])]}}
+    block = body([0.05, 0, 0], [0.35, 0.4, 0.25], velocity=["0.3*sin(5*pi*y)", 0.5, -1])
+    case = scene([0.4, 0.4, 0.3], 0.01, obstacles={"groove": groove}, periodic=["y"], block=block)
+    serial, parallel = (slurry.run(case, f"mpm.integrator={integrator}", ranks=ranks) for ranks in (1, 2))
+    assert largest(parallel.particles("block")["velocity"] - serial.particles("block")["velocity"]) < 1e-10
+
+
 @pytest.mark.parametrize("level", FACE_AND_OBSTACLE)
 def test_a_belt_drags_a_block_by_friction_up_to_its_own_speed(slurry, level):
     belt = floor_at(level, friction=0.2, velocity=[1, 0])

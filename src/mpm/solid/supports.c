@@ -147,8 +147,10 @@ static Vector resist(Trial *trial, Vector relative) {
         return (Vector){0};
     const Vector sliding = vector_step(relative, approach, normal);
     const double speed = trial->friction > 0 ? vector_length(sliding) : 1;
-    trial->contact.sticks = isinf(trial->friction) || speed <= grip;
-    return trial->contact.sticks ? relative : vector_step(vector_scale(-approach, normal), grip / speed, sliding);
+    const bool holds_alone = isinf(trial->friction) || speed <= grip;
+    // Contacts that hold a node together may each end at the limit of friction. Round-off must not call that sliding.
+    trial->contact.sticks = holds_alone || speed <= grip * (1 + sqrt(REAL_EPSILON));
+    return holds_alone ? relative : vector_step(vector_scale(-approach, normal), grip / speed, sliding);
 }
 
 // Replaces its impulse so far by the one that suits the nodes now.
