@@ -27,6 +27,7 @@ class Slurry(CMakePackage):
     depends_on("hdf5@1.10: +mpi")
     depends_on("fftw@3.3: precision=double", when="~single")
     depends_on("fftw@3.3: precision=float", when="+single")
+    depends_on("iconv")
     depends_on("libyaml@0.2:")
     depends_on("jansson@2.13:")
     depends_on("muparser@2.3: ~wide_char")
