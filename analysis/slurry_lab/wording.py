@@ -33,8 +33,17 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
 
 
+def noun_of(key: str) -> str:
+    """`solver`, for `pressure.solver`."""
+    return key.rpartition(".")[2]
+
+
+def without(settings: Settings, *keys: str) -> dict[str, str]:
+    return {key: text for key, text in settings.items() if key not in keys}
+
+
 def is_grid(key: str) -> bool:
-    return key.rpartition(".")[2] in ("grid", "cells")
+    return noun_of(key) in ("grid", "cells")
 
 
 def describe_setting(key: str, text: str) -> str:
@@ -42,7 +51,7 @@ def describe_setting(key: str, text: str) -> str:
         return counted(int(text), "rank")
     if key in (CELLS_PER_RANK, PARTICLES_PER_RANK):
         return f"{text} {key}"
-    if key.rpartition(".")[2] in SELF_EXPLAINING and text:
+    if noun_of(key) in SELF_EXPLAINING and text:
         return text
     if is_grid(key) and re.fullmatch(r"\[?\d+(, ?\d+){1,2}\]?", text):
         counts = re.findall(r"\d+", text)
@@ -52,5 +61,5 @@ def describe_setting(key: str, text: str) -> str:
 
 def describe(settings: Settings) -> str:
     """The method comes first and the rank count last."""
-    keys = sorted(settings, key=lambda key: (key.rpartition(".")[2] not in SELF_EXPLAINING, key == "ranks"))
+    keys = sorted(settings, key=lambda key: (noun_of(key) not in SELF_EXPLAINING, key == "ranks"))
     return ", ".join(describe_setting(key, settings[key]) for key in keys)

@@ -16,9 +16,9 @@ from slurry_lab.report import write_report
 from slurry_lab.report.drawing import draw
 from slurry_lab.report.files import file_stem
 from slurry_lab.report.findings import find
+from slurry_lab.report.loading import read_study
 from slurry_lab.report.method_charts import GUIDE_OFFSET
 from slurry_lab.report.page import charts_of
-from slurry_lab.report.results import read_study
 from slurry_lab.report.tables import left_out_table
 
 LIMITS = {

@@ -7,7 +7,7 @@ from typing import Literal
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part
 from slurry_lab.report.series import Series
-from slurry_lab.wording import SELF_EXPLAINING, describe, duration, is_grid, number, percent
+from slurry_lab.wording import SELF_EXPLAINING, describe, duration, is_grid, noun_of, number, percent
 
 SERIES_IN_ONE_PANEL = 4
 
@@ -78,7 +78,7 @@ class LineChart(Chart):
         """The keys that colours tell apart. With many series that is one key, and the others choose the panel."""
         settings = [curve.settings for curve in self.curves if curve.settings]
         keys = list(settings[0]) if settings else []
-        methods = [key for noun in SELF_EXPLAINING for key in keys if key.rpartition(".")[2] == noun]
+        methods = [key for noun in SELF_EXPLAINING for key in keys if noun_of(key) == noun]
         few = len({describe(entry) for entry in settings}) <= SERIES_IN_ONE_PANEL
         return keys if few else (methods or keys)[:1]
 

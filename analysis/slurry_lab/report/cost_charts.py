@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from statistics import fmean
 
 from slurry_lab.report.charts import RANKS, Axis, Bar, BarChart, Chart, LineChart, bars_of, curves_of, size_axis
-from slurry_lab.report.measures import Spread
-from slurry_lab.report.results import Measure, Part, Point, Study, spread
+from slurry_lab.report.costs import bandwidth_share, communication_share, particle_step_seconds, phase_shares
+from slurry_lab.report.results import Measure, Part, Point, Study
 from slurry_lab.report.series import along, along_ranks
 from slurry_lab.wording import describe, duration, percent
-
-PARTICLE_PHASES = "phase_particles", "phase_neighbours", "phase_coupling"
 
 
 def lines_or_bars(part: Part, measure: Measure, axis: Axis, name: str, title: str, caption: str) -> Iterator[Chart]:
@@ -18,26 +15,6 @@ def lines_or_bars(part: Part, measure: Measure, axis: Axis, name: str, title: st
         yield LineChart(name, title, caption, RANKS, axis, curves)
     elif bars := bars_of(part, measure):
         yield BarChart(name, title, caption, axis, bars)
-
-
-def phase_shares(point: Point) -> dict[str, float]:
-    columns = dict.fromkeys(name for row in point.timed for name in row.numbers if name.startswith("phase_"))
-    seconds = {name: fmean(row.numbers.get(name, 0) for row in point.timed) for name in columns}
-    return {name.removeprefix("phase_"): time / sum(seconds.values()) for name, time in seconds.items() if time > 0}
-
-
-def communication_share(point: Point) -> Spread | None:
-    rows = [row.numbers for row in point.timed if "phase_communication" in row.numbers]
-    return spread(row["phase_communication"] / row["seconds"] for row in rows)
-
-
-def bandwidth_share(study: Study, point: Point) -> Spread | None:
-    return spread(
-        row.numbers["memory_traffic_bytes"] / row.numbers["seconds"] / bandwidth
-        for row in point.timed
-        if row.numbers.get("memory_traffic_bytes")
-        and (bandwidth := study.memory_bandwidth(point.ranks, row.numbers.get("nodes") or 1))
-    )
 
 
 def phases(study: Study, part: Part) -> Iterator[Chart]:
@@ -60,16 +37,6 @@ def parallel_losses(study: Study, part: Part) -> Iterator[Chart]:
     axis = Axis("Slowest rank's busy time / mean", includes=(1, 1.05))
     caption = "At 1 every rank is busy for equally long."
     yield from lines_or_bars(part, lambda point: point.timing("imbalance"), axis, "imbalance", "Imbalance", caption)
-
-
-def particle_step_seconds(point: Point) -> Spread | None:
-    """Beside a fluid, the particles answer only for their own phases."""
-
-    def seconds(numbers: dict[str, float]) -> float:
-        return sum(numbers.get(name, 0) for name in PARTICLE_PHASES) if "cells" in numbers else numbers["seconds"]
-
-    rows = [row.numbers for row in point.timed if row.numbers.get("mean_particles")]
-    return spread(seconds(numbers) / numbers["mean_particles"] for numbers in rows)
 
 
 def particle_costs(study: Study, part: Part) -> Iterator[Chart]:

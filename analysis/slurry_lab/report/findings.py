@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from slurry_lab.report.convergence import refinements
+from slurry_lab.report.costs import cost_per_simulated_time
 from slurry_lab.report.forecast import Forecast, forecasts, why_not_modelled
 from slurry_lab.report.measures import EFFICIENCY_FLOOR, Spread, core_hours, efficiency, first_below
-from slurry_lab.report.method_charts import cost_per_simulated_time
 from slurry_lab.report.results import Measure, Part, Point, Study
 from slurry_lab.report.series import scaling_series
-from slurry_lab.wording import counted, describe, duration, listed, number, percent
+from slurry_lab.wording import counted, describe, duration, listed, number, percent, without
 
 FLOOR = percent(EFFICIENCY_FLOOR)
 COSTED_WORK = 100_000  # steps or solves
@@ -28,8 +28,7 @@ def contests(part: Part, key: str, measure: Measure) -> list[tuple[str, dict[str
     """The methods that met under the same settings, from the largest grid and the most ranks down."""
     found: dict[str, dict[str, Spread | None]] = {}
     for point in sorted(part.points, key=lambda point: (point.size() or 0, point.ranks), reverse=True):
-        others = {name: text for name, text in point.settings.items() if name != key}
-        found.setdefault(describe(others), {})[point.settings[key]] = measure(point)
+        found.setdefault(describe(without(point.settings, key)), {})[point.settings[key]] = measure(point)
     return [(where, costs) for where, costs in found.items() if len(costs) > 1 and any(costs.values())]
 
 

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from slurry_lab.report.axes import WIDTH, add_legend, error_bars, label, set_axis
 from slurry_lab.report.charts import Curve, LineChart
 from slurry_lab.style import COLOURS, MARKERS
-from slurry_lab.wording import describe
+from slurry_lab.wording import describe, without
 
 GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.1, "zorder": 1.8}
 LEVEL: dict[str, Any] = GUIDE | {"linestyle": "-.", "linewidth": 0.8}
@@ -31,12 +31,16 @@ def series_style(index: int, curve: Curve) -> dict[str, Any]:
     return style | {"model": MODEL, "history": {"markevery": [len(curve.values) - 1]}}.get(curve.kind, {})
 
 
+def level_style(level: float) -> dict[str, Any]:
+    return GUIDE if level == 1 else LEVEL
+
+
 def split_panels(chart: LineChart) -> dict[str, list[tuple[str, Curve]]]:
     """By title, the panels' curves with their names."""
     keys = chart.legend_keys()
     panels: dict[str, list[tuple[str, Curve]]] = {}
     for curve in chart.curves:
-        title = describe({key: text for key, text in curve.settings.items() if key not in keys})
+        title = describe(without(curve.settings, *keys))
         panels.setdefault(title, []).append((describe({key: curve.settings[key] for key in keys}), curve))
     return panels
 
@@ -64,6 +68,15 @@ def draw_panel(axes: Axes, curves: list[tuple[str, Curve]], names: list[str], no
     return entries
 
 
+def other_entries(chart: LineChart) -> dict[str, Artist]:
+    """The legend's entries for the lines that are no series."""
+    entries: dict[str, Artist] = {}
+    if chart.modelled:
+        entries["model, not measured"] = Line2D([], [], color="#444444", marker="o", markersize=4.5, **MODEL)
+    entries |= {curve.note: Line2D([], [], **GUIDE) for curve in chart.curves if curve.kind == "guide"}
+    return entries | {name: Line2D([], [], **level_style(level)) for name, level in chart.levels.items()}
+
+
 def draw_lines(chart: LineChart, names: list[str]) -> Figure:
     """A series' place in `names` chooses its colour; new ones are appended."""
     panels = split_panels(chart)
@@ -79,7 +92,7 @@ def draw_lines(chart: LineChart, names: list[str]) -> Figure:
         axes = figure.add_subplot(rows, columns, index + 1)
         entries |= draw_panel(axes, curves, names, notes=len(panels) == 1)
         for level in chart.levels.values():
-            axes.axhline(level, **(GUIDE if level == 1 else LEVEL))
+            axes.axhline(level, **level_style(level))
         set_axis(axes, "x", chart.x, xs, most_ticks=[13, 6, 4][columns - 1])
         set_axis(axes, "y", chart.y, ys)
         axes.set_title(label(title, 80 // columns), fontsize=10)
@@ -89,9 +102,6 @@ def draw_lines(chart: LineChart, names: list[str]) -> Figure:
     if len(panels) > 1:
         figure.supxlabel(chart.x.label, fontsize=10)
         figure.supylabel(chart.y.label, fontsize=10)
-    if chart.modelled:
-        entries["model, not measured"] = Line2D([], [], color="#444444", marker="o", markersize=4.5, **MODEL)
-    entries |= {curve.note: Line2D([], [], **GUIDE) for curve in chart.curves if curve.kind == "guide"}
-    entries |= {name: Line2D([], [], **(GUIDE if level == 1 else LEVEL)) for name, level in chart.levels.items()}
+    entries |= other_entries(chart)
     add_legend(figure, {} if list(entries) == ["measured"] else entries)
     return figure

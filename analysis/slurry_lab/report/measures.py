@@ -30,6 +30,15 @@ class Spread(NamedTuple):
         return Spread(numerator / self.median, numerator / self.high, numerator / self.low)
 
 
+def spread(values: Iterable[float | None]) -> Spread | None:
+    known = [value for value in values if value is not None]
+    return Spread.of(known) if known else None
+
+
+def exactly(values: Mapping[float, float]) -> dict[float, Spread]:
+    return {x: Spread.exact(value) for x, value in values.items()}
+
+
 def efficiency(seconds: Mapping[int, Spread], weak: bool = False) -> dict[int, Spread]:
     """By rank count n, against the median on the fewest ranks m: m T(m) / (n T(n)), or T(m) / T(n) if weak."""
     base = min(seconds)
@@ -44,8 +53,8 @@ def speed_up(seconds: Mapping[int, Spread], weak: bool = False) -> dict[int, Spr
     return {ranks: value.times(ranks / base) for ranks, value in efficiency(seconds, weak).items()}
 
 
-def first_below(efficiencies: Mapping[int, Spread], floor: float = EFFICIENCY_FLOOR) -> int | None:
-    return min((ranks for ranks, value in efficiencies.items() if value.median < floor), default=None)
+def first_below(efficiencies: Mapping[int, Spread]) -> int | None:
+    return min((ranks for ranks, value in efficiencies.items() if value.median < EFFICIENCY_FLOOR), default=None)
 
 
 def core_hours(runs: Iterable[tuple[int, float]]) -> float:

@@ -14,10 +14,12 @@ from slurry_lab.report.charts import (
     time_axis,
 )
 from slurry_lab.report.convergence import refinements
-from slurry_lab.report.measures import Spread
-from slurry_lab.report.results import Part, Point, Study, read_residual_history
+from slurry_lab.report.costs import cost_per_simulated_time
+from slurry_lab.report.loading import read_residual_history
+from slurry_lab.report.measures import Spread, exactly
+from slurry_lab.report.results import Part, Point, Study
 from slurry_lab.report.series import along, scaling_series
-from slurry_lab.wording import duration
+from slurry_lab.wording import duration, without
 
 GUIDE_OFFSET = 0.6  # keeps a reference slope from hiding under its curve
 UNFINISHED = "Runs that failed or timed out are left out."
@@ -56,9 +58,7 @@ def residual_histories(study: Study, part: Part) -> Iterator[Chart]:
     for point in part.points:
         row = next((row for row in point.rows if row.finished), point.rows[0])
         if point.ranks == fewest and len(history := read_residual_history(study, row)) > 1:
-            settings = {key: text for key, text in point.settings.items() if key != "ranks"}
-            values = {iteration: Spread.exact(residual) for iteration, residual in history.items()}
-            curves.append(Curve(settings, values, "history"))
+            curves.append(Curve(without(point.settings, "ranks"), exactly(history), "history"))
     if curves:
         caption = (
             "The residual as each method reckons it, on the fewest ranks. An iteration's cost differs between "
@@ -66,11 +66,6 @@ def residual_histories(study: Study, part: Part) -> Iterator[Chart]:
         )
         x, y = Axis("Iteration", "symlog"), Axis("Relative residual", "log")
         yield LineChart("residuals", "Residual histories", caption, x, y, curves)
-
-
-def cost_per_simulated_time(point: Point) -> Spread | None:
-    seconds, dt = point.timing(), point.given("dt")
-    return seconds.times(1 / dt) if seconds and dt else None
 
 
 def integrator_cost(study: Study, part: Part) -> Iterator[Chart]:
@@ -85,14 +80,14 @@ def accuracy(study: Study, part: Part) -> Iterator[Chart]:
     errors, orders, costs = [], [], []
     for refinement in refinements(part):
         series, order = refinement.series, refinement.order
-        values = {step: Spread.exact(error) for step, error in refinement.differences.items()}
+        values = exactly(refinement.differences)
         errors.append(Curve(series.settings, values, note="" if order is None else f"order {order:.2f}"))
         if order is not None and round(order) > 0:
             whole = refinement.differences_at_order(round(order))
             guide = {step: Spread.exact(GUIDE_OFFSET * error) for step, error in whole.items()}
             errors.append(Curve(series.settings, guide, "guide", "nearest whole order, shifted"))
         if refinement.orders:
-            orders.append(Curve(series.settings, {x: Spread.exact(p) for x, p in sorted(refinement.orders.items())}))
+            orders.append(Curve(series.settings, exactly(dict(sorted(refinement.orders.items())))))
         cost = series.values(cost_per_simulated_time)
         if timed := {cost[step].median: error for step, error in values.items() if step in cost}:
             costs.append(Curve(series.settings, timed))

@@ -11,8 +11,9 @@ from slurry_lab.report.charts import Chart, LineChart
 from slurry_lab.report.drawing import Palette, draw
 from slurry_lab.report.files import encode, file_stem, write_figures
 from slurry_lab.report.findings import find
+from slurry_lab.report.loading import read_study
 from slurry_lab.report.model import ASSUMPTIONS
-from slurry_lab.report.results import Part, Study, read_study
+from slurry_lab.report.results import Part, Study
 from slurry_lab.writing import write_whole
 
 # Each yields the charts that a part's data supports. A new figure is one more function here.

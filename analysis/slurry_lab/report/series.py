@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Measure, Part, Point
-from slurry_lab.wording import CELLS_PER_RANK, PARTICLES_PER_RANK, SELF_EXPLAINING, describe, is_grid
+from slurry_lab.wording import CELLS_PER_RANK, PARTICLES_PER_RANK, SELF_EXPLAINING, describe, is_grid, noun_of
 
 Position = Callable[[Point], float | None]
 
@@ -30,7 +30,7 @@ class Series:
 def follows(part: Part, key: str, position: Position) -> bool:
     """Whether the position settles the key's value, as the spacing does a time step that is refined with the grid."""
     pairs = {(x, point.settings[key]) for point in part.points if (x := position(point)) is not None}
-    return key.rpartition(".")[2] not in SELF_EXPLAINING and len(pairs) == len({x for x, _ in pairs})
+    return noun_of(key) not in SELF_EXPLAINING and len(pairs) == len({x for x, _ in pairs})
 
 
 def gather(placed: Iterable[tuple[dict[str, str], float | None, Point]]) -> list[Series]:

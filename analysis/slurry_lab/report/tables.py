@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from slurry_lab.report.charts import BarChart, Chart, LineChart
-from slurry_lab.report.cost_charts import particle_step_seconds
+from slurry_lab.report.costs import particle_step_seconds
 from slurry_lab.report.measures import Spread
 from slurry_lab.report.results import Part, Point, Row, Study
-from slurry_lab.wording import describe, duration, number, percent
+from slurry_lab.wording import describe, duration, number, percent, without
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def chart_table(chart: Chart) -> Table:
 
 def part_table(part: Part) -> Table:
     columns: dict[str, Callable[[Point], str]] = {
-        "Settings": lambda point: describe({key: text for key, text in point.settings.items() if key != "ranks"}),
+        "Settings": lambda point: describe(without(point.settings, "ranks")),
         "Ranks": lambda point: str(point.ranks),
         "Cells": lambda point: number(cells) if (cells := point.given("cells")) else "",
         "Particles": lambda point: median(point.outcome("mean_particles")),
@@ -76,7 +76,7 @@ def part_table(part: Part) -> Table:
 def reason_left_out(row: Row) -> str:
     if not row.finished:
         return row.text["status"].replace("_", " ")
-    return "no time recorded" if row.text["timing_valid"].lower() == "true" else "oversubscribed"
+    return "no time recorded" if row.timing_valid else "oversubscribed"
 
 
 def left_out_table(study: Study) -> Table:
