@@ -67,6 +67,11 @@ class Curve:
         return Check(quantity, float(measured[worst]), float(values[worst]), bound, scale)
 
 
+def furthest(values: Array, reference: Array | float) -> int:
+    """The flat index of the value that is furthest from its reference, or of the first that is not a number."""
+    return int(np.argmax(np.abs(values - reference)))
+
+
 def point(x: float, y: float) -> tuple[Array, Array]:
     """A single published figure, for a curve."""
     return np.array([x]), np.array([y])

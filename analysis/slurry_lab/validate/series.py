@@ -1,6 +1,7 @@
 """Measures of a monitor, or of particles, over time."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slurry_lab.reading import Array, Run, Table
 
@@ -16,9 +17,13 @@ def time_mean(time: Array, values: Array) -> float:
     return float(np.average((values[1:] + values[:-1]) / 2, weights=np.diff(time)))
 
 
+def zero_times(time: Array, values: Array, before: NDArray[np.intp]) -> Array:
+    """When straight lines from these samples to the next ones pass through zero."""
+    return time[before] - values[before] * np.diff(time)[before] / np.diff(values)[before]
+
+
 def frequency(time: Array, values: Array) -> float:
     """From the rises through the middle of the range. Not a number without a whole period."""
     swing = values - (values.max() + values.min()) / 2
-    before = np.flatnonzero((swing[:-1] < 0) & (swing[1:] >= 0))
-    rises = time[before] - swing[before] * np.diff(time)[before] / np.diff(swing)[before]
+    rises = zero_times(time, swing, np.flatnonzero((swing[:-1] < 0) & (swing[1:] >= 0)))
     return float((len(rises) - 1) / (rises[-1] - rises[0])) if len(rises) > 1 else np.nan

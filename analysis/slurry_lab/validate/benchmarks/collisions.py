@@ -7,7 +7,7 @@ import numpy as np
 
 from slurry_lab.impacts import GLASS, Body, Gallery, Impact
 from slurry_lab.reading import Array
-from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial, furthest
 
 DIAMETER, BOUND = 0.002, 0.01
 PARTNERS = {"grain": DIAMETER, "wall": np.inf}
@@ -27,7 +27,7 @@ def strike(trial: Trial, contact: str, restitution: float, speed: float) -> tupl
 
 
 def worst(measured: Array, exact: float) -> float:
-    return float(measured.flat[np.argmax(np.abs(measured - exact))])
+    return float(measured.flat[furthest(measured, exact)])
 
 
 def durations(trial: Trial, speeds: Array) -> Outcome:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.reading import Run
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest
 from slurry_lab.validate.solids import BAR_SPEED, DENSITY, GRAVITY, LAST_STATE, elastic_case, gentle_gravity
 
 HEIGHT, WIDTH = 1, 0.2
@@ -29,7 +29,7 @@ def judge(run: Run) -> Outcome:
     heights, stresses = (column["position"] - column["displacement"])[:, 1], column["stress"][:, YY]
     foot = DENSITY * GRAVITY * HEIGHT
     exact = foot * (heights / HEIGHT - 1)
-    worst, rising = np.argmax(np.abs(stresses - exact)), np.argsort(heights)
+    worst, rising = furthest(stresses, exact), np.argsort(heights)
     checks = [
         Check(f"stress, worst of {len(exact)} at y = {heights[worst]:.3f}", stresses[worst], exact[worst], 0.03, foot),
         Check.relative("force on the floor", run.history["y_min.force_y"][-1], -foot * WIDTH, 0.01),

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from slurry_lab.reading import Run
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest
 from slurry_lab.validate.solids import DENSITY, elastic_case
 
 ROUND_OFF = 1e-11
@@ -25,7 +23,7 @@ def judge(run: Run) -> Outcome:
 
     def kept(monitor: str) -> Check:
         values = history[f"mpm.{monitor}"]
-        worst = values[np.argmax(np.abs(values - values[0]))]
+        worst = values[furthest(values, values[0])]
         return Check.relative(monitor.replace("_", " "), worst, values[0], ROUND_OFF)
 
     checks = [kept(monitor) for monitor in ("mass", "momentum_x", "momentum_y", "angular_momentum_z")]

@@ -1,9 +1,7 @@
 """Drops that push back on a Taylor-Green flow. The two phases exchange momentum, and its total must not change."""
 
-import numpy as np
-
 from slurry_lab.launch import example_case
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest
 
 ROUND_OFF = {"double": 1e-12, "single": 1e-4}
 
@@ -20,7 +18,7 @@ def form(cells: int, count: int, diameter: float) -> Form:
     def measure(trial: Trial) -> Outcome:
         run = trial.simulate(example_case("droplets"), settings)
         time, drops, fluid = (run.history[name] for name in ("time", "droplets.momentum_x", "fluid.momentum_x"))
-        worst = np.argmax(np.abs(drops + fluid - drops[0]))
+        worst = furthest(drops + fluid, drops[0])
         check = Check.relative("total momentum", (drops + fluid)[worst], drops[0], ROUND_OFF[run.report["precision"]])
         labels = "gained by the fluid", "lost by the drops"
         return Outcome([check], [Curve("t", "momentum", (time, fluid), (time, drops[0] - drops), labels)])

@@ -19,16 +19,11 @@ def judge(trial: Trial, integrator: str, nodes: int, end: float) -> Outcome:
     sheet = square(nodes, STIFFNESS, DAMPING) | {"integrator": integrator, "velocity": [f"-{SPIN}*y", f"{SPIN}*x", 0]}
     case = springs_case(sheet, {"end": end, "dt": DT}, reach=1 + GRAVITY * end**2)
     time, cloth = track(trial.film(case, 20, integrator), "cloth")
-    mass, (x, y, _), (u, v, w) = (
-        cloth["mass"][0],
-        *(np.moveaxis(cloth[name], 2, 0) for name in ("position", "velocity")),
-    )
-    spin = Curve(
-        "t", f"{integrator}: spin", (time, (x * v - y * u) @ mass / ((x**2 + y**2) @ mass)), (time, 0 * time + SPIN)
-    )
-    fall = Check.relative(
-        f"{integrator}: last speed of the fall", -np.average(w[-1], weights=mass), GRAVITY * end, FALL_BOUND
-    )
+    (x, y, _), (u, v, w) = (np.moveaxis(cloth[name], 2, 0) for name in ("position", "velocity"))
+    mass = cloth["mass"][0]
+    spins, speed = (x * v - y * u) @ mass / ((x**2 + y**2) @ mass), -np.average(w[-1], weights=mass)
+    spin = Curve("t", f"{integrator}: spin", (time, spins), (time, 0 * time + SPIN))
+    fall = Check.relative(f"{integrator}: last speed of the fall", speed, GRAVITY * end, FALL_BOUND)
     return Outcome([fall, spin.worst_point(SPIN_BOUND, SPIN)], [spin])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from slurry_lab.launch import example_case
 from slurry_lab.reading import Array, Run
 from slurry_lab.validate.beds import solid_fraction
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest
 
 DENSITY, GRAVITY, AREA = 2500, 9.81, 0.06**2  # of the example
 BULK = 0.02, 0.05  # heights above the plate, clear of the outlet and under the surface
@@ -48,8 +48,8 @@ def bulk_density(run: Run) -> float:
 
 
 def steadiness(outlet: float, rates: Array, bound: float) -> Check:
-    furthest = rates[np.argmax(np.abs(rates - rates.mean()))]
-    return Check.relative(f"flow at D = {outlet:g} d, worst of {len(rates)} spans", furthest, rates.mean(), bound)
+    worst = rates[furthest(rates, rates.mean())]
+    return Check.relative(f"flow at D = {outlet:g} d, worst of {len(rates)} spans", worst, rates.mean(), bound)
 
 
 def beverloo(outlets: Array, flows: Array, density: float, diameter: float) -> tuple[float, float, Array]:

@@ -27,9 +27,8 @@ def judge(trial: Trial, kind: str, amplitudes: tuple[int, ...], swings: int) -> 
     for lane, degrees in enumerate(amplitudes):
         anchor, angle, name = np.array([0, lane - 2, HEIGHT]), math.radians(degrees), f"bob_{degrees}"
         bodies[name] = balls(RADIUS, anchor + LENGTH * np.array([math.sin(angle), 0, -math.cos(angle)]))
-        joints[f"pivot_{degrees}"] = {"type": kind, "between": [name, "world"], "anchor": anchor.tolist()} | JOINTS[
-            kind
-        ]
+        pivot = {"type": kind, "between": [name, "world"], "anchor": anchor.tolist()}
+        joints[f"pivot_{degrees}"] = pivot | JOINTS[kind]
     exact, angles = np.array([exact_period(degrees) for degrees in amplitudes]), np.array(amplitudes, float)
     run = trial.simulate(rigid_case([4, 6, 3], bodies, swings * float(exact.max())), {"rigid.joints": joints}, kind)
     periods = np.array([1 / frequency(*run.since(0, f"{name}.momentum_x")) for name in bodies])

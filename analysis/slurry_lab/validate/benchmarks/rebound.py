@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from slurry_lab.reading import Array
-from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Curve, Form, Outcome, Trial, furthest
 from slurry_lab.validate.rigid import GRAVITY, WOOD, balls, rigid_case
 from slurry_lab.validate.series import track
 
@@ -37,7 +37,7 @@ def form(restitutions: tuple[float, ...], drops: int) -> Form:
             time, ball = track(run, name)
             flights = zip(ball["position"][..., 2].T - RADIUS, ball["velocity"][..., 2].T, strict=True)
             shares = np.array([apex(time, *flight) for flight in flights]) / heights
-            worst.append(shares[np.argmax(np.abs(shares - e**2))])
+            worst.append(shares[furthest(shares, e**2)])
         curve = Curve("e", "share of the height regained", (asked, np.array(worst)), (asked, asked**2))
         return Outcome([curve.worst_point(BOUND, asked**2)], [curve])
 

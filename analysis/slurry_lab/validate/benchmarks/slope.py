@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slurry_lab.reading import Array, Run
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, together
 from slurry_lab.validate.solids import GRAVITY, elastic_case, gentle_gravity
 
 FRICTION = 0.5  # holds up to 26.6 degrees
@@ -63,11 +63,10 @@ def judge(trial: Trial, high: int, on_obstacle: bool) -> Outcome:
 
 
 def form(high: int) -> Form:
-    def measure(trial: Trial) -> Outcome:
-        face, obstacle = judge(trial, high, False), judge(trial, high, True)
-        return Outcome(face.checks + obstacle.checks, face.curves + obstacle.curves)
-
-    return Form(f"a block {high} cells high", measure)
+    return Form(
+        f"a block {high} cells high",
+        lambda trial: together(judge(trial, high, on_obstacle) for on_obstacle in (False, True)),
+    )
 
 
 BENCHMARK = Benchmark(source="Coulomb's law", full=form(12), quick=form(4))

@@ -9,6 +9,7 @@ import numpy as np
 
 from slurry_lab.reading import Array
 from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.series import zero_times
 from slurry_lab.validate.springs import EACH_FAMILY, GRAVITY, ROPE_MASS, pinned, rope, springs_case
 
 MASS, PERIOD, DECAY = ROPE_MASS / 2, 0.5, 1.0
@@ -21,8 +22,7 @@ FIXED_STEP = dict.fromkeys(("explicit_euler", "implicit_euler", "xpbd"), 0.008 *
 
 def period_and_decay(time: Array, swing: Array) -> tuple[float, float]:
     """From the passes through zero, and the areas between them."""
-    before = np.flatnonzero(swing[:-1] * swing[1:] < 0)
-    passes = time[before] - swing[before] * np.diff(time)[before] / np.diff(swing)[before]
+    passes = zero_times(time, swing, np.flatnonzero(swing[:-1] * swing[1:] < 0))
     if len(passes) < 3:
         return math.nan, math.nan
     area = np.r_[0, np.cumsum((swing[1:] + swing[:-1]) / 2 * np.diff(time))]

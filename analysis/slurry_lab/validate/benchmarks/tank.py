@@ -7,16 +7,12 @@ import math
 
 import numpy as np
 
-from slurry_lab.reading import Array, Run
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.reading import Run
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest, together
 from slurry_lab.water import DENSITY, GRAVITY, basin
 
 WIDTH, HEIGHT, DEPTH = 0.8, 0.6, 0.4
 END, BOUND = 10, 0.01
-
-
-def furthest(values: Array, reference: Array | float) -> int:
-    return int(np.argmax(np.abs(values - reference)))
 
 
 def judge(run: Run, depth: float) -> Outcome:
@@ -46,8 +42,7 @@ def form(cell: float) -> Form:
         return judge(trial.simulate(basin([WIDTH, HEIGHT], cells, [WIDTH, depth]), settings, f"{depth:g}"), depth)
 
     def measure(trial: Trial) -> Outcome:
-        on_faces, between = rest(trial, DEPTH), rest(trial, DEPTH + cell / 2)
-        return Outcome(on_faces.checks + between.checks, on_faces.curves + between.curves)
+        return together(rest(trial, depth) for depth in (DEPTH, DEPTH + cell / 2))
 
     return Form(f"{END} s at rest on {cells[0]}×{cells[1]} cells", measure)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slurry_lab.reading import Array
-from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial
+from slurry_lab.validate.benchmark import Benchmark, Check, Curve, Form, Outcome, Trial, furthest
 
 YOUNG, POISSON = 1e6, 0.3
 MU, LAMBDA = YOUNG / (2 * (1 + POISSON)), YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
@@ -89,7 +89,7 @@ class Specimen:
         first, *frames = (snapshot.particles("block") for snapshot in snapshots)
         pairs = [self.compare(frame["stress"].T, frame["volume"] / first["volume"]) for frame in frames]
         found, theory = np.array(pairs).swapaxes(0, 1)
-        worst = np.argmax(np.abs(found / theory - 1))
+        worst = furthest(found / theory, 1)
         check = Check.relative(f"{self.name}, worst particle and time", found.flat[worst], theory.flat[worst], BOUND)
         return check, Curve("t", f"strength of {self.name}", (times, found.mean(axis=1)), (times, theory.mean(axis=1)))
 
