@@ -27,12 +27,16 @@ def beside_or_on_path(name: str) -> str:
     return str(folder / name) if (folder / "slurry").is_file() and (folder / name).is_file() else name
 
 
-def find_program() -> Path:
-    name = os.environ.get("SLURRY_PROGRAM") or beside_or_on_path("slurry")
+def locate(name: str, what: str, advice: str) -> Path:
     found = shutil.which(name)
     if not found:
-        raise LabError(f"cannot find the program {name}; put it on the path, or set SLURRY_PROGRAM")
+        raise LabError(f"cannot find {what} {name}; {advice}")
     return Path(found).absolute()
+
+
+def find_program() -> Path:
+    name = os.environ.get("SLURRY_PROGRAM") or beside_or_on_path("slurry")
+    return locate(name, "the program", "put it on the path, or set SLURRY_PROGRAM")
 
 
 def core_count() -> int:

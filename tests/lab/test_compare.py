@@ -16,7 +16,7 @@ from slurry_lab.compare.box3d import scenes
 from slurry_lab.compare.box3d.runs import build_driver
 from slurry_lab.compare.bullet import runs as bullet_runs
 from slurry_lab.compare.bullet.cloth import STRETCH, Cloth
-from slurry_lab.compare.cans_input import layouts
+from slurry_lab.compare.cans.flows import layouts
 from slurry_lab.compare.contest import Contest, FailedRun, Options, Sample
 from slurry_lab.compare.lammps.beds import Bed
 from slurry_lab.compare.lammps.laws import HERTZ, HOOKE

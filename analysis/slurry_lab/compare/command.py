@@ -4,14 +4,13 @@ import argparse
 import json
 import sys
 import tempfile
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from slurry_lab.compare.contest import Cells, Options, find_contests, peer_names
-from slurry_lab.compare.method import Comparison, compare
+from slurry_lab.compare.method import compare
+from slurry_lab.compare.presentation import format_comparisons, format_ratio
 from slurry_lab.errors import LabError
 from slurry_lab.launch import core_count, find_program
 
@@ -79,49 +78,9 @@ def run(arguments: argparse.Namespace) -> int:
         common = {"peer": arguments.peer, "ranks": arguments.ranks}
         print(json.dumps([asdict(comparison) | common for comparison in comparisons], indent=2))
     else:
-        print(format_table(comparisons, arguments.peer))
-        if any(comparison.peer_errors for comparison in comparisons):
-            print(f"\n{format_errors(comparisons, arguments.peer)}")
-        if all(isinstance(comparison.peer_result, float) for comparison in comparisons):
-            print(f"\n{format_results(comparisons, arguments.peer)}")
-        print(f"\nRanks: {arguments.ranks}. Times are medians of {arguments.repeats}; the range pairs the extremes.")
-        print(
-            f"The ratio is the peer's time over Slurry's. The {comparisons[0].compared} passed its check in every run."
-        )
+        print(format_comparisons(comparisons, arguments.peer, arguments.ranks, arguments.repeats))
     return 0
 
 
 def tell(subject: str, news: str) -> None:
     print(f"{subject}: {news}", file=sys.stderr, flush=True)
-
-
-def format_ratio(comparison: Comparison) -> str:
-    return f"{comparison.ratio:.2f} ({comparison.ratio_min:.2f}-{comparison.ratio_max:.2f})"
-
-
-def format_table(comparisons: Sequence[Comparison], peer: str) -> str:
-    rows = [("case", "timed", f"{peer} ms", "Slurry ms", "ratio (range)", "best setting")]
-    for each in comparisons:
-        times = (f"{1e3 * median(seconds):.4g}" for seconds in (each.peer_seconds, each.slurry_seconds))
-        rows.append((each.case, each.timed, next(times), next(times), format_ratio(each), each.peer_setting))
-    return align(rows)
-
-
-def format_errors(comparisons: Sequence[Comparison], peer: str) -> str:
-    rows = [("case", "quantity", f"{peer} error", "Slurry error", "the larger")]
-    for each in comparisons:
-        for quantity, theirs in each.peer_errors.items():
-            ours = each.slurry_errors[quantity]
-            larger = peer if abs(ours) <= abs(theirs) else "Slurry"
-            rows.append((each.case, quantity, f"{100 * theirs:+.3g}%", f"{100 * ours:+.3g}%", larger))
-    return align(rows)
-
-
-def format_results(comparisons: Sequence[Comparison], peer: str) -> str:
-    rows = [(each.case, each.compared, f"{each.peer_result:.6g}", f"{each.slurry_result:.6g}") for each in comparisons]
-    return align([("case", "checked", peer, "Slurry"), *rows])
-
-
-def align(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from slurry_lab.compare.contest import Sample
 from slurry_lab.errors import LabError
 from slurry_lab.launch import run_case
 from slurry_lab.reading import Run, open_run
@@ -26,3 +27,8 @@ def simulate(
     if run.report["precision"] != precision:
         raise LabError(f"this comparison needs a {precision}-precision build of Slurry: {BUILD_COMMANDS[precision]}")
     return run
+
+
+def step_and_energy(run: Run, name: str) -> Sample:
+    """The seconds of a step, and the last kinetic energy of the fluid or of a set."""
+    return Sample(run.report["seconds_per_step"], float(run.history[f"{name}.kinetic_energy"][-1]))

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from slurry_lab.errors import IO_FAILURE, LabError
-from slurry_lab.launch import execute
+from slurry_lab.launch import execute, locate
 from slurry_lab.reading import open_run
 from slurry_lab.render.scene import Scene, choose_scene
 
@@ -79,13 +79,8 @@ def fitting_size(scene: Scene) -> list[int]:
 
 def paraview_command() -> list[str]:
     """One rank, since each further one would read all the data again."""
-    name = os.environ.get("PVBATCH") or "pvbatch"
-    pvbatch = shutil.which(name)
-    if not pvbatch:
-        raise LabError(
-            f"cannot find ParaView's {name}; install ParaView (Debian: paraview and python3-paraview; "
-            "conda-forge: paraview), or set PVBATCH"
-        )
+    advice = "install ParaView (Debian: paraview and python3-paraview; conda-forge: paraview), or set PVBATCH"
+    pvbatch = str(locate(os.environ.get("PVBATCH") or "pvbatch", "ParaView's", advice))
     xvfb = None if os.environ.get("DISPLAY") else shutil.which("xvfb-run")
     if not xvfb:
         return [pvbatch]  # builds with EGL or OSMesa need no display

@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from slurry_lab.compare.box3d.scenes import DENSITY, DT, FRICTION, GRAVITY, Scene
-from slurry_lab.compare.contest import FailedRun
-from slurry_lab.compare.drivers import compile_driver
+from slurry_lab.compare.drivers import compile_driver, time_driver
 from slurry_lab.errors import LabError
-from slurry_lab.launch import execute
 from slurry_lab.poses import Poses
 from slurry_lab.reading import Array
 
@@ -63,8 +61,7 @@ def run_driver(driver: Path, scene: Scene, workers: int) -> tuple[float, Poses]:
     bodies, states = driver.with_name("bodies"), driver.with_name("states")
     rows = np.vstack([fixed_rows(scene), moving_rows(scene)])
     rows.astype(np.float32).tofile(bodies)
-    done = execute([driver, bodies, states, len(rows), workers, scene.steps, SUBSTEPS, DT, GRAVITY, DENSITY, FRICTION])
-    if done.returncode:
-        raise FailedRun(f"Box3D ended with status {done.returncode}: {(done.stdout + done.stderr)[-300:]}")
+    settings = workers, scene.steps, SUBSTEPS, DT, GRAVITY, DENSITY, FRICTION
+    seconds = time_driver(driver, [bodies, states, len(rows), *settings], "Box3D")
     end = np.fromfile(states, np.float32).reshape(len(rows), -1)[-len(scene.position) :]
-    return float(done.stdout), scene.poses(scene.by_set({name: end[:, columns] for name, columns in STATE.items()}))
+    return seconds, scene.poses(scene.by_set({name: end[:, columns] for name, columns in STATE.items()}))

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from slurry_lab.compare.bullet.cloth import DT, STEPS, STEPS_PER_FRAME, Cloth
-from slurry_lab.compare.contest import FailedRun, Sample
-from slurry_lab.compare.drivers import compile_driver
+from slurry_lab.compare.contest import Sample
+from slurry_lab.compare.drivers import compile_driver, time_driver
 from slurry_lab.errors import LabError
 from slurry_lab.launch import execute
 
@@ -46,7 +46,5 @@ def run_driver(driver: Path, cloth: Cloth, sweeps: Sweeps, substeps: int) -> Sam
     np.column_stack([cloth.position, free_mass]).astype(np.float32).tofile(nodes)
     (cloth.links_by_colour if sweeps.by_colour else cloth.links_by_row).astype(np.int32).tofile(links)
     settings = STEPS, STEPS_PER_FRAME, substeps, sweeps.iterations, DT, cloth.gravity
-    done = execute([driver, nodes, links, frames, *settings])
-    if done.returncode:
-        raise FailedRun(f"Bullet ended with status {done.returncode}: {(done.stdout + done.stderr)[-300:]}")
-    return cloth.sample(float(done.stdout), np.fromfile(frames, np.float32).reshape(-1, *cloth.position.shape))
+    seconds = time_driver(driver, [nodes, links, frames, *settings], "Bullet")
+    return cloth.sample(seconds, np.fromfile(frames, np.float32).reshape(-1, *cloth.position.shape))

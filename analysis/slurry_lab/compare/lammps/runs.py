@@ -1,15 +1,13 @@
 """Writes LAMMPS's scripts, and runs them."""
 
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from slurry_lab.compare.contest import FailedRun, Sample
 from slurry_lab.compare.lammps.beds import FIXED, FREE, Bed
 from slurry_lab.compare.lammps.laws import Law
-from slurry_lab.errors import LabError
-from slurry_lab.launch import execute
+from slurry_lab.launch import execute, locate
 
 DATA = "bed.data"
 
@@ -25,10 +23,7 @@ class Setting:
 
 
 def find_lammps(name: str | None) -> Path:
-    found = shutil.which(name or "lmp")
-    if not found:
-        raise LabError(f"cannot find LAMMPS's program {name or 'lmp'}; install it (Debian: lammps), or give --program")
-    return Path(found).absolute()
+    return locate(name or "lmp", "LAMMPS's program", "install it (Debian: lammps), or give --program")
 
 
 def script(bed: Bed, law: Law, setting: Setting, friction: float, dt: float) -> str:

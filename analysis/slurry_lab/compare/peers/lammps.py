@@ -13,7 +13,7 @@ from slurry_lab.compare.lammps.beds import Bed
 from slurry_lab.compare.lammps.laws import COLLISION, FRICTION, HERTZ, HOOKE, Law
 from slurry_lab.compare.lammps.runs import DATA, Setting, find_lammps, script, time_steps
 from slurry_lab.compare.lammps.tiles import Workshop
-from slurry_lab.compare.ours import simulate
+from slurry_lab.compare.ours import simulate, step_and_energy
 
 SIZES = {"hooke": [32_000, 500_000], "hertz": [32_000]}
 DT = COLLISION / 25
@@ -31,8 +31,7 @@ SETTINGS = {
 
 
 def run_slurry(case: dict[str, object], folder: Path, ranks: int) -> Sample:
-    run = simulate(case, folder, ranks, "double")
-    return Sample(run.report["seconds_per_step"], float(run.history["grains.kinetic_energy"][-1]))
+    return step_and_energy(simulate(case, folder, ranks, "double"), "grains")
 
 
 def bed_contest(name: str, bed: Bed, law: Law, program: Path, options: Options) -> Contest:

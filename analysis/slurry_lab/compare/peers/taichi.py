@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from slurry_lab.compare.contest import Contest, Options, Sample
-from slurry_lab.compare.ours import simulate
+from slurry_lab.compare.ours import simulate, step_and_energy
 from slurry_lab.compare.python import find_python, run_script
 from slurry_lab.compare.taichi.blocks import LAWS, PER_CELL, Block
 
@@ -25,8 +25,7 @@ MOST_THREADS_WITHOUT_TRIALS = PER_CELL
 
 
 def run_slurry(block: Block, options: Options) -> Sample:
-    run = simulate(block.slurry_case(), options.scratch, options.ranks, "single")
-    return Sample(run.report["seconds_per_step"], float(run.history["block.kinetic_energy"][-1]))
+    return step_and_energy(simulate(block.slurry_case(), options.scratch, options.ranks, "single"), "block")
 
 
 def run_taichi(python: Path, block: Block, private_grids: bool, options: Options) -> Sample:

@@ -1,0 +1,1 @@
+"""The flows and the runs of the comparison with CaNS."""
