@@ -10,7 +10,7 @@ from slurry_lab.reading import Array, Table
 
 Rows = NDArray[np.intp]
 
-PROJECTIONS = 40  # in the search for the closest points of two cores
+HALVINGS = 50  # of a capsule's core, in the search for its closest point to another
 
 
 @dataclass(frozen=True)
@@ -112,14 +112,23 @@ class Poses:
         local = np.clip(np.einsum("nac,nc->na", axes, points - centre), -half, half)
         return np.asarray(centre + np.einsum("na,nac->nc", local, axes))
 
+    def shortest_way(self, rounded: Rows, other: Rows) -> Array:
+        """From a core that is a line or a point to any other. The distance is convex along a line, so this bisects.
+
+        Projecting on each core in turn would all but stall where the two are nearly parallel.
+        """
+        points, step = self.position[rounded], self.half[rounded, 2:] * self.axes[rounded, 2]
+        for _ in range(HALVINGS if self.radius.any() else 0):
+            step = step / 2
+            way = self.closest_in_core(other, points) - points
+            points = points + step * np.sign(np.sum(way * step, axis=1, keepdims=True))
+        return np.asarray(self.closest_in_core(other, points) - points)
+
     def parting_directions(self, first: Rows, second: Rows) -> Array:
         """The normals of faces, those of pairs of edges, and for round bodies the line between the closest points."""
-        ours = theirs = self.position[second]
-        for _ in range(PROJECTIONS if self.radius.any() else 1):
-            ours = self.closest_in_core(first, theirs)
-            theirs = self.closest_in_core(second, ours)
+        way = self.shortest_way(*np.where(self.radius[first] > 0, [first, second], [second, first]))
         edges = np.cross(self.axes[first][:, :, None], self.axes[second][:, None]).reshape(-1, 9, 3)
-        directions = np.hstack([self.axes[first], self.axes[second], edges, (theirs - ours)[:, None]])
+        directions = np.hstack([self.axes[first], self.axes[second], edges, way[:, None]])
         lengths = np.linalg.norm(directions, axis=2, keepdims=True)
         return np.asarray(directions / np.where(lengths > 1e-9, lengths, np.nan))
 

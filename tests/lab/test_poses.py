@@ -37,6 +37,22 @@ def test_penetration_is_the_least_move_that_parts_two_bodies(first, second, dept
     assert Poses([first, second]).penetrations(*FAR).tolist() == pytest.approx(depths)
 
 
+@pytest.mark.parametrize("depth", [1e-3, -1e-3], ids=["overlapping", "apart"])
+@pytest.mark.parametrize("slope", [0.02, 0.05, 0.1])
+@pytest.mark.parametrize(
+    "below, top",
+    [(body(CUBE, (0, 0, 0), (1, 0, 0), 45), 0.5**0.5), (body(PILL, (0, 0, 0), (0, 1, 0), 90), PILL.radius)],
+    ids=["edge", "capsule"],
+)
+def test_a_capsule_that_lies_almost_along_a_ridge_meets_it_with_its_end(below, top, slope, depth):
+    """It is askew and rolled as well, or one of its own axes would happen to give the normal."""
+    end, along = np.array([-0.4, 0, top + PILL.radius - depth]), np.array([(1 - 2 * slope**2) ** 0.5, slope, slope])
+    solid, columns = body(PILL, end + along)
+    halfway = (along + np.array([0, 0, 1])) / np.sqrt(2 + 2 * slope)
+    columns["orientation"] = np.array([[halfway[2], *(np.cross([0, 0, 1], halfway) + 0.7 * halfway)]])
+    assert Poses([below, (solid, columns)]).penetrations(*FAR).tolist() == pytest.approx([depth] if depth > 0 else [])
+
+
 def test_a_tilted_cube_reaches_into_the_floor_with_its_edge():
     cube = Poses([body(CUBE, (0, 0, 0.7), (1, 0, 0), 45)])
     assert cube.penetrations([-9, -9, 0], FAR[1]).tolist() == pytest.approx([0.5**0.5 - 0.7])
