@@ -297,6 +297,42 @@ TEST(body_at_rest_keeps_its_points_and_they_surround_its_centre) {
     }
 }
 
+// The edge runs from x = -0.5 to 0.5, and the roller overhangs it. With one end left out it would rock, or sink there.
+static void check_along_edge(const Specimen *roller, const Specimen *cube, double lean, double skew, double tilt) {
+    const Vector up = {{0, sin(lean), cos(lean)}}, aside = {{0, cos(lean), -sin(lean)}}, edge = {{0, 0.5, 0.5}};
+    const Vector turn = vector_step(vector_scale(skew / 2, up), tilt / 2, aside);
+    const Frame frames[2] = {frame_create(vector_step(edge, 0.499, up),
+                                          quaternion_multiply((Quaternion){sqrt(1 - vector_dot(turn, turn)), turn},
+                                                              roller->convex.principal)),
+                             frame_create(ORIGIN, NO_TURN)};
+    const Pair pairs[2] = {{{roller, cube}, {frames[0], frames[1]}}, {{cube, roller}, {frames[1], frames[0]}}};
+    for (int side = 0; side < 2; side++) {
+        const Manifold manifold = meet(&pairs[side], MARGIN);
+        for (int end = -1; end <= 1; end += 2) {
+            bool is_held = false;
+            for (int k = 0; k < manifold.count; k++)
+                is_held |= fabs(manifold.points[k].at[0] - 0.5 * end) < 0.01 &&
+                           fabs(manifold.gaps[k] + 0.001 + 0.5 * end * tilt) < 5e-4;
+            CHECK(is_held, "lean %g, skew %g, tilt %g, side %d: nothing holds end %d", lean, skew, tilt, side, end);
+        }
+    }
+}
+
+TEST(roller_that_lies_along_an_edge_is_held_at_both_ends) {
+    const char *const shapes[] = {"capsule: {radius: 0.5, length: 2, axis: [1, 0, 0]}",
+                                  "cylinder: {radius: 0.5, length: 2, axis: [1, 0, 0]}"};
+    Specimen *cube = specimen_create(3, "box: {size: [1, 1, 1]}");
+    for (int i = 0; i < LENGTH(shapes); i++) {
+        Specimen *roller = specimen_create(3, shapes[i]);
+        describe_case("%s", shapes[i]);
+        for (int tilt = -1; tilt <= 1; tilt++)
+            for (int pose = 0; pose < 15; pose++)
+                check_along_edge(roller, cube, 0.1 + 0.3 * (pose % 5), 0.01 * (pose % 3 - 1), 0.002 * tilt);
+        specimen_destroy(roller);
+    }
+    specimen_destroy(cube);
+}
+
 // A plane and a wide triangle are the same floor.
 TEST(planes_and_triangles_meet_the_lowest_point) {
     const Vector up = {{0, 0, 1}}, corners[3] = {{{-20, -10, 0}}, {{0, 20, 0}}, {{20, -10, 0}}};
@@ -329,6 +365,7 @@ int main(void) {
         cmocka_unit_test(body_that_slides_onto_a_flush_box_is_only_lifted),
         cmocka_unit_test(ball_skims_the_next_tile_but_hits_a_step_and_rests_on_an_edge),
         cmocka_unit_test(body_at_rest_keeps_its_points_and_they_surround_its_centre),
+        cmocka_unit_test(roller_that_lies_along_an_edge_is_held_at_both_ends),
         cmocka_unit_test(planes_and_triangles_meet_the_lowest_point),
     };
     support_start();

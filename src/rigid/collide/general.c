@@ -85,6 +85,7 @@ bool pair_spread(Placed first, Placed second, const Separation *separation, doub
         placed_feature(second, normal, &features[1]);
     Patch patch;
     patch_clip(&patch, &features[0], &features[1], normal, thickness);
+    patch_include_sides(&patch, &features[0], &features[1], thickness);
     include_nearest(&patch, separation, first.convex->dim, thickness);
     return patch_reduce(&patch, margin, thickness, manifold);
 }

@@ -76,18 +76,12 @@ static double rank(const Feature *feature, Vector facing) {
     return feature->count > 2 ? 3 + cosine : feature->count + (feature->is_face ? cosine / 2 : 0);
 }
 
-void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness) {
-    const Vector back = vector_scale(-1, normal);
-    const bool first_cuts = rank(first, back) > rank(second, normal) + 1e-4; // round-off must not choose
-    const Feature *cutter = first_cuts ? first : second, *other = first_cuts ? second : first;
-    const Vector facing = first_cuts ? back : normal;
-    patch->normal = normal;
-    patch->count = 0;
-    if (cutter->count == 1)
-        return;
+// Adds what is left of `other`.
+static void clip(Patch *patch, const Feature *cutter, const Feature *other, bool first_cuts, double thickness) {
+    const Vector normal = patch->normal, facing = vector_scale(first_cuts ? -1 : 1, normal);
     Outline outline;
     outline.count = other->count;
-    outline.slack = first->is_face && second->is_face && -vector_dot(first->normal, second->normal) > PARALLEL_FACES
+    outline.slack = cutter->is_face && other->is_face && -vector_dot(cutter->normal, other->normal) > PARALLEL_FACES
                         ? POINT_WIDTH * thickness
                         : 0;
     outline.corners = other->corners;
@@ -100,6 +94,34 @@ void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vecto
     for (int k = 0; k < outline.count; k++) {
         const double gap = vector_dot(vector_subtract(outline.corners[k], cutter->corners[0]), rise);
         patch_add(patch, vector_step(outline.corners[k], first_cuts ? gap : 0, normal), gap);
+    }
+}
+
+void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness) {
+    const Vector back = vector_scale(-1, normal);
+    const bool first_cuts = rank(first, back) > rank(second, normal) + 1e-4; // round-off must not choose
+    const Feature *cutter = first_cuts ? first : second;
+    patch->normal = normal;
+    patch->count = 0;
+    if (cutter->count > 1)
+        clip(patch, cutter, first_cuts ? second : first, first_cuts, thickness);
+}
+
+void patch_include_sides(Patch *patch, const Feature *first, const Feature *second, double thickness) {
+    const bool first_cuts = first->count > 2;
+    const Feature *face = first_cuts ? first : second, *line = first_cuts ? second : first;
+    if (face->count <= 2 || line->count != 2)
+        return;
+    const Vector aside = vector_cross(vector_subtract(line->corners[1], line->corners[0]), patch->normal);
+    const double crossing = CROSSING * CROSSING * vector_dot(aside, aside);
+    for (int k = 0, last = face->count - 1; k < face->count && patch->count + 2 < MOST_PATCH_POINTS; last = k++) {
+        const Vector along = vector_subtract(face->corners[k], face->corners[last]);
+        if (vector_dot(along, aside) * vector_dot(along, aside) >= crossing * vector_dot(along, along))
+            continue;
+        Feature side;
+        side.count = 2, side.is_face = false;
+        side.corners[0] = face->corners[last], side.corners[1] = face->corners[k];
+        clip(patch, &side, line, first_cuts, thickness);
     }
 }
 

@@ -31,6 +31,9 @@ static inline void patch_add(Patch *patch, Vector point, double gap) {
 
 // The corners of what two features share when they are seen along the normal. There may be none.
 void patch_clip(Patch *patch, const Feature *first, const Feature *second, Vector normal, double thickness);
+// A line that lies along a side of a face leaves the face just anywhere, although it rests on all that side. Adds the
+// ends of what the two share.
+void patch_include_sides(Patch *patch, const Feature *first, const Feature *second, double thickness);
 
 // Of the points whose gap is under `margin`, keeps the deepest and those that span the most. Returns whether any are.
 bool patch_reduce(Patch *patch, double margin, double thickness, Manifold *manifold);
