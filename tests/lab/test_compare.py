@@ -285,13 +285,16 @@ def test_slurry_gets_the_fewest_substeps_at_which_no_error_is_larger():
 
 
 def test_our_side_against_box3d_ends_at_its_height_and_needs_single_precision(tmp_path):
-    """The height is the one that Box3D 0.1.0 gives."""
-    heap = scenes.heap("mixed heap", scenes.MIXED, 320)
-    with pytest.raises(LabError, match="scripts/build single"):
-        box3d.run_slurry(heap, Options(1, [], None, tmp_path), 4)
-    last = open_run(tmp_path / "slurry").snapshots[-1]
-    end = heap.poses({name: last.particles(name) for name in heap.solids})
-    assert end.height == pytest.approx(3.012, rel=box3d.AGREEMENT)
+    """A heap's height scatters by 1% with the least nudge, so these are means: Box3D 0.1.0's is of 30 starts."""
+    heap, heights = scenes.heap("mixed heap", scenes.MIXED, 320), []
+    for index, nudge in enumerate(np.random.default_rng(0).normal(0, 1e-4, (3, *heap.position.shape))):
+        folder = tmp_path / str(index)
+        folder.mkdir()
+        with pytest.raises(LabError, match="scripts/build single"):
+            box3d.run_slurry(replace(heap, position=heap.position + nudge), Options(1, [], None, folder), 4)
+        last = open_run(folder / "slurry").snapshots[-1]
+        heights.append(heap.poses({name: last.particles(name) for name in heap.solids}).height)
+    assert np.mean(heights) == pytest.approx(2.956, rel=box3d.AGREEMENT)
 
 
 @pytest.mark.skipif(not os.environ.get("BOX3D_PROGRAM"), reason="BOX3D_PROGRAM names no build of Box3D")
