@@ -101,6 +101,11 @@ static inline bool flow_solves_lines(FluidCase source, FluidTraits traits) {
     return traits.may_be_implicit || source.settings->scalars.count > 0;
 }
 
+// Those along which the stages leave viscosity out of the rate, for the lines to add.
+static inline unsigned flow_split_axes(const Flow *flow) {
+    return flow->traits.is_linearised ? 0 : flow->implicit_axes;
+}
+
 // Derived fields need the sum register, whatever the scheme.
 static inline int flow_register_count(const Integrator *integrator) {
     return integrator->register_count > REGISTER_SUM ? integrator->register_count : REGISTER_SUM + 1;
@@ -222,11 +227,10 @@ double turbulence_update(Flow *flow);
 void turbulence_add_to_row(const Flow *flow, const Row *row, real *rates, int64_t pitch);
 
 // momentum/implicit.c. Collective.
-void implicit_begin_step(Flow *flow);
-void implicit_begin_stage(Flow *flow, Step span);
+void implicit_begin_stage(Flow *flow, const Stage *stage, Step span);
 // Local. Turns a row's explicit result into the right-hand side for its change over `time`, while it is in cache.
 void implicit_turn_row_to_change(const Flow *flow, const Row *row, double time);
-// Solves for the change, holds it to the obstacles, and adds it to the start.
+// Solves for the change, holds it to the obstacles, and adds it to the base.
 void implicit_finish_stage(Flow *flow, Step span, double share_of_step);
 
 // projection.c. These are collective.

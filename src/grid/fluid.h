@@ -64,6 +64,7 @@ typedef struct {
 typedef struct {
     bool has_obstacles, is_open, is_stretched, is_upwind;
     bool may_be_implicit; // the viscous term, along some axes and in some steps
+    bool is_linearised;   // viscosity and advection are implicit, along all axes and in every step
     int halo;
     bool takes_impulse; // from other models
 } FluidTraits;

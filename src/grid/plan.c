@@ -70,15 +70,18 @@ static bool survey_motion(FluidCase source, const Lattice *lattice, Motion *moti
 
 static FluidTraits traits_of(FluidCase source, const Lattice *lattice) {
     const FluidSettings *settings = source.settings;
+    const Integrator *integrator = integrator_at(settings->integrator);
     FluidTraits traits = {.has_obstacles = source.scene->obstacles.count > 0,
                           .is_stretched = lattice_stretched_count(lattice) > 0,
-                          .may_be_implicit = settings->diffusion != DIFFUSION_EXPLICIT &&
-                                             settings->kinematic_viscosity > 0 &&
-                                             integrator_at(settings->integrator)->takes_implicit};
+                          .is_linearised = integrator->family == INTEGRATORS_LINEARISED};
+    traits.may_be_implicit =
+        traits.is_linearised || (settings->diffusion != DIFFUSION_EXPLICIT && settings->kinematic_viscosity > 0 &&
+                                 integrator->implicit_weight > 0);
     for (int face = 0; face < FACE_COUNT; face++)
         traits.is_open |= face_is_open(&source.scene->domain, face);
-    traits.is_upwind = settings->advection == ADVECTION_AUTO ? traits.has_obstacles || traits.is_open
-                                                             : settings->advection == ADVECTION_UPWIND;
+    traits.is_upwind = settings->advection == ADVECTION_AUTO
+                           ? traits.has_obstacles || traits.is_open || traits.is_linearised
+                           : settings->advection == ADVECTION_UPWIND;
     traits.halo = traits.has_obstacles || traits.is_open || traits.is_upwind || settings->scalars.count ? 2 : 1;
     return traits;
 }
@@ -115,7 +118,7 @@ static void plan_first_step(FluidCase source, FluidPlan *plan) {
         isnan(time->dt) ? fmin(time->cfl * step_limit(&limit, plan->initial_motion, 0), time->max_dt) : time->dt;
     const bool is_viscous = isnan(time->dt) ||
                             dt * step_limit_diffusion_rate(&limit) > limit.integrator->real_limit / 2 ||
-                            source.settings->diffusion == DIFFUSION_IMPLICIT;
+                            step_limit_is_always_implicit(&limit);
     plan->implicit_axes = is_viscous ? step_limit_implicit_axes(&limit, plan->initial_motion, dt) : 0;
     limit.may_be_implicit = plan->traits.may_be_implicit = plan->implicit_axes != 0;
     plan->stable_step = step_limit(&limit, plan->initial_motion, 0);

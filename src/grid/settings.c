@@ -64,16 +64,17 @@ const Option FLUID_OPTIONS[] = {
     {"kinematic_viscosity", OPTION_NUMBER, offsetof(FluidSettings, kinematic_viscosity), .required = true,
      .range = AT_LEAST(0), .unit = "length^2/time", .help = "The dynamic viscosity over the density."},
     {"integrator", OPTION_CHOICE, offsetof(FluidSettings, integrator), "rk3", .choice = integrator_name,
-     .only = INTEGRATORS_EXPLICIT | INTEGRATORS_ADAPTIVE,
+     .only = INTEGRATORS_EXPLICIT | INTEGRATORS_ADAPTIVE | INTEGRATORS_LINEARISED,
      .why_only = "the symplectic schemes need positions, and implicit_euler would take a pressure solve in each Krylov "
-                 "iteration (`diffusion: implicit` lifts the viscous limit on the step)",
-     .help = "The scheme in time."},
+                 "iteration (rosenbrock takes long steps with two)",
+     .help =
+         "The scheme in time. rosenbrock is the fastest where a few fine cells limit the step, or for a steady state."},
     {"tolerance", OPTION_NUMBER, offsetof(FluidSettings, tolerance), "1e-6", .range = TOLERANCE_RANGE,
      .conflict = unless_adaptive,
      .help = "The most error of the velocity in an adaptive step, as a share of its largest value."},
     {"advection", OPTION_CHOICE, offsetof(FluidSettings, advection), "auto", .choice = advection_name,
      .help = "central conserves energy; upwind damps wiggles where the cell Reynolds number passes 2. auto takes "
-             "upwind with obstacles or open faces."},
+             "upwind with obstacles, open faces or rosenbrock."},
     {"diffusion", OPTION_CHOICE, offsetof(FluidSettings, diffusion), "auto", .choice = diffusion_name,
      .help = "How viscosity and the scalars' diffusion are stepped; auto takes whichever is faster."},
     {"velocity", OPTION_FORMULAS, offsetof(FluidSettings, velocity), "0", .unit = "length/time",
@@ -203,18 +204,29 @@ static bool validate_bulk(const BulkSettings *bulk, const Domain *domain, Error 
     return drives || error_at_key(error, "fluid.bulk_velocity", "name an axis, as in {x: 1}");
 }
 
-bool fluid_validate(FluidCase source, Error *error) {
+static bool validate_integrator(FluidCase source, Error *error) {
     const FluidSettings *settings = source.settings;
-    const Domain *domain = &source.scene->domain;
-    if (settings->diffusion == DIFFUSION_IMPLICIT && !integrator_at(settings->integrator)->takes_implicit)
-        return error_at_key(error, "fluid.diffusion", "implicit diffusion goes with the integrator rk3");
-    const bool is_adaptive = integrator_at(settings->integrator)->family == INTEGRATORS_ADAPTIVE;
+    const Integrator *integrator = integrator_at(settings->integrator);
+    if (settings->diffusion == DIFFUSION_IMPLICIT && integrator->implicit_weight == 0)
+        return error_at_key(error, "fluid.diffusion",
+                            "implicit diffusion goes with the integrators rk3 and rosenbrock");
+    if (integrator->family == INTEGRATORS_LINEARISED && settings->diffusion == DIFFUSION_EXPLICIT)
+        return error_at_key(error, "fluid.diffusion", "viscosity is always implicit with %s", integrator->name);
+    if (integrator->family == INTEGRATORS_LINEARISED && settings->advection == ADVECTION_CENTRAL)
+        return error_at_key(error, "fluid.advection", "%s is stable only with the damping of upwind", integrator->name);
+    const bool is_adaptive = integrator->family == INTEGRATORS_ADAPTIVE;
     for (int i = 0; i < source.scene->obstacles.count && is_adaptive; i++)
         if (fluid_obstacle(source, i)->motion)
             return error_at_key(error, "fluid.integrator",
                                 "adaptive cannot take back a step of the moving obstacle %s; "
-                                "use explicit_euler, midpoint, heun, rk3 or rk4",
+                                "use explicit_euler, midpoint, heun, rk3, rk4 or rosenbrock",
                                 source.scene->obstacles.names[i]);
-    return validate_openings(domain, error) && validate_scalars(source, error) &&
+    return true;
+}
+
+bool fluid_validate(FluidCase source, Error *error) {
+    const FluidSettings *settings = source.settings;
+    const Domain *domain = &source.scene->domain;
+    return validate_integrator(source, error) && validate_openings(domain, error) && validate_scalars(source, error) &&
            (!settings->bulk.enabled || validate_bulk(&settings->bulk, domain, error));
 }

@@ -73,7 +73,7 @@ double step_limit_diffusion_rate(const StepLimit *limit) {
 static double step_without_growth(const StepLimit *limit, double rate, double speed_squared) {
     const double growth = limit->integrator->growth, power = 2 * limit->integrator->order;
     const double viscosity = limit->source.settings->kinematic_viscosity;
-    if (growth == 0 || rate == 0)
+    if (growth == 0 || rate == 0 || limit->integrator->family == INTEGRATORS_LINEARISED)
         return INFINITY;
     const double damped = pow(2 * viscosity / (growth * speed_squared * pow(rate, power - 2)), 1 / (power - 1));
     return fmax(damped, pow(TOLERATED_GROWTH / growth, 1 / power) / rate);
@@ -122,8 +122,13 @@ static unsigned stiffest_axes(const StepLimit *limit, int count) {
     return axes;
 }
 
+bool step_limit_is_always_implicit(const StepLimit *limit) {
+    return limit->source.settings->diffusion == DIFFUSION_IMPLICIT ||
+           limit->integrator->family == INTEGRATORS_LINEARISED;
+}
+
 static int fewest_implicit(const StepLimit *limit) {
-    return limit->may_be_implicit && limit->source.settings->diffusion == DIFFUSION_IMPLICIT ? limit->lattice.dim : 0;
+    return limit->may_be_implicit && step_limit_is_always_implicit(limit) ? limit->lattice.dim : 0;
 }
 
 // That of the choice of implicit axes which covers the most time for its cost.

@@ -32,6 +32,7 @@ void step_limit_create(StepLimit *limit, FluidCase source, const FluidPlan *plan
 void step_limit_destroy(StepLimit *limit);
 
 double step_limit(const StepLimit *limit, Motion motion, double time);
+bool step_limit_is_always_implicit(const StepLimit *limit);
 // The fewest axes that must be implicit for a step of `dt`, with a bit for each.
 unsigned step_limit_implicit_axes(const StepLimit *limit, Motion motion, double dt);
 

@@ -2,7 +2,7 @@
 //
 //     du/dt + div(u u) = -grad(p) / density + nu laplacian(u) + f,        div(u) = 0,
 //
-// by an explicit Runge-Kutta scheme with a projection after every stage. The projection is linear and leaves the step's
+// by a Runge-Kutta scheme with a projection after every stage. The projection is linear and leaves the step's
 // starting field unchanged, so the integrator's other registers need none, and the scheme keeps its full order. The
 // stiff terms, which are the walls of obstacles and any implicit viscosity, likewise act on each stage's result alone,
 // over the time since the start of the step.
@@ -57,7 +57,7 @@ bool flow_project(Flow *flow, double dt, Error *error) {
 static bool perform_stage(void *self, const Stage *stage, double dt, Step span, Error *error) {
     Flow *flow = self;
     if (flow->implicit_axes)
-        implicit_begin_stage(flow, span);
+        implicit_begin_stage(flow, stage, span);
     momentum_apply_stage(flow, stage, dt);
     if (flow->implicit_axes)
         implicit_finish_stage(flow, span, stage->reaches);
@@ -135,8 +135,6 @@ bool flow_advance(void *self, Step step, Error *error) {
     advance_scalars(flow, step, true);
     if (flow->traits.takes_impulse)
         impulse_begin_step(flow, step);
-    if (flow->implicit_axes)
-        implicit_begin_step(flow);
     bool well = advance_velocity(flow, step, error);
     if (flow->traits.takes_impulse)
         impulse_end_step(flow, step);

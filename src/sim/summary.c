@@ -64,8 +64,9 @@ static void print_fluid(const FluidPlan *plan, FILE *stream) {
     fprintf(stream, "grid      %s = %.0f cells, %s %s\n", text_extent(lattice->cells, lattice->dim).text,
             lattice_cell_count(lattice), plan->traits.is_stretched ? "stretched down to" : "each",
             text_point(narrowest, lattice->dim).text);
-    fprintf(stream, "solver    %s in %s precision; pressure by %s%s\n", plan->integrator, REAL_NAME,
-            plan->pressure.method, plan->traits.may_be_implicit ? "; viscosity implicit where that is faster" : "");
+    fprintf(
+        stream, "solver    %s in %s precision; pressure by %s%s\n", plan->integrator, REAL_NAME, plan->pressure.method,
+        plan->traits.may_be_implicit && !plan->traits.is_linearised ? "; viscosity implicit where that is faster" : "");
 }
 
 static void print_mpm(const Case *loaded, FILE *stream) {

@@ -55,7 +55,7 @@ static const Integrator INTEGRATORS[] = {
      .stages = {{8. / 15, 2, {{SUM, STATE, 1. / 4}, {STATE, STATE, 8. / 15}}},
                 {2. / 3,  1, {{STATE, SUM, 5. / 12}}},
                 {1,       1, {{STATE, SUM, 3. / 4}}}},
-     .real_limit = 2.51, .imaginary_limit = 1.73, .upwind_limit = 2.3, .takes_implicit = true},
+     .real_limit = 2.51, .imaginary_limit = 1.73, .upwind_limit = 2.3, .implicit_weight = 1. / 2},
 
     {"rk4", INTEGRATORS_EXPLICIT, .order = 4, .register_count = 3, .stage_count = 4,
      .stages = {{1. / 2, 3, {{START, STATE, 0}, {SUM, STATE, 1. / 6}, {STATE, STATE, 1. / 2}}},
@@ -82,6 +82,14 @@ static const Integrator INTEGRATORS[] = {
      .real_limit = 4.8, .imaginary_limit = 3.3},
 
     {"xpbd", INTEGRATORS_POSITIONAL, .order = 1},
+
+    // ROS2 (Verwer, Spee, Blom and Hundsdorfer, 1999), as two Newton iterations on the trapezoidal rule. It is second order
+    // with any Jacobian, and this weight, (3 + sqrt(3)) / 6, cancels the next error where f is linear.
+    // All limits but upwind_limit are for what the Jacobian leaves out.
+    {"rosenbrock", INTEGRATORS_LINEARISED, .order = 2, .register_count = 2, .stage_count = 2,
+     .stages = {{1, 2, {{SUM, STATE, 1. / 2}, {STATE, STATE, 1}}},
+                {1, 1, {{STATE, SUM, 1. / 2}}}},
+     .real_limit = 2, .imaginary_limit = 1, .growth = 1. / 4, .upwind_limit = 4, .implicit_weight = 0.7886751345948129},
 };
 // clang-format on
 

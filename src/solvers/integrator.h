@@ -13,8 +13,9 @@ enum {
     INTEGRATORS_EXPLICIT = (1 << EXPLICIT_SCHEMES) - 1,                           // Runge-Kutta stages
     INTEGRATORS_SYMPLECTIC = ((1 << SYMPLECTIC_SCHEMES) - 1) << EXPLICIT_SCHEMES, // leaps, of position and velocity
     INTEGRATORS_IMPLICIT = 1 << (EXPLICIT_SCHEMES + SYMPLECTIC_SCHEMES),          // linearised solves
-    INTEGRATORS_ADAPTIVE = INTEGRATORS_IMPLICIT << 1,   // stages, and an estimate of their error
-    INTEGRATORS_POSITIONAL = INTEGRATORS_ADAPTIVE << 1, // sweeps over constraints, which are the model's own
+    INTEGRATORS_ADAPTIVE = INTEGRATORS_IMPLICIT << 1,     // stages, and an estimate of their error
+    INTEGRATORS_POSITIONAL = INTEGRATORS_ADAPTIVE << 1,   // sweeps over constraints, which are the model's own
+    INTEGRATORS_LINEARISED = INTEGRATORS_POSITIONAL << 1, // stages, whose changes each go through a linear solve
 };
 
 // f is always evaluated at REGISTER_STATE, which holds the solution between steps. The others are free then.
@@ -52,9 +53,9 @@ typedef struct {
     double real_limit, imaginary_limit;
     // Below third order an undamped oscillation always grows, its square by growth * (frequency * dt)^(2 order) a step.
     double growth;
-    double upwind_limit; // in place of imaginary_limit where QUICK damps the waves; 0 if that gains nothing
-    bool takes_implicit; // it stays stable with a trapezoidal solve after each stage
-    int leap_count;      // a symplectic scheme has these in the place of stages
+    double upwind_limit;    // in place of imaginary_limit where QUICK damps the waves; 0 if that gains nothing
+    double implicit_weight; // the w of a solve with 1 - w t J after each stage; 0 if it is not stable with one
+    int leap_count;         // a symplectic scheme has these in the place of stages
     Leap leaps[2];
 } Integrator;
 

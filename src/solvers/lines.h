@@ -1,6 +1,10 @@
-// Implicit diffusion along one axis: a tridiagonal system on every line of a distributed field,
+// Implicit diffusion and advection along one axis: a tridiagonal system on every line of a distributed field,
 //
 //     x - mobility * weight * (below (x[-1] - x) + above (x[+1] - x)) = r,    mobility = 1 / (1 + sink_weight * sink).
+//
+// A current adds  mobility * time * (flux ahead - flux behind) / length  on the left. A flux is the speed times the
+// mean of x on its two sides. Where that would make a coupling negative, diffusion is raised until it is zero, which is
+// the hybrid scheme of Spalding (1972). So the matrix is never singular, however strong the current.
 #pragma once
 
 #include "core/team.h"
@@ -8,6 +12,15 @@
 
 // What lies beyond the last unknown at an end that is not periodic: that many times the unknown.
 typedef enum { LINE_END_ODD = -1, LINE_END_ZERO = 0, LINE_END_EVEN = 1 } LineEnd;
+
+typedef struct {
+    // Laid out as the block; NULL for no current. The speed across a cell's low face is the mean of its entry and the
+    // one `back` before, and is valid on the high faces of the box too. Nothing enters through a LINE_END_EVEN.
+    const real *speeds;
+    ptrdiff_t back;
+    const real *inverse_lengths; // by the cell's place in this rank's box
+    double time;
+} LineCurrent;
 
 typedef struct {
     int axis;
@@ -20,6 +33,7 @@ typedef struct {
     // faces of the box too; and the sink, which is infinite where x is to be r.
     const float *apertures, *sinks;
     double weight, sink_weight;
+    LineCurrent current;
 } LineSystem;
 
 typedef struct Lines Lines;

@@ -10,7 +10,7 @@ from restarts import assert_same_output, final_state, rewound
 STEPS = 6
 
 
-def everything(dim, is_open, moves):
+def everything(dim, is_open, moves, integrator="rk3"):
     """The obstacle lies across the middle of the box, where ranks meet."""
     body = ball([0.97, 0.52, 0.5][:dim], 0.27, scalars={"heat": 1, "dye": {"flux": "0.1*x"}})
     if moves:
@@ -34,6 +34,7 @@ def everything(dim, is_open, moves):
         gravity=[0.3, -2, 0.1][:dim],
         velocity=["1", "0.2*sin(pi*x)", "0.3"][:dim],
         noise=0.05,
+        integrator=integrator,
         diffusion="implicit",
         turbulence={"model": "wale" if dim == 3 else "vreman"},
         scalars={
@@ -50,6 +51,7 @@ CASES = {
     "2d_periodic_fixed": everything(2, is_open=False, moves=False),
     "3d_open_fixed": everything(3, is_open=True, moves=False),
     "3d_periodic_moving": everything(3, is_open=False, moves=True),
+    "3d_open_rosenbrock": everything(3, is_open=True, moves=False, integrator="rosenbrock"),
 }
 PLANAR = CASES["2d_open_moving"]
 
@@ -135,11 +137,12 @@ def test_pressure_solver_does_not_matter(slurry, by_multigrid, solver):
 @pytest.mark.quick
 def test_integrators_agree(slurry):
     def last(integrator):
-        settings = ["fluid.diffusion=explicit", "time={dt: 0.001, end: 0.1}", "checkpoint=none", "pressure=null"]
+        diffusion = "auto" if integrator == "rosenbrock" else "explicit"
+        settings = [f"fluid.diffusion={diffusion}", "time={dt: 0.001, end: 0.1}", "checkpoint=none", "pressure=null"]
         return slurry.run(PLANAR, f"fluid.integrator={integrator}", *settings).last
 
     expected = last("rk3")
-    for integrator in ("explicit_euler", "midpoint", "heun", "rk4"):
+    for integrator in ("explicit_euler", "midpoint", "heun", "rk4", "rosenbrock"):
         snapshot = last(integrator)
         for name in ("velocity", "heat", "dye"):
             assert largest(snapshot[name] - expected[name]) < 0.01 * largest(expected[name]), (integrator, name)

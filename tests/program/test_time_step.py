@@ -50,7 +50,7 @@ def test_run_of_so_many_steps_follows_its_force(slurry, force, impulse):
     assert last["velocity"][..., 0] == pytest.approx(impulse(last.time), rel=2e-3)
 
 
-@pytest.mark.parametrize("integrator", ["explicit_euler", "midpoint", "heun", "rk3", "rk4"])
+@pytest.mark.parametrize("integrator", ["explicit_euler", "midpoint", "heun", "rk3", "rk4", "rosenbrock"])
 @pytest.mark.parametrize("viscosity", [0.002, 0.5], ids=["advective", "viscous"])
 def test_automatic_step_is_stable(slurry, integrator, viscosity):
     settings = [f"fluid.integrator={integrator}", f"fluid.kinematic_viscosity={viscosity}", "time={steps: 300}"]

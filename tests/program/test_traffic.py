@@ -25,8 +25,9 @@ def test_traffic_of_fft_is_foreseen_exactly(slurry, cells, periodic, ranks):
     assert plan["traffic_per_step"]["messages"] >= 6
 
 
-def test_traffic_of_implicit_viscosity_and_an_eddy_model_is_foreseen_exactly(slurry):
-    settings = ["fluid.diffusion=implicit", "fluid.turbulence={model: wale}"]
+@pytest.mark.parametrize("integrator", ["rk3", "rosenbrock"])
+def test_traffic_of_implicit_viscosity_and_an_eddy_model_is_foreseen_exactly(slurry, integrator):
+    settings = [f"fluid.integrator={integrator}", "fluid.diffusion=implicit", "fluid.turbulence={model: wale}"]
     plan, report = foreseen_and_counted(slurry, lopsided(*GRIDS["slabs"]), 3, *settings)
     assert plan["traffic_per_step"] == report["traffic_per_step"]
 

@@ -6,9 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WITH_APERTURES = 1, WITH_SINKS = 2, NO_AXIS = -1 };
+enum { WITH_APERTURES = 1, WITH_SINKS = 2, WITH_CURRENT = 4, NO_AXIS = -1 };
 // Stands wherever a solve must neither look nor write.
 static const float RUBBISH = 1000;
+// Of a current, which then passes the cell Reynolds number of 2 in places. No cell is narrower than 1/2.
+static const double FASTEST = 4;
 
 typedef struct {
     Block block;
@@ -23,7 +25,7 @@ static double draw(const Trial *trial, const int64_t cell[3], int step, int seri
     const int axis = trial->system.axis;
     int64_t at[3] = {cell[0], cell[1], cell[2]};
     at[axis] = (at[axis] + step + lattice->cells[axis]) % lattice->cells[axis];
-    return scramble(4 * cell_number(lattice_box(lattice), at) + series);
+    return scramble(5 * cell_number(lattice_box(lattice), at) + series);
 }
 
 static bool has(const Trial *trial, int extra, const int64_t cell[3], int step) {
@@ -48,6 +50,10 @@ static real coupling(const Trial *trial, int64_t index, int step) {
     return (real)(2 / (width(trial, index) * (width(trial, index) + width(trial, index + step))));
 }
 
+static real speed(const Trial *trial, const int64_t cell[3], int step) {
+    return trial->extras & WITH_CURRENT ? (real)(FASTEST * draw(trial, cell, step, 4)) : 0;
+}
+
 static double right_hand_side(const Trial *trial, const int64_t cell[3]) {
     const LineSystem *system = &trial->system;
     const int axis = system->axis;
@@ -57,7 +63,11 @@ static double right_hand_side(const Trial *trial, const int64_t cell[3]) {
         const bool at_end = !trial->block.layout.lattice.periodic[axis] &&
                             cell[axis] == (side ? system->unknowns.high[axis] - 1 : system->unknowns.low[axis]);
         const double beyond = at_end ? system->ends[side] * x : draw(trial, cell, step, 0);
-        pull += (double)coupling(trial, cell[axis], step) * aperture(trial, cell, side) * (beyond - x);
+        const double outwards =
+            step * ((double)speed(trial, cell, side) + speed(trial, cell, side - 1)) / 2 / width(trial, cell[axis]);
+        const double carried = at_end && system->ends[side] == LINE_END_EVEN ? fmax(outwards, 0) : outwards;
+        const double diffusion = (double)coupling(trial, cell[axis], step) * aperture(trial, cell, side);
+        pull += fmax(diffusion, fabs(carried) / 2) * (beyond - x) - carried * (x + beyond) / 2;
     }
     return x - system->weight * pull / (1 + system->sink_weight * sink(trial, cell));
 }
@@ -77,11 +87,25 @@ static void fill(const Trial *trial, real *values, float *apertures, float *sink
     }
 }
 
+static real *create_speeds(const Trial *trial) {
+    const Block *block = &trial->block;
+    real *speeds = block_allocate(block, sizeof(real));
+    for (int64_t n = 0, cell[3]; n < box_volume(block->box); n++) {
+        numbered_cell(block->box, n, cell);
+        for (int step = -1; step <= 1; step++)
+            speeds[block_index(block, cell) + step * block->stride[trial->system.axis]] = speed(trial, cell, step);
+    }
+    return speeds;
+}
+
 static void solve(const Trial *trial, Lines *lines, real *values) {
     const Block *block = &trial->block;
     LineSystem system = trial->system;
     const int64_t length = block->size[system.axis];
-    real *couplings = ALLOCATE(real, 2 * length);
+    real *couplings = ALLOCATE(real, 3 * length), *inverse_lengths = couplings + 2 * length;
+    real *speeds = create_speeds(trial);
+    for (int64_t k = 0; k < length; k++)
+        inverse_lengths[k] = (real)(1 / width(trial, block->box.low[system.axis] + k));
     for (int64_t k = 0; k < 2 * length; k++)
         couplings[k] = coupling(trial, block->box.low[system.axis] + k % length, k < length ? -1 : 1);
     float *apertures = block_allocate(block, sizeof(float)), *sinks = block_allocate(block, sizeof(float));
@@ -90,7 +114,10 @@ static void solve(const Trial *trial, Lines *lines, real *values) {
     system.above = couplings + length;
     system.apertures = trial->extras & WITH_APERTURES ? apertures : NULL;
     system.sinks = trial->extras & WITH_SINKS ? sinks : NULL;
+    if (trial->extras & WITH_CURRENT)
+        system.current = (LineCurrent){speeds, block->stride[system.axis], inverse_lengths, system.weight};
     lines_solve(lines, &system, values);
+    block_free(block, speeds, sizeof(real));
     block_free(block, apertures, sizeof(float));
     block_free(block, sinks, sizeof(float));
     free(couplings);
@@ -105,7 +132,8 @@ static void check(const Trial *trial, Lines *lines) {
     for (int64_t n = 0, cell[3]; n < box_volume(box); n++) {
         numbered_cell(box, n, cell);
         real *x = values + block_index(block, cell);
-        const double rounding = isinf(sink(trial, cell)) ? 0 : 16 * REAL_EPSILON * (1 + trial->system.weight);
+        const double strength = trial->system.weight * (trial->extras & WITH_CURRENT ? 1 + 2 * FASTEST : 1);
+        const double rounding = isinf(sink(trial, cell)) ? 0 : 16 * REAL_EPSILON * (1 + strength);
         CHECK_NEAR(*x, (real)draw(trial, cell, 0, 0), rounding);
         *x = RUBBISH;
     }
@@ -121,14 +149,14 @@ static void check_layout(const Layout *layout, int *turn) {
     Lines *lines = lines_create(&world, &trial.block);
     const Lattice *lattice = &layout->lattice;
     for (int axis = 0; axis < lattice->dim; axis++)
-        for (trial.extras = 0; trial.extras <= (WITH_APERTURES | WITH_SINKS); trial.extras++) {
+        for (trial.extras = 0; trial.extras <= (WITH_APERTURES | WITH_SINKS | WITH_CURRENT); trial.extras++) {
             const int number = (int)(1e6 * fabs(scramble(++*turn))), shortened = number / 9 % (lattice->dim + 1) - 1;
             trial.system = (LineSystem){axis, lattice_box(lattice), .ends = {number % 3 - 1, number / 3 % 3 - 1},
                                         .weight = WEIGHTS[*turn % LENGTH(WEIGHTS)], .sink_weight = 0.5};
             if (shortened != NO_AXIS && !lattice->periodic[shortened])
                 trial.system.unknowns.low[shortened] = 1;
             describe_case("%s, axis %d, extras %d, turn %d", layout_text(layout).text, axis, trial.extras, *turn);
-            for (int sparse = 0; sparse <= (trial.extras != 0); sparse++) {
+            for (int sparse = 0; sparse <= ((trial.extras & ~WITH_CURRENT) != 0); sparse++) {
                 trial.is_sparse = sparse;
                 check(&trial, lines);
             }

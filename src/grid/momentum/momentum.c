@@ -161,7 +161,7 @@ static Coefficients coefficients_of(const Flow *flow) {
     Coefficients c = {.full_viscosity = (real)viscosity};
     for (int axis = 0; axis < block->dim; axis++) {
         const double spacing = block->layout.lattice.spacing[axis];
-        const double explicit_part = flow->implicit_axes & 1U << axis ? 0 : viscosity;
+        const double explicit_part = flow_split_axes(flow) & 1U << axis ? 0 : viscosity;
         c.inverse_spacing[axis] = (real)(1 / spacing);
         c.viscosity[axis] = (real)explicit_part;
         c.advection[axis] = (real)(0.25 / spacing);

@@ -126,8 +126,9 @@ void solids_constrain_change(Flow *flow, int axis, double time, double share) {
     const CutFaces *faces = &flow->solids.faces[axis];
     real *change = flow->velocity[axis];
     for (CutFace *face = faces->items; face < faces->items + faces->count; face++) {
-        face->free = face->start + change[face->index] + (real)time * pressure_gradient(flow, axis, face);
-        change[face->index] = constrained(flow, face, change[face->index], time, share) - face->start;
+        const real base = flow->registers[REGISTER_START][axis][face->index];
+        face->free = base + change[face->index] + (real)time * pressure_gradient(flow, axis, face);
+        change[face->index] = constrained(flow, face, change[face->index] + (base - face->start), time, share) - base;
         flow->sinks[face->index] =
             face->aperture > 0 ? (float)(resistance(flow, face, time) / face->aperture - 1) : INFINITY;
     }

@@ -106,7 +106,7 @@ void solids_cross_openings(const Solids *solids, real *const velocity[3]);
 void solids_fill(struct Flow *flow, int axis, double share);
 // Holds a stage's explicit result to the walls.
 void solids_constrain(struct Flow *flow, double time, double share);
-// The same for an implicit stage, on the change since the start of the step. It also sets the flow's sinks.
+// The same for an implicit stage, on the change from its base. It also sets the flow's sinks.
 void solids_constrain_change(struct Flow *flow, int axis, double time, double share);
 void solids_clear_sinks(struct Flow *flow, int axis);
 // The same for rates of change.

@@ -3,7 +3,11 @@
 //
 //     p[k] = 1 + l[k] e[k-1] + u[k],    y[k] = (r[k] + l[k] y[k-1]) / p[k],
 //     e[k] = (1 + l[k] e[k-1]) / p[k],  x[k] = y[k] + u[k] x[k+1] / p[k].
+//
+// A current that speeds up along the line adds that gain to the 1 in both p and e.
 #include "solvers/lines/panel.h"
+
+#include <math.h>
 
 // One over the mobility of a cell whose sink is infinite.
 static const real HELD = 1 / (REAL_EPSILON * REAL_EPSILON);
@@ -13,12 +17,17 @@ typedef struct {
     Wide inverse, lower, upper;
 } Factors;
 
-// Takes row k into the elimination, which carries e along. The row comes multiplied by `inertia`.
-KERNEL Factors factor(const Solve *solve, int64_t k, Wide inertia, Wide lower, Wide upper, Wide *e) {
-    const Wide kept = inertia + lower * *e;
-    const Wide inverse = 1 / (kept + upper * (k + 1 < solve->end ? 1 : 1 - solve->mirror[1]));
+// A row, multiplied by `inertia`.
+typedef struct {
+    Wide inertia, lower, upper, gain;
+} Equation;
+
+// Takes row k into the elimination, which carries e along.
+KERNEL Factors factor(const Solve *solve, int64_t k, Equation row, Wide *e) {
+    const Wide kept = row.inertia + row.gain + row.lower * *e;
+    const Wide inverse = 1 / (kept + row.upper * (k + 1 < solve->end ? 1 : 1 - solve->mirror[1]));
     *e = kept * inverse;
-    return (Factors){inertia * inverse, lower * inverse, upper * inverse};
+    return (Factors){row.inertia * inverse, row.lower * inverse, row.upper * inverse};
 }
 
 const CommonFactors *panel_factor_open_water(const Solve *solve) {
@@ -27,8 +36,9 @@ const CommonFactors *panel_factor_open_water(const Solve *solve) {
     const real weight = (real)system->weight;
     Wide e = wide_fill(1 - solve->mirror[0]);
     for (int64_t k = solve->first; k < solve->end; k++) {
-        const Factors row = factor(solve, k, wide_fill(1), wide_fill(weight * system->below[k]),
-                                   wide_fill(weight * system->above[k]), &e);
+        const Factors row = factor(
+            solve, k,
+            (Equation){wide_fill(1), wide_fill(weight * system->below[k]), wide_fill(weight * system->above[k])}, &e);
         common[k] = (CommonFactors){row.inverse[0], row.lower[0], row.upper[0]};
     }
     return common;
@@ -39,6 +49,8 @@ typedef struct {
     int64_t k;
     real below, above, sink_weight;
     CommonFactors common;
+    real reach;                    // turns twice a speed into half a Courant number
+    real most_behind, least_ahead; // of those
 } Place;
 
 KERNEL Place place_at(const Solve *solve, int64_t k, bool varies) {
@@ -47,7 +59,25 @@ KERNEL Place place_at(const Solve *solve, int64_t k, bool varies) {
     const LineSystem *system = solve->system;
     const real weight = (real)system->weight, sink_weight = (real)system->sink_weight;
     // An infinite sink holds its cell whatever its weight.
-    return (Place){k, weight * system->below[k], weight * system->above[k], sink_weight > 0 ? sink_weight : FLT_MIN};
+    Place place = {k, weight * system->below[k], weight * system->above[k], sink_weight > 0 ? sink_weight : FLT_MIN};
+    if (system->current.speeds) {
+        place.reach = (real)system->current.time / 4 * system->current.inverse_lengths[k];
+        place.most_behind = k == solve->first && solve->mirror[0] > 0 ? 0 : INFINITY;
+        place.least_ahead = k + 1 == solve->end && solve->mirror[1] > 0 ? 0 : -INFINITY;
+    }
+    return place;
+}
+
+KERNEL Wide twice_speed(const Panel *panel, ptrdiff_t at) {
+    return wide_load(panel->speeds + at) + wide_load_unaligned(panel->speeds + at - panel->back);
+}
+
+KERNEL void add_current(const Panel *panel, const Place *place, ptrdiff_t at, Equation *row) {
+    const Wide behind = wide_min(place->reach * twice_speed(panel, at), wide_fill(place->most_behind));
+    const Wide ahead = wide_max(place->reach * twice_speed(panel, at + panel->stride), wide_fill(place->least_ahead));
+    row->lower = wide_max(row->lower, wide_abs(behind)) + behind;
+    row->upper = wide_max(row->upper, wide_abs(ahead)) - ahead;
+    row->gain = 2 * (ahead - behind);
 }
 
 KERNEL Factors factors_at(const Solve *solve, const Panel *panel, const Place *place, ptrdiff_t at, Wide *e,
@@ -55,15 +85,16 @@ KERNEL Factors factors_at(const Solve *solve, const Panel *panel, const Place *p
     if (!varies)
         return (Factors){wide_fill(place->common.inverse), wide_fill(place->common.lower),
                          wide_fill(place->common.upper)};
-    Wide lower = wide_fill(place->below), upper = wide_fill(place->above);
+    Equation row = {wide_fill(1), wide_fill(place->below), wide_fill(place->above)};
     if (panel->apertures) {
-        lower *= wide_load_floats(panel->apertures + at);
-        upper *= wide_load_floats(panel->apertures + at + panel->stride);
+        row.lower *= wide_load_floats(panel->apertures + at);
+        row.upper *= wide_load_floats(panel->apertures + at + panel->stride);
     }
-    const Wide inertia = panel->sinks
-                             ? wide_min(1 + place->sink_weight * wide_load_floats(panel->sinks + at), wide_fill(HELD))
-                             : wide_fill(1);
-    return factor(solve, place->k, inertia, lower, upper, e);
+    if (panel->speeds)
+        add_current(panel, place, at, &row);
+    if (panel->sinks)
+        row.inertia = wide_min(1 + place->sink_weight * wide_load_floats(panel->sinks + at), wide_fill(HELD));
+    return factor(solve, place->k, row, e);
 }
 
 // If the lines do not vary, only their constants differ, and the rest is worked out for the first bundle alone.
@@ -142,7 +173,7 @@ KERNEL void work_on(const Solve *solve, const Panel *panel, int64_t number, Task
 
 // The copies tell the compiler that no store changes them.
 void panel_work(Solve solve, Panel panel, int64_t number, Task task) {
-    if (panel.apertures || panel.sinks)
+    if (panel.apertures || panel.sinks || panel.speeds)
         work_on(&solve, &panel, number, task, true);
     else
         work_on(&solve, &panel, number, task, false);

@@ -22,7 +22,7 @@ void lines_destroy(Lines *lines) {
         rank_line_destroy(&lines->columns[axis]);
     const Scratch buffers[] = {lines->common,      lines->uppers,      lines->values,      lines->apertures,
                                lines->sinks,       lines->segments[0], lines->segments[1], lines->outsides[0],
-                               lines->outsides[1], lines->prefixes};
+                               lines->outsides[1], lines->prefixes,    lines->speeds};
     for (int i = 0; i < LENGTH(buffers); i++)
         free(buffers[i].memory);
     free(lines);
@@ -83,10 +83,11 @@ void lines_solve(Lines *lines, const LineSystem *system, real *values) {
                    lattice->periodic[axis] && box_extent(system->unknowns, axis) == lattice->cells[axis]};
     solve.mirror[0] = !solve.is_ring && box.low[axis] == system->unknowns.low[axis] ? (real)system->ends[0] : 0;
     solve.mirror[1] = !solve.is_ring && box.high[axis] == system->unknowns.high[axis] ? (real)system->ends[1] : 0;
-    if (system->apertures || system->sinks)
+    if (system->apertures || system->sinks || system->current.speeds)
         solve.uppers =
             scratch_reserve(&lines->uppers, solve.end * (axis ? WIDEST_PANEL : TRANSPOSED_PANEL), sizeof(Wide));
-    solve.common = panel_factor_open_water(&solve);
+    if (!system->current.speeds)
+        solve.common = panel_factor_open_water(&solve);
     if (lines->columns[axis].ranks)
         solve_across_ranks(&solve, &lines->columns[axis]);
     else

@@ -1,7 +1,7 @@
 // A solve along lines, as it works through them. Private to this folder, and local.
 //
 // A register holds a bundle of lines, and a panel is a few bundles that are swept together while they are in cache.
-// Most panels lie in open water, where all lines share one factorisation and nothing is divided.
+// Without a current most panels lie in open water, where all lines share one factorisation and nothing is divided.
 #pragma once
 
 #include "core/memory.h"
@@ -26,7 +26,7 @@ typedef struct {
 struct Lines {
     const Block *block;
     RankLine columns[3]; // for the axes that are cut
-    Scratch common, uppers, values, apertures, sinks, segments[2], outsides[2], prefixes;
+    Scratch common, uppers, values, apertures, sinks, speeds, segments[2], outsides[2], prefixes;
 };
 
 // One solve on this rank.
@@ -49,6 +49,8 @@ typedef struct {
     const float *apertures, *sinks; // NULL where they make no difference
     ptrdiff_t stride;               // along the lines
     int64_t width;
+    const real *speeds; // and `back`, as in LineCurrent
+    ptrdiff_t back;
     WideMask unknown[WIDEST_PANEL];
 } Panel;
 

@@ -24,6 +24,10 @@ static Panel panel_in_place(const Solve *solve, ptrdiff_t row, int64_t from, int
         panel.apertures = system->apertures + row + start;
     if (system->sinks && any_unusual(system->sinks + corner, to - from, count, panel.stride, 0))
         panel.sinks = system->sinks + row + start;
+    if (system->current.speeds) {
+        panel.speeds = system->current.speeds + row + start;
+        panel.back = system->current.back;
+    }
     return panel;
 }
 
@@ -71,8 +75,19 @@ static bool band_is_unusual(const Band *band, const float *array, int64_t first,
     return false;
 }
 
-// Copies the first `length` entries of a band's rows, which are reals or floats, to a panel.
-KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, Scratch *buffer, bool floats) {
+typedef enum { REALS, FLOATS, SPEEDS } Entries;
+
+// Those of speeds are means, so a panel of them has no `back`.
+KERNEL Wide load_entries(const void *array, Entries entries, ptrdiff_t at) {
+    const LineCurrent *current = array;
+    return entries == FLOATS ? wide_load_floats((const float *)array + at)
+           : entries == REALS
+               ? wide_load((const real *)array + at)
+               : (wide_load(current->speeds + at) + wide_load_unaligned(current->speeds + at - current->back)) / 2;
+}
+
+// Copies the first `length` entries of a band's rows to a panel. For SPEEDS the array is a LineCurrent.
+KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, Scratch *buffer, Entries entries) {
     void *panel = scratch_reserve(buffer, wide_round_up(length) * TRANSPOSED_PANEL, sizeof(Wide));
     for (int64_t bundle = 0; bundle < band->width; bundle++)
         for (int64_t i = 0; i < length; i += LANES) {
@@ -80,13 +95,12 @@ KERNEL void *transpose_in(const Band *band, const void *array, int64_t length, S
             Wide square[LANES];
 #pragma GCC unroll 16
             for (int lane = 0; lane < LANES; lane++)
-                square[lane] = floats ? wide_load_floats((const float *)array + starts[lane] + i)
-                                      : wide_load((const real *)array + starts[lane] + i);
+                square[lane] = load_entries(array, entries, starts[lane] + i);
             wide_transpose(square);
 #pragma GCC unroll 16
             for (int lane = 0; lane < LANES; lane++) {
                 const int64_t slot = (i + lane) * TRANSPOSED_PANEL + bundle;
-                if (floats)
+                if (entries == FLOATS)
                     wide_store_floats((float *)panel + slot * LANES, square[lane]);
                 else
                     ((Wide *)panel)[slot] = square[lane];
@@ -115,12 +129,14 @@ static void sweep_transposed(const Solve *solve, Task task) {
     int64_t number = 0;
     for (Row row = row_first(lines->block, solve->box); row.valid; number += TRANSPOSED_PANEL) {
         const Band band = next_band(&row);
-        Panel panel = {transpose_in(&band, solve->values, solve->end, &lines->values, false),
+        Panel panel = {transpose_in(&band, solve->values, solve->end, &lines->values, REALS),
                        .stride = TRANSPOSED_LINES, .width = band.width};
         if (band_is_unusual(&band, system->apertures, solve->first, solve->end + 1, 1))
-            panel.apertures = transpose_in(&band, system->apertures, solve->end + 1, &lines->apertures, true);
+            panel.apertures = transpose_in(&band, system->apertures, solve->end + 1, &lines->apertures, FLOATS);
         if (band_is_unusual(&band, system->sinks, solve->first, solve->end, 0))
-            panel.sinks = transpose_in(&band, system->sinks, solve->end, &lines->sinks, true);
+            panel.sinks = transpose_in(&band, system->sinks, solve->end, &lines->sinks, FLOATS);
+        if (system->current.speeds)
+            panel.speeds = transpose_in(&band, &system->current, solve->end + 1, &lines->speeds, SPEEDS);
         for (int64_t bundle = 0; bundle < band.width; bundle++)
             panel.unknown[bundle] = wide_first(LANES);
         panel_work(*solve, panel, number, task);

@@ -52,9 +52,8 @@ def add_drive(draft, fluid):
 
 def add_fluid(draft):
     add_grid(draft)
-    integrators = (
-        ["rk3"] * 4 + ["explicit_euler", "midpoint", "heun", "rk4"] + ["adaptive"] * (not draft.obstacle_moves)
-    )
+    integrators = ["rk3"] * 3 + ["rosenbrock", "explicit_euler", "midpoint", "heun", "rk4"]
+    integrators += ["adaptive"] * (not draft.obstacle_moves)
     fluid = draft.case["fluid"] = {
         "density": draft.density,
         "kinematic_viscosity": draft.pick(0.002, 0.02, 0.2, 0 if draft.models == ["fluid"] else 0.01),
@@ -66,6 +65,8 @@ def add_fluid(draft):
     }
     fluid["kinematic_viscosity"] *= draft.speed * draft.length
     fluid["diffusion"] = draft.pick("auto", "explicit", "implicit" if fluid["integrator"] == "rk3" else "auto")
+    if fluid["integrator"] == "rosenbrock":
+        fluid |= {"advection": "auto", "diffusion": "auto"}
     if draft.chance(0.3):
         add_drive(draft, fluid)
     for name in ("heat", "dye")[: draft.pick(0, 0, 1, 2)]:
