@@ -46,6 +46,12 @@ def test_same_bits_with_every_solver(slurry, solver, case, ranks):
     check_same_bits(slurry, case, f"pressure.solver={solver}", ranks=ranks)
 
 
+def test_same_bits_with_more_numbers_than_a_header_holds(slurry):
+    case = driven((9, 7), steps=4)
+    case["fluid"]["scalars"] = {f"dye{index}": {"diffusivity": 0.01, "initial": f"{index}*x"} for index in range(70)}
+    check_same_bits(slurry, case, ranks=2)
+
+
 @pytest.mark.parametrize("solver", ["lu", "cholesky"])
 def test_same_bits_with_a_factorisation_on_four_ranks(slurry, solver):
     check_same_bits(slurry, driven(), f"pressure.solver={solver}", ranks=4)

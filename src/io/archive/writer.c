@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FILE_METADATA_BYTES = 1 << 14, OBJECT_METADATA_BYTES = 1 << 10, MOST_COMPACT = 65535 };
+enum { FILE_METADATA_BYTES = 1 << 14, OBJECT_METADATA_BYTES = 1 << 10 };
 
-// Adding a link to a header costs as much as all before it. More go into a heap, which has checksums too.
-enum { MOST_COMPACT_LINKS = 256 };
+// Adding a link or attribute to a header costs as much as all before it. More go into a heap, which has checksums too.
+enum { MOST_COMPACT = 256 };
 
 static hid_t checked(Writer *writer, hid_t result) {
     writer->failed |= result < 0;
@@ -27,7 +27,7 @@ static hid_t creation_properties(const Writer *writer, hid_t kind) {
         H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
     } else if (writer->is_guarded) {
         H5Pset_attr_phase_change(properties, MOST_COMPACT, 0);
-        H5Pset_link_phase_change(properties, MOST_COMPACT_LINKS, 0);
+        H5Pset_link_phase_change(properties, MOST_COMPACT, 0);
     }
     return properties;
 }
