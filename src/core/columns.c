@@ -131,15 +131,6 @@ double columns_show_place(const Columns *table, int axis, double stored) {
     return table->origin[axis] + (is_outside ? stored - period * floor(stored / period) : stored);
 }
 
-double columns_show(const Columns *table, const Column *column, int component, int64_t row) {
-    double stored = column_get(column, component, row);
-    if (!(column->flags & COLUMN_PLACE))
-        return stored;
-    if (table->lead != 0)
-        stored -= table->lead * column_get(table->velocity, component, row);
-    return columns_show_place(table, component, stored);
-}
-
 void columns_take(const Columns *table, const Column *column, int component, int64_t row, double shown) {
     column_set(column, component, row, column->flags & COLUMN_PLACE ? shown - table->origin[component] : shown);
 }

@@ -141,8 +141,20 @@ static inline void column_set(const Column *column, int component, int64_t row, 
         *(real *)value = (real)number;
 }
 
-// A value as users see it, and back: a place is in the case's coordinates, and wrapped into the domain.
-double columns_show(const Columns *table, const Column *column, int component, int64_t row);
-void columns_take(const Columns *table, const Column *column, int component, int64_t row, double shown);
-// The same for any place that counts from the origin.
+// A stored place without its lead.
+static inline double columns_present_place(const Columns *table, const Column *column, int axis, int64_t row) {
+    const double stored = column_get(column, axis, row);
+    return table->lead != 0 ? stored - table->lead * column_get(table->velocity, axis, row) : stored;
+}
+
+// Any place that counts from the origin, as users see it: in the case's coordinates, and wrapped into the domain.
 double columns_show_place(const Columns *table, int axis, double stored);
+
+// A value as users see it, and back.
+static inline double columns_show(const Columns *table, const Column *column, int component, int64_t row) {
+    return column->flags & COLUMN_PLACE
+               ? columns_show_place(table, component, columns_present_place(table, column, component, row))
+               : column_get(column, component, row);
+}
+
+void columns_take(const Columns *table, const Column *column, int component, int64_t row, double shown);

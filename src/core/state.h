@@ -87,7 +87,7 @@ typedef struct {
     bool is_in_place; // a checkpoint has done so
 } Particles;
 
-typedef enum { CHANGED_MOTION = 1, CHANGED_SCALARS = 2 } Changes;
+typedef enum { CHANGED_MOTION = 1, CHANGED_SCALARS = 2, CHANGED_SIZES = 4 } Changes;
 
 // Starts zeroed.
 typedef struct {

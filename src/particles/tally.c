@@ -25,13 +25,13 @@ static int fate_count(const Population *population) {
 
 int tally_fate(const Population *population, int64_t row) {
     const Store *store = &population->store;
-    const Vector position = store_position(store, row);
     for (int axis = 0; axis < store->dim; axis++) {
-        const bool is_above = position.at[axis] > store->domain.high.at[axis];
-        if ((is_above || position.at[axis] < 0) && scene_surface_is_open(population->source.scene, 2 * axis + is_above))
+        const real place = *(const real *)column_at(store->position, axis, row);
+        const bool is_above = place > store->domain.high.at[axis];
+        if ((is_above || place < 0) && scene_surface_is_open(population->source.scene, 2 * axis + is_above))
             return 2 * axis + is_above;
     }
-    const double lifetime = population_set(population, row)->settings->lifetime;
+    const double lifetime = population->birth_time ? population_set(population, row)->settings->lifetime : NAN;
     return !isnan(lifetime) && population->time - column_get(population->birth_time, 0, row) >= lifetime * (1 - 1e-12)
                ? FATE_EXPIRED
                : FATE_STAYS;

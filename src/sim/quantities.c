@@ -12,9 +12,9 @@ enum { ALL_COMPONENTS = -1 };
 // The share of the domain by which a position that was read may lie outside it.
 static const double ROUNDING = 1e-6;
 
-// What the models can take up again from outside. The last two must be positive.
+// What the models can take up again from outside. The last two are sizes, which must be positive.
 static const char *const WRITABLE_COLUMNS[] = {"position", "velocity", "spin", "orientation", "diameter", "mass"};
-enum { FIRST_POSITIVE_COLUMN = 4 };
+enum { FIRST_SIZE = 4 };
 
 // Those with a dot in their names are for checkpoints alone.
 static bool find_field(const char *name, Quantity *found, Text *others) {
@@ -80,6 +80,10 @@ static int writable_index(const Quantity *quantity) {
     return -1;
 }
 
+static bool is_size(const Quantity *quantity) {
+    return quantity->column && writable_index(quantity) >= FIRST_SIZE;
+}
+
 static bool is_writable(const Quantity *quantity) {
     if (!quantity->field)
         return writable_index(quantity) >= 0;
@@ -100,19 +104,16 @@ bool quantity_follows_fluid(const Quantity *quantity) {
     return !is_writable(quantity) && (quantity->field || may_be_stale(quantity));
 }
 
-static bool holds_row(const Quantity *quantity, int64_t row) {
-    return selection_is_present(quantity->model, quantity->set, row);
+// A field has none.
+static Selection list_rows(const Quantity *quantity) {
+    return quantity->field ? (Selection){0} : selection_list_present(quantity->model, quantity->set, NULL);
 }
 
-static slurry_array shape_of(const Quantity *quantity) {
-    const State *state = quantity->model->state;
-    if (quantity->field)
-        return (slurry_array){NULL, box_volume(state->block->box),
-                              quantity->component < 0 ? quantity->field->components : 1};
-    slurry_array shape = {.width = column_shown_width(quantity->column)};
-    for (int64_t row = 0; row < state->particles.table->count; row++)
-        shape.count += holds_row(quantity, row);
-    return shape;
+static slurry_array shape_of(const Quantity *quantity, const Selection *rows) {
+    if (!quantity->field)
+        return (slurry_array){NULL, rows->share.count, column_shown_width(quantity->column)};
+    return (slurry_array){NULL, box_volume(quantity->model->state->block->box),
+                          quantity->component < 0 ? quantity->field->components : 1};
 }
 
 static void read_field(const Quantity *quantity, const slurry_array *array) {
@@ -129,12 +130,12 @@ static void read_field(const Quantity *quantity, const slurry_array *array) {
         }
 }
 
-static void read_column(const Quantity *quantity, const slurry_array *array) {
+static void read_column(const Quantity *quantity, const int64_t rows[], const slurry_array *array) {
     const Columns *table = quantity->model->state->particles.table;
-    double *value = array->values;
-    for (int64_t row = 0; row < table->count; row++)
-        for (int c = 0, width = holds_row(quantity, row) ? array->width : 0; c < width; c++)
-            *value++ = c < quantity->column->components ? columns_show(table, quantity->column, c, row) : 0;
+    const Column column = *quantity->column;
+    for (int c = 0; c < array->width; c++)
+        for (int64_t i = 0; i < array->count; i++)
+            array->values[i * array->width + c] = c < column.components ? columns_show(table, &column, c, rows[i]) : 0;
 }
 
 // Refreshing columns would undo changes that the model has yet to take up.
@@ -148,14 +149,19 @@ static bool refresh(const Quantity *quantity, Error *error) {
 bool quantity_read(const Quantity *quantity, slurry_array *array, Error *error) {
     if (may_be_stale(quantity) && !refresh(quantity, error))
         return false;
-    const slurry_array shape = shape_of(quantity);
+    Selection rows = list_rows(quantity);
+    const slurry_array shape = shape_of(quantity, &rows);
     if (!array->values || shape.count * shape.width > array->count * array->width) {
         free(array->values);
         array->values = memory_set_aside((size_t)(shape.count * shape.width), sizeof(double));
     }
     array->count = shape.count;
     array->width = shape.width;
-    (quantity->field ? read_field : read_column)(quantity, array);
+    if (quantity->field)
+        read_field(quantity, array);
+    else
+        read_column(quantity, rows.rows, array);
+    selection_destroy(&rows);
     return true;
 }
 
@@ -193,14 +199,13 @@ static const char *find_fault(const Quantity *quantity, const double values[], i
     return width == 4 && is_zero ? "is no rotation" : NULL;
 }
 
-static bool check_values(const Quantity *quantity, const slurry_array *array, const Domain *domain, int rank,
-                         Error *error) {
-    const slurry_array shape = shape_of(quantity);
+static bool check_values(const Quantity *quantity, const slurry_array *array, slurry_array shape, const Domain *domain,
+                         int rank, Error *error) {
     if (array->count != shape.count || array->width != shape.width || (shape.count && !array->values))
         return error_set(error, STATUS_INPUT, "%s on rank %d has %lld x %d values, and the array has %lld x %d",
                          quantity->name.text, rank, (long long)shape.count, shape.width,
                          array->values ? (long long)array->count : 0, array->width);
-    const bool is_positive = quantity->column && writable_index(quantity) >= FIRST_POSITIVE_COLUMN;
+    const bool is_positive = is_size(quantity);
     for (int64_t i = 0; i < array->count; i++) {
         const double *values = array->values + i * array->width;
         const char *fault =
@@ -220,54 +225,60 @@ static void write_field(const Quantity *quantity, const double *values) {
             array[row.index + i] = (real)values[i];
 }
 
-// It ends up inside the domain, so the particle does not come to count as having left.
-static void set_place(const Columns *table, const Column *position, int axis, int64_t row, double shown,
-                      const Domain *domain) {
-    const double wrapped = columns_show_place(table, axis, shown - table->origin[axis]) - table->origin[axis];
-    column_set(position, axis, row, fmin(fmax(wrapped, 0), domain->size.length[axis] * (1 - REAL_EPSILON)));
+// So that the particle does not come to count as having left.
+static double kept_inside(double stored, int axis, const Domain *domain) {
+    const double last = domain->size.length[axis] * (1 - REAL_EPSILON);
+    return stored < 0 ? 0 : stored > last ? last : stored;
 }
 
-// Moves the stored positions back to the present, so that they no longer depend on the velocities.
+// Moves the stored positions back to the present, so that they no longer depend on the velocities. They are not
+// wrapped, which would spoil the lists of neighbours.
 static void drop_lead(const Model *model, const Domain *domain) {
-    const Particles *particles = &model->state->particles;
-    Columns *table = particles->table;
-    const Column *position = columns_find(table, "position");
+    Columns *table = model->state->particles.table;
+    const Column position = *columns_find(table, "position");
     for (int64_t row = 0; row < table->count && table->lead != 0; row++)
-        for (int axis = 0, end = selection_has_left(model, row) ? 0 : position->components; axis < end; axis++)
-            set_place(table, position, axis, row, columns_show(table, position, axis, row), domain);
+        for (int axis = 0, end = selection_has_left(model, row) ? 0 : position.components; axis < end; axis++) {
+            const double present = columns_present_place(table, &position, axis, row);
+            column_set(&position, axis, row, table->period[axis] > 0 ? present : kept_inside(present, axis, domain));
+        }
     table->lead = 0;
 }
 
-static void write_column(const Quantity *quantity, const slurry_array *array, const Domain *domain) {
+static void write_column(const Quantity *quantity, const int64_t rows[], const slurry_array *array,
+                         const Domain *domain) {
     const Columns *table = quantity->model->state->particles.table;
-    const Column *column = quantity->column;
-    const double *values = array->values;
+    const Column column = *quantity->column;
     drop_lead(quantity->model, domain);
-    for (int64_t row = 0; row < table->count; row++) {
-        if (!holds_row(quantity, row))
-            continue;
-        for (int c = 0; c < column->components; c++)
-            if (column->flags & COLUMN_PLACE)
-                set_place(table, column, c, row, values[c], domain);
-            else
-                column_set(column, c, row, values[c]);
-        values += array->width;
-    }
+    for (int c = 0; c < column.components; c++)
+        for (int64_t i = 0; i < array->count; i++) {
+            double value = array->values[i * array->width + c];
+            if (column.flags & COLUMN_PLACE)
+                value =
+                    kept_inside(columns_show_place(table, c, value - table->origin[c]) - table->origin[c], c, domain);
+            column_set(&column, c, rows[i], value);
+        }
+}
+
+static Changes changes_of(const Quantity *quantity) {
+    return quantity->field && quantity->component < 0 ? CHANGED_SCALARS
+           : is_size(quantity)                        ? CHANGED_SIZES
+                                                      : CHANGED_MOTION;
 }
 
 bool quantity_write(const Quantity *quantity, const slurry_array *array, const Domain *domain, Team *team,
                     Error *error) {
-    if (check_writable(quantity, error))
-        check_values(quantity, array, domain, team->rank, error);
     const Model *model = quantity->model;
+    Selection rows = list_rows(quantity);
+    if (check_writable(quantity, error))
+        check_values(quantity, array, shape_of(quantity, &rows), domain, team->rank, error);
     // The loads of the fluid's last step follow from the state that it left.
-    if (!team_agree(team, error) ||
-        !(quantity->field ? model->operations->measure(model->self, error) : refresh(quantity, error)))
-        return false;
-    if (quantity->field)
+    const bool well = team_agree(team, error) &&
+                      (quantity->field ? model->operations->measure(model->self, error) : refresh(quantity, error));
+    if (well && quantity->field)
         write_field(quantity, array->values);
-    else
-        write_column(quantity, array, domain);
-    model->state->changes |= quantity->field && quantity->component < 0 ? CHANGED_SCALARS : CHANGED_MOTION;
-    return true;
+    else if (well)
+        write_column(quantity, rows.rows, array, domain);
+    model->state->changes |= well ? changes_of(quantity) : 0;
+    selection_destroy(&rows);
+    return well;
 }

@@ -153,6 +153,21 @@ TEST(a_grain_takes_its_mass_and_energy_from_the_diameter_and_spin_that_are_writt
     slurry_destroy(simulation);
 }
 
+// Most of these writes keep the lists of neighbours, and none of them may hide the contact.
+TEST(a_grain_that_is_moved_bit_by_bit_meets_the_one_in_its_way) {
+    slurry_simulation *simulation = create(TWO_SETS, NULL);
+    const double stride = 0.001;
+    double height = 0.55;
+    add_to(simulation, "position", 1, height - 0.2);
+    while (monitor(simulation, "other.kinetic_energy") == 0 && height < 0.7) {
+        add_to(simulation, "position", 1, stride);
+        height += stride;
+        MUST(slurry_step(simulation, &last_error));
+    }
+    CHECK_NEAR(height, 0.6 + stride / 2, stride);
+    slurry_destroy(simulation);
+}
+
 TEST(a_force_acts_on_its_own_set_alone) {
     slurry_simulation *simulation = create(TWO_SETS, &(slurry_force){"other", slope, &(double){3}});
     run_until(simulation, INFINITY);
@@ -250,6 +265,7 @@ int main(void) {
         cmocka_unit_test(reading_changes_no_bit),
         cmocka_unit_test(friction_holds_a_pushed_box_up_to_coulombs_limit),
         cmocka_unit_test(a_grain_takes_its_mass_and_energy_from_the_diameter_and_spin_that_are_written),
+        cmocka_unit_test(a_grain_that_is_moved_bit_by_bit_meets_the_one_in_its_way),
         cmocka_unit_test(a_force_acts_on_its_own_set_alone),
         cmocka_unit_test(values_that_no_particle_can_have_are_refused),
         cmocka_unit_test(tracers_follow_a_flow_that_is_written),

@@ -28,7 +28,7 @@ static bool lies_within(const Columns *table, const Column *position, int64_t ro
     return true;
 }
 
-Selection selection_of_present(Team *team, const Model *model, int set, const Extent *extent) {
+Selection selection_list_present(const Model *model, int set, const Extent *extent) {
     const Particles *particles = &model->state->particles;
     const Column *position = columns_find(particles->table, "position");
     Selection selection = list_rows(model, set);
@@ -38,7 +38,13 @@ Selection selection_of_present(Team *team, const Model *model, int set, const Ex
         if (!selection_has_left(model, row) && (!extent || lies_within(particles->table, position, row, extent)))
             selection.rows[kept++] = row;
     }
-    selection.share = writer_share_rows(team, kept);
+    selection.share.count = kept;
+    return selection;
+}
+
+Selection selection_of_present(Team *team, const Model *model, int set, const Extent *extent) {
+    Selection selection = selection_list_present(model, set, extent);
+    selection.share = writer_share_rows(team, selection.share.count);
     return selection;
 }
 

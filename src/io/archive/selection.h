@@ -39,7 +39,8 @@ static inline bool selection_is_present(const Model *model, int set, int64_t row
 Selection selection_of_all(Team *team, const Model *model, int set);
 // The particles that are still there and, unless `extent` is NULL, lie within it.
 Selection selection_of_present(Team *team, const Model *model, int set, const Extent *extent);
-// Local.
+// These two are local. The first is selection_of_present() with only the count of its share.
+Selection selection_list_present(const Model *model, int set, const Extent *extent);
 void selection_destroy(Selection *selection);
 
 // Starts the set's group.

@@ -121,7 +121,6 @@ KERNEL bool put_number(void *values, int64_t index, double value, bool is_single
     return (fabs(value) > FLT_MAX) & (fabs(value) <= DBL_MAX);
 }
 
-// Only a place is shown as other than it is stored.
 static void gather_numbers(void *self, int64_t first, int64_t count, void *values) {
     Source *source = self;
     const Selection *selection = &source->group.set->selection;
@@ -132,8 +131,7 @@ static void gather_numbers(void *self, int64_t first, int64_t count, void *value
     bool overflows = false;
     for (int c = 0; c < width; c++)
         for (int64_t i = 0; i < count; i++) {
-            const double value = column.flags & COLUMN_PLACE ? columns_show(table, source->column, c, rows[i])
-                                                             : column_get(&column, c, rows[i]);
+            const double value = columns_show(table, &column, c, rows[i]);
             overflows |= put_number(values, i * width + c, value, is_single);
         }
     source->overflows |= overflows && is_single;

@@ -116,6 +116,8 @@ LawForm grains_law_form(ParticleCase source);
 bool lists_are_stale(Grains *grains, const Sweep *sweep);
 // Local. Allows for grains that drift at the highest speed for this long.
 void lists_follow(Grains *grains, double time);
+// Takes up motions that were set from outside. Returns whether the lists still hold.
+bool lists_outlast_changes(Grains *grains);
 // Counts grains out and in, migrates and sorts them, and makes the lists anew.
 void lists_renew(Grains *grains, double dt);
 // Makes them for grains that are in place, as they were made when the grains stood at their anchors.

@@ -94,6 +94,12 @@ static void weigh(const Grains *grains) {
     }
 }
 
+bool lists_outlast_changes(Grains *grains) {
+    weigh(grains);
+    measure_shifts(grains);
+    return used_skin(grains, &(Sweep){0}) <= SPENT * grains->skin;
+}
+
 static void drop_fixed_pairs(Grains *grains) {
     const Stride *stride = grains->stride->rows;
     Pairs *pairs = &grains->pairs;

@@ -140,7 +140,8 @@ bool grains_revise(void *self, Error *error) {
     Stride *stride = grains->stride->rows;
     for (int64_t row = 0; row < population->store.rows.count; row++)
         stride[row].rim[0] = stride[row].rim[1] = stride[row].rim[2] = stride[row].velocity[3] = 0;
-    renew_lists(grains, grains->step_limit);
+    if (population->state.changes & CHANGED_SIZES || !lists_outlast_changes(grains))
+        renew_lists(grains, grains->step_limit);
     if (population->steps == 0)
         barriers_clear_loads(population->barriers);
     if (!perform_leap(grains, &(Leap){0}, 0, population->time, error))
