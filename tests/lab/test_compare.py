@@ -198,7 +198,7 @@ def test_our_side_against_openfoam_finds_a_step_and_gives_its_error(tmp_path):
     options = Options(1, [], None, tmp_path)
     step = openfoam.best_step(SPHERE, (28, 24, 24), options)
     sample = openfoam.run_slurry(SPHERE, (28, 24, 24), step, options)
-    assert list(step) == ["dt"]
+    assert step == SPHERE.steps[0]
     assert 1.09 < sample.result < 1.16 and sample.errors == {"drag": pytest.approx(sample.result / 1.09 - 1)}
 
 

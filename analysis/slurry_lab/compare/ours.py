@@ -19,10 +19,11 @@ def simulate(
     ranks: int,
     precision: Literal["single", "double"],
     settings: Mapping[str, object] | None = None,
+    resume: bool = False,
 ) -> Run:
     """Runs into the folder's `slurry`, and refuses a build whose precision is not the peer's."""
     write_json(folder / "case.yaml", case)
-    run_case(folder / "case.yaml", folder / "slurry", settings or {}, ranks)
+    run_case(folder / "case.yaml", folder / "slurry", settings or {}, ranks, resume)
     run = open_run(folder / "slurry")
     if run.report["precision"] != precision:
         raise LabError(f"this comparison needs a {precision}-precision build of Slurry: {BUILD_COMMANDS[precision]}")

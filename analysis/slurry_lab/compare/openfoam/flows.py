@@ -28,6 +28,7 @@ class Flow:
     published: Mapping[str, float]  # the drag comes first
     bounds: Mapping[str, float]  # of the relative errors, as in `validate`
     settings: Sequence[Setting]
+    steps: Sequence[float]  # Slurry's, from the longest
 
 
 def cylinder_peaks(time: Array, drag: Array, lift: Array) -> dict[str, float]:
@@ -73,6 +74,7 @@ CYLINDER = Flow(
     published={"peak drag": wakes.PEAK_DRAG, "peak lift": wakes.PEAK_LIFT},
     bounds={"peak drag": 0.02, "peak lift": 0.04},
     settings=[Setting(dt, passes=3, correctors=1) for dt in (0.02, 0.016, 0.012, 0.008)],
+    steps=(0.007, 0.005, 0.0035),
 )
 
 SPHERE = Flow(
@@ -99,4 +101,5 @@ SPHERE = Flow(
     bounds={"drag": 0.05},
     # Any stable step finds a steady drag. These also follow its fall from the start, to 1%.
     settings=[Setting(0.5, 1, 2), Setting(0.5, 2, 1), Setting(0.25, 1, 2)],
+    steps=(0.5, 0.35, 0.25),
 )

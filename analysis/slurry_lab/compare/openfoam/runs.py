@@ -18,7 +18,6 @@ from slurry_lab.errors import LabError
 from slurry_lab.launch import execute
 
 TOOLS = "pimpleFoam", "blockMesh", "renumberMesh", "decomposePar"
-GENTLE_START = 8  # the impulsive start takes steps this much shorter, and is not timed
 DEBIAN_HOME = "/usr/share/openfoam"
 
 
@@ -50,8 +49,13 @@ def clock_readings(log: str) -> list[float]:
     return [float(seconds) for seconds in re.findall(r"ExecutionTime = (\S+) s", log)]
 
 
+def gentle_start(dt: float) -> tuple[float, float]:
+    """The step and the end of the impulsive start, which is not timed."""
+    return dt / 8, 4 * dt
+
+
 def prepare(case: Path, flow: Flow, fineness: float, setting: Setting, ranks: int) -> None:
-    dictionaries.write_control(case, flow, setting.dt / GENTLE_START, GENTLE_START * setting.dt / 2)
+    dictionaries.write_control(case, flow, *gentle_start(setting.dt))
     dictionaries.write_numerics(case, setting)
     write_dictionary(case / "system/blockMeshDict", block_mesh(flow.mesh, fineness, dictionaries.patch_types(flow)))
     call(case, "blockMesh")
