@@ -31,7 +31,9 @@ int tally_fate(const Population *population, int64_t row) {
         if ((is_above || place < 0) && scene_surface_is_open(population->source.scene, 2 * axis + is_above))
             return 2 * axis + is_above;
     }
-    const double lifetime = population->birth_time ? population_set(population, row)->settings->lifetime : NAN;
+    if (!population->birth_time)
+        return FATE_STAYS;
+    const double lifetime = population_set(population, row)->settings->lifetime;
     return !isnan(lifetime) && population->time - column_get(population->birth_time, 0, row) >= lifetime * (1 - 1e-12)
                ? FATE_EXPIRED
                : FATE_STAYS;
